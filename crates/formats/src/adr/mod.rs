@@ -1,0 +1,36 @@
+//! Architecture decision records as markdown: the dialects that teams use, and cleo's own form.
+//!
+//! Reading goes `log` → `document` → `statement` (where a file speaks of its status) → `phrase`
+//! (what it says there) → `status` (what that adds up to). `restate` edits the same statements,
+//! and they are what `body` leaves out, so a change of status cannot change the signed text.
+
+mod body;
+mod date;
+mod document;
+mod draft;
+mod field;
+mod folders;
+mod front_matter;
+mod log;
+mod markdown;
+mod name;
+mod own;
+mod phrase;
+mod reference;
+mod restate;
+mod sections;
+mod skip;
+mod statement;
+mod status;
+mod title;
+mod token;
+
+pub use document::{Document, parse};
+pub use draft::draft;
+pub use folders::find_folders;
+pub use log::{Log, Record, Skipped, read_log};
+pub use markdown::first_paragraph;
+pub use name::{file_name, slug};
+pub use own::{ApprovalNote, Header, Own, parse_note, render, render_note, update_header};
+pub use restate::{Link, restate};
+pub use sections::{Sections, sections};

@@ -1,0 +1,9 @@
+mod dialects;
+mod folders;
+mod limits;
+mod log;
+mod names;
+mod own_form;
+mod project;
+mod restate;
+mod sections;
