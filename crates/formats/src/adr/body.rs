@@ -1,6 +1,6 @@
 //! The text of a record without its front matter, title and status: what an approval covers.
 
-use super::statement::Survey;
+use super::survey::Survey;
 use crate::splice::{Span, at};
 
 pub fn of(survey: &Survey) -> String {

@@ -103,7 +103,8 @@ fn label_at(text: &str, span: Span) -> Option<(Span, usize)> {
     for tag in ["<b>", "<strong>"] {
         named = named.strip_prefix(tag).unwrap_or(named);
     }
-    let after_name = named.trim_start_matches(|c: char| c.is_alphabetic() || " -".contains(c));
+    let after_name =
+        named.trim_start_matches(|c: char| c.is_alphabetic() || " -\u{a0}".contains(c));
     let name = trimmed(text, offset(named)..offset(after_name));
 
     let closed = past_emphasis(after_name);

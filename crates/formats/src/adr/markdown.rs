@@ -38,7 +38,9 @@ pub struct Outline {
 impl Outline {
     /// The outline of `text` from the offset `start` on.
     pub fn of(text: &str, start: usize) -> Self {
-        let parser = Parser::new_ext(at(text, &(start..text.len())), EXTENSIONS);
+        // Some keyboards slip a no-break space in after `#`. Two spaces keep every offset.
+        let source = at(text, &(start..text.len())).replace("#\u{a0}", "#  ");
+        let parser = Parser::new_ext(&source, EXTENSIONS);
         let definitions = parser.reference_definitions().iter();
         let mut outline = Self {
             definitions: definitions

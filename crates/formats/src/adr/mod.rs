@@ -1,6 +1,6 @@
 //! Architecture decision records as markdown: the dialects that teams use, and cleo's own form.
 //!
-//! Reading goes `log` → `document` → `statement` (where a file speaks of its status) → `phrase`
+//! Reading goes `log` → `document` → `survey` (where a file speaks of its status) → `phrase`
 //! (what it says there) → `status` (what that adds up to). `restate` edits the same statements,
 //! and they are what `body` leaves out, so a change of status cannot change the signed text.
 
@@ -22,6 +22,7 @@ mod sections;
 mod skip;
 mod statement;
 mod status;
+mod survey;
 mod title;
 mod token;
 

@@ -17,6 +17,8 @@ const LEAD_IN: &[&str] = &[
     "this", "adr", "decision", "record", "document", "it", "has", "have", "been", "is", "and",
     "but", "note", "warning", "important", "status", "fully", "x",
 ];
+/// A status alone, but not in "final review" or "active discussion".
+const ADJECTIVES: &[&str] = &["final", "active", "complete", "open"];
 const PREPOSITIONS: &[&str] = &["by", "on", "in", "as", "at", "with", "since", "see"];
 pub const SUPERSEDES: &[&str] = &[
     "supersedes",
@@ -155,11 +157,15 @@ impl Claim {
         let first = lead_in.iter().find(|token| token.is_word(PARTLY));
         let last = after.iter().take(taken).next_back().or(said.last())?;
         let next = after.first();
+        let is_plain = next.is_none_or(|t| t.word().is_none() || t.is_word(PREPOSITIONS));
+        if !is_plain && said.iter().any(|word| word.is_word(ADJECTIVES)) {
+            return None;
+        }
         Some(Self {
             status: if is_partial { Accepted } else { status },
             words: first.or(said.first())?.span.start..last.span.end,
             length: lead_in.len() + word_count + taken,
-            is_plain: next.is_none_or(|t| t.word().is_none() || t.is_word(PREPOSITIONS)),
+            is_plain,
             is_partial,
             is_later: lead_in.iter().any(|t| t.is_date() || t.is_word(THEN))
                 || after.iter().take(2).any(Token::is_date),

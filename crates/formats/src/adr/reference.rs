@@ -39,7 +39,8 @@ impl Reference {
 
     /// Whether it is a link or an id, and not just any words.
     pub fn is_record(&self) -> bool {
-        self.target.is_some() || !Name::of_stem(&self.text).serial.is_empty()
+        let is_id = !self.text.contains(' ') && !Name::of_stem(&self.text).serial.is_empty();
+        is_id || self.target.is_some()
     }
 
     /// A slug or a title, unless it is a way of saying "nothing".

@@ -7,8 +7,9 @@ use serde_saphyr::{DoubleQuoted, FlowSeq, SingleQuoted};
 use super::document::{Document, parse};
 use super::field::{Meaning, Shape};
 use super::front_matter::{Entry, FrontMatter};
-use super::statement::{Place, Statement, Survey};
+use super::statement::{Place, Statement};
 use super::status;
+use super::survey::Survey;
 use crate::splice::{self, Edit, at};
 use crate::text::decode;
 use crate::yaml;
@@ -203,7 +204,7 @@ impl Change<'_> {
         let span = statement.span.clone();
         if statement.place.holds_successors()
             && text.is_empty()
-            && statement.phrase.status.is_none()
+            && statement.phrase.successors.is_empty()
         {
             text.clone_from(&statement.text);
         }

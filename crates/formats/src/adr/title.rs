@@ -40,6 +40,13 @@ pub fn heading(text: &str, outline: &Outline) -> Option<usize> {
             || Meaning::of(&heading.name).is_some()
             || Meaning::of(&label) == Some(Meaning::Status)
     };
+    // The only top heading is the title even if it reads "12. Tags" or "3. Options".
+    if let [first, _, ..] = outline.headings.as_slice()
+        && first.level == 1
+        && first.section_end == text.len()
+    {
+        return Some(0);
+    }
     let headings = outline.headings.iter();
     let mut above_content = headings.take_while(|h| Topic::named_exactly(&h.name).is_none());
     let top_level = above_content.position(|heading| heading.level == 1 && !is_section(heading));

@@ -23,6 +23,7 @@ pub const DIALECTS: &[&str] = &[
     "# Cache reads\n\n**Status**\n\nAccepted on 2024-03-09\n\n## Context\n\nSlow.\n",
     "# Cache reads\n\n## Context\n\nSlow.\n\n## 3. Status\n\n- 2024-03-09: Proposed\n- 2024-04-01: Accepted\n",
     "# Cache reads\n\n![Status](https://img.shields.io/badge/status-accepted-green)\n\nDate: 2024-03-09\n\n## Context\n\nSlow.\n",
+    "#\u{a0}4.\u{a0}Cache reads\n\nDate:\u{a0}2024-03-09\n\n##\u{a0}Status\n\nAccepted\n\n## Context\n\nSlow.\n",
     "<!-- Licence -->\n---\nstatus: accepted\ndate: 2024-03-09\n---\n## ADR-4: Cache reads\n\n### Context\n\nSlow.\n",
     "# Cache reads\n\n## Metadata\n\nDate: 2024-03-09\nStatus: Accepted\n---\n\n## Context\n\nSlow.\n",
 ];
@@ -105,6 +106,7 @@ pub const STATUS_SECTIONS: &[(&str, Option<DecisionStatus>)] = &[
     ),
     ("Superseded by ADR-7\nSuperseded by ADR-8", Some(Superseded)),
     ("On hold", None),
+    ("Final wording to follow", None),
     ("Proposed | Accepted | Superseded by ADR-0000", None),
     ("{proposed, accepted, rejected}", None),
     ("Supersedes [2](0002-x.md)", None),
@@ -136,6 +138,27 @@ fn an_unknown_status_is_quoted_in_the_doubt() {
 fn examples_in_the_body_are_not_the_status() {
     let text = "# Track status\n\nProposed changes follow.\n\n## Options\n\n* Status: accepted\n\n### Status\n\nAccepted\n";
     assert_eq!(parse("", text).status, None);
+}
+
+#[test]
+fn prose_that_starts_with_a_status_word_retires_nothing() {
+    for line in [
+        "**Rejected:** files",
+        "Deprecated in 2.0, the old cache leaks.",
+        "Superseded by: (leave blank)",
+        "Superseded by: partly ADR-7",
+    ] {
+        let document = parse("", &format!("# X\n\nStatus: accepted\n\n{line}\n"));
+        assert_eq!(document.status, Some(Accepted), "{line}");
+    }
+}
+
+#[test]
+fn a_title_may_be_the_name_of_a_field_or_section() {
+    for title in ["Tags", "Status", "Options"] {
+        let document = parse("", &format!("# 3. {title}\n\n## Status\n\nAccepted\n"));
+        assert_eq!((&*document.title, document.status), (title, Some(Accepted)));
+    }
 }
 
 #[test]
