@@ -1,0 +1,292 @@
+//! The one meaning of "ready", and the order in which ready work is offered.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::task::{Priority, Task, TaskStatus, TaskType};
+use crate::{DecisionId, Numbered, TaskId, Timestamp};
+
+/// Waiting tasks beyond this many add nothing to a task's rank.
+pub const MOST_LEVERAGE: usize = 50;
+
+/// As much of a task as readiness and rank depend on.
+#[derive(Clone, Copy, Debug)]
+pub struct Card {
+    pub id: TaskId,
+    pub parent: Option<TaskId>,
+    pub kind: TaskType,
+    pub status: TaskStatus,
+    pub priority: Priority,
+    pub created_at: Timestamp,
+    pub lease_expires_at: Option<Timestamp>,
+}
+
+impl From<&Task> for Card {
+    fn from(task: &Task) -> Self {
+        Self {
+            id: task.id,
+            parent: task.parent,
+            kind: task.kind,
+            status: task.status,
+            priority: task.priority,
+            created_at: task.created_at,
+            lease_expires_at: task.lease_expires_at,
+        }
+    }
+}
+
+/// Something outside a task that keeps it from starting.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Hold {
+    Paused { decision: DecisionId },
+    Waits { on: TaskId, through: Option<TaskId> },
+    AncestorBlocked { ancestor: TaskId },
+    Gated { epic: TaskId },
+}
+
+impl fmt::Display for Hold {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Paused { decision } => write!(f, "is paused until {decision} is reconciled"),
+            Self::Waits { on, through: None } => write!(f, "waits for {on}"),
+            Self::Waits {
+                on,
+                through: Some(ancestor),
+            } => write!(f, "waits for {on}, through {ancestor}"),
+            Self::AncestorBlocked { ancestor } => {
+                write!(f, "is part of {ancestor}, which is blocked")
+            }
+            Self::Gated { epic } => write!(f, "waits until {epic} reaches implementation"),
+        }
+    }
+}
+
+/// What decisions and pipelines do to the tasks on a board.
+#[derive(Debug, Default)]
+pub struct Restraints {
+    pub paused: HashMap<TaskId, DecisionId>,
+    /// Epics whose pipeline is suspended: all below them is paused too.
+    pub suspended: HashMap<TaskId, DecisionId>,
+    /// Epics whose implementation gate is shut.
+    pub gated: HashSet<TaskId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Rank {
+    pub id: TaskId,
+    pub score: i64,
+    pub priority: Priority,
+    /// The tasks that wait for it, directly or further down.
+    pub unblocks: usize,
+    pub age_days: i64,
+    pub abandoned: bool,
+}
+
+/// Pairs sorted by their first id, so that an id's partners are one slice.
+struct Edges(Vec<(TaskId, TaskId)>);
+
+impl Edges {
+    fn new(pairs: impl Iterator<Item = (TaskId, TaskId)>) -> Self {
+        let mut pairs: Vec<_> = pairs.collect();
+        pairs.sort_unstable_by_key(|(from, to)| {
+            u64::from(from.number()) << 32 | u64::from(to.number())
+        });
+        Self(pairs)
+    }
+
+    fn from(&self, id: TaskId) -> impl Iterator<Item = TaskId> {
+        let start = self.0.partition_point(|(from, _)| *from < id);
+        let pairs = self.0[start..]
+            .iter()
+            .take_while(move |(from, _)| *from == id);
+        pairs.map(|(_, to)| *to)
+    }
+}
+
+/// Tasks with their ancestors and dependencies: all of a project's, or those around a few.
+pub struct Board {
+    cards: Vec<Card>,
+    waits_for: Edges,
+    frees: Edges,
+    children: Edges,
+    restraints: Restraints,
+    now: Timestamp,
+}
+
+impl Board {
+    /// A dependency that has no card counts as met.
+    pub fn new(
+        mut cards: Vec<Card>,
+        mut dependencies: Vec<(TaskId, TaskId)>,
+        restraints: Restraints,
+        now: Timestamp,
+    ) -> Self {
+        cards.sort_unstable_by_key(|card| card.id);
+        cards.dedup_by_key(|card| card.id);
+        dependencies.retain(|(_, on)| {
+            find(&cards, *on).is_some_and(|card| !card.status.meets_dependency())
+        });
+
+        let open = cards.iter().filter(|card| !card.status.is_terminal());
+        Self {
+            waits_for: Edges::new(dependencies.iter().copied()),
+            frees: Edges::new(dependencies.iter().map(|(task, on)| (*on, *task))),
+            children: Edges::new(open.filter_map(|card| Some((card.parent?, card.id)))),
+            cards,
+            restraints,
+            now,
+        }
+    }
+
+    pub fn card(&self, id: TaskId) -> Option<&Card> {
+        find(&self.cards, id)
+    }
+
+    pub fn cards(&self) -> impl Iterator<Item = &Card> {
+        self.cards.iter()
+    }
+
+    pub fn open_cards(&self) -> impl Iterator<Item = &Card> {
+        self.cards.iter().filter(|card| !card.status.is_terminal())
+    }
+
+    /// The card, its parent, and so on up.
+    fn lineage<'a>(&'a self, card: &'a Card) -> impl Iterator<Item = &'a Card> {
+        let lineage = std::iter::successors(Some(card), |card| self.card(card.parent?));
+        lineage.take(crate::limits::HIERARCHY_DEPTH + 1)
+    }
+
+    pub fn is_within(&self, id: TaskId, ancestor: TaskId) -> bool {
+        let card = self.card(id);
+        card.is_some_and(|card| self.lineage(card).any(|above| above.id == ancestor))
+    }
+
+    fn holds_on<'a>(&'a self, card: &'a Card) -> impl Iterator<Item = Hold> {
+        let restraints = &self.restraints;
+        let paused = restraints
+            .paused
+            .get(&card.id)
+            .map(|id| Hold::Paused { decision: *id });
+
+        let inherited = self.lineage(card).flat_map(move |above| {
+            let ancestor = Some(above.id).filter(|id| *id != card.id);
+            let suspended = restraints
+                .suspended
+                .get(&above.id)
+                .map(|id| Hold::Paused { decision: *id });
+            let blocked = ancestor.filter(|_| above.status == TaskStatus::Blocked);
+            let gated = ancestor
+                .filter(|id| card.kind != TaskType::Discovery && restraints.gated.contains(id));
+
+            let waits = self.waits_for.from(above.id).map(move |on| Hold::Waits {
+                on,
+                through: ancestor,
+            });
+            waits
+                .chain(suspended.filter(|hold| Some(*hold) != paused))
+                .chain(blocked.map(|ancestor| Hold::AncestorBlocked { ancestor }))
+                .chain(gated.map(|epic| Hold::Gated { epic }))
+        });
+        paused.into_iter().chain(inherited)
+    }
+
+    pub fn holds(&self, id: TaskId) -> Vec<Hold> {
+        self.card(id)
+            .into_iter()
+            .flat_map(|card| self.holds_on(card))
+            .collect()
+    }
+
+    /// Its holder has been silent for the whole lease.
+    pub fn is_abandoned(&self, card: &Card) -> bool {
+        card.status.is_leased() && card.lease_expires_at.is_none_or(|end| end <= self.now)
+    }
+
+    pub fn is_ready(&self, card: &Card) -> bool {
+        card.kind != TaskType::Epic
+            && (card.status == TaskStatus::Ready || self.is_abandoned(card))
+            && self.holds_on(card).next().is_none()
+    }
+
+    /// The open tasks that wait for this one, nearest first, up to `most`.
+    pub fn waiting_on(&self, id: TaskId, most: usize) -> Vec<TaskId> {
+        let is_open = |id: &TaskId| {
+            self.card(*id)
+                .is_some_and(|card| !card.status.is_terminal())
+        };
+        let mut found: Vec<_> = self.frees.from(id).filter(is_open).take(most).collect();
+
+        let mut next = 0;
+        while let Some(&waiting) = found.get(next) {
+            for further in self
+                .frees
+                .from(waiting)
+                .filter(is_open)
+                .chain(self.children.from(waiting))
+            {
+                if found.len() >= most {
+                    return found;
+                }
+                if !found.contains(&further) {
+                    found.push(further);
+                }
+            }
+            next += 1;
+        }
+        found
+    }
+
+    /// All ready work, best first.
+    pub fn ranked(&self) -> Vec<Rank> {
+        let ready = self.cards.iter().filter(|card| self.is_ready(card));
+        let mut ranks: Vec<_> = ready.map(|card| self.rank(card)).collect();
+        ranks.sort_by_key(|rank| -rank.score);
+        ranks
+    }
+
+    fn rank(&self, card: &Card) -> Rank {
+        let unblocks = self.waiting_on(card.id, MOST_LEVERAGE).len();
+        let age_days = self.now.since(card.created_at).days();
+        let for_priority = match card.priority {
+            Priority::Critical => 100,
+            Priority::High => 75,
+            Priority::Medium => 50,
+            Priority::Low => 25,
+        };
+        Rank {
+            id: card.id,
+            score: for_priority + 5 * unblocks as i64 + (age_days / 2).min(15),
+            priority: card.priority,
+            unblocks,
+            age_days,
+            abandoned: self.is_abandoned(card),
+        }
+    }
+}
+
+fn find(cards: &[Card], id: TaskId) -> Option<&Card> {
+    let at = cards.binary_search_by_key(&id, |card| card.id).ok()?;
+    cards.get(at)
+}
+
+impl Rank {
+    pub fn reasons(&self) -> Vec<String> {
+        let mut reasons = vec![format!("{} priority", self.priority)];
+        match self.unblocks {
+            0 => {}
+            MOST_LEVERAGE => reasons.push(format!("unblocks {MOST_LEVERAGE} or more")),
+            count => reasons.push(format!("unblocks {count}")),
+        }
+        if self.age_days >= 2 {
+            reasons.push(format!("{} days old", self.age_days));
+        }
+        if self.abandoned {
+            reasons.push("its claim has run out".into());
+        }
+        reasons
+    }
+}

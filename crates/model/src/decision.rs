@@ -1,0 +1,214 @@
+//! Architecture decisions and the moves between their statuses.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::approval::{Channel, Level};
+use crate::journal::{Audited, Entity};
+use crate::{Code, DecisionId, ManifestId, Result, TaskId, Timestamp, Uid, digest, keyword};
+
+keyword! {
+    DecisionStatus, "decision status" {
+        Proposed = "proposed",
+        Accepted = "accepted",
+        Rejected = "rejected",
+        Superseded = "superseded",
+        Deprecated = "deprecated",
+    }
+}
+
+impl DecisionStatus {
+    /// The one status from which this one is reached.
+    pub fn reached_from(self) -> Option<Self> {
+        match self {
+            Self::Proposed => None,
+            Self::Accepted | Self::Rejected => Some(Self::Proposed),
+            Self::Superseded | Self::Deprecated => Some(Self::Accepted),
+        }
+    }
+
+    /// Whether a decision passes through this status on its way to `later`.
+    pub fn precedes(self, later: Self) -> bool {
+        std::iter::successors(later.reached_from(), |status| status.reached_from())
+            .any(|earlier| earlier == self)
+    }
+}
+
+keyword! {
+    /// Whose layout the decision's markdown has.
+    Dialect, "dialect" {
+        Own = "cleo",
+        Foreign = "foreign",
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Consequences {
+    #[serde(default)]
+    pub positive: Vec<String>,
+    #[serde(default)]
+    pub negative: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Decision {
+    pub id: DecisionId,
+    pub uid: Uid,
+    pub title: String,
+    pub status: DecisionStatus,
+    /// Why it was rejected or deprecated.
+    pub reason: Option<String>,
+    pub date: Option<String>,
+    pub file: String,
+    pub dialect: Dialect,
+    pub epic_id: Option<TaskId>,
+    /// None for a decision that was read from a file.
+    pub consensus_manifest_id: Option<ManifestId>,
+    pub supersedes_id: Option<DecisionId>,
+    pub superseded_by_id: Option<DecisionId>,
+    pub governs: Vec<String>,
+    pub forbid: Vec<String>,
+    pub keywords: Vec<String>,
+    pub summary: String,
+    pub approval_level: Option<Level>,
+    pub approval_channel: Option<Channel>,
+    pub approved_by: Option<String>,
+    /// A label that the caller gave; `approved_by` is who really approved.
+    pub accepted_by: Option<String>,
+    pub accepted_at: Option<Timestamp>,
+    pub awaits_reconciling: bool,
+    pub proposed_by: Option<String>,
+    pub created_at: Timestamp,
+    pub updated_at: Option<Timestamp>,
+    pub consequences: Consequences,
+    pub context: Option<String>,
+    pub rationale: Option<String>,
+    /// The markdown without front matter, title and status.
+    pub content: String,
+}
+
+/// The hash of all that an approval covers.
+pub fn content_hash(title: &str, body: &str, governs: &[String], forbid: &[String]) -> String {
+    let list = |items: &[String]| digest::of_fields(items.iter().map(String::as_str));
+    digest::of_fields([title, body, &list(governs), &list(forbid)])
+}
+
+impl Decision {
+    pub fn content_hash(&self) -> String {
+        content_hash(&self.title, &self.content, &self.governs, &self.forbid)
+    }
+
+    /// `ADR-003 "Use SQLite"`.
+    pub fn name(&self) -> String {
+        format!("{} \"{}\"", self.id, self.title)
+    }
+
+    /// A person, and not just a file, stands behind its status.
+    pub fn is_approved(&self) -> bool {
+        self.approval_level > Some(Level::Imported)
+    }
+
+    pub fn opens_gates(&self) -> bool {
+        self.status == DecisionStatus::Accepted && self.is_approved()
+    }
+
+    pub fn awaits_ratifying(&self) -> bool {
+        self.status == DecisionStatus::Accepted && !self.is_approved()
+    }
+
+    pub fn check_move(&self, to: DecisionStatus) -> Result<()> {
+        let Some(from) = to.reached_from().filter(|from| *from != self.status) else {
+            return Ok(());
+        };
+        let fix = match self.status {
+            _ if self.awaits_ratifying() && to == DecisionStatus::Accepted => {
+                format!(
+                    "a person confirms an imported acceptance with `cleo adr ratify {}`",
+                    self.id
+                )
+            }
+            DecisionStatus::Proposed => format!("accept or reject {} first", self.id),
+            _ => format!(
+                "`cleo adr show {}` tells its history; a new proposal can take its place",
+                self.id
+            ),
+        };
+        let cause = format!(
+            "{} is {}, and a decision must be {from} to become {to}",
+            self.name(),
+            self.status
+        );
+        Err(Code::LifecycleTransitionInvalid.because(cause).fix(fix))
+    }
+}
+
+impl Audited for Decision {
+    const ENTITY: Entity = Entity::Decision;
+
+    fn label(&self) -> String {
+        self.id.to_string()
+    }
+
+    fn key(&self) -> String {
+        self.uid.to_string()
+    }
+
+    fn state(&self) -> String {
+        let level = self
+            .approval_level
+            .map_or("unapproved".into(), |level| level.to_string());
+        let successor = self
+            .superseded_by_id
+            .map(|id| format!(" by {id}"))
+            .unwrap_or_default();
+        let waiting = if self.awaits_reconciling {
+            " unreconciled"
+        } else {
+            ""
+        };
+        format!(
+            "{}{successor} {level}{waiting} {}",
+            self.status,
+            self.content_hash()
+        )
+    }
+}
+
+/// One decision taking the place of another. A proposal's is only intended until it is accepted.
+#[derive(Clone, Copy, Debug)]
+pub struct Supersession {
+    pub old_id: DecisionId,
+    pub new_id: DecisionId,
+    pub in_effect: bool,
+}
+
+keyword! {
+    EvidenceType, "evidence type" {
+        Research = "research",
+        Consensus = "consensus",
+        Specification = "specification",
+        Task = "task",
+        External = "external",
+    }
+}
+
+keyword! {
+    Bearing, "relationship" {
+        Supports = "supports",
+        Contradicts = "contradicts",
+        Supersedes = "supersedes",
+        Implements = "implements",
+        Validates = "validates",
+    }
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DecisionEvidence {
+    pub decision_id: DecisionId,
+    pub evidence_type: EvidenceType,
+    pub reference_id: String,
+    pub reference_title: Option<String>,
+    pub relationship: Bearing,
+    pub created_at: Timestamp,
+}

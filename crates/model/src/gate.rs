@@ -1,0 +1,145 @@
+//! What must hold before a stage begins.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::pipeline::{Pipeline, Stage, StageStatus};
+use crate::prose::joined;
+use crate::{DecisionId, SpecId, TaskId, Timestamp, Uid, keyword};
+
+keyword! {
+    /// How stage order is held. The person's gate holds in every mode.
+    #[derive(Default)]
+    Enforcement, "enforcement mode" {
+        #[default]
+        Strict = "strict",
+        Advisory = "advisory",
+        Off = "off",
+    }
+}
+
+keyword! {
+    GateStatus, "gate status" {
+        Pass = "pass",
+        Fail = "fail",
+        Warn = "warn",
+    }
+}
+
+/// What an epic has to show, beside its stages.
+#[derive(Clone, Debug, Default)]
+pub struct Artifacts {
+    /// A decision of the epic that a person accepted, whatever became of it.
+    pub approved_decision: Option<DecisionId>,
+    pub waiting_proposal: Option<DecisionId>,
+    pub active_spec: Option<SpecId>,
+    pub draft_spec: Option<SpecId>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Gate {
+    pub stage: Stage,
+    pub status: GateStatus,
+    /// The stages that it still needs.
+    pub missing: Vec<Stage>,
+    pub message: Option<String>,
+    pub fix: Option<String>,
+}
+
+pub fn evaluate(pipeline: &Pipeline, stage: Stage, has: &Artifacts, mode: Enforcement) -> Gate {
+    let skipped = |stage| pipeline.status_of(stage) == StageStatus::Skipped;
+    let undecided =
+        stage >= Stage::Specification && has.approved_decision.is_none() && !skipped(Stage::Adr);
+    let unspecified = matches!(stage, Stage::Decomposition | Stage::Implementation)
+        && has.active_spec.is_none()
+        && !skipped(Stage::Specification);
+
+    // Softening the order must not let work overtake a proposal that waits for its person.
+    let needs_person =
+        undecided && (stage == Stage::Specification || has.waiting_proposal.is_some());
+
+    let mut missing: Vec<_> = pipeline
+        .unpassed()
+        .filter(|earlier| *earlier < stage)
+        .collect();
+    let mut causes = Vec::new();
+    if !missing.is_empty() {
+        let names = missing.iter().map(|stage| pipeline.profile.name_of(*stage));
+        causes.push(format!("not completed yet: {}", joined(names)));
+    }
+    if undecided {
+        causes.push("no person has accepted a decision for it".into());
+        missing.push(Stage::Adr);
+    }
+    if unspecified {
+        causes.push("it has no active specification".into());
+        missing.push(Stage::Specification);
+    }
+    missing.sort();
+    missing.dedup();
+
+    let status = match mode {
+        _ if missing.is_empty() => GateStatus::Pass,
+        _ if needs_person => GateStatus::Fail,
+        Enforcement::Strict => GateStatus::Fail,
+        Enforcement::Advisory => GateStatus::Warn,
+        Enforcement::Off => GateStatus::Pass,
+    };
+    let name = pipeline.profile.name_of(stage);
+    let message = (!causes.is_empty()).then(|| {
+        format!(
+            "{} is not ready for {name}: {}",
+            pipeline.epic_id,
+            causes.join("; ")
+        )
+    });
+    let fix = missing
+        .first()
+        .map(|first| next_command(pipeline.epic_id, *first, has));
+    Gate {
+        stage,
+        status,
+        missing,
+        message,
+        fix,
+    }
+}
+
+/// The command that gets an epic through a stage.
+pub fn next_command(epic: TaskId, stage: Stage, has: &Artifacts) -> String {
+    let record = || format!("cleo stage complete {epic} {stage}");
+    match stage {
+        Stage::Research => format!("cleo research add --epic {epic} --title TITLE --file FILE"),
+        Stage::Consensus => {
+            format!("cleo consensus add {epic} QUESTION --vote VOTER:OPTION:CONFIDENCE:RATIONALE")
+        }
+        Stage::Adr => match (has.waiting_proposal, has.approved_decision) {
+            (Some(proposal), _) => format!("cleo adr accept {proposal}"),
+            (None, Some(_)) => record(),
+            (None, None) => format!("cleo adr propose FILE --epic {epic}"),
+        },
+        Stage::Specification => match (has.draft_spec, has.approved_decision) {
+            (Some(draft), _) => format!("cleo spec activate {draft}"),
+            (None, Some(decision)) => {
+                format!("cleo spec add TITLE --decision {decision} --epic {epic} --file FILE")
+            }
+            (None, None) => format!("cleo spec add TITLE --decision ADR --epic {epic} --file FILE"),
+        },
+        Stage::Decomposition => has
+            .active_spec
+            .map_or_else(record, |spec| format!("cleo decompose {spec} TASK...")),
+        _ => record(),
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct GateResult {
+    pub pipeline_uid: Uid,
+    pub stage: Stage,
+    pub status: GateStatus,
+    pub mode: Enforcement,
+    pub missing: Vec<Stage>,
+    pub message: Option<String>,
+    pub created_at: Timestamp,
+}

@@ -1,0 +1,112 @@
+//! The short ids that people type, and the `uid` that stands behind each.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Code, Error, Result};
+
+/// A UUIDv7. Unlike a short id, it is the same in every clone.
+pub type Uid = uuid::Uuid;
+
+/// A short id that is a prefix and a count.
+pub trait Numbered: Copy {
+    fn from_number(number: u32) -> Self;
+    fn number(self) -> u32;
+}
+
+/// The number in `T042`, `t42`, `adr-7`, `ADR007` or a bare `7`.
+fn number_after(prefix: &str, text: &str) -> Option<u32> {
+    let text = text.trim();
+    let digits = match text.split_at_checked(prefix.len()) {
+        Some((head, rest)) if head.eq_ignore_ascii_case(prefix) => {
+            rest.strip_prefix('-').unwrap_or(rest)
+        }
+        _ => text,
+    };
+    digits.parse().ok().filter(|_| !digits.starts_with('+'))
+}
+
+macro_rules! short_id {
+    ($name:ident, $noun:literal, $prefix:literal, $dash:literal) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(u32);
+
+        impl Numbered for $name {
+            fn from_number(number: u32) -> Self {
+                Self(number)
+            }
+
+            fn number(self) -> u32 {
+                self.0
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&format!(concat!($prefix, $dash, "{:03}"), self.0))
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = Error;
+
+            fn from_str(text: &str) -> Result<Self> {
+                number_after($prefix, text).map(Self).ok_or_else(|| {
+                    Code::InvalidInput
+                        .because(format!("\"{text:.60}\" is not the id of {}", $noun))
+                        .fix(format!("write it like {}", Self(1)))
+                })
+            }
+        }
+
+        crate::json_as_text!($name, { "type": "string", "examples": [concat!($prefix, $dash, "001")] });
+    };
+}
+
+short_id!(TaskId, "a task", "T", "");
+short_id!(DecisionId, "a decision", "ADR", "-");
+short_id!(SpecId, "a specification", "SPEC", "-");
+short_id!(ManifestId, "a manifest entry", "M", "");
+short_id!(SessionId, "a session", "S", "");
+
+/// Something that can rest on a decision. An epic stands for its decomposition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum ItemId {
+    Spec(SpecId),
+    Task(TaskId),
+}
+
+impl ItemId {
+    pub fn task(self) -> Option<TaskId> {
+        match self {
+            Self::Task(id) => Some(id),
+            Self::Spec(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for ItemId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Spec(id) => id.fmt(f),
+            Self::Task(id) => id.fmt(f),
+        }
+    }
+}
+
+impl FromStr for ItemId {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let task = text.parse().map(Self::Task);
+        task.or_else(|_| text.parse().map(Self::Spec)).map_err(|_| {
+            Code::InvalidInput
+                .because(format!(
+                    "\"{text:.60}\" is not the id of a task or a specification"
+                ))
+                .fix("write it like T001 or SPEC-001")
+        })
+    }
+}
+
+crate::json_as_text!(ItemId, { "type": "string", "examples": ["T001", "SPEC-001"] });

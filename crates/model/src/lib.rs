@@ -1,0 +1,35 @@
+//! Typed ids, records, state machines and gates. Pure: no I/O and no clock.
+
+pub mod actor;
+pub mod approval;
+pub mod board;
+pub mod boundary;
+pub mod cascade;
+pub mod check;
+pub mod consensus;
+pub mod decision;
+pub mod digest;
+mod error;
+pub mod evidence;
+pub mod gate;
+mod id;
+pub mod journal;
+mod keyword;
+pub mod ledger;
+pub mod limits;
+pub mod manifest;
+pub mod moves;
+pub mod paths;
+pub mod pipeline;
+pub mod policy;
+pub mod prose;
+pub mod session;
+pub mod spec;
+pub mod task;
+pub mod terms;
+mod time;
+
+pub use error::{Code, Error, Result, nearest};
+pub use id::{DecisionId, ItemId, ManifestId, Numbered, SessionId, SpecId, TaskId, Uid};
+pub use keyword::Keyword;
+pub use time::{Span, Timestamp};

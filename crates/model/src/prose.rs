@@ -1,0 +1,34 @@
+//! Small pieces of wording that messages share.
+
+use std::fmt::Display;
+
+/// `T001, T002`; a long list ends with how many more there are.
+pub fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    const MOST_NAMED: usize = 20;
+
+    let mut items = items.into_iter();
+    let named: Vec<_> = items
+        .by_ref()
+        .take(MOST_NAMED)
+        .map(|item| item.to_string())
+        .collect();
+    match items.count() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}
+
+/// `1 task`, `2 tasks`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The text on one line, cut to at most `most` bytes.
+pub fn clipped(text: &str, most: usize) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    if line.len() <= most {
+        return line;
+    }
+    let end = line.floor_char_boundary(most.saturating_sub('…'.len_utf8()));
+    format!("{}…", line[..end].trim_end())
+}

@@ -1,0 +1,126 @@
+//! Instants and spans. The clock itself belongs to the store.
+
+use std::fmt;
+use std::str::FromStr;
+
+use jiff::SignedDuration;
+use jiff::fmt::temporal::DateTimePrinter;
+
+use crate::{Code, Error, Result};
+
+/// An instant, written in UTC to the millisecond so that it sorts as text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Timestamp(jiff::Timestamp);
+
+impl Timestamp {
+    pub fn from_millis(millis: i64) -> Self {
+        Self(jiff::Timestamp::from_millisecond(millis).unwrap_or_default())
+    }
+
+    pub fn millis(self) -> i64 {
+        self.0.as_millisecond()
+    }
+
+    pub fn date(self) -> String {
+        self.0.strftime("%Y-%m-%d").to_string()
+    }
+
+    pub fn plus(self, span: Span) -> Self {
+        Self(self.0.checked_add(span.0).unwrap_or(jiff::Timestamp::MAX))
+    }
+
+    /// Zero when the clock has stepped back.
+    pub fn since(self, earlier: Self) -> Span {
+        Span(self.0.duration_since(earlier.0).max(SignedDuration::ZERO))
+    }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const PRINTER: DateTimePrinter = DateTimePrinter::new().precision(Some(3));
+        f.pad(&PRINTER.timestamp_to_string(&self.0))
+    }
+}
+
+impl FromStr for Timestamp {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let instant: jiff::Timestamp = text.parse().map_err(|_| {
+            Code::InvalidInput
+                .because(format!("\"{text:.60}\" is not a time"))
+                .fix("write it like 2030-01-31T12:00:00Z")
+        })?;
+        Ok(Self::from_millis(instant.as_millisecond()))
+    }
+}
+
+crate::json_as_text!(Timestamp, { "type": "string", "format": "date-time" });
+
+/// A length of time, written like `90s`, `30m` or `4h`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Span(SignedDuration);
+
+impl Span {
+    pub const fn of_seconds(seconds: i64) -> Self {
+        Self(SignedDuration::from_secs(seconds))
+    }
+
+    pub const fn minutes(minutes: i64) -> Self {
+        Self(SignedDuration::from_mins(minutes))
+    }
+
+    pub const fn hours(hours: i64) -> Self {
+        Self(SignedDuration::from_hours(hours))
+    }
+
+    pub fn seconds(self) -> i64 {
+        self.0.as_secs()
+    }
+
+    pub fn days(self) -> i64 {
+        self.0.as_hours() / 24
+    }
+
+    pub fn duration(self) -> std::time::Duration {
+        self.0.unsigned_abs()
+    }
+
+    /// The largest unit alone: `3 min`, `2 h`, `5 d`.
+    pub fn roughly(self) -> String {
+        match self.seconds() {
+            seconds @ ..60 => format!("{seconds} s"),
+            seconds @ ..3_600 => format!("{} min", seconds / 60),
+            seconds @ ..172_800 => format!("{} h", seconds / 3_600),
+            _ => format!("{} d", self.days()),
+        }
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#}", self.0)
+    }
+}
+
+impl FromStr for Span {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let days_are_24_hours = jiff::SpanRelativeTo::days_are_24_hours();
+        let span = text.trim().parse::<jiff::Span>();
+        span.and_then(|span| span.to_duration(days_are_24_hours))
+            .ok()
+            .filter(|span| span.is_positive() && *span <= SignedDuration::from_hours(24 * 3_650))
+            .map(Self)
+            .ok_or_else(|| {
+                Code::InvalidInput
+                    .because(format!(
+                        "\"{text:.60}\" is not a length of time of up to ten years"
+                    ))
+                    .fix("write it with a unit, like 90s, 30m, 4h or 2d")
+            })
+    }
+}
+
+crate::json_as_text!(Span, { "type": "string", "examples": ["30m"] });
