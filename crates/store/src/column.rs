@@ -1,0 +1,218 @@
+//! Typed values to and from columns.
+
+use std::fmt::Display;
+
+use cleo_model::{Code, Error, Keyword, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::engine::{Row, Value};
+
+pub trait Column: Sized {
+    fn to_value(&self) -> Value<'_>;
+    fn from_value(value: Value) -> Result<Self>;
+}
+
+macro_rules! params {
+    ($($param:expr),* $(,)?) => {
+        &[$($crate::column::Column::to_value(&$param)),*]
+    };
+}
+pub(crate) use params;
+
+pub fn get<T: Column>(row: &dyn Row, column: usize) -> Result<T> {
+    T::from_value(row.value(column)?)
+}
+
+pub fn unreadable(cause: impl Display) -> Error {
+    Code::ChecksumMismatch
+        .because(format!(
+            "the store holds a value that cleo did not write: {cause}"
+        ))
+        .fix("a person can bring back a snapshot with `cleo restore`")
+}
+
+fn from_text<T>(value: Value, read: impl FnOnce(&str) -> Option<T>) -> Result<T> {
+    match &value {
+        Value::Text(text) => read(text).ok_or_else(|| unreadable(format!("\"{text:.80}\""))),
+        other => Err(unreadable(format!("{other:?}"))),
+    }
+}
+
+impl Column for String {
+    fn to_value(&self) -> Value<'_> {
+        Value::Text(self.into())
+    }
+
+    fn from_value(value: Value) -> Result<Self> {
+        from_text(value, |text| Some(text.to_owned()))
+    }
+}
+
+impl<T: Column> Column for Option<T> {
+    fn to_value(&self) -> Value<'_> {
+        self.as_ref().map_or(Value::Null, T::to_value)
+    }
+
+    fn from_value(value: Value) -> Result<Self> {
+        match value {
+            Value::Null => Ok(None),
+            value => T::from_value(value).map(Some),
+        }
+    }
+}
+
+impl Column for i64 {
+    fn to_value(&self) -> Value<'_> {
+        Value::Integer(*self)
+    }
+
+    fn from_value(value: Value) -> Result<Self> {
+        match value {
+            Value::Integer(integer) => Ok(integer),
+            other => Err(unreadable(format!("{other:?}"))),
+        }
+    }
+}
+
+impl Column for u32 {
+    fn to_value(&self) -> Value<'_> {
+        Value::Integer(i64::from(*self))
+    }
+
+    fn from_value(value: Value) -> Result<Self> {
+        Self::try_from(i64::from_value(value)?).map_err(unreadable)
+    }
+}
+
+impl Column for bool {
+    fn to_value(&self) -> Value<'_> {
+        Value::Integer(i64::from(*self))
+    }
+
+    fn from_value(value: Value) -> Result<Self> {
+        Ok(i64::from_value(value)? != 0)
+    }
+}
+
+impl Column for f64 {
+    fn to_value(&self) -> Value<'_> {
+        Value::Real(*self)
+    }
+
+    fn from_value(value: Value) -> Result<Self> {
+        match value {
+            Value::Real(real) => Ok(real),
+            other => Err(unreadable(format!("{other:?}"))),
+        }
+    }
+}
+
+fn to_json(value: &impl Serialize) -> Value<'static> {
+    // Only a map with keys that are not text could fail, and no record has one.
+    Value::Text(serde_json::to_string(value).unwrap_or_default().into())
+}
+
+fn from_json<T: DeserializeOwned>(value: Value) -> Result<T> {
+    from_text(value, |text| serde_json::from_str(text).ok())
+}
+
+impl<T: Serialize + DeserializeOwned> Column for Vec<T> {
+    fn to_value(&self) -> Value<'_> {
+        to_json(self)
+    }
+
+    fn from_value(value: Value) -> Result<Self> {
+        from_json(value)
+    }
+}
+
+macro_rules! columns {
+    ($to:expr, $from:expr; $($name:ty),+ $(,)?) => {$(
+        impl Column for $name {
+            fn to_value(&self) -> Value<'_> {
+                $to(self)
+            }
+
+            fn from_value(value: Value) -> Result<Self> {
+                $from(value)
+            }
+        }
+    )+};
+}
+
+fn displayed(value: &impl Display) -> Value<'static> {
+    Value::Text(value.to_string().into())
+}
+
+fn parsed<T: std::str::FromStr>(value: Value) -> Result<T> {
+    from_text(value, |text| text.parse().ok())
+}
+
+fn to_keyword(word: &impl Keyword) -> Value<'static> {
+    Value::Text(word.as_str().into())
+}
+
+fn from_keyword<T: Keyword>(value: Value) -> Result<T> {
+    from_text(value, T::exactly)
+}
+
+use cleo_model as model;
+
+columns! {
+    displayed, parsed;
+    model::DecisionId,
+    model::ItemId,
+    model::ManifestId,
+    model::SessionId,
+    model::Span,
+    model::SpecId,
+    model::TaskId,
+    model::Timestamp,
+    model::Uid,
+}
+
+columns! {
+    to_keyword, from_keyword;
+    model::approval::Action,
+    model::approval::Channel,
+    model::approval::Level,
+    model::cascade::ItemKind,
+    model::cascade::Resolution,
+    model::decision::Bearing,
+    model::decision::DecisionStatus,
+    model::decision::Dialect,
+    model::decision::EvidenceType,
+    model::evidence::EvidenceStatus,
+    model::gate::Enforcement,
+    model::gate::GateStatus,
+    model::journal::Entity,
+    model::journal::Event,
+    model::manifest::ManifestStatus,
+    model::pipeline::PipelineStatus,
+    model::pipeline::Profile,
+    model::pipeline::Stage,
+    model::pipeline::StageEvidenceType,
+    model::pipeline::StageStatus,
+    model::spec::SpecStatus,
+    model::task::Priority,
+    model::task::Protocol,
+    model::task::RelationType,
+    model::task::Size,
+    model::task::TaskProfile,
+    model::task::TaskStatus,
+    model::task::TaskType,
+}
+
+columns! {
+    to_json, from_json;
+    model::boundary::Reach,
+    model::consensus::Consensus,
+    model::decision::Consequences,
+    model::ledger::ExecutionRecord,
+    model::ledger::LedgerEntry,
+    model::policy::Policy,
+    model::session::Handoff,
+    model::task::Review,
+    model::task::Workspace,
+}

@@ -1,0 +1,72 @@
+//! Copying a whole store into another, whichever engines they have.
+
+use cleo_model::Result;
+
+use crate::record::insert_sql;
+use crate::transaction::{Reader, Writer};
+
+/// Every table, each after those that it refers to.
+const TABLES: &[&str] = &[
+    "schema_meta",
+    "audit_logs",
+    "tasks",
+    "task_dependencies",
+    "decisions",
+    "decision_supersessions",
+    "decision_evidence",
+    "task_decisions",
+    "document_manifest",
+    "specifications",
+    "review_flags",
+    "lifecycle_pipelines",
+    "lifecycle_stages",
+    "lifecycle_transitions",
+    "lifecycle_gate_results",
+    "lifecycle_evidence",
+    "approvers",
+    "approvals",
+    "approval_subjects",
+    "approval_requests",
+    "compliance",
+    "token_usage",
+    "task_notes",
+    "task_relations",
+    "ledger_entries",
+    "execution_records",
+    "grounding_bundles",
+    "evidence_bundles",
+    "sessions",
+    "session_contexts",
+];
+
+impl Writer<'_> {
+    /// Makes this store hold what `source` holds, and nothing else. Both must be up to date.
+    /// `progress` hears of each table and its rows.
+    pub fn replace_with(&self, source: &Reader, progress: &mut dyn FnMut(&str, u64)) -> Result<()> {
+        for table in TABLES.iter().rev() {
+            self.execute(&format!("DELETE FROM {table}"), &[])?;
+        }
+        for table in TABLES {
+            progress(table, self.copy_table(source, table)?);
+        }
+        self.load_meta()?;
+        self.rebuild_search_index()
+    }
+
+    fn copy_table(&self, source: &Reader, table: &str) -> Result<u64> {
+        let (mut insert, mut rows) = (None, 0);
+        source
+            .engine
+            .query(&format!("SELECT * FROM {table}"), &[], &mut |row| {
+                let (sql, width) = insert.get_or_insert_with(|| {
+                    let names = row.names();
+                    let names: Vec<_> = names.iter().map(String::as_str).collect();
+                    (insert_sql(table, &names), names.len())
+                });
+                let values: Result<Vec<_>> = (0..*width).map(|column| row.value(column)).collect();
+                rows += self.execute(sql, &values?)?;
+                Ok(())
+            })?;
+        Ok(rows)
+    }
+}

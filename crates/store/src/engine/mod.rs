@@ -1,0 +1,79 @@
+//! The seam between the shared SQL and a database engine.
+//!
+//! Shared SQL numbers its parameters `?1`, `?2`, … and stores only text, integers and reals.
+
+pub mod sqlite;
+mod sqlite_search;
+
+use std::borrow::Cow;
+use std::ops::RangeInclusive;
+
+use cleo_model::{Result, Timestamp};
+
+#[derive(Clone, Debug)]
+pub enum Value<'a> {
+    Null,
+    Integer(i64),
+    Real(f64),
+    Text(Cow<'a, str>),
+}
+
+pub trait Row {
+    fn value(&self, column: usize) -> Result<Value<'_>>;
+    fn names(&self) -> Vec<String>;
+}
+
+/// Called for each row. It must not use the engine.
+pub type EachRow<'a> = &'a mut dyn FnMut(&dyn Row) -> Result<()>;
+
+/// How an engine spells each `{word}` of the migrations.
+pub type Dialect = &'static [(&'static str, &'static str)];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// One consistent view, which blocks nobody.
+    Read,
+    /// The project's only writer until the transaction ends; others wait.
+    Write,
+}
+
+pub trait Engine: SearchIndex + Send {
+    /// Where the store is, fit to be printed.
+    fn address(&self) -> String;
+    fn dialect(&self) -> Dialect;
+
+    /// Starts a transaction, and tells the time by the clock that all its users share.
+    fn begin(&self, access: Access) -> Result<Timestamp>;
+    fn commit(&self) -> Result<()>;
+    fn rollback(&self);
+
+    fn has_schema(&self) -> Result<bool>;
+    fn script(&self, sql: &str) -> Result<()>;
+    fn execute(&self, sql: &str, params: &[Value]) -> Result<u64>;
+    fn query(&self, sql: &str, params: &[Value], each: EachRow) -> Result<()>;
+}
+
+/// A document's terms, most telling field first: title, tags, body.
+pub type Fields = [Vec<String>; 3];
+
+/// How much a match in each of the [`Fields`] counts.
+pub const FIELD_WEIGHTS: [f64; 3] = [5.0, 3.0, 1.0];
+
+pub struct Search<'a> {
+    pub documents: RangeInclusive<i64>,
+    /// For each word of the query, the terms that may stand for it. None is empty.
+    pub words: &'a [Vec<String>],
+    pub needs_every_word: bool,
+}
+
+/// Full-text search over terms that are already folded and stemmed.
+pub trait SearchIndex {
+    fn put_document(&self, document: i64, fields: &Fields) -> Result<()>;
+    fn clear_documents(&self) -> Result<()>;
+
+    /// Every matching document with its BM25 score, in any order.
+    fn scores(&self, search: &Search) -> Result<Vec<(i64, f64)>>;
+    fn has_term(&self, term: &str, documents: RangeInclusive<i64>) -> Result<bool>;
+    /// The indexed terms that start with `prefix`.
+    fn each_term(&self, prefix: &str, each: &mut dyn FnMut(&str)) -> Result<()>;
+}

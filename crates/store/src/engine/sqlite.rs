@@ -1,0 +1,221 @@
+//! SQLite, tuned for many short-lived processes, with full durability.
+
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use cleo_model::{Code, Error, Result, Timestamp};
+use rusqlite::config::DbConfig;
+use rusqlite::types::{Assign, ValueRef};
+use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, params_from_iter};
+
+use super::{Access, Dialect, EachRow, Engine, Row, Value, sqlite_search};
+
+/// A checkpoint costs two more syncs, and a long log costs every open. This is where they balance.
+const CHECKPOINT_ABOVE_BYTES: u64 = 256 << 10;
+
+const LOCK_POLL: Duration = Duration::from_millis(2);
+const LOCK_PATIENCE: Duration = Duration::from_secs(120);
+
+pub struct Sqlite {
+    connection: Connection,
+    path: PathBuf,
+    has_written: Cell<bool>,
+}
+
+impl Sqlite {
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::connect(path, OpenFlags::empty())
+    }
+
+    pub fn create(path: &Path) -> Result<Self> {
+        let sqlite = Self::connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
+        sqlite.script("PRAGMA journal_mode = WAL")?;
+        Ok(sqlite)
+    }
+
+    fn connect(path: &Path, flags: OpenFlags) -> Result<Self> {
+        let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connect = || {
+            let mut connection = Connection::open_with_flags(path, flags)?;
+            connection.busy_handler(Some(wait_for_turn))?;
+            connection.set_prepared_statement_cache_capacity(128);
+            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, true)?;
+            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+            connection.execute_batch("PRAGMA synchronous = FULL")?;
+            Ok(connection)
+        };
+        Ok(Self {
+            connection: connect().map_err(|cause| explain(path, cause))?,
+            path: path.to_owned(),
+            has_written: Cell::new(false),
+        })
+    }
+
+    /// Moves all that the log holds into the main file, so that the file can be renamed.
+    pub fn fold_log(&self) -> Result<()> {
+        self.script("PRAGMA wal_checkpoint(TRUNCATE)")
+    }
+
+    fn fail(&self, cause: rusqlite::Error) -> Error {
+        explain(&self.path, cause)
+    }
+}
+
+/// One of the files that SQLite keeps next to a database.
+pub fn beside(database: &Path, suffix: &str) -> PathBuf {
+    let mut name = database.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+/// SQLite's own handler sleeps ever longer, so that newcomers overtake whoever has waited most.
+fn wait_for_turn(tries: i32) -> bool {
+    std::thread::sleep(LOCK_POLL);
+    LOCK_POLL * tries.unsigned_abs() < LOCK_PATIENCE
+}
+
+impl Drop for Sqlite {
+    fn drop(&mut self) {
+        let log = beside(&self.path, "-wal");
+        let log_is_long =
+            || std::fs::metadata(&log).is_ok_and(|log| log.len() > CHECKPOINT_ABOVE_BYTES);
+        if self.has_written.get() && log_is_long() {
+            // Should this fail, the next writer makes the checkpoint.
+            let _ = self
+                .connection
+                .set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false);
+        }
+    }
+}
+
+impl Engine for Sqlite {
+    fn address(&self) -> String {
+        self.path.display().to_string()
+    }
+
+    fn dialect(&self) -> Dialect {
+        &[
+            ("{text}", "TEXT"),
+            ("{integer}", "INTEGER"),
+            ("{real}", "REAL"),
+            ("{serial}", "INTEGER PRIMARY KEY AUTOINCREMENT"),
+            ("{now}", "(datetime('now'))"),
+            ("{clustered}", "WITHOUT ROWID"),
+            ("{search_index}", sqlite_search::SCHEMA),
+        ]
+    }
+
+    fn begin(&self, access: Access) -> Result<Timestamp> {
+        self.script(match access {
+            Access::Read => "BEGIN",
+            Access::Write => "BEGIN IMMEDIATE",
+        })?;
+        self.has_written
+            .set(self.has_written.get() || access == Access::Write);
+
+        let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        Ok(Timestamp::from_millis(since_epoch.as_millis() as i64))
+    }
+
+    fn commit(&self) -> Result<()> {
+        self.script("COMMIT")
+    }
+
+    fn rollback(&self) {
+        // After some faults SQLite has rolled back already.
+        let _ = self.script("ROLLBACK");
+    }
+
+    fn has_schema(&self) -> Result<bool> {
+        self.connection
+            .table_exists(None, "schema_meta")
+            .map_err(|cause| self.fail(cause))
+    }
+
+    fn script(&self, sql: &str) -> Result<()> {
+        self.connection
+            .execute_batch(sql)
+            .map_err(|cause| self.fail(cause))
+    }
+
+    fn execute(&self, sql: &str, params: &[Value]) -> Result<u64> {
+        let statement = self.connection.prepare_cached(sql);
+        let changed =
+            statement.and_then(|mut statement| statement.execute(params_from_iter(params)));
+        changed
+            .map(|rows| rows as u64)
+            .map_err(|cause| self.fail(cause))
+    }
+
+    fn query(&self, sql: &str, params: &[Value], each: EachRow) -> Result<()> {
+        let fail = |cause| self.fail(cause);
+        let mut statement = self.connection.prepare_cached(sql).map_err(fail)?;
+        let mut rows = statement.query(params_from_iter(params)).map_err(fail)?;
+        while let Some(row) = rows.next().map_err(fail)? {
+            each(row)?;
+        }
+        Ok(())
+    }
+}
+
+impl ToSql for Value<'_> {
+    fn to_sql(&self, place: Assign) -> rusqlite::Result<()> {
+        let value = match self {
+            Self::Null => ValueRef::Null,
+            Self::Integer(integer) => ValueRef::Integer(*integer),
+            Self::Real(real) => ValueRef::Real(*real),
+            Self::Text(text) => ValueRef::Text(text.as_bytes()),
+        };
+        value.to_sql(place)
+    }
+}
+
+impl Row for rusqlite::Row<'_> {
+    fn value(&self, column: usize) -> Result<Value<'_>> {
+        Ok(
+            match self.get_ref(column).map_err(crate::column::unreadable)? {
+                ValueRef::Null => Value::Null,
+                ValueRef::Integer(integer) => Value::Integer(integer),
+                ValueRef::Real(real) => Value::Real(real),
+                ValueRef::Text(bytes) | ValueRef::Blob(bytes) => Value::Text(
+                    str::from_utf8(bytes)
+                        .map_err(crate::column::unreadable)?
+                        .into(),
+                ),
+            },
+        )
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.as_ref()
+            .column_names()
+            .into_iter()
+            .map(str::to_owned)
+            .collect()
+    }
+}
+
+fn explain(path: &Path, cause: rusqlite::Error) -> Error {
+    use ErrorCode::*;
+    let (code, fix) = match cause.sqlite_error_code() {
+        Some(DatabaseBusy | DatabaseLocked) => (
+            Code::LockTimeout,
+            "another writer has held it for two minutes; nothing was changed, so try again",
+        ),
+        Some(DiskFull | SystemIoFailure) => (
+            Code::FileError,
+            "check the disk and its free space, then try again",
+        ),
+        Some(ReadOnly | CannotOpen | PermissionDenied) => (
+            Code::FileError,
+            "allow writing to its folder; a sandbox must list that folder as writable",
+        ),
+        _ => (
+            Code::FileError,
+            "if it is damaged, a person can bring back a snapshot with `cleo restore`",
+        ),
+    };
+    code.because(format!("the store {} failed: {cause}", path.display()))
+        .fix(fix)
+}

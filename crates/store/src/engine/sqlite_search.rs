@@ -1,0 +1,95 @@
+//! The search index on SQLite: FTS5, holding terms and no text.
+
+use std::ops::RangeInclusive;
+
+use cleo_model::Result;
+
+use super::sqlite::Sqlite;
+use super::{Engine, FIELD_WEIGHTS, Fields, Search, SearchIndex, Value};
+use crate::column::{get, params};
+
+/// The `ascii` tokenizer splits at our spaces and leaves every other script alone.
+pub const SCHEMA: &str = "
+    CREATE VIRTUAL TABLE search_index USING fts5(
+      title, tags, body, content = '', contentless_delete = 1, tokenize = \"ascii tokenchars '+#'\"
+    );
+    CREATE VIRTUAL TABLE search_terms USING fts5vocab(search_index, row)";
+
+/// Terms hold no quotation mark.
+fn quoted(term: &str) -> String {
+    format!("\"{term}\"")
+}
+
+impl SearchIndex for Sqlite {
+    fn put_document(&self, document: i64, fields: &Fields) -> Result<()> {
+        let [title, tags, body] = fields.each_ref().map(|terms| terms.join(" "));
+        self.execute(
+            "INSERT OR REPLACE INTO search_index (rowid, title, tags, body) VALUES (?1, ?2, ?3, ?4)",
+            params![document, title, tags, body],
+        )?;
+        Ok(())
+    }
+
+    fn clear_documents(&self) -> Result<()> {
+        self.script("INSERT INTO search_index (search_index) VALUES ('delete-all')")
+    }
+
+    fn scores(&self, search: &Search) -> Result<Vec<(i64, f64)>> {
+        let any_of = |terms: &Vec<String>| {
+            let terms: Vec<_> = terms.iter().map(|term| quoted(term)).collect();
+            format!("({})", terms.join(" OR "))
+        };
+        let words: Vec<_> = search.words.iter().map(any_of).collect();
+        let expression = words.join(if search.needs_every_word {
+            " AND "
+        } else {
+            " OR "
+        });
+
+        let [title, tags, body] = FIELD_WEIGHTS;
+        let mut scores = Vec::new();
+        self.query(
+            &format!(
+                "SELECT rowid, -bm25(search_index, {title}, {tags}, {body})
+                 FROM search_index
+                 WHERE search_index MATCH ?1 AND rowid BETWEEN ?2 AND ?3"
+            ),
+            params![
+                expression,
+                *search.documents.start(),
+                *search.documents.end()
+            ],
+            &mut |row| {
+                scores.push((get(row, 0)?, get(row, 1)?));
+                Ok(())
+            },
+        )?;
+        Ok(scores)
+    }
+
+    fn has_term(&self, term: &str, documents: RangeInclusive<i64>) -> Result<bool> {
+        let mut found = false;
+        self.query(
+            "SELECT 1 FROM search_index WHERE search_index MATCH ?1 AND rowid BETWEEN ?2 AND ?3 LIMIT 1",
+            params![quoted(term), *documents.start(), *documents.end()],
+            &mut |_| {
+                found = true;
+                Ok(())
+            },
+        )?;
+        Ok(found)
+    }
+
+    fn each_term(&self, prefix: &str, each: &mut dyn FnMut(&str)) -> Result<()> {
+        self.query(
+            "SELECT term FROM search_terms WHERE term >= ?1 AND term <= ?2",
+            params![prefix.to_owned(), format!("{prefix}{}", char::MAX)],
+            &mut |row| {
+                if let Value::Text(term) = row.value(0)? {
+                    each(&term);
+                }
+                Ok(())
+            },
+        )
+    }
+}

@@ -1,0 +1,89 @@
+//! Optional conditions and paging.
+
+use std::fmt::Display;
+
+use crate::column::Column;
+use crate::engine::Value;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Window {
+    pub limit: u32,
+    pub offset: u32,
+}
+
+impl Window {
+    pub const ALL: Self = Self::first(u32::MAX);
+
+    pub const fn first(limit: u32) -> Self {
+        Self { limit, offset: 0 }
+    }
+
+    pub fn of<T>(self, items: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+        items
+            .into_iter()
+            .skip(self.offset as usize)
+            .take(self.limit as usize)
+    }
+}
+
+/// One window of what matched, and how much matched in all.
+#[derive(Clone, Debug)]
+pub struct Found<T> {
+    pub items: Vec<T>,
+    pub total: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Conditions<'a> {
+    clauses: Vec<String>,
+    pub params: Vec<Value<'a>>,
+}
+
+impl<'a> Conditions<'a> {
+    /// Adds `clause`, in which `?` is the value, unless there is no value.
+    pub fn with<T: Column>(self, clause: &str, value: &'a Option<T>) -> Self {
+        self.with_value(clause, value.as_ref().map(T::to_value))
+    }
+
+    /// The column's JSON list holds this text. Unlike LIKE, `replace` is the same on every engine.
+    pub fn listing(self, column: &str, item: &Option<String>) -> Self {
+        let json = item
+            .as_deref()
+            .map(|item| serde_json::Value::from(item).to_string());
+        let clause = format!("replace({column}, ?, '') <> {column}");
+        self.with_value(&clause, json.map(|json| Value::Text(json.into())))
+    }
+
+    pub fn and(mut self, clause: Option<String>) -> Self {
+        self.clauses.extend(clause);
+        self
+    }
+
+    fn with_value(mut self, clause: &str, value: Option<Value<'a>>) -> Self {
+        if let Some(value) = value {
+            self.params.push(value);
+            self.clauses
+                .push(clause.replace('?', &format!("?{}", self.params.len())));
+        }
+        self
+    }
+
+    pub fn sql(&self) -> String {
+        if self.clauses.is_empty() {
+            return String::new();
+        }
+        format!("WHERE {}", self.clauses.join(" AND "))
+    }
+}
+
+/// `('T001', 'T002')`. Only for ids and keywords, which hold no quotation mark.
+pub(crate) fn among<T: Copy + Display>(values: impl IntoIterator<Item = T>) -> String {
+    let quoted: Vec<_> = values
+        .into_iter()
+        .map(|value| format!("'{value}'"))
+        .collect();
+    if quoted.is_empty() {
+        return "('')".into();
+    }
+    format!("({})", quoted.join(", "))
+}

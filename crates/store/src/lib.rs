@@ -1,0 +1,24 @@
+//! All SQL: tables, migrations, the journal and the search index. No rule lives here.
+
+mod column;
+mod copy;
+mod engine;
+mod filter;
+mod meta;
+mod migrations;
+mod record;
+mod search;
+mod store;
+mod tables;
+mod transaction;
+
+pub use filter::{Found, Window};
+pub use migrations::SCHEMA_VERSION;
+pub use record::{Keyed, Record};
+pub use search::{Hit, Matching, SearchKind, Searchable};
+pub use store::Store;
+pub use tables::decisions::DecisionFilter;
+pub use tables::journal::JournalFilter;
+pub use tables::manifest::ManifestFilter;
+pub use tables::tasks::TaskFilter;
+pub use transaction::{Reader, Writer};

@@ -1,0 +1,47 @@
+//! Versioned changes of the schema. A released one is never edited; a new one is appended.
+
+use cleo_model::{Code, Result};
+
+use crate::transaction::{Reader, Writer};
+
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/001_decisions.sql"),
+    include_str!("../migrations/002_work.sql"),
+];
+
+pub const SCHEMA_VERSION: u32 = MIGRATIONS.len() as u32;
+
+impl Reader<'_> {
+    pub(crate) fn refuse_if_newer(&self) -> Result<()> {
+        let version = self.version()?;
+        if version <= SCHEMA_VERSION {
+            return Ok(());
+        }
+        let cause = format!(
+            "the store {} has schema version {version}, newer than the {SCHEMA_VERSION} that cleo {} knows",
+            self.address(),
+            env!("CARGO_PKG_VERSION")
+        );
+        Err(Code::ConfigError
+            .because(cause)
+            .fix("upgrade cleo; the store was not changed"))
+    }
+}
+
+impl Writer<'_> {
+    /// Applies what is missing, within this transaction: all of it lands or none.
+    pub(crate) fn migrate(&self) -> Result<()> {
+        let applied = self.version()?;
+        for (version, migration) in (1..).zip(MIGRATIONS).skip(applied as usize) {
+            let words = self.engine.dialect().iter();
+            let sql = words.fold(migration.to_string(), |sql, (word, spelling)| {
+                sql.replace(word, spelling)
+            });
+            self.engine
+                .script(&sql)
+                .map_err(|error| error.within(format!("upgrade to schema version {version}")))?;
+            self.set_version(version);
+        }
+        Ok(())
+    }
+}

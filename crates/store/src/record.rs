@@ -1,0 +1,83 @@
+//! A record's table and columns, declared once for reading and writing.
+
+use cleo_model::Result;
+
+use crate::engine::{Row, Value};
+
+pub trait Record: Sized {
+    const TABLE: &'static str;
+    const COLUMNS: &'static [&'static str];
+
+    #[doc(hidden)]
+    fn read(row: &dyn Row) -> Result<Self>;
+    #[doc(hidden)]
+    fn values(&self) -> Vec<Value<'_>>;
+
+    /// The number of its short id, which is stored beside the id for order and counting.
+    fn number(&self) -> Option<u32> {
+        None
+    }
+}
+
+/// A record that its first column identifies, and that can therefore be updated.
+pub trait Keyed: Record {}
+
+/// `record!(Type, "table", { field, field as "column", … })`; add `numbered` before the braces
+/// for a type with a short `id`.
+macro_rules! record {
+    ($name:ty, $table:literal, $($numbered:ident)? { $($field:ident $(as $column:literal)?),+ $(,)? }) => {
+        impl $crate::record::Record for $name {
+            const TABLE: &'static str = $table;
+            const COLUMNS: &'static [&'static str] = &[$($crate::record::record!(@column $field $($column)?)),+];
+
+            fn read(row: &dyn $crate::engine::Row) -> cleo_model::Result<Self> {
+                let mut columns = 0..;
+                Ok(Self {
+                    $($field: $crate::column::get(row, columns.next().unwrap_or_default())?),+
+                })
+            }
+
+            fn values(&self) -> Vec<$crate::engine::Value<'_>> {
+                vec![$($crate::column::Column::to_value(&self.$field)),+]
+            }
+
+            $($crate::record::record!(@$numbered);)?
+        }
+    };
+    (@column $field:ident) => { stringify!($field) };
+    (@column $field:ident $column:literal) => { $column };
+    (@numbered) => {
+        fn number(&self) -> Option<u32> {
+            Some(cleo_model::Numbered::number(self.id))
+        }
+    };
+}
+pub(crate) use record;
+
+pub(crate) fn select_sql<T: Record>(rest: &str) -> String {
+    format!("SELECT {} FROM {} {rest}", T::COLUMNS.join(", "), T::TABLE)
+}
+
+pub(crate) fn insert_sql(table: &str, columns: &[&str]) -> String {
+    let places: Vec<_> = (1..=columns.len())
+        .map(|place| format!("?{place}"))
+        .collect();
+    format!(
+        "INSERT INTO {table} ({}) VALUES ({})",
+        columns.join(", "),
+        places.join(", ")
+    )
+}
+
+pub(crate) fn update_sql<T: Keyed>() -> String {
+    let mut pairs = T::COLUMNS
+        .iter()
+        .zip(1..)
+        .map(|(column, place)| format!("{column} = ?{place}"));
+    let key = pairs.next().unwrap_or_default();
+    format!(
+        "UPDATE {} SET {} WHERE {key}",
+        T::TABLE,
+        pairs.collect::<Vec<_>>().join(", ")
+    )
+}

@@ -1,0 +1,117 @@
+//! Opening a store, and starting transactions on it.
+
+use std::path::Path;
+
+use cleo_model::{Error, Result};
+
+use crate::column::params;
+use crate::engine::sqlite::{Sqlite, beside};
+use crate::engine::{Access, Engine};
+use crate::migrations::SCHEMA_VERSION;
+use crate::transaction::{Reader, Writer};
+
+pub struct Store {
+    engine: Box<dyn Engine>,
+}
+
+impl Store {
+    /// The SQLite store at `path`, which must exist.
+    pub fn open_file(path: &Path) -> Result<Self> {
+        Ok(Self {
+            engine: Box::new(Sqlite::open(path)?),
+        })
+    }
+
+    pub fn in_memory() -> Result<Self> {
+        Ok(Self {
+            engine: Box::new(Sqlite::create(Path::new(":memory:"))?),
+        })
+    }
+
+    /// Makes a SQLite store that holds what `source` holds, and names it `path` only once it is whole.
+    /// False means that another process was first.
+    pub fn create_file(path: &Path, source: &Reader) -> Result<bool> {
+        let failed = |cause| Error::file("create", path, cause);
+        let folder = path.parent().unwrap_or(Path::new("."));
+        let scratch = tempfile::Builder::new()
+            .prefix("cleo.db-new")
+            .tempdir_in(folder)
+            .map_err(failed)?;
+        let draft = scratch.path().join("cleo.db");
+
+        let store = Self {
+            engine: Box::new(Sqlite::create(&draft)?),
+        };
+        let db = store.write(&|_| Ok(()))?;
+        db.replace_with(source, &mut |_, _| {})?;
+        db.commit()?;
+        drop(store);
+        Sqlite::open(&draft)?.fold_log()?;
+
+        // Creators take turns, so that none removes the log of a store that another has just made.
+        let turn = std::fs::File::open(folder).map_err(failed)?;
+        turn.lock().map_err(failed)?;
+        if path.exists() {
+            return Ok(false);
+        }
+        // SQLite would replay the log of a deleted store into the new one.
+        for leftover in ["-wal", "-shm"] {
+            let _ = std::fs::remove_file(beside(path, leftover));
+        }
+        std::fs::rename(&draft, path)
+            .and_then(|()| turn.sync_all())
+            .map_err(failed)?;
+        Ok(true)
+    }
+
+    /// Renames a SQLite store that nobody is using, its log included.
+    pub fn rename_file(path: &Path, to: &Path) -> Result<()> {
+        std::fs::rename(path, to).map_err(|cause| Error::file("rename", path, cause))?;
+        let _ = std::fs::rename(beside(path, "-wal"), beside(to, "-wal"));
+        Ok(())
+    }
+
+    /// A consistent copy of the SQLite store at `path`, made while others go on writing.
+    pub fn copy_file(path: &Path, copy: &Path) -> Result<()> {
+        let failed = |cause| Error::file("write", copy, cause);
+        let folder = copy.parent().unwrap_or(Path::new("."));
+        let draft = tempfile::NamedTempFile::new_in(folder).map_err(failed)?;
+
+        let target = draft.path().to_string_lossy().into_owned();
+        Sqlite::open(path)?.execute("VACUUM INTO ?1", params![target])?;
+        draft.as_file().sync_all().map_err(failed)?;
+        draft
+            .persist(copy)
+            .map(drop)
+            .map_err(|cause| failed(cause.error))
+    }
+
+    pub fn address(&self) -> String {
+        self.engine.address()
+    }
+
+    pub fn read(&self) -> Result<Reader<'_>> {
+        self.begin(Access::Read)
+    }
+
+    /// Waits for its turn. An older or empty store is brought up to date in the same transaction,
+    /// unless `before_upgrade` objects.
+    pub fn write(&self, before_upgrade: &dyn Fn(&Reader) -> Result<()>) -> Result<Writer<'_>> {
+        let writer = Writer(self.begin(Access::Write)?);
+        if writer.needs_upgrade()? {
+            before_upgrade(&writer)?;
+            writer.migrate()?;
+        }
+        Ok(writer)
+    }
+
+    fn begin(&self, access: Access) -> Result<Reader<'_>> {
+        Reader::begin(&*self.engine, access)
+    }
+}
+
+impl Reader<'_> {
+    pub fn needs_upgrade(&self) -> Result<bool> {
+        Ok(self.version()? < SCHEMA_VERSION)
+    }
+}

@@ -1,0 +1,138 @@
+//! Decisions, their supersessions and their evidence.
+
+use cleo_model::approval::Level;
+use cleo_model::decision::{Decision, DecisionEvidence, DecisionStatus, Supersession};
+use cleo_model::{DecisionId, Result, TaskId, Uid};
+
+use crate::column::params;
+use crate::filter::{Conditions, Found, Window, among};
+use crate::record::{Keyed, record};
+use crate::transaction::{Reader, Writer};
+
+record!(Decision, "decisions", numbered {
+    id,
+    uid,
+    title,
+    status,
+    reason,
+    date,
+    file as "file_path",
+    dialect,
+    epic_id,
+    consensus_manifest_id,
+    supersedes_id,
+    superseded_by_id,
+    governs as "governs_json",
+    forbid as "forbid_json",
+    keywords as "keywords_json",
+    summary,
+    approval_level,
+    approval_channel,
+    approved_by,
+    accepted_by,
+    accepted_at,
+    awaits_reconciling,
+    proposed_by,
+    created_at,
+    updated_at,
+    consequences as "consequences_json",
+    context,
+    rationale,
+    content,
+});
+impl Keyed for Decision {}
+
+record!(Supersession, "decision_supersessions", { old_id, new_id, in_effect });
+
+record!(DecisionEvidence, "decision_evidence", {
+    decision_id,
+    evidence_type,
+    reference_id,
+    reference_title,
+    relationship,
+    created_at,
+});
+
+#[derive(Debug, Default)]
+pub struct DecisionFilter {
+    pub epic: Option<TaskId>,
+    pub status: Option<DecisionStatus>,
+    pub level: Option<Level>,
+}
+
+impl Reader<'_> {
+    pub fn decision(&self, id: DecisionId) -> Result<Decision> {
+        self.by_id(id, "cleo adr list")
+    }
+
+    pub fn decision_by_uid(&self, uid: Uid) -> Result<Option<Decision>> {
+        self.select_one("WHERE uid = ?1", params![uid])
+    }
+
+    pub fn decisions(&self, filter: &DecisionFilter, window: Window) -> Result<Found<Decision>> {
+        let conditions = Conditions::default()
+            .with("epic_id = ?", &filter.epic)
+            .with("status = ?", &filter.status)
+            .with("approval_level = ?", &filter.level);
+        self.page(&conditions, "number", window)
+    }
+
+    pub fn all_decisions(&self) -> Result<Vec<Decision>> {
+        self.select("ORDER BY number", &[])
+    }
+
+    pub fn decisions_among(&self, ids: &[DecisionId]) -> Result<Vec<Decision>> {
+        self.select(
+            &format!("WHERE id IN {} ORDER BY number", among(ids.iter().copied())),
+            &[],
+        )
+    }
+
+    pub fn decisions_of_epic(&self, epic: TaskId) -> Result<Vec<Decision>> {
+        self.select("WHERE epic_id = ?1 ORDER BY number", params![epic])
+    }
+
+    pub fn unreconciled_decisions(&self) -> Result<Vec<Decision>> {
+        self.select("WHERE awaits_reconciling = 1 ORDER BY number", &[])
+    }
+
+    /// The globs of every accepted decision that has some.
+    pub fn governed_paths(&self) -> Result<Vec<(DecisionId, Vec<String>)>> {
+        let sql =
+            "SELECT id, governs_json FROM decisions WHERE status = ?1 AND governs_json <> '[]'";
+        self.pairs(sql, params![DecisionStatus::Accepted])
+    }
+
+    pub fn decision_files(&self) -> Result<Vec<String>> {
+        self.column("SELECT file_path FROM decisions ORDER BY number", &[])
+    }
+
+    /// Those in which one of the decisions is the old or the new one, in order.
+    pub fn supersessions(&self, ids: &[DecisionId]) -> Result<Vec<Supersession>> {
+        let ids = among(ids.iter().copied());
+        let mut found: Vec<Supersession> =
+            self.select(&format!("WHERE old_id IN {ids} OR new_id IN {ids}"), &[])?;
+        found.sort_by_key(|link| (link.old_id, link.new_id));
+        Ok(found)
+    }
+
+    pub fn decision_evidence(&self, id: DecisionId) -> Result<Vec<DecisionEvidence>> {
+        self.select("WHERE decision_id = ?1 ORDER BY id", params![id])
+    }
+}
+
+impl Writer<'_> {
+    pub fn put_supersession(&self, link: Supersession) -> Result<()> {
+        self.execute(
+            "INSERT INTO decision_supersessions (old_id, new_id, in_effect) VALUES (?1, ?2, ?3)
+             ON CONFLICT (old_id, new_id) DO UPDATE SET in_effect = excluded.in_effect",
+            params![link.old_id, link.new_id, link.in_effect],
+        )
+        .map(drop)
+    }
+
+    pub fn drop_intended_supersessions(&self, new: DecisionId) -> Result<()> {
+        let sql = "DELETE FROM decision_supersessions WHERE new_id = ?1 AND in_effect = 0";
+        self.execute(sql, params![new]).map(drop)
+    }
+}

@@ -1,0 +1,93 @@
+//! The journal: `audit_logs`, append-only and hash-chained.
+
+use cleo_model::journal::{Entity, Entry, Event, Head};
+use cleo_model::{Result, SessionId, Timestamp};
+
+use crate::column::params;
+use crate::filter::{Conditions, Found, Window, among};
+use crate::record::{Record, record, select_sql};
+use crate::transaction::{Reader, Writer};
+
+record!(Entry, "audit_logs", {
+    origin,
+    seq,
+    event_type,
+    entity_type,
+    entity_id,
+    entity_key,
+    state,
+    session_id,
+    agent,
+    details as "details_json",
+    created_at,
+    hash,
+});
+
+#[derive(Debug, Default)]
+pub struct JournalFilter {
+    pub event_type: Option<String>,
+    pub entity_type: Option<String>,
+    pub entity_id: Option<String>,
+    pub agent: Option<String>,
+    pub session_id: Option<SessionId>,
+    pub since: Option<Timestamp>,
+}
+
+impl Reader<'_> {
+    /// Newest first.
+    pub fn journal(&self, filter: &JournalFilter, window: Window) -> Result<Found<Entry>> {
+        use cleo_model::Keyword;
+        // Naming every kind lets a search by id alone use the index on kind and id.
+        let any_kind = format!("entity_type IN {}", among(Entity::ALL.iter().copied()));
+        let conditions = Conditions::default()
+            .with("event_type = ?", &filter.event_type)
+            .with("entity_type = ?", &filter.entity_type)
+            .and((filter.entity_id.is_some() && filter.entity_type.is_none()).then_some(any_kind))
+            .with("entity_id = ?", &filter.entity_id)
+            .with("agent = ?", &filter.agent)
+            .with("session_id = ?", &filter.session_id)
+            .with("created_at >= ?", &filter.since);
+        self.page(&conditions, "id DESC", window)
+    }
+
+    /// Oldest first, without holding them all.
+    pub fn each_entry(&self, mut each: impl FnMut(Entry) -> Result<()>) -> Result<()> {
+        self.engine
+            .query(&select_sql::<Entry>("ORDER BY id"), &[], &mut |row| {
+                each(Entry::read(row)?)
+            })
+    }
+
+    /// The ids of the records that met one of these events in a session, oldest first.
+    pub fn touched_in(&self, session: SessionId, events: &[Event]) -> Result<Vec<String>> {
+        let sql = format!(
+            "SELECT entity_id FROM audit_logs
+             WHERE session_id = ?1 AND event_type IN {}
+             GROUP BY entity_id ORDER BY MIN(id)",
+            among(events.iter().copied())
+        );
+        self.column(&sql, params![session])
+    }
+
+    pub fn last_active(&self, session: SessionId) -> Result<Option<Timestamp>> {
+        let sql =
+            "SELECT created_at FROM audit_logs WHERE session_id = ?1 ORDER BY id DESC LIMIT 1";
+        self.value(sql, params![session])
+    }
+}
+
+impl Writer<'_> {
+    /// Gives the entry its place in this store's chain: `origin`, `seq` and `hash` are set here.
+    pub fn append(&self, mut entry: Entry) -> Result<()> {
+        let head = self.head()?;
+        entry.origin = self.origin()?;
+        entry.seq = head.seq + 1;
+        entry.hash = entry.hash_after(&head.hash);
+        self.insert(&entry)?;
+        self.set_head(&Head {
+            seq: entry.seq,
+            hash: entry.hash,
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,50 @@
+//! `task_decisions`: which tasks implement which decisions. A retired link stays as history.
+
+use cleo_model::{DecisionId, Result, TaskId};
+
+use crate::column::params;
+use crate::filter::among;
+use crate::transaction::{Reader, Writer};
+
+impl Reader<'_> {
+    pub fn implementing_tasks(&self, decision: DecisionId) -> Result<Vec<TaskId>> {
+        let sql = "SELECT task_id FROM task_decisions
+                   WHERE decision_id = ?1 AND relationship = 'implements' AND retired_at IS NULL";
+        self.column(sql, params![decision])
+    }
+
+    /// Every task that ever implemented it, and whether it still does.
+    pub fn task_history_of(&self, decision: DecisionId) -> Result<Vec<(TaskId, bool)>> {
+        let sql = "SELECT task_id, CASE WHEN retired_at IS NULL THEN 1 ELSE 0 END
+                   FROM task_decisions WHERE decision_id = ?1";
+        self.pairs(sql, params![decision])
+    }
+
+    pub fn implemented_decisions(&self, tasks: &[TaskId]) -> Result<Vec<DecisionId>> {
+        let sql = format!(
+            "SELECT DISTINCT decision_id FROM task_decisions
+             WHERE task_id IN {} AND relationship = 'implements' AND retired_at IS NULL",
+            among(tasks.iter().copied())
+        );
+        self.column(&sql, &[])
+    }
+}
+
+impl Writer<'_> {
+    pub fn link_task(&self, task: TaskId, decision: DecisionId) -> Result<()> {
+        self.execute(
+            "INSERT INTO task_decisions (task_id, decision_id, relationship, created_at)
+             VALUES (?1, ?2, 'implements', ?3)
+             ON CONFLICT (task_id, decision_id, relationship) DO UPDATE SET retired_at = NULL",
+            params![task, decision, self.now()],
+        )
+        .map(drop)
+    }
+
+    pub fn retire_link(&self, task: TaskId, decision: DecisionId) -> Result<()> {
+        let sql =
+            "UPDATE task_decisions SET retired_at = ?3 WHERE task_id = ?1 AND decision_id = ?2";
+        self.execute(sql, params![task, decision, self.now()])
+            .map(drop)
+    }
+}

@@ -1,0 +1,14 @@
+//! The queries, one file for each group of tables. Rows become typed records here.
+
+mod approvals;
+pub mod decisions;
+mod flags;
+pub mod journal;
+mod links;
+pub mod manifest;
+mod pipelines;
+mod sessions;
+mod specs;
+mod task_graph;
+pub mod tasks;
+mod work_records;

@@ -1,0 +1,187 @@
+//! The five lifecycle tables.
+
+use std::collections::HashMap;
+
+use cleo_model::decision::DecisionStatus;
+use cleo_model::gate::GateResult;
+use cleo_model::pipeline::{Pipeline, PipelineStatus, StageEvidence, StageState, StageTransition};
+use cleo_model::spec::SpecStatus;
+use cleo_model::{DecisionId, Result, SpecId, TaskId, Timestamp, Uid};
+
+use crate::column::{get, params};
+use crate::engine::Value;
+use crate::filter::{Conditions, among};
+use crate::record::record;
+use crate::transaction::{Reader, Writer};
+
+record!(StageTransition, "lifecycle_transitions", {
+    pipeline_uid as "pipeline_id",
+    from_stage,
+    to_stage,
+    from_status,
+    to_status,
+    reason,
+    triggered_by,
+    created_at,
+});
+
+record!(GateResult, "lifecycle_gate_results", {
+    pipeline_uid as "pipeline_id",
+    stage as "stage_name",
+    status as "gate_status",
+    mode as "enforcement_mode",
+    missing as "missing_prerequisites_json",
+    message,
+    created_at,
+});
+
+record!(StageEvidence, "lifecycle_evidence", {
+    pipeline_uid as "pipeline_id",
+    stage as "stage_name",
+    evidence_type,
+    reference_id,
+    reference_title,
+    created_at,
+});
+
+/// As much of a decision as an epic's gates read.
+pub struct DecisionBehind {
+    pub epic: TaskId,
+    pub id: DecisionId,
+    pub status: DecisionStatus,
+    pub accepted_at: Option<Timestamp>,
+}
+
+impl Reader<'_> {
+    pub fn pipeline(&self, epic: TaskId) -> Result<Option<Pipeline>> {
+        Ok(self
+            .pipelines_where("WHERE p.epic_id = ?1", params![epic])?
+            .pop())
+    }
+
+    pub fn pipelines(&self, status: Option<PipelineStatus>) -> Result<Vec<Pipeline>> {
+        let conditions = Conditions::default().with("p.status = ?", &status);
+        self.pipelines_where(&conditions.sql(), &conditions.params)
+    }
+
+    pub fn pipelines_of(&self, epics: &[TaskId]) -> Result<Vec<Pipeline>> {
+        self.pipelines_where(
+            &format!("WHERE p.epic_id IN {}", among(epics.iter().copied())),
+            &[],
+        )
+    }
+
+    fn pipelines_where(&self, filter: &str, params: &[Value]) -> Result<Vec<Pipeline>> {
+        let sql = format!(
+            "SELECT p.id, p.epic_id, p.profile, p.status, p.created_at, p.updated_at,
+                    s.stage_name, s.status, s.started_at, s.completed_at, s.artifacts_json, s.agent_id
+             FROM lifecycle_pipelines p JOIN lifecycle_stages s ON s.pipeline_id = p.id
+             {filter}"
+        );
+        let mut found = HashMap::<Uid, Pipeline>::new();
+        self.engine.query(&sql, params, &mut |row| {
+            let pipeline = Pipeline {
+                uid: get(row, 0)?,
+                epic_id: get(row, 1)?,
+                profile: get(row, 2)?,
+                status: get(row, 3)?,
+                created_at: get(row, 4)?,
+                updated_at: get(row, 5)?,
+                stages: Vec::new(),
+            };
+            found
+                .entry(pipeline.uid)
+                .or_insert(pipeline)
+                .stages
+                .push(StageState {
+                    stage: get(row, 6)?,
+                    status: get(row, 7)?,
+                    started_at: get(row, 8)?,
+                    completed_at: get(row, 9)?,
+                    artifacts: get(row, 10)?,
+                    agent: get(row, 11)?,
+                });
+            Ok(())
+        })?;
+
+        let mut pipelines: Vec<_> = found.into_values().collect();
+        pipelines.sort_by_key(|pipeline| pipeline.epic_id);
+        for pipeline in &mut pipelines {
+            pipeline.stages.sort_by_key(|state| state.stage);
+        }
+        Ok(pipelines)
+    }
+
+    /// The epics' own decisions and those that they implement, in order.
+    pub fn decisions_behind(&self, epics: &[TaskId]) -> Result<Vec<DecisionBehind>> {
+        let epics = among(epics.iter().copied());
+        let sql = format!(
+            "SELECT epic_id, id, status, accepted_at, number FROM decisions WHERE epic_id IN {epics}
+             UNION ALL
+             SELECT l.task_id, d.id, d.status, d.accepted_at, d.number
+             FROM task_decisions l JOIN decisions d ON d.id = l.decision_id
+             WHERE l.task_id IN {epics} AND l.retired_at IS NULL
+             ORDER BY 5"
+        );
+        self.rows(&sql, &[], |row| {
+            Ok(DecisionBehind {
+                epic: get(row, 0)?,
+                id: get(row, 1)?,
+                status: get(row, 2)?,
+                accepted_at: get(row, 3)?,
+            })
+        })
+    }
+
+    /// Each specification of the epics with its epic and status, in order.
+    pub fn specs_behind(&self, epics: &[TaskId]) -> Result<Vec<(TaskId, SpecId, SpecStatus)>> {
+        let sql = format!(
+            "SELECT epic_id, id, status FROM specifications WHERE epic_id IN {} ORDER BY number",
+            among(epics.iter().copied())
+        );
+        self.rows(&sql, &[], |row| {
+            Ok((get(row, 0)?, get(row, 1)?, get(row, 2)?))
+        })
+    }
+}
+
+impl Writer<'_> {
+    pub fn put_pipeline(&self, pipeline: &Pipeline) -> Result<()> {
+        self.execute(
+            "INSERT INTO lifecycle_pipelines (id, epic_id, profile, status, current_stage, created_at, updated_at)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+             ON CONFLICT (id) DO UPDATE SET
+               status = excluded.status, current_stage = excluded.current_stage, updated_at = excluded.updated_at",
+            params![
+                pipeline.uid,
+                pipeline.epic_id,
+                pipeline.profile,
+                pipeline.status,
+                pipeline.current_stage(),
+                pipeline.created_at,
+                pipeline.updated_at,
+            ],
+        )?;
+        for state in &pipeline.stages {
+            self.execute(
+                "INSERT INTO lifecycle_stages
+                   (id, pipeline_id, stage_name, status, started_at, completed_at, artifacts_json, agent_id)
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+                 ON CONFLICT (id) DO UPDATE SET
+                   status = excluded.status, started_at = excluded.started_at, completed_at = excluded.completed_at,
+                   artifacts_json = excluded.artifacts_json, agent_id = excluded.agent_id",
+                params![
+                    format!("{}/{}", pipeline.uid, state.stage),
+                    pipeline.uid,
+                    state.stage,
+                    state.status,
+                    state.started_at,
+                    state.completed_at,
+                    state.artifacts,
+                    state.agent,
+                ],
+            )?;
+        }
+        Ok(())
+    }
+}

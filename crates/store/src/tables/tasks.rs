@@ -1,0 +1,149 @@
+//! Tasks and their notes.
+
+use cleo_model::task::{Note, Priority, Task, TaskStatus, TaskType};
+use cleo_model::{Keyword, Result, SpecId, TaskId};
+
+use crate::column::params;
+use crate::filter::{Conditions, Found, Window, among};
+use crate::record::{Keyed, record};
+use crate::transaction::Reader;
+
+record!(Task, "tasks", numbered {
+    id,
+    uid,
+    title,
+    kind as "type",
+    status,
+    reason,
+    blocked_from,
+    priority,
+    size,
+    parent as "parent_id",
+    spec_id,
+    labels as "labels_json",
+    files as "files_json",
+    protocol,
+    governed,
+    profile,
+    claimed_by,
+    lease,
+    lease_expires_at,
+    version,
+    created_by,
+    created_at,
+    updated_at,
+    started_at,
+    completed_at,
+    description,
+    acceptance as "acceptance_json",
+    checks as "checks_json",
+    review as "review_json",
+    workspace as "workspace_json",
+});
+impl Keyed for Task {}
+
+record!(Note, "task_notes", { task_id, text, author, created_at });
+
+#[derive(Debug, Default)]
+pub struct TaskFilter {
+    pub status: Option<TaskStatus>,
+    pub only_open: bool,
+    pub only_flagged: bool,
+    pub parent: Option<TaskId>,
+    pub kind: Option<TaskType>,
+    pub priority: Option<Priority>,
+    pub label: Option<String>,
+    pub claimed_by: Option<String>,
+    pub spec: Option<SpecId>,
+}
+
+impl TaskFilter {
+    fn conditions(&self) -> Conditions<'_> {
+        let open = || format!("status IN {}", statuses(|status| !status.is_terminal()));
+        let flagged =
+            || "id IN (SELECT item_id FROM review_flags WHERE resolution IS NULL)".to_owned();
+        Conditions::default()
+            .with("status = ?", &self.status)
+            .and(self.only_open.then(open))
+            .and(self.only_flagged.then(flagged))
+            .with("parent_id = ?", &self.parent)
+            .with("type = ?", &self.kind)
+            .with("priority = ?", &self.priority)
+            .listing("labels_json", &self.label)
+            .with("claimed_by = ?", &self.claimed_by)
+            .with("spec_id = ?", &self.spec)
+    }
+}
+
+pub(super) fn statuses(wanted: impl Fn(TaskStatus) -> bool) -> String {
+    among(
+        TaskStatus::ALL
+            .iter()
+            .copied()
+            .filter(|status| wanted(*status)),
+    )
+}
+
+impl Reader<'_> {
+    pub fn task(&self, id: TaskId) -> Result<Task> {
+        self.by_id(id, "cleo list")
+    }
+
+    pub fn tasks(&self, filter: &TaskFilter, window: Window) -> Result<Found<Task>> {
+        self.page(&filter.conditions(), "number", window)
+    }
+
+    /// In order.
+    pub fn task_ids(&self, filter: &TaskFilter) -> Result<Vec<TaskId>> {
+        let conditions = filter.conditions();
+        self.column(
+            &format!("SELECT id FROM tasks {} ORDER BY number", conditions.sql()),
+            &conditions.params,
+        )
+    }
+
+    /// Those of the tasks that exist, in the order asked for.
+    pub fn tasks_among(&self, ids: &[TaskId]) -> Result<Vec<Task>> {
+        let found: Vec<Task> =
+            self.select(&format!("WHERE id IN {}", among(ids.iter().copied())), &[])?;
+        let mut found: std::collections::HashMap<_, _> =
+            found.into_iter().map(|task| (task.id, task)).collect();
+        Ok(ids.iter().filter_map(|id| found.remove(id)).collect())
+    }
+
+    /// Those that somebody holds or has abandoned.
+    pub fn leased_tasks(&self) -> Result<Vec<Task>> {
+        self.select(
+            &format!(
+                "WHERE status IN {} ORDER BY number",
+                statuses(TaskStatus::is_leased)
+            ),
+            &[],
+        )
+    }
+
+    pub fn recently_completed(&self, most: u32) -> Result<Vec<Task>> {
+        self.select(
+            "WHERE completed_at IS NOT NULL ORDER BY completed_at DESC LIMIT ?1",
+            params![most],
+        )
+    }
+
+    pub fn task_counts(&self) -> Result<Vec<(TaskStatus, u32)>> {
+        self.pairs("SELECT status, COUNT(*) FROM tasks GROUP BY status", &[])
+    }
+
+    pub fn files_of_open_tasks(&self) -> Result<Vec<(TaskId, Vec<String>)>> {
+        let open = statuses(|status| !status.is_terminal());
+        self.pairs(
+            &format!(
+                "SELECT id, files_json FROM tasks WHERE status IN {open} AND files_json <> '[]'"
+            ),
+            &[],
+        )
+    }
+
+    pub fn notes(&self, task: TaskId) -> Result<Vec<Note>> {
+        self.select("WHERE task_id = ?1 ORDER BY id", params![task])
+    }
+}

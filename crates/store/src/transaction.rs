@@ -1,0 +1,199 @@
+//! The two kinds of transaction. A [`Reader`] has no way to write.
+
+use std::cell::RefCell;
+use std::ops::Deref;
+
+use cleo_model::journal::Head;
+use cleo_model::{Code, Numbered, Result, Timestamp};
+
+use crate::column::{Column, get, params};
+use crate::engine::{Access, Engine, Row, Value};
+use crate::filter::{Conditions, Found, Window};
+use crate::meta::Meta;
+use crate::record::{Keyed, Record, insert_sql, select_sql, update_sql};
+
+/// One consistent view of the store. It ends when dropped.
+pub struct Reader<'a> {
+    pub(crate) engine: &'a dyn Engine,
+    pub(crate) meta: RefCell<Meta>,
+    now: Timestamp,
+    head_at_start: Head,
+    is_open: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn begin(engine: &'a dyn Engine, access: Access) -> Result<Self> {
+        let mut reader = Self {
+            now: engine.begin(access)?,
+            engine,
+            meta: RefCell::default(),
+            head_at_start: Head::default(),
+            is_open: true,
+        };
+        reader.load_meta()?;
+        reader.refuse_if_newer()?;
+        reader.head_at_start = reader.head()?;
+        Ok(reader)
+    }
+
+    /// When the transaction began.
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+
+    /// The last committed entry: unlike later ones, it stands even if this transaction does not.
+    pub fn head_at_start(&self) -> &Head {
+        &self.head_at_start
+    }
+
+    pub fn address(&self) -> String {
+        self.engine.address()
+    }
+
+    /// Every record of a table, in no set order, without holding them all.
+    pub fn each<T: Record>(&self, mut each: impl FnMut(T) -> Result<()>) -> Result<()> {
+        self.engine
+            .query(&select_sql::<T>(""), &[], &mut |row| each(T::read(row)?))
+    }
+
+    /// The next short id for a table of numbered records.
+    pub fn next_id<T: Record, Id: Numbered>(&self) -> Result<Id> {
+        let sql = format!("SELECT COALESCE(MAX(number), 0) + 1 FROM {}", T::TABLE);
+        Ok(Id::from_number(self.value(&sql, &[])?.unwrap_or(1)))
+    }
+
+    pub(crate) fn rows<T>(
+        &self,
+        sql: &str,
+        params: &[Value],
+        read: impl Fn(&dyn Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        check_text(params)?;
+        let mut rows = Vec::new();
+        self.engine.query(sql, params, &mut |row| {
+            rows.push(read(row)?);
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+
+    pub(crate) fn column<T: Column>(&self, sql: &str, params: &[Value]) -> Result<Vec<T>> {
+        self.rows(sql, params, |row| get(row, 0))
+    }
+
+    pub(crate) fn pairs<A: Column, B: Column>(
+        &self,
+        sql: &str,
+        params: &[Value],
+    ) -> Result<Vec<(A, B)>> {
+        self.rows(sql, params, |row| Ok((get(row, 0)?, get(row, 1)?)))
+    }
+
+    pub(crate) fn value<T: Column>(&self, sql: &str, params: &[Value]) -> Result<Option<T>> {
+        Ok(self.column(sql, params)?.pop())
+    }
+
+    /// `rest` is what follows `FROM table`.
+    pub(crate) fn select<T: Record>(&self, rest: &str, params: &[Value]) -> Result<Vec<T>> {
+        self.rows(&select_sql::<T>(rest), params, T::read)
+    }
+
+    pub(crate) fn select_one<T: Record>(&self, rest: &str, params: &[Value]) -> Result<Option<T>> {
+        Ok(self.select(rest, params)?.pop())
+    }
+
+    pub(crate) fn by_id<T: Record>(
+        &self,
+        id: impl Column + std::fmt::Display,
+        list_command: &str,
+    ) -> Result<T> {
+        self.select_one("WHERE id = ?1", params![id])?
+            .ok_or_else(|| {
+                Code::NotFound
+                    .because(format!("there is no {id}"))
+                    .fix(format!("`{list_command}` shows those that exist"))
+            })
+    }
+
+    pub(crate) fn page<T: Record>(
+        &self,
+        conditions: &Conditions,
+        order: &str,
+        window: Window,
+    ) -> Result<Found<T>> {
+        let (filter, params) = (conditions.sql(), &conditions.params);
+        let Window { limit, offset } = window;
+        let items = self.select(
+            &format!("{filter} ORDER BY {order} LIMIT {limit} OFFSET {offset}"),
+            params,
+        )?;
+
+        let total = if offset == 0 && items.len() < limit as usize {
+            items.len()
+        } else {
+            let count = format!("SELECT COUNT(*) FROM {} {filter}", T::TABLE);
+            self.value::<u32>(&count, params)?.unwrap_or(0) as usize
+        };
+        Ok(Found { items, total })
+    }
+}
+
+impl Drop for Reader<'_> {
+    fn drop(&mut self) {
+        if self.is_open {
+            self.engine.rollback();
+        }
+    }
+}
+
+/// The project's only writer. Dropped without [`Writer::commit`], it leaves nothing behind.
+pub struct Writer<'a>(pub(crate) Reader<'a>);
+
+impl<'a> Deref for Writer<'a> {
+    type Target = Reader<'a>;
+
+    fn deref(&self) -> &Reader<'a> {
+        &self.0
+    }
+}
+
+impl Writer<'_> {
+    pub fn commit(mut self) -> Result<()> {
+        self.save_meta()?;
+        self.engine.commit()?;
+        self.0.is_open = false;
+        Ok(())
+    }
+
+    pub fn insert<T: Record>(&self, record: &T) -> Result<()> {
+        let (mut columns, mut values) = (T::COLUMNS.to_vec(), record.values());
+        if let Some(number) = record.number() {
+            columns.push("number");
+            values.push(Value::Integer(number.into()));
+        }
+        self.execute(&insert_sql(T::TABLE, &columns), &values)
+            .map(drop)
+    }
+
+    pub fn update<T: Keyed>(&self, record: &T) -> Result<()> {
+        self.execute(&update_sql::<T>(), &record.values()).map(drop)
+    }
+
+    pub(crate) fn execute(&self, sql: &str, params: &[Value]) -> Result<u64> {
+        check_text(params)?;
+        self.engine.execute(sql, params)
+    }
+}
+
+/// PostgreSQL cannot hold a NUL in text, and a store must be able to move between the engines.
+fn check_text(params: &[Value]) -> Result<()> {
+    if params
+        .iter()
+        .any(|value| matches!(value, Value::Text(text) if text.contains('\0')))
+    {
+        return Err(Code::InvalidInput
+            .because("the text holds a NUL character, which cannot be stored")
+            .fix("remove it; a file saved as UTF-16 needs its byte-order mark"));
+    }
+    Ok(())
+}
