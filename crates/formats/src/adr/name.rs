@@ -206,3 +206,8 @@ pub fn whole_slug(title: &str) -> String {
 fn is_combining_mark(c: char) -> bool {
     matches!(c, '\u{300}'..='\u{36f}' | '\u{93c}'..='\u{963}' | '\u{9bc}'..='\u{e4e}' | '\u{3099}'..='\u{309a}')
 }
+
+/// The number that a markdown file's name gives its record.
+pub fn number_in(file: &str) -> Option<u32> {
+    Name::of(file).number.filter(|_| is_markdown(file))
+}

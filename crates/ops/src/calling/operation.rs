@@ -1,0 +1,144 @@
+//! An operation's one declaration. The CLI, `cleo call` and the help all derive from it.
+
+use cleo_model::{Result, keyword};
+use schemars::{JsonSchema, Schema};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::context::{Mutation, Query};
+use super::parameters::{from_json, to_json};
+
+keyword! {
+    Kind, "kind of operation" {
+        Query = "query",
+        Mutate = "mutate",
+    }
+}
+
+/// How soon an agent should learn of an operation.
+#[derive(Clone, Copy, Debug)]
+pub enum Tier {
+    Everyday = 0,
+    Lifecycle = 1,
+    Rare = 2,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Declaration {
+    pub name: &'static str,
+    pub kind: Kind,
+    pub tier: Tier,
+    pub help: &'static str,
+    /// Parameters, as JSON.
+    pub example: &'static str,
+}
+
+pub(super) enum Handler<Params, Output> {
+    /// Needs no project.
+    Standalone(fn(Params) -> Result<Output>),
+    Query(fn(&Query, Params) -> Result<Output>),
+    Mutate(fn(&Mutation, Params) -> Result<Output>),
+}
+
+pub struct Operation<Params, Output> {
+    declaration: Declaration,
+    pub(super) handler: Handler<Params, Output>,
+}
+
+impl<P, O> Operation<P, O> {
+    pub const fn standalone(name: &'static str, tier: Tier, run: fn(P) -> Result<O>) -> Self {
+        Self::new(name, Kind::Query, tier, Handler::Standalone(run))
+    }
+
+    pub const fn query(name: &'static str, tier: Tier, run: fn(&Query, P) -> Result<O>) -> Self {
+        Self::new(name, Kind::Query, tier, Handler::Query(run))
+    }
+
+    pub const fn mutate(
+        name: &'static str,
+        tier: Tier,
+        run: fn(&Mutation, P) -> Result<O>,
+    ) -> Self {
+        Self::new(name, Kind::Mutate, tier, Handler::Mutate(run))
+    }
+
+    pub const fn help(mut self, help: &'static str) -> Self {
+        self.declaration.help = help;
+        self
+    }
+
+    pub const fn example(mut self, example: &'static str) -> Self {
+        self.declaration.example = example;
+        self
+    }
+
+    const fn new(name: &'static str, kind: Kind, tier: Tier, handler: Handler<P, O>) -> Self {
+        let declaration = Declaration {
+            name,
+            kind,
+            tier,
+            help: "",
+            example: "{}",
+        };
+        Self {
+            declaration,
+            handler,
+        }
+    }
+}
+
+/// An operation whose parameters are parsed, with JSON for its result.
+pub enum Bound<'a> {
+    Standalone(Box<dyn Fn() -> Result<Value> + 'a>),
+    Query(BoundQuery<'a>),
+    Mutate(BoundMutation<'a>),
+}
+
+type BoundQuery<'a> = Box<dyn Fn(&Query) -> Result<Value> + 'a>;
+type BoundMutation<'a> = Box<dyn Fn(&Mutation) -> Result<Value> + 'a>;
+
+/// An [`Operation`] of any types, for callers that speak JSON.
+pub trait AnyOperation: Sync {
+    fn declaration(&self) -> Declaration;
+    fn params_schema(&self) -> Schema;
+    fn result_schema(&self) -> Schema;
+    #[doc(hidden)]
+    fn bind(&self, params: Value) -> Result<Bound<'_>>;
+}
+
+impl<P, O> AnyOperation for Operation<P, O>
+where
+    P: Clone + DeserializeOwned + JsonSchema,
+    O: Serialize + JsonSchema,
+{
+    fn declaration(&self) -> Declaration {
+        self.declaration
+    }
+
+    fn params_schema(&self) -> Schema {
+        let mut settings = schemars::generate::SchemaSettings::default();
+        settings.inline_subschemas = true;
+        settings.into_generator().into_root_schema_for::<P>()
+    }
+
+    fn result_schema(&self) -> Schema {
+        let settings = schemars::generate::SchemaSettings::default().for_serialize();
+        settings.into_generator().into_root_schema_for::<O>()
+    }
+
+    fn bind(&self, params: Value) -> Result<Bound<'_>> {
+        let params: P = from_json(params, &self.declaration)?;
+        Ok(match self.handler {
+            Handler::Standalone(run) => {
+                Bound::Standalone(Box::new(move || to_json(&run(params.clone())?)))
+            }
+            Handler::Query(run) => {
+                Bound::Query(Box::new(move |cx| to_json(&run(cx, params.clone())?)))
+            }
+            Handler::Mutate(run) => {
+                Bound::Mutate(Box::new(move |cx| to_json(&run(cx, params.clone())?)))
+            }
+        })
+    }
+}

@@ -1,0 +1,223 @@
+//! Runs operations: one transaction each, with files and snapshots after the commit.
+
+use std::cell::OnceCell;
+use std::path::PathBuf;
+
+use cleo_model::Span;
+use cleo_store::Store;
+use serde_json::Value;
+
+use super::context::{Effects, Need, Prepared};
+use super::operation::{Bound, Handler};
+use super::{Handoff, Reply, registry};
+use crate::approval::{Nobody, Person, Question};
+use crate::prelude::*;
+use crate::project::{Caller, Location, Project, snapshots};
+use crate::system::files;
+
+/// How often one call may start again after work done with the store unlocked.
+const MOST_TRIES: usize = 200;
+
+/// So that a project in which no person acts and no session ends still has snapshots.
+const SNAPSHOT_AT_LEAST_EVERY: Span = Span::hours(24);
+
+/// How one call is made.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub dry_run: bool,
+    /// Who is asked when the operation turns out to be a person's act.
+    pub person: &'a dyn Person,
+}
+
+impl Default for Call<'_> {
+    fn default() -> Self {
+        Self {
+            dry_run: false,
+            person: &Nobody,
+        }
+    }
+}
+
+/// A caller at a place. The project and its store are opened when first needed.
+pub struct Cleo {
+    pub caller: Caller,
+    start: PathBuf,
+    opened: OnceCell<(Project, Store)>,
+}
+
+impl Cleo {
+    pub fn new(start: PathBuf, caller: Caller) -> Self {
+        Self {
+            caller,
+            start,
+            opened: OnceCell::new(),
+        }
+    }
+
+    pub(crate) fn on(project: Project, store: Store, caller: Caller) -> Self {
+        Self {
+            caller,
+            start: project.root.clone(),
+            opened: OnceCell::from((project, store)),
+        }
+    }
+
+    pub fn start(&self) -> &std::path::Path {
+        &self.start
+    }
+
+    pub(crate) fn opened(&self) -> Result<&(Project, Store)> {
+        if let Some(opened) = self.opened.get() {
+            return Ok(opened);
+        }
+        let project = Project::find(&self.start)?;
+        let store = project.open_store()?;
+        Ok(self.opened.get_or_init(|| (project, store)))
+    }
+
+    pub fn run<P: Clone, O>(&self, operation: &Operation<P, O>, params: P, call: Call) -> Reply<O> {
+        match operation.handler {
+            Handler::Standalone(run) => run(params).into(),
+            Handler::Query(run) => self.query(&|cx| run(cx, params.clone())),
+            Handler::Mutate(run) => self.mutate(call, &|cx| run(cx, params.clone())),
+        }
+    }
+
+    /// Any operation by its name, with JSON in and out.
+    pub fn call(&self, name: &str, params: Value, call: Call) -> Reply<Value> {
+        match registry::operation(name).and_then(|operation| operation.bind(params)) {
+            Ok(Bound::Standalone(run)) => run().into(),
+            Ok(Bound::Query(run)) => self.query(&run),
+            Ok(Bound::Mutate(run)) => self.mutate(call, &run),
+            Err(error) => Err(error).into(),
+        }
+    }
+
+    fn query<O>(&self, run: &dyn Fn(&Query) -> Result<O>) -> Reply<O> {
+        let answer = || {
+            let (project, store) = self.opened()?;
+            let db = project.read(store)?;
+            let cx = Query::new(&db, project, &self.caller);
+            let mut reply = Reply::from(run(&cx));
+            reply.warnings = cx.warnings.take();
+            Ok(reply)
+        };
+        answer().unwrap_or_else(|error: Error| Err(error).into())
+    }
+
+    pub(crate) fn mutate<O>(&self, call: Call, run: &dyn Fn(&Mutation) -> Result<O>) -> Reply<O> {
+        let mut output = None;
+        let reply = self.transact_until_done(call, &mut |cx| {
+            output = Some(run(cx)?);
+            Ok(())
+        });
+        let reply = reply.unwrap_or_else(|error| Err(error).into());
+        reply.and_then(|()| {
+            output.ok_or_else(|| Code::GeneralError.because("the operation gave no result"))
+        })
+    }
+
+    fn transact_until_done(
+        &self,
+        call: Call,
+        run: &mut dyn FnMut(&Mutation) -> Result<()>,
+    ) -> Result<Reply<()>> {
+        let mut prepared = Prepared {
+            dry_run: call.dry_run,
+            ..Prepared::default()
+        };
+        for _ in 0..MOST_TRIES {
+            match self.transact(&prepared, run)? {
+                (reply, None) => return Ok(reply),
+                (_, Some(Need::Work { key, work })) => drop(prepared.work.insert(key, work()?)),
+                (_, Some(Need::Person(question))) => match question.put_to(call.person)? {
+                    Ok(consent) => prepared.consent = Some(consent),
+                    Err(why_not) => return self.leave_for_a_person(&question, &why_not),
+                },
+            }
+        }
+        Err(Code::ConcurrentModification
+            .because(format!(
+                "the call had to unlock the store for checks or git more than {MOST_TRIES} times"
+            ))
+            .fix("nothing was changed; run such steps one by one, and not in a batch"))
+    }
+
+    fn transact(
+        &self,
+        prepared: &Prepared,
+        run: &mut dyn FnMut(&Mutation) -> Result<()>,
+    ) -> Result<(Reply<()>, Option<Need>)> {
+        let (project, store) = self.opened()?;
+        let db = project.write(store)?;
+        let cx = Mutation::new(&db, project, &self.caller, prepared)?;
+        let outcome = run(&cx);
+        let (mut warnings, mut effects) = (cx.query.warnings.take(), cx.effects.take());
+
+        let stands = effects.need.is_none() && (outcome.is_ok() || effects.keeps_refusal);
+        if stands && !prepared.dry_run {
+            let last = db.last_snapshot_at()?;
+            effects.wants_snapshot |=
+                last.is_some_and(|last| db.now().since(last) > SNAPSHOT_AT_LEAST_EVERY);
+            if effects.wants_snapshot || last.is_none() {
+                db.note_snapshot();
+            }
+            db.commit()?;
+            warnings.extend(after_commit(project, store, &effects).map(|error| error.to_string()));
+        }
+
+        let handoff = effects.handoff.filter(|_| outcome.is_ok());
+        Ok((
+            Reply {
+                outcome,
+                warnings,
+                handoff,
+                dry_run: prepared.dry_run,
+            },
+            effects.need,
+        ))
+    }
+
+    fn leave_for_a_person(&self, question: &Question, why_not: &str) -> Result<Reply<()>> {
+        let (recorded, _) = self.transact(&Prepared::default(), &mut |cx| {
+            question.record_request(cx, why_not)
+        })?;
+        recorded.outcome?;
+
+        let (message, command) = (question.refusal(why_not), question.command());
+        let error = Code::HandoffRequired
+            .because(&message)
+            .fix(format!("ask a person to run `{command}`"));
+        Ok(Reply {
+            handoff: Some(Handoff { message, command }),
+            ..Err(error).into()
+        })
+    }
+}
+
+/// The change is stored by now, so a failure here is only a warning.
+fn after_commit(
+    project: &Project,
+    store: &Store,
+    effects: &Effects,
+) -> impl Iterator<Item = Error> {
+    let mut failures = Vec::new();
+    let leaves_files = !matches!(project.location, Location::Scratch);
+    for (path, content) in effects.files.iter().filter(|_| leaves_files) {
+        let done = match content {
+            Some(content) => files::write(&project.root.join(path), content),
+            None => files::remove(&project.root.join(path)),
+        };
+        failures.extend(done.err().map(|error| {
+            error.fix("the change is stored; `cleo adr sync` writes its files again")
+        }));
+    }
+    if effects.wants_snapshot {
+        failures.extend(
+            snapshots::take(project, store)
+                .err()
+                .map(|error| error.within("no snapshot was taken")),
+        );
+    }
+    failures.into_iter()
+}

@@ -1,0 +1,249 @@
+//! A person's yes or no to a decision.
+
+use cleo_model::approval::{Action, Level, Role};
+use cleo_model::decision::{Decision, DecisionStatus};
+use cleo_store::DecisionFilter;
+
+use super::view::{DecisionView, Ruled, view};
+use super::{preview, ruling, text};
+use crate::approval::command_line;
+use crate::calling::OneOrMany;
+use crate::prelude::*;
+
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&ACCEPT, &REJECT, &RATIFY];
+
+pub const ACCEPT: Operation<Accept, Ruled> =
+    Operation::mutate("pipeline.decision.accept", Tier::Lifecycle, accept)
+        .help("A person's act: accept a proposal, which opens the specification gate")
+        .example(r#"{"decisionId":"ADR-001"}"#);
+
+pub const REJECT: Operation<WithReason, Ruled> =
+    Operation::mutate("pipeline.decision.reject", Tier::Rare, reject)
+        .help("A person's act: turn a proposal down; the reason is kept")
+        .example(r#"{"decisionId":"ADR-001","reason":"We need several writers"}"#);
+
+pub const RATIFY: Operation<Ratify, Ratified> =
+    Operation::mutate("pipeline.decision.ratify", Tier::Rare, ratify)
+        .help("A person's act: confirm decisions that only their files call accepted")
+        .example(r#"{"all":true}"#);
+
+params! {
+    pub struct Accept {
+        pub decision_id: DecisionId,
+        /// Only a label. It approves nothing.
+        pub accepted_by: Option<String>,
+    }
+
+    pub struct WithReason {
+        pub decision_id: DecisionId,
+        pub reason: Option<String>,
+    }
+
+    pub struct Ratify {
+        #[serde(default)]
+        #[schemars(default = "Vec::<DecisionId>::new")]
+        pub decision_id: OneOrMany<DecisionId>,
+        /// Every accepted decision that no person has confirmed.
+        #[serde(default)]
+        pub all: bool,
+    }
+}
+
+results! {
+    pub struct Ratified {
+        /// The first of them.
+        #[serde(flatten)]
+        pub decision: Option<DecisionView>,
+        pub ratified: Vec<DecisionId>,
+    }
+}
+
+impl WithReason {
+    pub(super) fn reason(&self) -> Result<String> {
+        let reason = limits::line("reason", self.reason.as_deref().unwrap_or_default());
+        reason.map_err(|error| error.fix("give the reason in a sentence or two, with --reason"))
+    }
+}
+
+pub(super) fn concerning(act: Act, role: Role, decision: &Decision) -> Act {
+    act.on(role, decision.uid, Some(decision.content_hash()))
+}
+
+/// The accepted decisions that a proposal says it replaces.
+pub(super) fn to_be_replaced_by(db: &Reader, proposal: DecisionId) -> Result<Vec<DecisionId>> {
+    let links = db.supersessions(&[proposal])?.into_iter();
+    let intended: Vec<_> = links
+        .filter(|link| link.new_id == proposal && !link.in_effect)
+        .map(|link| link.old_id)
+        .collect();
+    let olds = db.decisions_among(&intended)?.into_iter();
+    Ok(olds
+        .filter(|old| old.status == DecisionStatus::Accepted)
+        .map(|old| old.id)
+        .collect())
+}
+
+fn accept(cx: &Mutation, args: Accept) -> Result<Ruled> {
+    let label = args
+        .accepted_by
+        .map(|label| limits::line("acceptedBy", &label))
+        .transpose()?;
+    let proposal = text::up_to_date(cx, args.decision_id)?;
+    proposal.check_move(DecisionStatus::Accepted)?;
+    let replaced = to_be_replaced_by(cx.db, proposal.id)?;
+
+    let id = proposal.id;
+    let act = Act::new(
+        Action::Accept,
+        id,
+        format!("Accept {}", proposal.name()),
+        format!("cleo adr accept {id}"),
+    );
+    let mut act = concerning(act, Role::Accepted, &proposal)
+        .showing(preview::in_full(cx.db, &proposal, &replaced)?);
+    for old in cx.db.decisions_among(&replaced)? {
+        act = concerning(act, Role::Superseded, &old)
+            .showing([format!("  replaces   {}", old.name())]);
+        act = act.showing(preview::consequences(cx.db, &old, true)?);
+    }
+
+    let flagged = ruling::carry_out(cx, &cx.approval(act)?)?;
+    if label.is_some() {
+        cx.db.update(&Decision {
+            accepted_by: label,
+            ..cx.db.decision(id)?
+        })?;
+    }
+    Ok(Ruled {
+        decision: view(cx.db, id)?,
+        flagged,
+    })
+}
+
+fn reject(cx: &Mutation, args: WithReason) -> Result<Ruled> {
+    let mut proposal = cx.db.decision(args.decision_id)?;
+    proposal.check_move(DecisionStatus::Rejected)?;
+    let reason = args.reason()?;
+    // A flawed text may be the very reason for rejecting it, so it is not checked.
+    if let Some(document) = text::in_file(cx, &proposal) {
+        text::take_in(cx, &mut proposal, &document)?;
+    }
+
+    let id = proposal.id;
+    let command = command_line(["adr", "reject", &id.to_string(), "--reason", &reason]);
+    let act = Act::new(
+        Action::Reject,
+        id,
+        format!("Reject {}", proposal.name()),
+        command,
+    )
+    .showing([
+        format!("  summary    {}", proposal.summary),
+        format!("  reason     {reason}"),
+    ])
+    .detail(reason);
+
+    let flagged = ruling::carry_out(
+        cx,
+        &cx.approval(concerning(act, Role::Rejected, &proposal))?,
+    )?;
+    Ok(Ruled {
+        decision: view(cx.db, id)?,
+        flagged,
+    })
+}
+
+fn ratify(cx: &Mutation, args: Ratify) -> Result<Ratified> {
+    let (ids, words) = match (args.decision_id.0, args.all) {
+        (ids, false) if !ids.is_empty() => {
+            (ids.clone(), ids.iter().map(DecisionId::to_string).collect())
+        }
+        (ids, true) if ids.is_empty() => (unratified(cx.db)?, vec!["--all".to_owned()]),
+        _ => {
+            return Err(Code::InvalidInput
+                .because("ratify takes decisions or `all`")
+                .fix("cleo adr ratify ADR-001, or cleo adr ratify --all"));
+        }
+    };
+    let decisions: Vec<_> = ids
+        .iter()
+        .map(|id| ratifiable(cx, *id))
+        .collect::<Result<_>>()?;
+
+    let (headline, preview) = match decisions.as_slice() {
+        [] => {
+            return Ok(Ratified {
+                decision: None,
+                ratified: ids,
+            });
+        }
+        [only] => (
+            format!("Ratify {}", only.name()),
+            preview::in_full(cx.db, only, &[])?,
+        ),
+        several => {
+            let mut lines = Vec::new();
+            for decision in several {
+                lines.push(format!("  {}  {}", decision.id, decision.title));
+                lines.extend(preview::rules_of(decision).map(|rule| format!("         {rule}")));
+            }
+            (
+                format!(
+                    "Ratify {} as their files have them",
+                    counted(several.len(), "decision")
+                ),
+                lines,
+            )
+        }
+    };
+    let typed = words
+        .first()
+        .map(|word| word.trim_start_matches('-'))
+        .unwrap_or_default();
+    let act = Act::new(
+        Action::Ratify,
+        typed,
+        headline,
+        format!("cleo adr ratify {}", words.join(" ")),
+    )
+    .showing(preview);
+    let act = decisions.iter().fold(act, |act, decision| {
+        concerning(act, Role::Accepted, decision)
+    });
+
+    ruling::carry_out(cx, &cx.approval(act)?)?;
+    Ok(Ratified {
+        decision: ids.first().map(|id| view(cx.db, *id)).transpose()?,
+        ratified: ids,
+    })
+}
+
+pub(crate) fn unratified(db: &Reader) -> Result<Vec<DecisionId>> {
+    let filter = DecisionFilter {
+        status: Some(DecisionStatus::Accepted),
+        level: Some(Level::Imported),
+        epic: None,
+    };
+    Ok(db
+        .decisions(&filter, Window::ALL)?
+        .items
+        .iter()
+        .map(|decision| decision.id)
+        .collect())
+}
+
+/// An approved decision may be ratified again, to put a signature behind it.
+fn ratifiable(cx: &Mutation, id: DecisionId) -> Result<Decision> {
+    let decision = text::up_to_date(cx, id)?;
+    let fix = match decision.status {
+        DecisionStatus::Accepted => return Ok(decision),
+        DecisionStatus::Proposed => format!("a proposal is accepted: `cleo adr accept {id}`"),
+        _ => format!("it no longer holds: see `cleo adr show {id}`"),
+    };
+    let cause = format!(
+        "{} is {}, and only an accepted decision can be ratified",
+        decision.name(),
+        decision.status
+    );
+    Err(Code::LifecycleTransitionInvalid.because(cause).fix(fix))
+}

@@ -1,0 +1,198 @@
+//! Matching the files of an ADR log with records, and making records of the new ones.
+
+use std::collections::{HashMap, HashSet};
+
+use cleo_formats::adr::Record;
+use cleo_model::approval::{Level, Role};
+use cleo_model::decision::{
+    Bearing, Decision, DecisionEvidence, DecisionStatus, Dialect, EvidenceType,
+};
+use cleo_model::{Numbered, digest};
+
+use super::proofs::Claimed;
+use super::text;
+use crate::prelude::*;
+
+/// A file, with the record that it stands for.
+pub(super) struct Paired<'a> {
+    pub record: &'a Record,
+    pub id: DecisionId,
+    pub is_new: bool,
+}
+
+/// In the order of `records`.
+pub(super) fn pair<'a>(
+    cx: &Mutation,
+    records: &'a [Record],
+    claims: &[Claimed],
+) -> Result<Vec<Paired<'a>>> {
+    let known = cx.db.all_decisions()?;
+    let uids = identify(cx, records, &known, claims);
+    let mut ids: HashMap<_, _> = known
+        .iter()
+        .map(|decision| (decision.uid, decision.id))
+        .collect();
+    let is_new: Vec<_> = uids.iter().map(|uid| !ids.contains_key(uid)).collect();
+
+    let mut newcomers: Vec<_> = records
+        .iter()
+        .zip(&uids)
+        .filter(|(_, uid)| !ids.contains_key(uid))
+        .collect();
+    // In a clash the older uid keeps the number. Files without one come first, in path order.
+    newcomers.sort_by_key(|(record, _)| record.document.own.as_ref().map(|own| own.uid));
+    let mut holders: HashMap<_, _> = known
+        .iter()
+        .map(|decision| (decision.id.number(), decision.file.as_str()))
+        .collect();
+    let mut unnumbered = Vec::new();
+    for (record, uid) in newcomers {
+        match record.number.filter(|number| !holders.contains_key(number)) {
+            Some(number) => {
+                holders.insert(number, &record.file);
+                ids.insert(
+                    *uid,
+                    import(cx, record, *uid, DecisionId::from_number(number), claims)?,
+                );
+            }
+            None => unnumbered.push((record, uid)),
+        }
+    }
+    for (record, uid) in unnumbered {
+        let id = import(cx, record, *uid, cx.db.next_id::<Decision, _>()?, claims)?;
+        if let Some((number, holder)) = record
+            .number
+            .and_then(|number| holders.get_key_value(&number))
+        {
+            cx.warn(format!(
+                "{}: the number {number} is also that of {holder}, so this one is {id}",
+                record.file
+            ));
+        }
+        ids.insert(*uid, id);
+    }
+
+    let paired = records.iter().zip(uids).zip(is_new);
+    Ok(paired
+        .filter_map(|((record, uid), is_new)| {
+            Some(Paired {
+                record,
+                id: *ids.get(&uid)?,
+                is_new,
+            })
+        })
+        .collect())
+}
+
+/// Each file's uid: the one that it states, that of the record at its path, that of a record or
+/// an approval with the same text whose file is gone, or one made from its path.
+fn identify(cx: &Query, records: &[Record], known: &[Decision], claims: &[Claimed]) -> Vec<Uid> {
+    let stated = |record: &Record| record.document.own.as_ref().map(|own| own.uid);
+    let at_path: HashMap<_, _> = known
+        .iter()
+        .map(|decision| (decision.file.as_str(), decision.uid))
+        .collect();
+    let in_store: HashSet<_> = known.iter().map(|decision| decision.uid).collect();
+    let from_path = |record: &Record| uid_for_path(cx.project.config.project_id, &record.file);
+
+    let gone = known
+        .iter()
+        .filter(|decision| !cx.project.root.join(&decision.file).exists());
+    let mut by_text: HashMap<_, _> = gone
+        .map(|decision| (decision.content_hash(), decision.uid))
+        .collect();
+    let subjects = claims
+        .iter()
+        .flat_map(|claim| &claim.statement)
+        .flat_map(|statement| &statement.subjects);
+    let made_here: HashSet<_> = records.iter().map(from_path).collect();
+    let elsewhere = subjects
+        .filter(|subject| !in_store.contains(&subject.uid) && !made_here.contains(&subject.uid));
+    by_text.extend(elsewhere.filter_map(|subject| Some((subject.hash.clone()?, subject.uid))));
+
+    let at_own_path = |record: &Record| at_path.get(record.file.as_str()).copied();
+    let rules: [&dyn Fn(&Record) -> Option<Uid>; 6] = [
+        &|record| stated(record).filter(|uid| at_own_path(record) == Some(*uid)),
+        &stated,
+        &at_own_path,
+        &|record| by_text.get(&text::hash_of(&record.document)).copied(),
+        &|record| Some(from_path(record)).filter(|uid| !in_store.contains(uid)),
+        &|_| Some(Uid::now_v7()),
+    ];
+    let (mut uids, mut taken) = (vec![None; records.len()], HashSet::new());
+    for rule in rules {
+        for (record, uid) in records
+            .iter()
+            .zip(&mut uids)
+            .filter(|(_, uid)| uid.is_none())
+        {
+            *uid = rule(record).filter(|uid| taken.insert(*uid));
+        }
+    }
+    uids.into_iter().flatten().collect()
+}
+
+/// The same in every clone, so that a signature made in one can name the file in another.
+/// Its time is zero, which makes it older than any uid that cleo gave out.
+fn uid_for_path(project: Uid, file: &str) -> Uid {
+    let hash = digest::of_fields([project.to_string().as_str(), file]);
+    let bits = u128::from_str_radix(&hash[..32], 16)
+        .unwrap_or_default()
+        .to_be_bytes();
+    let [random @ .., _, _, _, _, _, _] = bits;
+    uuid::Builder::from_unix_timestamp_millis(0, &random).into_uuid()
+}
+
+fn import(
+    cx: &Mutation,
+    record: &Record,
+    uid: Uid,
+    id: DecisionId,
+    claims: &[Claimed],
+) -> Result<DecisionId> {
+    let document = &record.document;
+    let dialect = match &document.own {
+        Some(own) if own.uid == uid => Dialect::Own,
+        Some(_) => {
+            cx.warn(format!("{}: another file has the same uid, so this one is read as a new decision, {id}; remove its uid and approvals", record.file));
+            Dialect::Foreign
+        }
+        None => Dialect::Foreign,
+    };
+
+    let mut decision = text::blank(id, uid, record.file.clone(), dialect, cx.now());
+    text::fill(&mut decision, document);
+    decision.status = document.status.unwrap_or(DecisionStatus::Proposed);
+    decision.approval_level = (dialect == Dialect::Foreign
+        || decision.status != DecisionStatus::Proposed)
+        .then_some(Level::Imported);
+    decision.awaits_reconciling = decision.status == DecisionStatus::Superseded
+        && !decision.governs.is_empty()
+        && !claims
+            .iter()
+            .any(|claim| claim.names(uid, Role::Reconciled));
+
+    cx.create(
+        &decision,
+        event_for(&decision),
+        json!({"file": record.file, "level": Level::Imported}),
+    )?;
+    cx.db.index(&decision)?;
+    cx.db.insert(&DecisionEvidence {
+        decision_id: id,
+        evidence_type: EvidenceType::External,
+        reference_id: record.file.clone(),
+        reference_title: Some(decision.title),
+        relationship: Bearing::Supports,
+        created_at: cx.now(),
+    })?;
+    Ok(id)
+}
+
+/// Every accepted decision has a `decision_recorded` entry (EVID-002); its details say who stands behind it.
+pub(super) fn event_for(imported: &Decision) -> Event {
+    match imported.status {
+        DecisionStatus::Accepted => Event::DecisionRecorded,
+        _ => Event::DecisionImported,
+    }
+}

@@ -1,0 +1,30 @@
+//! Architecture decisions: proposing, a person's rulings, the cascade, and their markdown.
+
+pub mod accept;
+pub(crate) mod cascade;
+pub mod draft;
+pub mod end;
+pub(crate) mod governing;
+mod intake;
+pub mod pictures;
+mod preview;
+pub(crate) mod projection;
+pub(crate) mod proofs;
+pub mod propose;
+pub mod read;
+pub mod reconcile;
+mod ruling;
+pub mod sync;
+mod text;
+pub mod view;
+
+pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] = &[
+    read::OPERATIONS,
+    propose::OPERATIONS,
+    draft::OPERATIONS,
+    accept::OPERATIONS,
+    end::OPERATIONS,
+    reconcile::OPERATIONS,
+    pictures::OPERATIONS,
+    sync::OPERATIONS,
+];

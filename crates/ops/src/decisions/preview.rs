@@ -1,0 +1,106 @@
+//! What a person reads before ruling on a decision.
+
+use cleo_model::cascade::ItemKind;
+use cleo_model::decision::Decision;
+
+use super::cascade::{self, Item};
+use super::propose;
+use crate::prelude::*;
+
+const MOST_ITEMS_LISTED: usize = 100;
+
+/// The whole text, then where it comes from and what it rules.
+pub(super) fn in_full(
+    db: &Reader,
+    decision: &Decision,
+    replaced: &[DecisionId],
+) -> Result<Vec<String>> {
+    let mut lines = vec![String::new()];
+    lines.extend(decision.content.lines().map(|line| format!("  │ {line}")));
+    lines.extend([String::new(), format!("  file       {}", decision.file)]);
+    lines.extend(
+        decision
+            .proposed_by
+            .as_ref()
+            .map(|by| format!("  proposed   by {by}")),
+    );
+
+    let consensus = decision
+        .consensus_manifest_id
+        .map(|id| db.manifest_entry(id))
+        .transpose()?;
+    lines.push(match &consensus {
+        None => "  consensus  none: it was read from its file".to_owned(),
+        Some(entry) => {
+            let outcome = entry.consensus_outcome();
+            format!(
+                "  consensus  {}: {}",
+                entry.id,
+                outcome.unwrap_or_else(|| format!("\"{}\", with no votes", entry.title))
+            )
+        }
+    });
+    lines.extend(rules_of(decision));
+
+    let doubts = consensus.iter().flat_map(propose::doubts_about);
+    let overlaps = propose::similar(db, decision, replaced)?;
+    lines.extend(
+        doubts
+            .chain(overlaps.iter().map(propose::overlap_warning))
+            .map(|doubt| format!("  mind       {doubt}")),
+    );
+    Ok(lines)
+}
+
+pub(super) fn rules_of(decision: &Decision) -> impl Iterator<Item = String> {
+    let line = |label, patterns: &[String]| {
+        (!patterns.is_empty()).then(|| format!("  {label}    {}", patterns.join("  ")))
+    };
+    [
+        line("governs", &decision.governs),
+        line("forbids", &decision.forbid),
+    ]
+    .into_iter()
+    .flatten()
+}
+
+/// What ending the decision will flag.
+pub(super) fn consequences(db: &Reader, decision: &Decision, pauses: bool) -> Result<Vec<String>> {
+    let items = cascade::resting_on(db, decision)?;
+    let (name, effect) = (
+        decision.name(),
+        if pauses {
+            "flagged and paused"
+        } else {
+            "flagged"
+        },
+    );
+    let mut lines = vec![String::new()];
+    if items.is_empty() {
+        lines.push(format!("No specification or task rests on {name}."));
+        return Ok(lines);
+    }
+
+    lines.push(format!(
+        "What rests on {name} will be {effect} until a person reconciles it:"
+    ));
+    lines.extend(
+        items
+            .iter()
+            .take(MOST_ITEMS_LISTED)
+            .map(|item| format!("  {}", item.line())),
+    );
+    let count = |kind| {
+        items
+            .iter()
+            .filter(|item: &&Item| item.kind == kind)
+            .count()
+    };
+    lines.push(format!(
+        "  in all: {}, {}, {}",
+        counted(count(ItemKind::Specification), "specification"),
+        counted(count(ItemKind::Decomposition), "epic"),
+        counted(count(ItemKind::Task), "task"),
+    ));
+    Ok(lines)
+}

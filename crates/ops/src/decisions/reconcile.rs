@@ -1,0 +1,407 @@
+//! Reconciling: a person says what becomes of each item that an ended decision flagged.
+
+use std::collections::{BTreeMap, HashSet};
+
+use cleo_model::approval::{Action, Role};
+use cleo_model::cascade::{Flag, ItemKind, Resolution};
+use cleo_model::decision::{Decision, DecisionStatus};
+use cleo_model::pipeline::PipelineStatus;
+use cleo_model::spec::SpecStatus;
+use cleo_model::task::TaskStatus;
+
+use super::accept::concerning;
+use super::cascade::{self, Item};
+use super::projection;
+use super::view::{DecisionView, view};
+use crate::pipeline::{spec, stages};
+use crate::prelude::*;
+use crate::tasks::moves;
+
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&RECONCILE, &FLAGGED];
+
+pub const RECONCILE: Operation<Reconcile, Reconciled> =
+    Operation::mutate("pipeline.decision.reconcile", Tier::Lifecycle, reconcile)
+        .help("A person's act: keep, rework or drop what rested on an ended decision")
+        .example(r#"{"decisionId":"ADR-001","drop":["T004"],"keepAll":true}"#);
+
+pub const FLAGGED: Operation<Flagged, StillFlagged> =
+    Operation::query("pipeline.decision.flagged", Tier::Rare, flagged)
+        .help("What still has to be reconciled after a decision ended")
+        .example(r#"{"decisionId":"ADR-001"}"#);
+
+params! {
+    pub struct Reconcile {
+        pub decision_id: DecisionId,
+        /// Keep every flagged item that no list names.
+        #[serde(default)]
+        pub keep_all: bool,
+        #[serde(default)]
+        pub keep: Vec<ItemId>,
+        /// A task starts over; a specification goes back to DRAFT.
+        #[serde(default)]
+        pub rework: Vec<ItemId>,
+        /// An open task is cancelled; a specification is retired.
+        #[serde(default)]
+        pub drop: Vec<ItemId>,
+        /// Where there are several: the one that the items move under.
+        pub successor_id: Option<DecisionId>,
+    }
+
+    pub struct Flagged {
+        pub decision_id: DecisionId,
+        pub limit: Option<u32>,
+        pub offset: Option<u32>,
+    }
+}
+
+results! {
+    pub struct Reconciled {
+        #[serde(flatten)]
+        pub decision: DecisionView,
+        pub resolved: Vec<Flag>,
+        /// How many items are still flagged.
+        pub remaining: usize,
+        /// The epics whose pipeline runs again.
+        pub resumed: Vec<TaskId>,
+    }
+
+    pub struct StillFlagged {
+        /// True also without items, while the paths that it governed are paused.
+        pub awaits_reconciling: bool,
+        #[serde(flatten)]
+        pub page: Page<FlaggedItem>,
+    }
+
+    pub struct FlaggedItem {
+        pub id: ItemId,
+        pub kind: ItemKind,
+        pub status: String,
+        pub title: String,
+    }
+}
+
+fn open_flags(db: &Reader, decision: DecisionId) -> Result<Vec<Flag>> {
+    let mut flags = db.flags_of(decision)?;
+    flags.retain(|flag| flag.resolution.is_none());
+    Ok(flags)
+}
+
+fn flagged(cx: &Query, args: Flagged) -> Result<StillFlagged> {
+    let decision = cx.db.decision(args.decision_id)?;
+    let flags = open_flags(cx.db, decision.id)?;
+    let page = Page::cut(flags, window(args.limit, args.offset)?).convert(|flags| {
+        let item = |flag: &Flag| {
+            Item::load(cx.db, flag.item_id).map(
+                |Item {
+                     id,
+                     kind,
+                     status,
+                     title,
+                     ..
+                 }| FlaggedItem {
+                    id,
+                    kind,
+                    status,
+                    title,
+                },
+            )
+        };
+        flags.iter().map(item).collect()
+    })?;
+    Ok(StillFlagged {
+        awaits_reconciling: decision.awaits_reconciling,
+        page,
+    })
+}
+
+fn reconcile(cx: &Mutation, args: Reconcile) -> Result<Reconciled> {
+    let mut decision = cx.db.decision(args.decision_id)?;
+    check_has_ended(&decision)?;
+    let flags = open_flags(cx.db, decision.id)?;
+    let chosen = choices(&args, &decision, &flags)?;
+    if !decision.awaits_reconciling {
+        cx.warn(format!(
+            "nothing waits to be reconciled with {}",
+            decision.id
+        ));
+        return Ok(Reconciled {
+            decision: view(cx.db, decision.id)?,
+            resolved: Vec::new(),
+            remaining: 0,
+            resumed: Vec::new(),
+        });
+    }
+    refuse_orphans(cx.db, &chosen)?;
+    let successors = successors(cx.db, &decision, args.successor_id)?;
+    let remaining = flags.len() - chosen.len();
+    let approval = cx.approval(act(
+        cx.db,
+        &args,
+        &decision,
+        &chosen,
+        &successors,
+        remaining,
+    )?)?;
+
+    let mut resolved = Vec::new();
+    for mut flag in flags {
+        let Some(&resolution) = chosen.get(&flag.item_id) else {
+            continue;
+        };
+        (flag.resolution, flag.resolved_at) = (Some(resolution), Some(cx.now()));
+        cx.save(
+            &flag,
+            Event::ItemReconciled,
+            json!({"approval": approval.record().id}),
+        )?;
+        match flag.item_id {
+            ItemId::Spec(id) => resolve_spec(cx, id, resolution, &successors)?,
+            ItemId::Task(id) => {
+                resolve_task(cx, id, resolution, &decision, &successors, &approval)?
+            }
+        }
+        resolved.push(flag);
+    }
+    let resumed = resume_pipelines(cx, &decision)?;
+
+    decision.awaits_reconciling = remaining > 0;
+    cx.save(
+        &decision,
+        Event::DecisionReconciled,
+        json!({"approval": approval.record().id, "remaining": remaining}),
+    )?;
+    projection::publish(cx, &approval)?;
+    Ok(Reconciled {
+        decision: view(cx.db, decision.id)?,
+        resolved,
+        remaining,
+        resumed,
+    })
+}
+
+fn check_has_ended(decision: &Decision) -> Result<()> {
+    if matches!(
+        decision.status,
+        DecisionStatus::Superseded | DecisionStatus::Deprecated
+    ) {
+        return Ok(());
+    }
+    Err(Code::LifecycleTransitionInvalid
+        .because(format!(
+            "{} is {}, so it has flagged nothing",
+            decision.name(),
+            decision.status
+        ))
+        .fix("name the decision that was superseded or deprecated; `cleo inbox` lists them"))
+}
+
+fn named(args: &Reconcile) -> impl Iterator<Item = (ItemId, Resolution)> {
+    let lists = [
+        (&args.keep, Resolution::Keep),
+        (&args.rework, Resolution::Rework),
+        (&args.drop, Resolution::Drop),
+    ];
+    lists
+        .into_iter()
+        .flat_map(|(items, resolution)| items.iter().map(move |item| (*item, resolution)))
+}
+
+fn choices(
+    args: &Reconcile,
+    decision: &Decision,
+    flags: &[Flag],
+) -> Result<BTreeMap<ItemId, Resolution>> {
+    let id = decision.id;
+    let flagged: HashSet<_> = flags.iter().map(|flag| flag.item_id).collect();
+    let mut chosen = BTreeMap::new();
+    for (item, resolution) in named(args) {
+        if !flagged.contains(&item) {
+            return Err(Code::NotFound
+                .because(format!("{item} is not flagged by {id}"))
+                .fix(format!("`cleo reconcile {id}` lists what is")));
+        }
+        if let Some(other) = chosen
+            .insert(item, resolution)
+            .filter(|other| *other != resolution)
+        {
+            return Err(Code::InvalidInput
+                .because(format!("{item} is given as both {other} and {resolution}"))
+                .fix("name it once"));
+        }
+    }
+
+    if args.keep_all {
+        for item in flagged {
+            chosen.entry(item).or_insert(Resolution::Keep);
+        }
+    } else if chosen.is_empty() && decision.awaits_reconciling {
+        return Err(Code::InvalidInput
+            .because(format!(
+                "nothing says what becomes of the {} that {id} flagged",
+                counted(flags.len(), "item")
+            ))
+            .fix("give keepAll, or name items under keep, rework and drop"));
+    }
+    Ok(chosen)
+}
+
+fn refuse_orphans(db: &Reader, chosen: &BTreeMap<ItemId, Resolution>) -> Result<()> {
+    let is_dropped = |task| chosen.get(&ItemId::Task(task)) == Some(&Resolution::Drop);
+    let tasks = chosen.keys().filter_map(|item| item.task());
+    let mut children =
+        db.child_cards(&tasks.filter(|task| is_dropped(*task)).collect::<Vec<_>>())?;
+    children.retain(|child| !child.status.is_terminal() && !is_dropped(child.id));
+    if children.is_empty() {
+        return Ok(());
+    }
+    Err(Code::HasChildren
+        .because(format!(
+            "{} would stay open under a task that is dropped",
+            joined(children.iter().map(|child| child.id))
+        ))
+        .fix("drop them too, or keep their parent"))
+}
+
+fn successors(
+    db: &Reader,
+    decision: &Decision,
+    wanted: Option<DecisionId>,
+) -> Result<Vec<Decision>> {
+    let mut successors = cascade::successors(db, decision.id)?;
+    let all = joined(successors.iter().map(|successor| successor.id));
+    successors.retain(|successor| wanted.is_none_or(|wanted| wanted == successor.id));
+    match wanted {
+        Some(wanted) if successors.is_empty() => Err(Code::ValidationError
+            .because(format!(
+                "{wanted} does not hold in the place of {}",
+                decision.id
+            ))
+            .fix(format!("leave it out, or name one of: {all}"))),
+        _ => Ok(successors),
+    }
+}
+
+fn act(
+    db: &Reader,
+    args: &Reconcile,
+    decision: &Decision,
+    chosen: &BTreeMap<ItemId, Resolution>,
+    successors: &[Decision],
+    remaining: usize,
+) -> Result<Act> {
+    let mut words = vec![format!("cleo reconcile {}", decision.id)];
+    words.extend(named(args).map(|(item, resolution)| format!("--{resolution} {item}")));
+    words.extend(
+        args.successor_id
+            .map(|successor| format!("--under {successor}")),
+    );
+    words.extend(args.keep_all.then(|| "--keep-all".to_owned()));
+
+    let act = Act::new(
+        Action::Reconcile,
+        decision.id,
+        format!("Reconcile what rests on {}", decision.name()),
+        words.join(" "),
+    );
+    let mut act = concerning(
+        act,
+        if remaining == 0 {
+            Role::Reconciled
+        } else {
+            Role::Concerned
+        },
+        decision,
+    );
+    for (id, resolution) in chosen {
+        let item = Item::load(db, *id)?;
+        act = act
+            .on(resolution.role(), item.uid, None)
+            .showing([format!("  {resolution:<7} {}", item.line())]);
+    }
+    for successor in successors {
+        act = concerning(act, Role::Concerned, successor).showing([format!(
+            "What is kept or reworked moves under {}.",
+            successor.name()
+        )]);
+    }
+    let paths = (remaining == 0 && !decision.governs.is_empty())
+        .then(|| format!("Work on {} may go on.", decision.governs.join(", ")));
+    Ok(act.showing(paths).showing(
+        (remaining > 0)
+            .then(|| format!("Still flagged after this: {}.", counted(remaining, "item"))),
+    ))
+}
+
+fn resolve_spec(
+    cx: &Mutation,
+    id: SpecId,
+    resolution: Resolution,
+    successors: &[Decision],
+) -> Result<()> {
+    let mut spec = cx.db.spec(id)?;
+    match (resolution, successors.first()) {
+        (Resolution::Drop, Some(_)) => spec.status = SpecStatus::Superseded,
+        (Resolution::Drop, None) => spec.status = SpecStatus::Deprecated,
+        (_, Some(successor)) if spec.decision_id != successor.id => {
+            spec.decision_id = successor.id;
+            spec::link_to_decision(cx, &spec)?;
+        }
+        _ => {}
+    }
+    if resolution == Resolution::Rework {
+        spec.status = SpecStatus::Draft;
+    }
+    spec::save(cx, &mut spec, json!({"reconciled": resolution}))
+}
+
+fn resolve_task(
+    cx: &Mutation,
+    id: TaskId,
+    resolution: Resolution,
+    ended: &Decision,
+    successors: &[Decision],
+    approval: &Approval,
+) -> Result<()> {
+    // Also a task that rested on it only through its epic or files keeps the link, as history.
+    cx.db.link_task(id, ended.id)?;
+    cx.db.retire_link(id, ended.id)?;
+    if resolution != Resolution::Drop {
+        successors
+            .iter()
+            .try_for_each(|successor| cx.db.link_task(id, successor.id))?;
+    }
+
+    let mut task = cx.db.task(id)?;
+    let to = match resolution {
+        Resolution::Rework => task.first_status(),
+        Resolution::Drop if !task.status.is_terminal() => TaskStatus::Cancelled,
+        _ => task.status,
+    };
+    if to != task.status {
+        moves::by_ruling(
+            cx,
+            &mut task,
+            to,
+            format!("{} when {} was reconciled", resolution.role(), ended.id),
+            approval,
+        )?;
+    }
+    Ok(())
+}
+
+fn resume_pipelines(cx: &Mutation, decision: &Decision) -> Result<Vec<TaskId>> {
+    let mut resumed = Vec::new();
+    for mut pipeline in cx.db.pipelines(Some(PipelineStatus::Suspended))? {
+        if stages::paused_by(cx.db, pipeline.epic_id)?.is_none() {
+            stages::set_status(
+                cx,
+                &mut pipeline,
+                PipelineStatus::Active,
+                &format!("{} was reconciled", decision.id),
+            )?;
+            stages::complete_if_decided(cx, &mut pipeline)?;
+            resumed.push(pipeline.epic_id);
+        }
+    }
+    Ok(resumed)
+}

@@ -1,0 +1,479 @@
+//! Reading the repository's ADR files, and settling where file and store disagree.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use cleo_formats::adr::{self, Record};
+use cleo_model::approval::{Action, Level, Request, Role};
+use cleo_model::decision::{Decision, DecisionStatus, Dialect, Supersession};
+use cleo_model::journal::Entity;
+use cleo_model::paths;
+
+use super::intake::{self, Paired};
+use super::proofs::{self, Claimed};
+use super::{cascade, projection, ruling, text};
+use crate::prelude::*;
+
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SYNC];
+
+pub const SYNC: Operation<Sync, Synced> =
+    Operation::mutate("admin.adr.sync", Tier::Lifecycle, sync)
+        .help("Read the repository's ADR files, and rewrite those that are behind")
+        .example(r#"{"dir":"docs/adr"}"#);
+
+params! {
+    pub struct Sync {
+        /// A folder in the project; it is remembered. Without it: the usual and the remembered ones.
+        pub dir: Option<String>,
+    }
+}
+
+results! {
+    #[derive(Default)]
+    pub struct Synced {
+        pub folders: Vec<String>,
+        /// The files that are decisions.
+        pub total: usize,
+        pub added: usize,
+        /// Edited text that was taken in, or a file that moved.
+        pub updated: usize,
+        pub unchanged: usize,
+        /// Files that were behind or missing, and were written from the store.
+        pub rewritten: usize,
+        pub drifted: Vec<DecisionId>,
+        /// Their files claim a status that waits for a person.
+        pub claimed: Vec<DecisionId>,
+        pub skipped: usize,
+        pub skipped_files: Vec<SkippedFile>,
+    }
+
+    pub struct SkippedFile {
+        pub file: String,
+        pub reason: String,
+    }
+}
+
+fn sync(cx: &Mutation, args: Sync) -> Result<Synced> {
+    let folder = args
+        .dir
+        .map(|dir| folder_in_project(&cx.project.root, &dir))
+        .transpose()?;
+    sync_all(cx, folder)
+}
+
+fn folder_in_project(root: &Path, dir: &str) -> Result<String> {
+    let path = std::fs::canonicalize(root.join(dir))
+        .ok()
+        .filter(|path| path.is_dir());
+    let path = path.ok_or_else(|| {
+        Code::NotFound
+            .because(format!("there is no folder {dir}"))
+            .fix("give a folder from the project root")
+    })?;
+    let inside = path
+        .strip_prefix(root)
+        .map(|inside| paths::normalised(&inside.to_string_lossy()));
+    inside.map_err(|_| {
+        Code::InvalidInput
+            .because(format!("{dir} is outside the project"))
+            .fix("copy the log into the repository, and name that folder")
+    })
+}
+
+pub(crate) fn sync_all(cx: &Mutation, only: Option<String>) -> Result<Synced> {
+    let mut report = Synced::default();
+    let records = read_folders(cx, only.clone(), &mut report)?;
+    let claims = proofs::gather(
+        cx,
+        records
+            .iter()
+            .map(|record| (record.file.as_str(), &record.document)),
+    );
+    let files = intake::pair(cx, &records, &claims)?;
+
+    for file in &files {
+        take_in(cx, file, &mut report)?;
+    }
+    link(cx, &files)?;
+    apply_signatures(cx, &claims)?;
+    for file in &files {
+        compare_status(cx, file, &files, &mut report)?;
+    }
+    if only.is_none() {
+        regenerate(cx, &files, &mut report)?;
+    }
+
+    report.total = files.len();
+    report.unchanged = report.total - report.added - report.updated;
+    report.skipped = report.skipped_files.len();
+    Ok(report)
+}
+
+fn read_folders(cx: &Mutation, only: Option<String>, report: &mut Synced) -> Result<Vec<Record>> {
+    let root = &cx.project.root;
+    let mut remembered = cx.db.adr_folders()?;
+    let usual = || {
+        cx.project
+            .config
+            .adr_dir
+            .iter()
+            .chain(&remembered)
+            .cloned()
+            .chain(adr::find_folders(root))
+            .collect()
+    };
+    let wanted: Vec<String> = only.map_or_else(usual, |folder| vec![folder]);
+
+    let mut records = Vec::new();
+    for folder in &wanted {
+        let is_covered = wanted
+            .iter()
+            .any(|other| other != folder && (other.is_empty() || paths::is_under(folder, other)));
+        if is_covered || report.folders.contains(folder) || !root.join(folder).is_dir() {
+            continue;
+        }
+        let log = adr::read_log(root, folder)?;
+        let offset = records.len();
+        for mut record in log.records {
+            record
+                .supersedes
+                .iter_mut()
+                .chain(&mut record.superseded_by)
+                .for_each(|index| *index += offset);
+            records.push(record);
+        }
+        report
+            .skipped_files
+            .extend(log.skipped.into_iter().map(|skipped| SkippedFile {
+                file: skipped.file,
+                reason: skipped.reason,
+            }));
+        report.folders.push(folder.clone());
+        if !remembered.contains(folder) {
+            remembered.push(folder.clone());
+            cx.db.set_adr_folders(&remembered);
+        }
+    }
+    Ok(records)
+}
+
+fn take_in(cx: &Mutation, file: &Paired, report: &mut Synced) -> Result<()> {
+    let Record {
+        file: path,
+        document,
+        ..
+    } = file.record;
+    let mut decision = cx.db.decision(file.id)?;
+    if !decision.is_approved() {
+        let bad_pattern = text::check_patterns(document)
+            .err()
+            .map(|error| error.to_string());
+        document
+            .doubts
+            .iter()
+            .chain(&bad_pattern)
+            .for_each(|doubt| cx.warn(format!("{path}: {doubt}")));
+    }
+    if file.is_new {
+        report.added += 1;
+        return Ok(());
+    }
+
+    let has_moved = decision.file != *path;
+    if has_moved {
+        let from = std::mem::replace(&mut decision.file, path.clone());
+        cx.save(
+            &decision,
+            Event::DecisionEdited,
+            json!({"file": path, "movedFrom": from}),
+        )?;
+    }
+    if text::has_drifted(&decision, document) {
+        cx.warn(text::drift_warning(&decision));
+        report.drifted.push(decision.id);
+    }
+    // Broken front matter hides `governs` and `forbid`, which must not vanish from the record for that.
+    let was_edited =
+        document.front_matter_error.is_none() && text::take_in(cx, &mut decision, document)?;
+
+    // Where cleo only mirrors another tool's proposal, it also mirrors that tool's answer to it.
+    let is_mirrored =
+        decision.dialect == Dialect::Foreign && decision.status == DecisionStatus::Proposed;
+    let answer = document
+        .status
+        .filter(|status| is_mirrored && *status != decision.status);
+    if let Some(status) = answer {
+        decision.status = status;
+        cx.save(
+            &decision,
+            intake::event_for(&decision),
+            json!({"file": path, "level": Level::Imported}),
+        )?;
+        cx.db.drop_intended_supersessions(decision.id)?;
+    }
+    report.updated += usize::from(has_moved || was_edited || answer.is_some());
+    Ok(())
+}
+
+fn ids_at(files: &[Paired], indexes: &[usize]) -> Vec<DecisionId> {
+    indexes
+        .iter()
+        .filter_map(|index| files.get(*index))
+        .map(|file| file.id)
+        .collect()
+}
+
+/// Takes in what files say replaces what, where that changes no status.
+fn link(cx: &Mutation, files: &[Paired]) -> Result<()> {
+    for file in files {
+        let decision = cx.db.decision(file.id)?;
+        let olds = ids_at(files, &file.record.supersedes);
+        let mut stated: Vec<_> = ids_at(files, &file.record.superseded_by)
+            .into_iter()
+            .map(|new| (file.id, new))
+            .collect();
+
+        if decision.status == DecisionStatus::Proposed && !olds.is_empty() {
+            cx.db.drop_intended_supersessions(file.id)?;
+            for old in cx
+                .db
+                .decisions_among(&olds)?
+                .iter()
+                .filter(|old| old.status == DecisionStatus::Accepted)
+            {
+                cx.db.put_supersession(Supersession {
+                    old_id: old.id,
+                    new_id: file.id,
+                    in_effect: false,
+                })?;
+            }
+        } else if decision.status != DecisionStatus::Rejected {
+            stated.extend(olds.into_iter().map(|old| (old, file.id)));
+        }
+
+        for (old, new) in stated {
+            let mut old = cx.db.decision(old)?;
+            if old.status != DecisionStatus::Superseded || old.is_approved() {
+                continue;
+            }
+            match cascade::refuse_cycle(cx.db, old.id, new) {
+                Ok(()) => ruling::link(cx, &mut old, new)?,
+                Err(cycle) => cx.warn(format!(
+                    "{}: {}, so that link was left out",
+                    file.record.file, cycle.message
+                )),
+            }
+        }
+    }
+    Ok(())
+}
+
+fn apply_signatures(cx: &Mutation, claims: &[Claimed]) -> Result<()> {
+    for claim in claims.iter().filter(|claim| claim.says_signed()) {
+        let approval = match Approval::proved_by(cx.db, &claim.note) {
+            Ok(approval) => approval,
+            Err(error) => {
+                cx.warn(format!(
+                    "{}: {}, so it approves nothing",
+                    claim.file, error.message
+                ));
+                continue;
+            }
+        };
+        approval.store(cx, Event::ApprovalImported, json!({"file": claim.file}))?;
+        ruling::apply(cx, &approval)?;
+
+        for subject in &approval.statement().subjects {
+            let decision = cx
+                .db
+                .decision_by_uid(subject.uid)?
+                .filter(|decision| !decision.is_approved());
+            if let Some(decision) =
+                decision.filter(|decision| subject.hash != Some(decision.content_hash()))
+            {
+                cx.warn(format!(
+                    "{}: its text is not what {} signed, so the signature does not hold for it",
+                    decision.file,
+                    approval.record().by
+                ));
+            }
+        }
+        // Another clone's reconciliation says nothing of the items that are flagged in this store.
+        for mut decision in ruling::covered(cx.db, &approval, Role::Reconciled)? {
+            if decision.awaits_reconciling
+                && cx
+                    .db
+                    .flags_of(decision.id)?
+                    .iter()
+                    .all(|flag| flag.resolution.is_some())
+            {
+                decision.awaits_reconciling = false;
+                cx.save(
+                    &decision,
+                    Event::DecisionReconciled,
+                    json!({"approval": approval.record().id}),
+                )?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The store's status wins. A file that is behind is rewritten; one that is ahead waits in the inbox.
+fn compare_status(
+    cx: &Mutation,
+    file: &Paired,
+    files: &[Paired],
+    report: &mut Synced,
+) -> Result<()> {
+    let decision = cx.db.decision(file.id)?;
+    let (path, id) = (&file.record.file, file.id);
+    match file.record.document.status {
+        Some(stated) if decision.status.precedes(stated) => {
+            let (action, command) = command_for(
+                &decision,
+                stated,
+                &ids_at(files, &file.record.superseded_by),
+            );
+            claim(
+                cx,
+                path,
+                &decision,
+                format!("{} is {stated}", decision.name()),
+                action,
+                command,
+            )?;
+            report.claimed.push(id);
+            return Ok(());
+        }
+        Some(stated) if stated != decision.status => {
+            cx.warn(format!(
+                "{path}: behind: it says {stated}, but {id} is {}",
+                decision.status
+            ));
+        }
+        _ => {}
+    }
+    if decision.is_approved() {
+        report.rewritten += usize::from(projection::write(cx, &decision)?);
+    }
+
+    if decision.status == DecisionStatus::Accepted {
+        let olds = cx
+            .db
+            .decisions_among(&ids_at(files, &file.record.supersedes))?;
+        for old in olds
+            .iter()
+            .filter(|old| old.status == DecisionStatus::Accepted)
+        {
+            let (action, command) = command_for(old, DecisionStatus::Superseded, &[id]);
+            claim(
+                cx,
+                path,
+                old,
+                format!("{id} supersedes {}", old.name()),
+                action,
+                command,
+            )?;
+            report.claimed.push(old.id);
+        }
+    }
+    Ok(())
+}
+
+/// The next act on the way from the decision's status to the stated one.
+fn command_for(
+    decision: &Decision,
+    stated: DecisionStatus,
+    successors: &[DecisionId],
+) -> (Action, String) {
+    let id = decision.id;
+    match (decision.status, stated) {
+        (_, DecisionStatus::Rejected) => (
+            Action::Reject,
+            format!("cleo adr reject {id} --reason REASON"),
+        ),
+        (DecisionStatus::Proposed, _) => (Action::Accept, format!("cleo adr accept {id}")),
+        (_, DecisionStatus::Deprecated) => (
+            Action::Deprecate,
+            format!("cleo adr deprecate {id} --reason REASON"),
+        ),
+        _ if successors.is_empty() => (
+            Action::Supersede,
+            format!("cleo adr supersede {id} --by ADR"),
+        ),
+        _ => {
+            let by: String = successors
+                .iter()
+                .map(|new| format!(" --by {new}"))
+                .collect();
+            (Action::Supersede, format!("cleo adr supersede {id}{by}"))
+        }
+    }
+}
+
+fn claim(
+    cx: &Mutation,
+    file: &str,
+    on: &Decision,
+    what: String,
+    action: Action,
+    command: String,
+) -> Result<()> {
+    cx.warn(format!(
+        "{file}: it says that {what}, which takes a person; {} stays {} until `{command}`",
+        on.id, on.status
+    ));
+    let subject = on.id.to_string();
+    if cx
+        .db
+        .requests()?
+        .iter()
+        .any(|request| request.subject == subject && request.command == command)
+    {
+        return Ok(());
+    }
+    cx.log(
+        Entity::Request,
+        &subject,
+        Event::ApprovalRequested,
+        json!({"action": action, "file": file}),
+    )?;
+    let summary = format!("The file says that {what}");
+    cx.db.put_request(&Request {
+        action,
+        subject,
+        summary,
+        command,
+        requested_by: file.to_owned(),
+        requested_at: cx.now(),
+    })
+}
+
+/// A missing file never deletes a record. Cleo's own files are written again.
+fn regenerate(cx: &Mutation, files: &[Paired], report: &mut Synced) -> Result<()> {
+    let read: HashSet<_> = files.iter().map(|file| file.id).collect();
+    for decision in cx
+        .db
+        .all_decisions()?
+        .iter()
+        .filter(|decision| !read.contains(&decision.id))
+    {
+        match decision.dialect {
+            Dialect::Own => report.rewritten += usize::from(projection::write(cx, decision)?),
+            Dialect::Foreign => cx.warn(format!(
+                "{}: missing here; {} stays on record",
+                decision.file, decision.id
+            )),
+        }
+    }
+    for record in cx
+        .db
+        .approvals()?
+        .iter()
+        .filter(|record| record.action.is_on_decisions())
+    {
+        report.rewritten += usize::from(projection::write_beside(cx, record)?);
+    }
+    Ok(())
+}

@@ -1,0 +1,99 @@
+//! A decision as callers see it.
+
+use std::collections::HashMap;
+
+use cleo_model::approval::{Channel, Level};
+use cleo_model::cascade::Flag;
+use cleo_model::decision::{Decision, DecisionStatus};
+
+use crate::prelude::*;
+
+results! {
+    pub struct DecisionView {
+        pub id: DecisionId,
+        pub uid: Uid,
+        pub title: String,
+        pub status: DecisionStatus,
+        /// Why it was rejected or deprecated.
+        pub reason: Option<String>,
+        pub date: Option<String>,
+        /// Its markdown, from the project root.
+        pub file: String,
+        pub summary: String,
+        pub epic_id: Option<TaskId>,
+        pub consensus_manifest_id: Option<ManifestId>,
+        pub supersedes_id: Option<DecisionId>,
+        pub superseded_by_id: Option<DecisionId>,
+        /// All that it replaced or, as a proposal, would replace.
+        pub supersedes: Vec<DecisionId>,
+        pub superseded_by: Vec<DecisionId>,
+        pub governs: Vec<String>,
+        pub forbid: Vec<String>,
+        /// What stands behind its present status.
+        pub approval: Option<Standing>,
+        pub accepted_by: Option<String>,
+        pub accepted_at: Option<Timestamp>,
+        pub awaits_reconciling: bool,
+        pub proposed_by: Option<String>,
+        pub created_at: Timestamp,
+    }
+
+    pub struct Standing {
+        pub level: Level,
+        pub channel: Option<Channel>,
+        pub by: Option<String>,
+    }
+
+    /// A decision after a person's act, with all that the act flagged.
+    pub struct Ruled {
+        #[serde(flatten)]
+        pub decision: DecisionView,
+        pub flagged: Vec<Flag>,
+    }
+}
+
+pub(crate) fn view(db: &Reader, id: DecisionId) -> Result<DecisionView> {
+    let view = views(db, vec![db.decision(id)?])?.pop();
+    view.ok_or_else(|| Code::NotFound.because(format!("there is no {id}")))
+}
+
+pub(crate) fn views(db: &Reader, decisions: Vec<Decision>) -> Result<Vec<DecisionView>> {
+    let ids: Vec<_> = decisions.iter().map(|decision| decision.id).collect();
+    let (mut olds, mut news) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+    for link in db.supersessions(&ids)? {
+        olds.entry(link.new_id).or_default().push(link.old_id);
+        if link.in_effect {
+            news.entry(link.old_id).or_default().push(link.new_id);
+        }
+    }
+
+    let view = |decision: Decision| DecisionView {
+        supersedes: olds.remove(&decision.id).unwrap_or_default(),
+        superseded_by: news.remove(&decision.id).unwrap_or_default(),
+        approval: decision.approval_level.map(|level| Standing {
+            level,
+            channel: decision.approval_channel,
+            by: decision.approved_by,
+        }),
+        id: decision.id,
+        uid: decision.uid,
+        title: decision.title,
+        status: decision.status,
+        reason: decision.reason,
+        date: decision.date,
+        file: decision.file,
+        summary: decision.summary,
+        epic_id: decision.epic_id,
+        consensus_manifest_id: decision.consensus_manifest_id,
+        supersedes_id: decision.supersedes_id,
+        superseded_by_id: decision.superseded_by_id,
+        governs: decision.governs,
+        forbid: decision.forbid,
+        accepted_by: decision.accepted_by,
+        accepted_at: decision.accepted_at,
+        awaits_reconciling: decision.awaits_reconciling,
+        proposed_by: decision.proposed_by,
+        created_at: decision.created_at,
+    };
+    Ok(decisions.into_iter().map(view).collect())
+}

@@ -1,0 +1,5 @@
+//! What the project knows.
+
+pub mod manifest;
+
+pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] = &[manifest::OPERATIONS];

@@ -1,0 +1,70 @@
+//! Who is calling, as far as the environment says.
+
+use cleo_model::actor::{Actor, ActorKind};
+use cleo_model::{Result, SessionId, limits};
+
+/// Variables that coding agents set for the commands they run, with the agent's name.
+const AGENT_MARKERS: &[(&str, &str)] = &[
+    ("CLAUDECODE", "claude"),
+    ("CLAUDE_CODE_ENTRYPOINT", "claude"),
+    ("CODEX_SANDBOX", "codex"),
+    ("CODEX_SANDBOX_NETWORK_DISABLED", "codex"),
+    ("CODEX_THREAD_ID", "codex"),
+    ("CODEX_CI", "codex"),
+    ("CURSOR_AGENT", "cursor"),
+    ("GEMINI_CLI", "gemini"),
+    ("COPILOT_CLI", "copilot"),
+    ("COPILOT_AGENT", "copilot"),
+    ("OPENCODE", "opencode"),
+    ("CLINE_ACTIVE", "cline"),
+    ("AI_AGENT", "agent"),
+];
+
+#[derive(Clone, Debug)]
+pub struct Caller {
+    pub actor: Actor,
+    /// The variable that shows the caller to be an agent. With one, a terminal counts for nothing.
+    pub agent_marker: Option<&'static str>,
+    pub session: Option<SessionId>,
+}
+
+impl Caller {
+    /// A script with no terminal is recorded as an agent, under the account's name.
+    pub fn from_environment(has_terminal: bool) -> Result<Self> {
+        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+        let text = |name| variable(name).map(|value| value.to_string_lossy().into_owned());
+
+        let named = text("CLEO_AGENT").map(|name| ("CLEO_AGENT", name));
+        let mut markers = AGENT_MARKERS
+            .iter()
+            .filter(|(marker, _)| variable(marker).is_some());
+        let agent = named.or_else(|| {
+            markers
+                .next()
+                .map(|(marker, name)| (*marker, name.to_string()))
+        });
+
+        let actor = match &agent {
+            Some((marker, name)) => Actor::new(ActorKind::Agent, limits::line(marker, name)?),
+            None => {
+                let account = text("USER")
+                    .or_else(|| text("LOGNAME"))
+                    .or_else(|| text("USERNAME"));
+                let kind = if has_terminal {
+                    ActorKind::Human
+                } else {
+                    ActorKind::Agent
+                };
+                Actor::new(kind, account.unwrap_or_else(|| "user".into()))
+            }
+        };
+        let session = text("CLEO_SESSION").map(|id| id.parse::<SessionId>());
+        Ok(Self {
+            actor,
+            agent_marker: agent.map(|(marker, _)| marker),
+            session: session
+                .transpose()
+                .map_err(|error| error.within("CLEO_SESSION"))?,
+        })
+    }
+}

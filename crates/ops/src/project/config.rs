@@ -1,0 +1,62 @@
+//! `.cleo/config.toml`: committed, and so never a place for policy.
+
+use std::path::Path;
+
+use cleo_model::paths;
+
+use crate::calling::explain;
+use crate::prelude::*;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    pub project_id: Uid,
+    /// Where new decisions are written, from the project root.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adr_dir: Option<String>,
+}
+
+impl Config {
+    pub fn new(project_id: Uid, adr_dir: Option<String>) -> Self {
+        Self {
+            project_id,
+            adr_dir,
+        }
+    }
+
+    pub fn read(file: &Path) -> Result<Self> {
+        let text = cleo_formats::text::read(file)?.text;
+        let mut config: Self = toml::from_str(&text).map_err(|cause| {
+            let (problem, known) = explain(cause.message(), "key");
+            let before = text
+                .get(..cause.span().map_or(0, |span| span.start))
+                .unwrap_or_default();
+            let line = before.matches('\n').count() + 1;
+            let fix = known.map_or_else(
+                || "correct that line".into(),
+                |known| format!("{known}; rules are set with `cleo policy set`"),
+            );
+            Code::ConfigError
+                .because(format!("{}, line {line}: {problem}", file.display()))
+                .fix(fix)
+        })?;
+
+        if let Some(dir) = &mut config.adr_dir {
+            if dir.starts_with('/') || paths::is_under(&paths::normalised(dir), "..") {
+                return Err(Code::ConfigError
+                    .because(format!(
+                        "{}: adr_dir \"{dir}\" is outside the project",
+                        file.display()
+                    ))
+                    .fix("give a folder from the project root, like docs/decisions"));
+            }
+            *dir = paths::normalised(dir);
+        }
+        Ok(config)
+    }
+
+    pub fn text(&self) -> String {
+        let keys = toml::to_string(self).unwrap_or_default();
+        format!("# Commit this file. Rules live in the store: see `cleo policy show`.\n{keys}")
+    }
+}

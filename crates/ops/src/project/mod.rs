@@ -1,0 +1,132 @@
+//! Finding a project, and opening its store.
+
+mod caller;
+mod config;
+mod init;
+mod layout;
+pub(crate) mod snapshots;
+
+use std::path::{Path, PathBuf};
+
+use cleo_store::{Store, Writer};
+
+pub use caller::Caller;
+pub use config::Config;
+pub use init::{Init, Initialised, init};
+pub(crate) use init::{from_files_alone, prepare_folder};
+pub(crate) use layout::Layout;
+
+use crate::prelude::*;
+
+pub const FOLDER: &str = ".cleo";
+
+/// Where a project's records are.
+#[derive(Clone, Debug)]
+pub enum Location {
+    File(PathBuf),
+    /// A store made for one call, which leaves nothing behind.
+    Scratch,
+}
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    /// The caller's worktree: files are read and written here.
+    pub root: PathBuf,
+    pub config: Config,
+    pub location: Location,
+}
+
+impl Project {
+    pub fn find(start: &Path) -> Result<Self> {
+        let layout = Layout::around(start)?;
+        match layout.config_file() {
+            Some(file) => Self::new(&layout, Config::read(&file)?),
+            None => Err(Code::ConfigError
+                .because(format!("{} is not in a cleo project", start.display()))
+                .fix(way_back(
+                    &layout.store_file(),
+                    "run `cleo init` in the repository, or name the project with -C",
+                ))),
+        }
+    }
+
+    pub(crate) fn new(layout: &Layout, config: Config) -> Result<Self> {
+        Ok(Self {
+            root: layout.root.clone(),
+            config,
+            location: Location::File(layout.store_file()),
+        })
+    }
+
+    pub(crate) fn store_file(&self) -> Option<&Path> {
+        match &self.location {
+            Location::File(file) => Some(file),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn open_store(&self) -> Result<Store> {
+        match &self.location {
+            Location::File(file) if file.exists() => Store::open_file(file),
+            Location::File(file) => Err(Code::ConfigError
+                .because(format!("the store {} is missing", file.display()))
+                .fix(way_back(
+                    file,
+                    "run `cleo init`, which rebuilds the decisions from their files",
+                ))),
+            Location::Scratch => Store::in_memory(),
+        }
+    }
+
+    pub(crate) fn read<'a>(&self, store: &'a Store) -> Result<Reader<'a>> {
+        let db = store.read()?;
+        self.check_identity(&db)?;
+        if !db.needs_upgrade()? {
+            return Ok(db);
+        }
+        drop(db);
+        self.write(store)?.commit()?;
+        store.read()
+    }
+
+    pub(crate) fn write<'a>(&self, store: &'a Store) -> Result<Writer<'a>> {
+        let db = store.write(&|old| {
+            self.check_identity(old)?;
+            snapshots::take_of(self, old)
+                .map_err(|error| error.within("the store was not upgraded"))
+        })?;
+        self.check_identity(&db)?;
+        Ok(db)
+    }
+
+    fn check_identity(&self, db: &Reader) -> Result<()> {
+        let wanted = self.config.project_id;
+        let cause = match db.project_id()? {
+            Some(found) if found == wanted => return Ok(()),
+            Some(found) => {
+                format!("belongs to the project {found}, but {FOLDER}/config.toml names {wanted}")
+            }
+            None => "holds no cleo project".to_owned(),
+        };
+        let otherwise = "put the right project_id back in the config, or move the store away and run `cleo init`";
+        let fix = self.store_file().map_or_else(
+            || "run `cleo init`".into(),
+            |file| way_back(file, otherwise),
+        );
+        Err(Code::ConfigError
+            .because(format!("the store {} {cause}", db.address()))
+            .fix(fix))
+    }
+}
+
+fn way_back(store_file: &Path, otherwise: &str) -> String {
+    match snapshots::newest(store_file) {
+        Some(snapshot) => {
+            format!(
+                "a person can bring back the snapshot {} with `cleo restore`; or {otherwise}",
+                snapshot.display()
+            )
+        }
+        None => otherwise.to_owned(),
+    }
+}

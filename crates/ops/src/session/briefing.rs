@@ -1,0 +1,312 @@
+//! What an agent must know as it starts, within a budget of tokens.
+
+use std::collections::BTreeMap;
+
+use cleo_model::board::Board;
+use cleo_model::decision::DecisionStatus;
+use cleo_model::session::Session;
+use cleo_model::task::Task;
+use cleo_store::DecisionFilter;
+
+use super::budget::{self, BYTES_PER_TOKEN, Section};
+use super::handoff;
+use crate::admin::{inbox, status};
+use crate::prelude::*;
+use crate::tasks::{board, ground, next};
+
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SHOW];
+
+pub const SHOW: Operation<Show, Briefing> = Operation::query(
+    "session.briefing.show",
+    Tier::Everyday,
+    show,
+)
+.help("The task in hand, its decisions, paused work and what is next, within a budget of tokens")
+.example(r#"{"budget":500}"#);
+
+const DEFAULT_BUDGET: u32 = 500;
+
+/// Each section gets at most one line for this many tokens of budget, and never fewer than three.
+const TOKENS_PER_LINE: u32 = 150;
+
+params! {
+    pub struct Show {
+        /// In tokens of 4 bytes; 500 unless given.
+        pub budget: Option<u32>,
+    }
+}
+
+results! {
+    pub struct Briefing {
+        pub text: String,
+        pub tokens: usize,
+        /// How many lines of each section did not fit.
+        pub left_out: BTreeMap<&'static str, usize>,
+    }
+}
+
+fn show(cx: &Query, args: Show) -> Result<Briefing> {
+    let budget = args.budget.unwrap_or(DEFAULT_BUDGET);
+    if budget == 0 {
+        return Err(Code::InvalidInput
+            .because("a budget of 0 holds nothing")
+            .fix("give a number of tokens, like 500"));
+    }
+    let most = (budget / TOKENS_PER_LINE).clamp(3, 200);
+    let session = cx
+        .current_session()?
+        .map(|id| cx.db.session(id))
+        .transpose()?;
+    let board = board::whole(cx.db)?;
+
+    let mut sections = in_hand(cx, &board, most)?;
+    sections.extend(for_a_person(cx.db, most)?);
+    sections.extend(continuity(cx, session.as_ref(), most)?);
+    sections.extend(work(
+        cx,
+        &board,
+        session.and_then(|session| session.epic_id),
+        most,
+    )?);
+    if sections.iter().all(|section| section.total == 0) {
+        sections = vec![Section::new(
+            "Nothing is on record yet",
+            vec!["`cleo add TITLE` adds a task; `cleo adr new TITLE` drafts a decision".into()],
+        )];
+    }
+
+    let (text, left_out) = budget::fit(&sections, budget as usize * BYTES_PER_TOKEN);
+    Ok(Briefing {
+        tokens: text.len().div_ceil(BYTES_PER_TOKEN),
+        text,
+        left_out: left_out.into_iter().collect(),
+    })
+}
+
+fn short(title: &str) -> String {
+    clipped(title, 90)
+}
+
+fn in_hand(cx: &Query, board: &Board, most: u32) -> Result<Vec<Section>> {
+    let mut tasks = handoff::in_hand(cx.db, &cx.caller.actor.name)?;
+    let total = tasks.len();
+    tasks.truncate(most as usize);
+
+    let (mut lines, mut decisions, mut notes) = (Vec::new(), BTreeMap::new(), Vec::new());
+    for task in &tasks {
+        let finish = format!(
+            "finish with `cleo {} {}`",
+            if task.needs_proof() { "verify" } else { "done" },
+            task.id
+        );
+        let state = board
+            .holds(task.id)
+            .first()
+            .map_or(finish, |hold| format!("STOP: it {hold}"));
+        lines.push(format!("{} {} ({state})", task.id, short(&task.title)));
+        for decision in ground::decisions_to_read(cx.db, task)? {
+            decisions.insert(
+                decision.id,
+                format!(
+                    "{} {} ({}): {}",
+                    decision.id,
+                    short(&decision.title),
+                    decision.status,
+                    decision.summary
+                ),
+            );
+        }
+        notes.extend(
+            cx.db
+                .notes(task.id)?
+                .pop()
+                .map(|note| format!("{} by {}: {}", task.id, note.author, note.text)),
+        );
+    }
+
+    let mut paused = Vec::new();
+    for decision in cx
+        .db
+        .unreconciled_decisions()?
+        .iter()
+        .filter(|decision| decision.status == DecisionStatus::Superseded)
+    {
+        let open = cx
+            .db
+            .flags_of(decision.id)?
+            .into_iter()
+            .filter(|flag| flag.resolution.is_none());
+        let work = joined(
+            decision
+                .governs
+                .iter()
+                .cloned()
+                .chain(open.map(|flag| flag.item_id.to_string())),
+        );
+        paused.push(format!(
+            "{} {} is superseded; until a person reconciles it, leave alone: {work}",
+            decision.id,
+            short(&decision.title)
+        ));
+    }
+
+    // Many governing decisions must not push the paused work out.
+    let (governing, paused_total) = (decisions.len(), paused.len());
+    paused.truncate(most as usize);
+    Ok(vec![
+        Section::new("In hand", lines).out_of(total).vital(),
+        Section::new(
+            "Governing decisions",
+            decisions.into_values().take(most as usize + 1).collect(),
+        )
+        .out_of(governing)
+        .vital(),
+        Section::new("Paused", paused).out_of(paused_total).vital(),
+        Section::new("Last notes", notes),
+    ])
+}
+
+fn for_a_person(db: &Reader, most: u32) -> Result<Vec<Section>> {
+    let waiting = inbox::waiting(db)?;
+    let lines = waiting
+        .iter()
+        .take(most as usize)
+        .map(|item| format!("{} {}: {}", item.action, item.id, short(&item.title)));
+    Ok(vec![
+        Section::new("Waiting for a person", lines.collect()).out_of(waiting.len()),
+    ])
+}
+
+fn continuity(cx: &Query, current: Option<&Session>, most: u32) -> Result<Vec<Section>> {
+    let last = match cx.db.last_ended_session(&Some(cx.caller_name()))? {
+        None => cx.db.last_ended_session(&None)?,
+        own => own,
+    };
+    let mut handed_over = Vec::new();
+    if let Some(last) = last {
+        let ago = cx
+            .now()
+            .since(last.ended_at.unwrap_or(last.started_at))
+            .roughly();
+        let handoff = last.handoff.unwrap_or_default();
+        let done = if handoff.completed.is_empty() {
+            "nothing".into()
+        } else {
+            joined(handoff.completed.iter().map(|task| &task.id))
+        };
+        handed_over.push(format!(
+            "{} by {}, {ago} ago: {}",
+            last.id,
+            last.agent,
+            handoff.note.unwrap_or(format!("completed {done}"))
+        ));
+        handed_over.extend(last.next_action.map(|action| format!("next: {action}")));
+        handed_over.extend(
+            handoff
+                .blockers
+                .iter()
+                .map(|blocker| format!("{} {}", blocker.id, blocker.text)),
+        );
+    }
+    let session = current.map(|session| {
+        let scope = session
+            .epic_id
+            .map_or("the project".into(), |epic| epic.to_string());
+        format!(
+            "{} on {scope}{}",
+            session.id,
+            session
+                .note
+                .as_ref()
+                .map(|note| format!(": {note}"))
+                .unwrap_or_default()
+        )
+    });
+    let saved = cx.db.contexts(&None, Window::first(most))?;
+
+    Ok(vec![
+        Section::new("Last handoff", handed_over),
+        Section::new("Session", session.into_iter().collect()),
+        Section::new(
+            "Saved context",
+            saved
+                .items
+                .iter()
+                .map(|saved| format!("{}: {}", saved.name, short(&saved.content)))
+                .collect(),
+        )
+        .out_of(saved.total),
+    ])
+}
+
+fn work(cx: &Query, board: &Board, scope: Option<TaskId>, most: u32) -> Result<Vec<Section>> {
+    let (db, window) = (cx.db, Window::first(most));
+    let named = |task: &Task| format!("{} {}", task.id, short(&task.title));
+
+    let ready = next::offers(db, next::ranked(db, board, scope, None)?, window)?;
+    let offers = ready.items.iter().map(|offer| {
+        format!(
+            "{} {} ({})",
+            offer.task.id,
+            short(&offer.task.title),
+            offer.reasons.join(", ")
+        )
+    });
+    let bugs = next::bugs(db, board, window)?;
+    let bug_lines = bugs
+        .items
+        .iter()
+        .map(|bug| format!("{} {} ({})", bug.id, short(&bug.title), bug.priority));
+
+    let mut others = db.leased_tasks()?;
+    others.retain(|task| task.claimed_by.as_ref() != Some(&cx.caller.actor.name));
+    let held = window.of(&others).map(|task| {
+        format!(
+            "{} ({})",
+            named(task),
+            task.claimed_by.as_deref().unwrap_or_default()
+        )
+    });
+
+    let accepted = DecisionFilter {
+        status: Some(DecisionStatus::Accepted),
+        ..DecisionFilter::default()
+    };
+    let in_force = db.decisions(&accepted, Window::first(0))?.total;
+    let latest = db
+        .decisions(
+            &accepted,
+            Window {
+                limit: most,
+                offset: (in_force as u32).saturating_sub(most),
+            },
+        )?
+        .items;
+    let decisions = latest
+        .iter()
+        .rev()
+        .map(|decision| format!("{} {}", decision.id, short(&decision.title)));
+
+    let pipelines = status::running_pipelines(db, most)?;
+    let stages = pipelines.items.iter().map(|pipeline| {
+        format!(
+            "{} {} ({}, at {})",
+            pipeline.epic_id,
+            short(&pipeline.title),
+            pipeline.status,
+            pipeline.current_stage.unwrap_or("its end")
+        )
+    });
+
+    Ok(vec![
+        Section::new("Ready", offers.collect()).out_of(ready.total),
+        Section::new("Decisions in force", decisions.collect()).out_of(in_force),
+        Section::new("Open bugs", bug_lines.collect()).out_of(bugs.total),
+        Section::new("In others' hands", held.collect()).out_of(others.len()),
+        Section::new("Pipelines", stages.collect()).out_of(pipelines.total),
+        Section::new(
+            "Just completed",
+            db.recently_completed(most)?.iter().map(named).collect(),
+        ),
+    ])
+}

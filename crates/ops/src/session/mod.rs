@@ -1,0 +1,14 @@
+//! The working-memory loop: sessions, their handoffs, saved context and the briefing.
+
+pub mod briefing;
+mod budget;
+pub mod context;
+pub mod handoff;
+pub mod lifecycle;
+
+pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] = &[
+    briefing::OPERATIONS,
+    lifecycle::OPERATIONS,
+    handoff::OPERATIONS,
+    context::OPERATIONS,
+];

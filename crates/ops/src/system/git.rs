@@ -1,0 +1,181 @@
+//! What git knows of a worktree. Nothing here writes to the repository.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use cleo_model::prose::clipped;
+use cleo_model::{Code, Error, Result, digest, paths};
+
+use crate::project::FOLDER;
+
+/// Each file's mode and object id, by its path from the project root.
+pub type Listing = BTreeMap<String, String>;
+
+/// The content of a worktree, committed or not, without ignored files and cleo's own.
+#[derive(Clone, Debug)]
+pub struct Tree {
+    pub branch: Option<String>,
+    pub head: Option<String>,
+    pub files: Listing,
+    /// Those that differ from `head`.
+    pub dirty: Listing,
+}
+
+pub fn hash_of(files: &Listing) -> String {
+    digest::of_fields(
+        files
+            .iter()
+            .flat_map(|(path, object)| [path.as_str(), object]),
+    )
+}
+
+/// The paths that differ, with what `after` holds there: nothing for a deleted file.
+pub fn difference(before: &Listing, after: &Listing) -> Listing {
+    let changed = after
+        .iter()
+        .filter(|(path, object)| before.get(*path) != Some(object));
+    let deleted = before.keys().filter(|path| !after.contains_key(*path));
+    let changed = changed.map(|(path, object)| (path.clone(), object.clone()));
+    changed
+        .chain(deleted.map(|path| (path.clone(), String::new())))
+        .collect()
+}
+
+/// The file as it is in the last commit.
+pub fn committed_text(root: &Path, path: &str) -> Option<String> {
+    output(git(root).args(["cat-file", "blob", &format!("HEAD:./{path}")])).ok()
+}
+
+pub fn is_repository(root: &Path) -> bool {
+    root.ancestors().any(|folder| folder.join(".git").exists())
+}
+
+pub fn worktree(root: &Path) -> Result<Tree> {
+    let places =
+        output(git(root).args(["rev-parse", "--git-path", "index", "--git-path", "objects"]))?;
+    let mut places = places.lines().map(|place| root.join(place));
+    let (index, objects) = (
+        places.next().unwrap_or_default(),
+        places.next().unwrap_or_default(),
+    );
+
+    // A scratch index and object folder, since a sandbox may make `.git` read-only.
+    let scratch =
+        tempfile::tempdir().map_err(|cause| Error::file("create", &std::env::temp_dir(), cause))?;
+    let scratch_index = copy_index(&index, scratch.path())?;
+    let aside = || {
+        let mut command = git(root);
+        command
+            .env("GIT_INDEX_FILE", &scratch_index)
+            .env("GIT_OBJECT_DIRECTORY", scratch.path())
+            .env("GIT_ALTERNATE_OBJECT_DIRECTORIES", &objects)
+            .args([
+                "-c",
+                "core.splitIndex=false",
+                "-c",
+                "core.fsmonitor=false",
+                "-c",
+                "core.safecrlf=false",
+            ]);
+        command
+    };
+
+    // Git does not look at a file that is marked as unchanged, but evidence must.
+    let marked = output(aside().args(["ls-files", "-v", "-z"]))?;
+    let marked = marked.split('\0').filter_map(|entry| entry.split_once(' '));
+    for (tag, path) in marked.filter(|(tag, path)| *tag != "H" && root.join(path).exists()) {
+        let mark = if tag == "h" {
+            "--no-assume-unchanged"
+        } else {
+            "--no-skip-worktree"
+        };
+        let _ = output(aside().args(["update-index", mark, "--", path]));
+    }
+    output(aside().args(["add", "--all", "--", "."]))?;
+
+    let line = |args: &[&str]| {
+        output(git(root).args(args))
+            .ok()
+            .map(|line| line.trim().to_owned())
+    };
+    let head = line(&["rev-parse", "--quiet", "--verify", "HEAD"]);
+    let committed = head
+        .as_ref()
+        .map(|head| files_at(root, head))
+        .transpose()?
+        .unwrap_or_default();
+    let files = listing(&output(aside().args(["ls-files", "--stage", "-z"]))?, 1);
+    Ok(Tree {
+        branch: line(&["symbolic-ref", "--quiet", "HEAD"]),
+        head,
+        dirty: difference(&committed, &files),
+        files,
+    })
+}
+
+pub fn files_at(root: &Path, revision: &str) -> Result<Listing> {
+    Ok(listing(
+        &output(git(root).args(["ls-tree", "-r", "-z", "--end-of-options", revision]))?,
+        2,
+    ))
+}
+
+/// The copy keeps the index's time, by which git tells which files it must read again.
+fn copy_index(index: &Path, folder: &Path) -> Result<PathBuf> {
+    let copy = folder.join("index");
+    if let Ok(modified) = fs::metadata(index).and_then(|index| index.modified()) {
+        let copied = fs::read(index).and_then(|bytes| fs::write(&copy, bytes));
+        copied
+            .and_then(|()| {
+                fs::File::options()
+                    .write(true)
+                    .open(&copy)?
+                    .set_modified(modified)
+            })
+            .map_err(|cause| Error::file("copy", index, cause))?;
+    }
+    Ok(copy)
+}
+
+/// Entries are words, a tab and a path. The mode is the first word.
+fn listing(entries: &str, object_word: usize) -> Listing {
+    let entry = |entry: &str| {
+        let (words, path) = entry.split_once('\t')?;
+        let words: Vec<_> = words.split(' ').collect();
+        Some((
+            path.to_owned(),
+            format!("{} {}", words.first()?, words.get(object_word)?),
+        ))
+    };
+    let entries = entries.split('\0').filter_map(entry);
+    entries
+        .filter(|(path, _)| !paths::is_under(path, FOLDER))
+        .collect()
+}
+
+fn git(root: &Path) -> Command {
+    let mut command = Command::new("git");
+    command.current_dir(root).stdin(Stdio::null());
+    // Inside a git hook these point at the hook's worktree, which need not be this one.
+    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+        command.env_remove(name);
+    }
+    command
+}
+
+fn output(command: &mut Command) -> Result<String> {
+    let failed = |cause: &str| {
+        Code::DependencyError
+            .because(format!("git failed: {}", clipped(cause, 300)))
+            .fix("governed work needs git installed and `git status` working here")
+    };
+    let output = command
+        .output()
+        .map_err(|cause| failed(&cause.to_string()))?;
+    if !output.status.success() {
+        return Err(failed(&String::from_utf8_lossy(&output.stderr)));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}

@@ -1,0 +1,6 @@
+//! The machine: files, git, child processes and SSH signatures.
+
+pub mod files;
+pub mod git;
+pub mod process;
+pub mod signing;

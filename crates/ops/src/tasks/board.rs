@@ -1,0 +1,124 @@
+//! Loading the board on which readiness is judged: the whole project's, or the part around some tasks.
+
+use std::collections::HashSet;
+
+use cleo_model::board::{Board, Card, Restraints};
+use cleo_model::gate::{self, GateStatus};
+use cleo_model::pipeline::{PipelineStatus, Stage};
+use cleo_model::task::{Task, TaskType};
+
+use crate::pipeline::stages;
+use crate::prelude::*;
+
+pub(crate) fn whole(db: &Reader) -> Result<Board> {
+    let cards = with_ancestors(db, db.unsettled_cards()?)?;
+    let restraints = restraints(db, &cards, db.paused_items()?)?;
+    Ok(Board::new(
+        cards,
+        db.all_dependencies()?,
+        restraints,
+        db.now(),
+    ))
+}
+
+/// Enough to judge these tasks, and no others.
+pub(crate) fn around(db: &Reader, tasks: &[Task]) -> Result<Board> {
+    let mut cards = with_ancestors(db, tasks.iter().map(Card::from).collect())?;
+    let flags = db.open_flags_on(tasks.iter().map(|task| ItemId::Task(task.id)))?;
+    let paused = flags
+        .iter()
+        .filter(|flag| flag.pauses)
+        .map(|flag| (flag.item_id, flag.decision_id));
+    let restraints = restraints(db, &cards, paused.collect())?;
+
+    let dependencies = db.dependencies_of(&cards.iter().map(|card| card.id).collect::<Vec<_>>())?;
+    cards.extend(db.cards(&dependencies.iter().map(|(_, on)| *on).collect::<Vec<_>>())?);
+    Ok(Board::new(cards, dependencies, restraints, db.now()))
+}
+
+pub(crate) fn holds_in_words(board: &Board, task: &Task) -> Vec<String> {
+    if task.status.is_terminal() {
+        return Vec::new();
+    }
+    let abandoned = task
+        .claimed_by
+        .as_ref()
+        .filter(|_| board.is_abandoned(&task.into()));
+    let abandoned = abandoned.map(|holder| format!("the claim of {holder} has run out"));
+    board
+        .holds(task.id)
+        .iter()
+        .map(ToString::to_string)
+        .chain(abandoned)
+        .collect()
+}
+
+fn with_ancestors(db: &Reader, mut cards: Vec<Card>) -> Result<Vec<Card>> {
+    let mut asked_for = HashSet::new();
+    let mut looked_at = 0;
+    loop {
+        let mut missing: Vec<_> = cards[looked_at..]
+            .iter()
+            .filter_map(|card| card.parent)
+            .collect();
+        missing.dedup();
+        missing.retain(|parent| asked_for.insert(*parent));
+        if missing.is_empty() {
+            return Ok(cards);
+        }
+        looked_at = cards.len();
+        missing.sort_unstable();
+        let is_there = |card: &&Card| missing.binary_search(&card.id).is_ok();
+        let present: HashSet<_> = cards.iter().filter(is_there).map(|card| card.id).collect();
+        missing.retain(|parent| !present.contains(parent));
+        cards.extend(db.cards(&missing)?);
+    }
+}
+
+fn restraints(
+    db: &Reader,
+    cards: &[Card],
+    paused: Vec<(ItemId, DecisionId)>,
+) -> Result<Restraints> {
+    let paused = paused
+        .into_iter()
+        .filter_map(|(item, decision)| Some((item.task()?, decision)));
+    let mut restraints = Restraints {
+        paused: paused.collect(),
+        ..Restraints::default()
+    };
+
+    let epics: Vec<_> = cards
+        .iter()
+        .filter(|card| card.kind == TaskType::Epic)
+        .map(|card| card.id)
+        .collect();
+    let mut pipelines = db.pipelines_of(&epics)?;
+    pipelines.retain(|pipeline| pipeline.is_running());
+    if pipelines.is_empty() {
+        return Ok(restraints);
+    }
+
+    let mut artifacts = stages::artifacts_of(
+        db,
+        &pipelines
+            .iter()
+            .map(|pipeline| pipeline.epic_id)
+            .collect::<Vec<_>>(),
+    )?;
+    let mode = db.policy()?.enforcement;
+    for pipeline in pipelines {
+        let epic = pipeline.epic_id;
+        let has = artifacts.remove(&epic).unwrap_or_default();
+        if pipeline.status == PipelineStatus::Suspended {
+            restraints
+                .suspended
+                .extend(stages::paused_by(db, epic)?.map(|decision| (epic, decision)));
+        } else if gate::evaluate(&pipeline, Stage::Implementation, &has, mode).status
+            == GateStatus::Fail
+        {
+            restraints.gated.insert(epic);
+        }
+    }
+    Ok(restraints)
+}

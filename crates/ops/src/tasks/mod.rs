@@ -1,0 +1,42 @@
+//! The work engine: tasks, claims, evidence and aborts.
+
+pub mod abort;
+pub mod add;
+pub mod approve;
+pub mod blockers;
+pub(crate) mod board;
+mod checks;
+pub mod claim;
+mod conditions;
+mod cycles;
+pub mod finish;
+pub mod ground;
+pub mod hierarchy;
+pub mod ledger;
+pub(crate) mod moves;
+pub mod next;
+pub mod read;
+pub mod relate;
+pub mod review;
+pub mod update;
+pub mod verify;
+pub mod view;
+mod workspace;
+
+pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] = &[
+    add::OPERATIONS,
+    read::OPERATIONS,
+    next::OPERATIONS,
+    claim::OPERATIONS,
+    update::OPERATIONS,
+    finish::OPERATIONS,
+    blockers::OPERATIONS,
+    hierarchy::OPERATIONS,
+    relate::OPERATIONS,
+    review::OPERATIONS,
+    ground::OPERATIONS,
+    verify::OPERATIONS,
+    approve::OPERATIONS,
+    abort::OPERATIONS,
+    ledger::OPERATIONS,
+];

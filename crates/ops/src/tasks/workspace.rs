@@ -1,0 +1,120 @@
+//! The worktree or branch in which a governed task is done.
+
+use std::path::{Path, PathBuf};
+
+use cleo_model::ledger::GitState;
+use cleo_model::task::{Task, Workspace};
+
+use crate::prelude::*;
+use crate::system::git::{self, Listing, Tree};
+
+/// A worktree's content, beside the commit that a task started from.
+#[derive(Clone)]
+pub(super) struct Look {
+    pub place: PathBuf,
+    pub tree: Tree,
+    base: Listing,
+}
+
+impl Look {
+    /// What differs from how the workspace stood at the start.
+    pub fn changed_since(&self, start: &Workspace) -> Vec<String> {
+        git::difference(&start.dirty, &git::difference(&self.base, &self.tree.files))
+            .into_keys()
+            .collect()
+    }
+
+    pub fn git_state(&self, start: &Workspace) -> GitState {
+        GitState {
+            head_before: start.head.clone(),
+            dirty_before: Some(!start.dirty.is_empty()),
+            head_after: self.tree.head.clone(),
+            dirty_after: Some(!self.tree.dirty.is_empty()),
+        }
+    }
+}
+
+pub(super) fn needs_git(cx: &Query, task: &Task) -> Option<Error> {
+    (!git::is_repository(&cx.project.root)).then(|| {
+        Code::DependencyError
+            .because(format!("{} is governed, so its evidence is bound to a git worktree, and this folder is in none", task.id))
+            .fix("run `git init` here; plain tasks need no git")
+    })
+}
+
+/// Makes the caller's worktree the task's. Starting again in the same one keeps the first baseline,
+/// so that giving a claim back does not reset the count of changed files.
+pub(super) fn settle(cx: &Mutation, task: &mut Task) -> Result<GitState> {
+    let root = cx.project.root.clone();
+    let path = root.to_string_lossy().into_owned();
+    let tree = cx.unlocked(format!("worktree {path}"), move || git::worktree(&root))?;
+
+    let state = GitState {
+        head_before: tree.head.clone(),
+        dirty_before: Some(!tree.dirty.is_empty()),
+        ..GitState::default()
+    };
+    if task
+        .workspace
+        .as_ref()
+        .is_none_or(|earlier| earlier.path != path)
+    {
+        task.workspace = Some(Workspace {
+            path,
+            branch: tree.branch,
+            head: tree.head,
+            dirty: tree.dirty,
+        });
+    }
+    Ok(state)
+}
+
+fn is_there(start: &Workspace) -> bool {
+    let path = Path::new(&start.path);
+    path.is_dir() && git::is_repository(path)
+}
+
+/// The task's own worktree, from wherever the call comes; the caller's only if that one is gone.
+pub(super) fn look(cx: &Mutation, start: &Workspace) -> Result<Look> {
+    let place = if is_there(start) {
+        PathBuf::from(&start.path)
+    } else {
+        cx.project.root.clone()
+    };
+    let head = start.head.clone();
+    cx.unlocked(format!("look {} {head:?}", place.display()), move || {
+        let base = head
+            .map(|head| git::files_at(&place, &head))
+            .transpose()?
+            .unwrap_or_default();
+        Ok(Look {
+            tree: git::worktree(&place)?,
+            base,
+            place,
+        })
+    })
+}
+
+/// Whether the task's worktree, or its branch once the worktree has left it, still has this content.
+pub(super) fn still_holds(start: &Workspace, here: &Path, tree_hash: &str) -> Result<bool> {
+    let matches = |files: &Listing| git::hash_of(files) == tree_hash;
+    if is_there(start) {
+        let tree = git::worktree(Path::new(&start.path))?;
+        if matches(&tree.files) || tree.branch == start.branch {
+            return Ok(matches(&tree.files));
+        }
+    }
+
+    let local = start.branch.iter().cloned();
+    let pushed = start
+        .branch
+        .iter()
+        .map(|branch| branch.replacen("refs/heads/", "refs/remotes/origin/", 1));
+    match local
+        .chain(pushed)
+        .find_map(|branch| git::files_at(here, &branch).ok())
+    {
+        Some(files) => Ok(matches(&files)),
+        None => Ok(matches(&git::worktree(here)?.files)),
+    }
+}
