@@ -1,0 +1,172 @@
+//! Calling an operation, and printing its reply as text or as the envelope.
+
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
+
+use cleo_model::{Code, Error, Result};
+use cleo_ops::calling::{Call, Cleo, Operation, Reply};
+use cleo_ops::project::Caller;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::lines::Lines;
+use super::terminal::Terminal;
+
+pub struct Exit(pub u8);
+
+impl From<Exit> for std::process::ExitCode {
+    fn from(exit: Exit) -> Self {
+        exit.0.into()
+    }
+}
+
+#[derive(Clone, Default, clap::Args)]
+#[command(next_help_heading = "For every command")]
+pub struct Globals {
+    /// Print one JSON envelope (also CLEO_FORMAT=json)
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Print only ids
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
+    /// Show what would happen, and store nothing
+    #[arg(long, global = true)]
+    pub dry_run: bool,
+    /// Sign a person's act with this SSH key
+    #[arg(long, global = true, value_name = "FILE")]
+    pub key: Option<PathBuf>,
+    /// Find the project from this folder
+    #[arg(short = 'C', long, global = true, value_name = "FOLDER")]
+    pub root: Option<PathBuf>,
+}
+
+pub struct App {
+    pub cleo: Cleo,
+    pub globals: Globals,
+    person: Terminal,
+}
+
+impl App {
+    pub fn run(globals: Globals, command: impl FnOnce(&Self) -> Result<Exit>) -> Exit {
+        let outcome = Self::new(globals.clone()).and_then(|app| command(&app));
+        outcome.unwrap_or_else(|error| globals.fail(error))
+    }
+
+    fn new(globals: Globals) -> Result<Self> {
+        if let Some(format) =
+            format_variable().filter(|format| format != "json" && format != "text")
+        {
+            return Err(Code::ConfigError
+                .because(format!("CLEO_FORMAT is \"{format}\""))
+                .fix("set it to json or text"));
+        }
+        let caller = Caller::from_environment(std::io::stdin().is_terminal())?;
+        let start = globals
+            .root
+            .clone()
+            .unwrap_or_else(|| std::env::current_dir().unwrap_or_else(|_| ".".into()));
+        Ok(Self {
+            cleo: Cleo::new(start, caller),
+            person: Terminal {
+                key: globals.key.clone(),
+            },
+            globals,
+        })
+    }
+
+    pub fn call(&self) -> Call<'_> {
+        Call {
+            dry_run: self.globals.dry_run,
+            person: &self.person,
+        }
+    }
+
+    /// Runs the operation and prints its result, as `show` lays it out.
+    pub fn perform<P: Clone, O: Serialize>(
+        &self,
+        operation: &Operation<P, O>,
+        params: P,
+        show: impl FnOnce(&O) -> Lines,
+    ) -> Result<Exit> {
+        Ok(self.report(self.cleo.run(operation, params, self.call()), show))
+    }
+
+    pub fn report<O: Serialize>(&self, reply: Reply<O>, show: impl FnOnce(&O) -> Lines) -> Exit {
+        self.globals.report(reply, show)
+    }
+}
+
+fn format_variable() -> Option<String> {
+    std::env::var("CLEO_FORMAT")
+        .ok()
+        .filter(|format| !format.is_empty())
+        .map(|format| format.to_lowercase())
+}
+
+impl Globals {
+    pub fn wants_json(&self) -> bool {
+        self.json || format_variable().is_some_and(|format| format == "json")
+    }
+
+    pub fn fail(&self, error: Error) -> Exit {
+        self.report(Reply::<()>::from(Err(error)), |()| Lines::new())
+    }
+
+    fn report<O: Serialize>(&self, reply: Reply<O>, show: impl FnOnce(&O) -> Lines) -> Exit {
+        if self.wants_json() {
+            return envelope(&reply);
+        }
+        let mut remarks = Lines::new();
+        for warning in &reply.warnings {
+            remarks.hanging("warning: ", warning);
+        }
+        match &reply.outcome {
+            Ok(result) => {
+                let mut lines = if self.quiet {
+                    ids(result)
+                } else {
+                    show(result)
+                };
+                if let Some(handoff) = reply.handoff.as_ref().filter(|_| !self.quiet) {
+                    lines.add(format!("  next: a person runs `{}`", handoff.command));
+                }
+                print(&lines);
+                remarks.add_if(reply.dry_run.then_some("dry run: nothing was stored"));
+            }
+            Err(error) => {
+                remarks.hanging("error: ", &error.message);
+                remarks.add_if(error.fix.as_ref().map(|fix| format!("  fix: {fix}")));
+            }
+        }
+        let _ = std::io::stderr().write_all(remarks.text().as_bytes());
+        Exit(reply.exit_code())
+    }
+}
+
+/// A reader that has gone away, such as `head`, is no error.
+pub fn print(lines: &Lines) {
+    let _ = std::io::stdout().write_all(lines.text().as_bytes());
+}
+
+pub fn envelope<O: Serialize>(reply: &Reply<O>) -> Exit {
+    let mut out = std::io::BufWriter::new(std::io::stdout().lock());
+    let _ = serde_json::to_writer(&mut out, reply).map(|()| writeln!(out));
+    Exit(reply.exit_code())
+}
+
+/// The id of the result, or of each of its items.
+fn ids(result: &impl Serialize) -> Lines {
+    let result = serde_json::to_value(result).unwrap_or_default();
+    let id = |record: &Value| {
+        ["id", "epicId", "path"]
+            .iter()
+            .find_map(|field| record[field].as_str())
+            .map(str::to_owned)
+    };
+    let mut lines = Lines::new();
+    match result["items"].as_array() {
+        Some(items) => items.iter().for_each(|item| lines.add_if(id(item))),
+        None => lines.add_if(id(&result)),
+    }
+    lines
+}

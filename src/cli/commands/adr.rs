@@ -1,0 +1,417 @@
+//! `cleo adr`, and reconciling after a decision has ended.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use cleo_model::approval::Level;
+use cleo_model::decision::DecisionStatus;
+use cleo_model::{DecisionId, ItemId, Result, TaskId};
+use cleo_ops::calling::{Handoff, OneOrMany};
+use cleo_ops::decisions::{accept, draft, end, pictures, read, reconcile, sync};
+
+use super::Paging;
+use crate::cli::app::{App, Exit};
+use crate::cli::input;
+use crate::cli::lines::Lines;
+use crate::cli::show::decision as show;
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Draft, propose, read and rule on architecture decisions
+    #[command(subcommand, after_help = "Example: cleo adr new \"Use SQLite\"")]
+    Adr(Adr),
+    /// See what an ended decision flagged; keep, rework or drop it (a person's act)
+    #[command(
+        after_help = "Example: cleo reconcile ADR-001 --rework SPEC-001 --drop T004 --keep-all"
+    )]
+    Reconcile(Reconcile),
+}
+
+#[derive(Subcommand)]
+pub enum Adr {
+    /// Write a draft, and open it in $VISUAL or $EDITOR
+    #[command(after_help = "Example: cleo adr new \"Use SQLite\" --governs 'src/db/**'")]
+    New(New),
+    /// Propose a draft; it then waits for a person
+    #[command(after_help = "Example: cleo adr propose draft.md --epic T001 --supersedes ADR-002")]
+    Propose(Propose),
+    /// The decision log
+    #[command(alias = "ls", after_help = "Example: cleo adr list --status proposed")]
+    List {
+        /// proposed, accepted, rejected, superseded or deprecated
+        #[arg(long, short)]
+        status: Option<DecisionStatus>,
+        /// Only this epic's
+        #[arg(long)]
+        epic: Option<TaskId>,
+        /// imported, confirmed or signed
+        #[arg(long)]
+        level: Option<Level>,
+        #[command(flatten)]
+        paging: Paging,
+    },
+    /// One decision, with its text and its history
+    #[command(after_help = "Example: cleo adr show ADR-001")]
+    Show { id: DecisionId },
+    /// What led to a decision, and what was built on it
+    #[command(after_help = "Example: cleo adr evidence ADR-001")]
+    Evidence { id: DecisionId },
+    /// Search the log; typos, accents and punctuation are forgiven
+    #[command(
+        alias = "search",
+        after_help = "Example: cleo adr find database migrations"
+    )]
+    Find {
+        #[arg(required = true)]
+        query: Vec<String>,
+        #[command(flatten)]
+        paging: Paging,
+    },
+    /// Accept a proposal (a person's act)
+    #[command(after_help = "Example: cleo adr accept ADR-001")]
+    Accept { id: DecisionId },
+    /// Turn a proposal down (a person's act)
+    #[command(after_help = "Example: cleo adr reject ADR-001 --reason \"We need several writers\"")]
+    Reject(WithReason),
+    /// Confirm what only a file calls accepted (a person's act)
+    #[command(after_help = "Example: cleo adr ratify --all")]
+    Ratify {
+        #[arg(required_unless_present = "all")]
+        ids: Vec<DecisionId>,
+        /// The whole imported log
+        #[arg(long, conflicts_with = "ids")]
+        all: bool,
+    },
+    /// Replace decisions, and pause what rests on them (a person's act)
+    #[command(after_help = "Example: cleo adr supersede ADR-001 --by ADR-002")]
+    Supersede {
+        #[arg(required = true)]
+        old: Vec<DecisionId>,
+        /// The successor; a proposal is accepted in the same act
+        #[arg(long, required = true, value_delimiter = ',', value_name = "NEW")]
+        by: Vec<DecisionId>,
+    },
+    /// Retire a decision without a successor (a person's act)
+    #[command(after_help = "Example: cleo adr deprecate ADR-001 --reason \"The service is gone\"")]
+    Deprecate(WithReason),
+    /// Read the ADR files again, and rewrite those that are behind
+    #[command(after_help = "Example: cleo adr sync docs/adr")]
+    Sync {
+        /// A folder to read, and to remember
+        folder: Option<PathBuf>,
+    },
+    /// The supersessions as a graph
+    #[command(after_help = "Example: cleo adr graph --format dot | dot -Tsvg > decisions.svg")]
+    Graph {
+        /// mermaid or dot
+        #[arg(long, default_value = "mermaid")]
+        format: pictures::GraphFormat,
+    },
+    /// A table of contents, in markdown
+    #[command(after_help = "Example: cleo adr toc > docs/decisions/README.md")]
+    Toc {
+        /// The folder that links start from; the log's own unless given
+        #[arg(long, value_name = "FOLDER")]
+        from: Option<String>,
+    },
+}
+
+#[derive(Args)]
+pub struct New {
+    #[arg(required = true)]
+    title: Vec<String>,
+    /// A glob of the paths that it rules; repeat for more
+    #[arg(long, value_name = "GLOB")]
+    governs: Vec<String>,
+    /// What makes a decision necessary
+    #[arg(long)]
+    context: Option<String>,
+    /// An option that was weighed; repeat for more
+    #[arg(long = "option", value_name = "OPTION")]
+    options: Vec<String>,
+    /// What is decided
+    #[arg(long)]
+    decision: Option<String>,
+    /// Why that option
+    #[arg(long)]
+    rationale: Option<String>,
+    /// What follows from it
+    #[arg(long)]
+    consequences: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Propose {
+    /// Markdown, or - for standard input; the only draft unless given
+    file: Option<PathBuf>,
+    /// In place of the file's heading
+    #[arg(long)]
+    title: Option<String>,
+    /// The epic that it belongs to; a new one unless given
+    #[arg(long)]
+    epic: Option<TaskId>,
+    /// The consensus that it comes from; the epic's latest, or your own vote, unless given
+    #[arg(long, value_name = "ID")]
+    consensus: Option<String>,
+    /// A glob of the paths that it rules; repeat for more
+    #[arg(long, value_name = "GLOB")]
+    governs: Vec<String>,
+    /// A regular expression that code under those paths must not match; repeat for more
+    #[arg(long, value_name = "PATTERN")]
+    forbid: Vec<String>,
+    /// Decisions that it replaces once it is accepted
+    #[arg(long, value_delimiter = ',', value_name = "ADR")]
+    supersedes: Vec<DecisionId>,
+}
+
+#[derive(Args)]
+pub struct WithReason {
+    id: DecisionId,
+    /// Kept with the decision
+    #[arg(long, short)]
+    reason: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Reconcile {
+    /// The decision that was superseded or deprecated
+    id: DecisionId,
+    /// Keep every item that no other flag names
+    #[arg(long)]
+    keep_all: bool,
+    /// It goes on as it is, under the successor
+    #[arg(long, value_delimiter = ',', value_name = "ITEM")]
+    keep: Vec<ItemId>,
+    /// A task starts over; a specification goes back to DRAFT
+    #[arg(long, value_delimiter = ',', value_name = "ITEM")]
+    rework: Vec<ItemId>,
+    /// An open task is cancelled; a specification is retired
+    #[arg(long, value_delimiter = ',', value_name = "ITEM")]
+    drop: Vec<ItemId>,
+    /// Of several successors, the one that the items move under
+    #[arg(long, value_name = "ADR")]
+    under: Option<DecisionId>,
+}
+
+impl From<WithReason> for accept::WithReason {
+    fn from(args: WithReason) -> Self {
+        Self {
+            decision_id: args.id,
+            reason: args.reason,
+        }
+    }
+}
+
+impl Command {
+    pub fn run(self, app: &App) -> Result<Exit> {
+        match self {
+            Self::Adr(command) => command.run(app),
+            Self::Reconcile(command) => command.run(app),
+        }
+    }
+}
+
+impl Adr {
+    fn run(self, app: &App) -> Result<Exit> {
+        match self {
+            Self::New(new) => Ok(new.run(app)),
+            Self::Propose(propose) => propose.run(app),
+            Self::List {
+                status,
+                epic,
+                level,
+                paging,
+            } => {
+                let list = read::List {
+                    epic_id: epic,
+                    status,
+                    level,
+                    limit: paging.limit_or(1_000),
+                    offset: paging.offset,
+                };
+                app.perform(&read::LIST, list, show::list)
+            }
+            Self::Show { id } => {
+                app.perform(&read::SHOW, read::Show { decision_id: id }, show::detail)
+            }
+            Self::Evidence { id } => {
+                app.perform(&read::EVIDENCE, read::Show { decision_id: id }, show::trail)
+            }
+            Self::Find { query, paging } => app.perform(
+                &read::FIND,
+                read::Find {
+                    query: query.join(" "),
+                    limit: paging.limit_or(10),
+                    offset: paging.offset,
+                },
+                show::found,
+            ),
+            Self::Accept { id } => app.perform(
+                &accept::ACCEPT,
+                accept::Accept {
+                    decision_id: id,
+                    accepted_by: None,
+                },
+                show::ruled,
+            ),
+            Self::Reject(args) => app.perform(&accept::REJECT, args.into(), show::ruled),
+            Self::Ratify { ids, all } => app.perform(
+                &accept::RATIFY,
+                accept::Ratify {
+                    decision_id: OneOrMany(ids),
+                    all,
+                },
+                show::ratified,
+            ),
+            Self::Supersede { old, by } => app.perform(
+                &end::SUPERSEDE,
+                end::Supersede {
+                    decision_id: OneOrMany(old),
+                    superseded_by_id: OneOrMany(by),
+                },
+                show::ruled,
+            ),
+            Self::Deprecate(args) => app.perform(&end::DEPRECATE, args.into(), show::ruled),
+            Self::Sync { folder } => app.perform(
+                &sync::SYNC,
+                sync::Sync {
+                    dir: folder.map(from_here),
+                },
+                show::synced,
+            ),
+            Self::Graph { format } => {
+                app.perform(&pictures::GRAPH, pictures::Graph { format }, |graph| {
+                    Lines::block(&graph.text)
+                })
+            }
+            Self::Toc { from } => app.perform(&pictures::TOC, pictures::Toc { from }, |toc| {
+                Lines::block(&toc.text)
+            }),
+        }
+    }
+}
+
+/// A path as the shell means it. One that does not exist from here is tried from the project root.
+fn from_here(path: PathBuf) -> String {
+    std::fs::canonicalize(&path)
+        .unwrap_or(path)
+        .to_string_lossy()
+        .into_owned()
+}
+
+impl New {
+    fn run(self, app: &App) -> Exit {
+        let Self {
+            title,
+            governs,
+            context,
+            options,
+            decision,
+            rationale,
+            consequences,
+        } = self;
+        let draft = draft::Draft {
+            title: title.join(" "),
+            governs,
+            context,
+            options,
+            decision,
+            rationale,
+            consequences,
+        };
+        let mut reply = app.cleo.run(&draft::DRAFT, draft, app.call());
+
+        let is_person = app.cleo.caller.agent_marker.is_none()
+            && std::io::stdin().is_terminal()
+            && std::io::stdout().is_terminal();
+        let editor = ["VISUAL", "EDITOR"]
+            .iter()
+            .find_map(|name| std::env::var(name).ok().filter(|editor| !editor.is_empty()));
+        if let (Ok(drafted), Some(editor), true) =
+            (&mut reply.outcome, editor, is_person && !reply.dry_run)
+            && !drafted.missing.is_empty()
+        {
+            // Through the shell, as git does, since the variable may hold arguments.
+            match std::process::Command::new("sh")
+                .args(["-c", &format!("{editor} \"$1\""), "sh", &drafted.path])
+                .status()
+            {
+                Ok(status) if status.success() => drafted.missing.clear(),
+                _ => reply.warnings.push(format!("the editor {editor} failed")),
+            }
+        }
+        app.report(reply, show::drafted)
+    }
+}
+
+impl Propose {
+    fn run(self, app: &App) -> Result<Exit> {
+        let (piped, file): (Vec<_>, Vec<_>) = self
+            .file
+            .into_iter()
+            .partition(|file| file.as_os_str() == "-");
+        let submit = draft::Submit {
+            draft: file.into_iter().next().map(from_here),
+            content: piped.first().map(|dash| input::file(dash)).transpose()?,
+            title: self.title,
+            epic_id: self.epic,
+            consensus_manifest_id: self.consensus,
+            governs: self.governs,
+            forbid: self.forbid,
+            supersedes: self.supersedes,
+        };
+        app.perform(&draft::SUBMIT, submit, show::submitted)
+    }
+}
+
+impl Reconcile {
+    fn run(self, app: &App) -> Result<Exit> {
+        let Self {
+            id,
+            keep_all,
+            keep,
+            rework,
+            drop,
+            under,
+        } = self;
+        if keep_all
+            || [&keep, &rework, &drop]
+                .iter()
+                .any(|items| !items.is_empty())
+        {
+            let args = reconcile::Reconcile {
+                decision_id: id,
+                keep_all,
+                keep,
+                rework,
+                drop,
+                successor_id: under,
+            };
+            return app.perform(&reconcile::RECONCILE, args, show::reconciled);
+        }
+
+        let mut reply = app.cleo.run(
+            &reconcile::FLAGGED,
+            reconcile::Flagged {
+                decision_id: id,
+                limit: Some(1_000),
+                offset: None,
+            },
+            app.call(),
+        );
+        if reply
+            .outcome
+            .as_ref()
+            .is_ok_and(|flagged| flagged.awaits_reconciling)
+        {
+            let message = format!("{id} waits to be reconciled");
+            reply.handoff = Some(Handoff {
+                message,
+                command: format!("cleo reconcile {id} --keep-all"),
+            });
+        }
+        Ok(app.report(reply, show::flagged))
+    }
+}

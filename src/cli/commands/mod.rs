@@ -1,0 +1,66 @@
+//! The hand-shaped commands. Each is a thin spelling of an operation.
+
+mod adr;
+mod lifecycle;
+mod look;
+mod project;
+mod prove;
+mod scripts;
+mod session;
+mod work;
+
+use clap::{Args, Subcommand};
+use cleo_model::Result;
+
+use super::app::{App, Exit};
+
+#[derive(Subcommand)]
+pub enum Command {
+    #[command(flatten)]
+    Project(project::Command),
+    #[command(flatten)]
+    Work(work::Command),
+    #[command(flatten)]
+    Look(look::Command),
+    #[command(flatten)]
+    Prove(prove::Command),
+    #[command(flatten)]
+    Session(session::Command),
+    #[command(flatten)]
+    Adr(adr::Command),
+    #[command(flatten)]
+    Lifecycle(lifecycle::Command),
+    #[command(flatten)]
+    Scripts(scripts::Command),
+}
+
+impl Command {
+    pub fn run(self, app: &App) -> Result<Exit> {
+        match self {
+            Self::Project(command) => command.run(app),
+            Self::Work(command) => command.run(app),
+            Self::Look(command) => command.run(app),
+            Self::Prove(command) => command.run(app),
+            Self::Session(command) => command.run(app),
+            Self::Adr(command) => command.run(app),
+            Self::Lifecycle(command) => command.run(app),
+            Self::Scripts(command) => command.run(app),
+        }
+    }
+}
+
+#[derive(Args, Clone, Copy, Default)]
+pub struct Paging {
+    /// Show at most this many
+    #[arg(long, short = 'n')]
+    limit: Option<u32>,
+    /// Skip this many first
+    #[arg(long)]
+    offset: Option<u32>,
+}
+
+impl Paging {
+    fn limit_or(self, default: u32) -> Option<u32> {
+        self.limit.or(Some(default))
+    }
+}

@@ -1,0 +1,67 @@
+//! Commands for programs: JSON in, the envelope out.
+
+use clap::Subcommand;
+use cleo_model::{Result, limits};
+use cleo_ops::admin::help;
+use cleo_ops::calling::{Reply, parse_json};
+
+use crate::cli::app::{App, Exit, envelope};
+use crate::cli::{input, show};
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Run any operation, and print the envelope
+    #[command(after_help = "Example: cleo call tasks.add '{\"title\": \"Add the index\"}'")]
+    Call {
+        operation: String,
+        /// A JSON object, or - to read it from standard input
+        params: Option<String>,
+    },
+    /// Apply lines of {"operation": …, "params": {…}} from standard input: all of them or none
+    #[command(after_help = "Example: cleo batch < tasks.jsonl")]
+    Batch,
+    /// List the operations, or explain one
+    #[command(after_help = "Example: cleo operations tasks.add")]
+    Operations {
+        operation: Option<String>,
+        /// 0: everyday work. 1: also the lifecycle. 2: everything
+        #[arg(long, default_value_t = 2)]
+        tier: u8,
+    },
+}
+
+impl Command {
+    pub fn run(self, app: &App) -> Result<Exit> {
+        match self {
+            Self::Call { operation, params } => {
+                let text = match params {
+                    Some(dash) if dash == "-" => input::stdin(limits::REQUEST_BYTES),
+                    given => Ok(given.unwrap_or_default()),
+                };
+                let reply = text
+                    .and_then(|text| parse_json(&text))
+                    .map(|params| app.cleo.call(&operation, params, app.call()));
+                Ok(envelope(
+                    &reply.unwrap_or_else(|error| Reply::from(Err(error))),
+                ))
+            }
+            Self::Batch => {
+                let reply = input::stdin(limits::BATCH_BYTES)
+                    .map(|lines| app.cleo.batch(&lines, app.globals.dry_run));
+                Ok(envelope(
+                    &reply.unwrap_or_else(|error| Reply::from(Err(error))),
+                ))
+            }
+            Self::Operations { operation, tier } => {
+                let help = help::Help {
+                    tier: Some(tier),
+                    operation,
+                    limit: None,
+                    offset: None,
+                };
+                app.perform(&help::HELP, help, show::project::operations)
+            }
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Text for a terminal. All output goes through here, so users' text can never redraw the screen.
+
+use std::fmt::{Display, Write as _};
+use std::io::Write as _;
+
+#[derive(Default)]
+pub struct Lines(String);
+
+/// Control characters, and the marks that reorder text, become visible escapes.
+fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for sign in text.chars() {
+        match sign {
+            '\t' => safe.push_str("    "),
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}' => {
+                safe.extend(sign.escape_unicode())
+            }
+            _ if sign.is_control() => safe.extend(sign.escape_default()),
+            _ => safe.push(sign),
+        }
+    }
+    safe
+}
+
+impl Lines {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn one(line: impl Display) -> Self {
+        let mut lines = Self::new();
+        lines.add(line);
+        lines
+    }
+
+    pub fn block(text: &str) -> Self {
+        let mut lines = Self::new();
+        lines.indented("", text);
+        lines
+    }
+
+    /// Exactly one line, whatever it holds.
+    pub fn add(&mut self, line: impl Display) {
+        let _ = writeln!(self.0, "{}", printable(&line.to_string()).trim_end());
+    }
+
+    pub fn add_if(&mut self, line: Option<impl Display>) {
+        line.into_iter().for_each(|line| self.add(line));
+    }
+
+    pub fn blank(&mut self) {
+        if !self.0.is_empty() && !self.0.ends_with("\n\n") {
+            self.0.push('\n');
+        }
+    }
+
+    pub fn indented(&mut self, margin: &str, text: &str) {
+        text.lines()
+            .for_each(|line| self.add(format!("{margin}{line}")));
+    }
+
+    /// The label on the first line, and later lines lined up under its end.
+    pub fn hanging(&mut self, label: &str, text: &str) {
+        let margins = std::iter::once(label.to_owned())
+            .chain(std::iter::repeat(" ".repeat(label.chars().count())));
+        margins
+            .zip(text.lines())
+            .for_each(|(margin, line)| self.add(format!("{margin}{line}")));
+    }
+
+    /// A labelled value, unless it is empty.
+    pub fn field(&mut self, label: &str, value: impl Display) {
+        self.hanging(&format!("  {label:<11} "), &value.to_string());
+    }
+
+    pub fn field_if(&mut self, label: &str, value: Option<impl Display>) {
+        value.into_iter().for_each(|value| self.field(label, value));
+    }
+
+    pub fn next(&mut self, command: impl Display) {
+        self.add(format!("  next: {command}"));
+    }
+
+    /// Rows in aligned columns.
+    pub fn table<const N: usize>(
+        &mut self,
+        margin: &str,
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) {
+        let mut table = tabwriter::TabWriter::new(Vec::new()).minwidth(0);
+        for row in rows {
+            let _ = writeln!(table, "{}", row.map(|cell| printable(&cell)).join("\t"));
+        }
+        self.indented(
+            margin,
+            &String::from_utf8_lossy(&table.into_inner().unwrap_or_default()),
+        );
+    }
+
+    pub fn append(&mut self, more: Self) {
+        self.0 += &more.0;
+    }
+
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+}

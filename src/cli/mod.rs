@@ -1,0 +1,97 @@
+//! The command line.
+
+mod app;
+mod commands;
+mod generated;
+mod input;
+mod lines;
+mod show;
+mod terminal;
+
+use std::ffi::OsString;
+
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
+use cleo_model::Code;
+
+use app::{App, Exit, Globals};
+use commands::Command;
+
+const OVERVIEW: &str = "\
+cleo holds a project's decisions, work and memory, and enforces the rules between them.
+
+Usage: cleo COMMAND [--json] [--quiet] [--dry-run] [--key FILE] [-C FOLDER]
+
+Begin      init  status  briefing  session
+Work       add  bug  next  claim  start  note  done  release  abort
+           update  block  unblock  cancel  reopen  move
+Look       list  show  find  tree  plan  blockers  journal
+Prove      review  verify  decide
+Decide     adr  research  consensus  spec  decompose  stage  pipeline
+A person   inbox  approve  reconcile  policy  approver  restore
+Scripts    call  batch  operations  audit
+
+  cleo add \"Fix the login timeout\"      cleo adr new \"Use SQLite\"
+  cleo claim                            cleo adr propose
+  cleo done T001                        cleo adr accept ADR-001
+
+`cleo COMMAND --help` explains a command, with an example.
+";
+
+#[derive(Parser)]
+#[command(name = "cleo", version, override_help = OVERVIEW, arg_required_else_help = true)]
+struct Cli {
+    #[command(flatten)]
+    globals: Globals,
+    #[command(subcommand)]
+    command: Command,
+}
+
+pub fn main(args: Vec<OsString>) -> Exit {
+    match Cli::try_parse_from(&args) {
+        Ok(Cli { globals, command }) => App::run(globals, |app| command.run(app)),
+        Err(error) => match generated::parse(&args).filter(|_| error.use_stderr()) {
+            Some(Ok((globals, name, params))) => {
+                App::run(globals, |app| Ok(generated::run(app, name, params)))
+            }
+            Some(Err(error)) => usage_error(&args, error),
+            None => usage_error(&args, error),
+        },
+    }
+}
+
+/// A program that asked for JSON gets an envelope for a mistyped flag too.
+fn usage_error(args: &[OsString], error: clap::Error) -> Exit {
+    let text = error.render().to_string();
+    let shows_help =
+        !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;
+    let is_call = || {
+        Cli::command()
+            .ignore_errors(true)
+            .try_get_matches_from(args)
+            .is_ok_and(|found| matches!(found.subcommand_name(), Some("call" | "batch")))
+    };
+    let json = args.iter().any(|arg| arg == "--json") || is_call();
+    if shows_help {
+        app::print(&lines::Lines::block(&text));
+        return Exit(if error.use_stderr() && args.len() > 1 {
+            Code::InvalidInput.exit_code()
+        } else {
+            0
+        });
+    }
+
+    let (cause, rest) = text.split_once("\n\n").unwrap_or((&text, ""));
+    let advice = rest.lines().map(str::trim).filter_map(|line| {
+        line.strip_prefix("tip: ")
+            .or(line.strip_prefix("Usage: ").map(|_| line))
+    });
+    let advice: Vec<_> = advice.chain(["--help explains it"]).collect();
+    let cause = cleo_model::prose::clipped(cause.trim_start_matches("error: "), 1_000);
+    let error = Code::InvalidInput.because(cause).fix(advice.join("; "));
+    Globals {
+        json,
+        ..Globals::default()
+    }
+    .fail(error)
+}

@@ -1,0 +1,238 @@
+//! The project as a whole.
+
+use cleo_model::approval::Approver;
+use cleo_model::policy::Policy;
+use cleo_model::prose::{clipped, counted};
+use cleo_ops::admin::help::Described;
+use cleo_ops::admin::inbox::Waiting;
+use cleo_ops::admin::journal::EntryView;
+use cleo_ops::admin::restore::Restored;
+use cleo_ops::admin::status::Status;
+use cleo_ops::admin::verify::Verified;
+use cleo_ops::calling::Page;
+use cleo_ops::project::Initialised;
+
+use super::{Lines, ago, decision, more, page, pipeline};
+
+pub fn initialised(project: &Initialised) -> Lines {
+    let verb = if project.created { "Made" } else { "Found" };
+    let mut lines = Lines::one(format!(
+        "{verb} the cleo project in {}. Commit .cleo/; git ignores the store in it.",
+        project.root
+    ));
+    lines.field("approvers", project.approvers.join(", "));
+    if !project.decisions.folders.is_empty() {
+        lines.append(decision::synced(&project.decisions));
+    }
+    lines.next(if project.decisions.total > 0 {
+        "cleo adr list, then cleo inbox"
+    } else {
+        "cleo add TITLE, or cleo adr new TITLE"
+    });
+    lines
+}
+
+pub fn status(status: &Status) -> Lines {
+    fn tally<K: std::fmt::Display>(counts: impl Iterator<Item = (K, usize)>) -> String {
+        let parts: Vec<_> = counts
+            .filter(|(_, count)| *count > 0)
+            .map(|(status, count)| format!("{count} {status}"))
+            .collect();
+        if parts.is_empty() {
+            "none".into()
+        } else {
+            parts.join(", ")
+        }
+    }
+    let mut lines = Lines::one(&status.root);
+    lines.field("store", &status.store);
+    lines.field(
+        "decisions",
+        tally(
+            status
+                .decisions
+                .iter()
+                .map(|(status, count)| (status, *count)),
+        ),
+    );
+    lines.field(
+        "tasks",
+        tally(
+            status
+                .tasks
+                .iter()
+                .map(|(status, count)| (status, *count as usize)),
+        ),
+    );
+    if status.pipelines.total > 0 {
+        lines.blank();
+        lines.table("", status.pipelines.items.iter().map(pipeline::row));
+        lines.add_if(
+            status
+                .pipelines
+                .next_offset
+                .map(|_| format!("… {} in all: cleo pipeline list", status.pipelines.total)),
+        );
+        lines.blank();
+    }
+    match status.waiting_for_a_person {
+        0 => lines.next("cleo next"),
+        count => lines.next(format!(
+            "cleo inbox ({} for a person)",
+            counted(count, "item")
+        )),
+    }
+    lines
+}
+
+pub fn inbox(inbox: &Page<Waiting>) -> Lines {
+    let mut lines = Lines::new();
+    for item in &inbox.items {
+        lines.blank();
+        lines.add(format!("{}  {}", item.id, clipped(&item.title, 200)));
+        let by = item
+            .by
+            .as_ref()
+            .map(|by| format!(", from {by}"))
+            .unwrap_or_default();
+        let holds_up = item
+            .holds_up
+            .as_ref()
+            .map(|what| format!("; holds up {what}"))
+            .unwrap_or_default();
+        lines.add(format!("  {}{by}{holds_up}", ago(item.since)));
+        lines.add(format!("  {}", item.command));
+    }
+    lines.add_if((inbox.total == 0).then_some("Nothing waits for a person."));
+    lines.add_if(more(inbox));
+    lines
+}
+
+pub fn journal(entries: &Page<EntryView>) -> Lines {
+    page(entries, "No entry matches.", |entry| {
+        let details = if entry
+            .details
+            .as_object()
+            .is_some_and(|details| details.is_empty())
+        {
+            String::new()
+        } else {
+            entry.details.to_string()
+        };
+        [
+            entry.seq.to_string(),
+            format!("{:.19}", entry.created_at),
+            entry.agent.clone().unwrap_or_default(),
+            entry.event_type.clone(),
+            clipped(&entry.entity_id, 24),
+            clipped(&details, 80),
+        ]
+    })
+}
+
+pub fn verified(verified: &Verified) -> Lines {
+    let mut lines = Lines::one(format!(
+        "Verified: {} journal entries, {} and {}.",
+        verified.entries,
+        counted(verified.records, "record"),
+        counted(verified.signatures, "signature")
+    ));
+    lines.field("head", &verified.head);
+    lines.field(
+        "signed",
+        verified
+            .signed_through
+            .map_or("no signature pins this journal".into(), |seq| {
+                format!("a signature pins entries 1 to {seq}")
+            }),
+    );
+    lines
+}
+
+pub fn policy(policy: &Policy) -> Lines {
+    let mut lines = Lines::new();
+    lines.table(
+        "",
+        policy
+            .settings()
+            .into_iter()
+            .map(|(key, value)| [key, value]),
+    );
+    lines
+}
+
+pub fn approvers(approvers: &Page<Approver>) -> Lines {
+    page(
+        approvers,
+        "Nobody is listed. A person lists a key with `cleo approver add NAME FILE.pub`.",
+        |approver| {
+            [
+                approver.name.clone(),
+                approver.fingerprint.clone(),
+                format!("since {}", approver.added_at.date()),
+            ]
+        },
+    )
+}
+
+pub fn approver_added(approver: &Approver) -> Lines {
+    let mut lines = Lines::one(format!(
+        "{} is an approver, with the key {}.",
+        approver.name, approver.fingerprint
+    ));
+    lines.next("commit .cleo/allowed_signers, so that clones can verify signatures");
+    lines
+}
+
+pub fn restored(restored: &Restored) -> Lines {
+    let mut lines = Lines::one(format!(
+        "Restored {} journal entries from {}.",
+        restored.journal_entries,
+        restored.from.display()
+    ));
+    lines.field_if("kept", restored.kept.as_ref().map(|kept| kept.display()));
+    lines.next("cleo adr sync, to take in files that are newer than the snapshot");
+    lines
+}
+
+pub fn operations(operations: &Page<Described>) -> Lines {
+    let [
+        Described {
+            name,
+            help,
+            usage: Some(usage),
+            ..
+        },
+    ] = operations.items.as_slice()
+    else {
+        return page(operations, "", |operation| {
+            [
+                operation.name.into(),
+                operation.kind.to_string(),
+                operation.help.into(),
+            ]
+        });
+    };
+    let mut lines = Lines::one(format!("{name}: {help}"));
+    let schema = usage.params.as_value();
+    let is_required = |name: &String| {
+        schema["required"]
+            .as_array()
+            .is_some_and(|names| names.iter().any(|required| required == name))
+    };
+    let parameters =
+        schema["properties"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(name, schema)| {
+                let mark = if is_required(name) { "" } else { "?" };
+                [
+                    format!("{name}{mark}"),
+                    clipped(schema["description"].as_str().unwrap_or_default(), 200),
+                ]
+            });
+    lines.table("  ", parameters);
+    lines.add(format!("Example: cleo call {name} '{}'", usage.example));
+    lines
+}
