@@ -111,7 +111,8 @@ fn identify(cx: &Query, records: &[Record], known: &[Decision], claims: &[Claime
     by_text.extend(elsewhere.filter_map(|subject| Some((subject.hash.clone()?, subject.uid))));
 
     let at_own_path = |record: &Record| at_path.get(record.file.as_str()).copied();
-    let rules: [&dyn Fn(&Record) -> Option<Uid>; 6] = [
+    type Rule<'a> = &'a dyn Fn(&Record) -> Option<Uid>;
+    let rules: [Rule; 6] = [
         &|record| stated(record).filter(|uid| at_own_path(record) == Some(*uid)),
         &stated,
         &at_own_path,

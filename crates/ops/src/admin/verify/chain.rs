@@ -68,7 +68,7 @@ pub(super) fn replay(db: &Reader) -> Result<Replayed> {
         replayed.entries += 1;
         match Event::exactly(&entry.event_type) {
             Some(Event::DecisionRecorded) => {
-                drop(replayed.recorded.insert(entry.entity_key.clone()))
+                replayed.recorded.insert(entry.entity_key.clone());
             }
             Some(event @ (Event::ApprovalGiven | Event::ApprovalImported)) => {
                 if let Some(record) = approvals.get(&entry.entity_key) {
@@ -143,8 +143,12 @@ impl Then {
         }
 
         match Event::exactly(&entry.event_type) {
-            Some(Event::ApproverAdded) => drop(self.listed_keys.insert(entry.entity_key.clone())),
-            Some(Event::ApproverRemoved) => drop(self.listed_keys.remove(&entry.entity_key)),
+            Some(Event::ApproverAdded) => {
+                self.listed_keys.insert(entry.entity_key.clone());
+            }
+            Some(Event::ApproverRemoved) => {
+                self.listed_keys.remove(&entry.entity_key);
+            }
             Some(Event::PolicySet) => {
                 let policy =
                     serde_json::from_str::<Policy>(entry.state.as_deref().unwrap_or_default());
