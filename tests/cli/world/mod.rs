@@ -16,15 +16,34 @@ use serde_json::Value;
 /// A checkout. It starts as a git repository that lists the approver `tester`.
 pub struct World {
     pub root: PathBuf,
+    /// The PostgreSQL server that cleo is pointed at. Without one, the store is a SQLite file.
+    pub server: Option<String>,
     scratch: Arc<tempfile::TempDir>,
 }
 
 impl World {
+    /// On the server that `CLEO_TEST_DATABASE_URL` names, else on SQLite.
     pub fn new() -> Self {
-        let world = Self::before_init();
-        let approver = format!("tester={}.pub", world.key("tester"));
-        world.cleo(&["init", "--approver", &approver]).succeeds();
-        world
+        Self::before_init().founded()
+    }
+
+    /// For a test of the store's file, or of a clone with a store of its own.
+    pub fn on_sqlite() -> Self {
+        Self::before_init().with_sqlite().founded()
+    }
+
+    /// Keeps to SQLite from here on. A project that was founded on the server gets a new store.
+    pub fn with_sqlite(mut self) -> Self {
+        if self.server.take().is_some() && self.root.join(".cleo").exists() {
+            self.cleo(&["init"]).succeeds();
+        }
+        self
+    }
+
+    pub fn founded(self) -> Self {
+        let approver = format!("tester={}.pub", self.key("tester"));
+        self.cleo(&["init", "--approver", &approver]).succeeds();
+        self
     }
 
     pub fn without_approvers() -> Self {
@@ -43,13 +62,18 @@ impl World {
         let scratch = Arc::new(tempfile::tempdir().unwrap());
         let root = scratch.path().canonicalize().unwrap().join("repo");
         fs::create_dir(&root).unwrap();
-        Self { root, scratch }
+        Self {
+            root,
+            server: std::env::var("CLEO_TEST_DATABASE_URL").ok(),
+            scratch,
+        }
     }
 
     /// Another folder with the same home and keys. It need not exist yet.
     pub fn at(&self, root: impl AsRef<Path>) -> Self {
         Self {
             root: self.root.join(root),
+            server: self.server.clone(),
             scratch: Arc::clone(&self.scratch),
         }
     }
@@ -113,7 +137,8 @@ impl World {
         command
             .env("HOME", self.outside("home"))
             .env("CLEO_HOME", self.outside("home/.cleo"))
-            .env("USER", "person");
+            .env("USER", "person")
+            .envs(self.server.iter().map(|url| ("CLEO_DATABASE_URL", url)));
         for (name, value) in [("NAME", "tester"), ("EMAIL", "tester@example.com")] {
             command
                 .env(format!("GIT_AUTHOR_{name}"), value)
