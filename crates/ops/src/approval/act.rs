@@ -1,5 +1,7 @@
 //! An act that needs a person: what is shown, and what is signed.
 
+use std::str::FromStr;
+
 use cleo_model::approval::{Action, Role, Statement, Subject};
 use cleo_model::ledger::{ExecutionRecord, OnTask};
 
@@ -64,6 +66,17 @@ impl Act {
     pub fn or_record(mut self, refused_move: OnTask<ExecutionRecord>) -> Self {
         self.refused_move = Some(refused_move);
         self
+    }
+
+    /// Whether a person's answer names this act's id, in any spelling: `adr-1` for `ADR-001`.
+    pub fn is_confirmed_by(&self, answer: &str) -> bool {
+        fn same<Id: FromStr + PartialEq>(one: &str, other: &str) -> bool {
+            matches!((one.parse::<Id>(), other.parse::<Id>()), (Ok(one), Ok(other)) if one == other)
+        }
+        let answer = answer.trim();
+        answer.eq_ignore_ascii_case(&self.typed)
+            || same::<DecisionId>(answer, &self.typed)
+            || same::<TaskId>(answer, &self.typed)
     }
 
     pub(super) fn shown(&self) -> Vec<String> {

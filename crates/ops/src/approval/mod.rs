@@ -162,12 +162,13 @@ impl Mutation<'_> {
             Some(Consent {
                 statement,
                 channel,
+                name,
                 signature,
                 ..
             }) => {
                 let by = match signature {
                     Some(signature) => listed_signer(self.db, statement, signature)?,
-                    None => self.caller_name(),
+                    None => name.clone().unwrap_or_else(|| self.caller_name()),
                 };
                 Approval::new(statement.clone(), by, *channel, signature.clone())?
             }

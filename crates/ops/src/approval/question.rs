@@ -20,6 +20,11 @@ pub enum Answer {
 /// A front end's way to reach a person. It is called with the store unlocked.
 pub trait Person {
     fn answer(&self, question: &Question) -> Answer;
+
+    /// Who answers, if that is not the caller. An approval is recorded under this name.
+    fn name(&self) -> Option<String> {
+        None
+    }
 }
 
 pub struct Nobody;
@@ -43,6 +48,7 @@ pub(crate) struct Consent {
     pub(super) covers: String,
     pub(super) statement: String,
     pub(super) channel: Channel,
+    pub(super) name: Option<String>,
     pub(super) signature: Option<String>,
 }
 
@@ -79,6 +85,7 @@ impl Question {
             covers: self.digest(),
             statement: self.statement.clone(),
             channel,
+            name: person.name(),
             signature,
         }))
     }

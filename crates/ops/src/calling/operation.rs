@@ -32,6 +32,8 @@ pub struct Declaration {
     pub help: &'static str,
     /// Parameters, as JSON.
     pub example: &'static str,
+    /// In a clone that has no store, it runs on an empty one.
+    pub(super) spares_store: bool,
 }
 
 pub(super) enum Handler<Params, Output> {
@@ -42,7 +44,7 @@ pub(super) enum Handler<Params, Output> {
 }
 
 pub struct Operation<Params, Output> {
-    declaration: Declaration,
+    pub(super) declaration: Declaration,
     pub(super) handler: Handler<Params, Output>,
 }
 
@@ -73,6 +75,11 @@ impl<P, O> Operation<P, O> {
         self
     }
 
+    pub const fn also_without_store(mut self) -> Self {
+        self.declaration.spares_store = true;
+        self
+    }
+
     const fn new(name: &'static str, kind: Kind, tier: Tier, handler: Handler<P, O>) -> Self {
         let declaration = Declaration {
             name,
@@ -80,6 +87,7 @@ impl<P, O> Operation<P, O> {
             tier,
             help: "",
             example: "{}",
+            spares_store: false,
         };
         Self {
             declaration,
@@ -105,6 +113,11 @@ pub trait AnyOperation: Sync {
     fn result_schema(&self) -> Schema;
     #[doc(hidden)]
     fn bind(&self, params: Value) -> Result<Bound<'_>>;
+
+    /// Whether the parameters have the right names and types. Nothing is run.
+    fn check(&self, params: Value) -> Result<()> {
+        self.bind(params).map(drop)
+    }
 }
 
 impl<P, O> AnyOperation for Operation<P, O>
