@@ -16,6 +16,7 @@ use cleo_model::Code;
 
 use app::{App, Exit, Globals};
 use commands::Command;
+pub use lines::Lines;
 
 const OVERVIEW: &str = "\
 cleo holds a project's decisions, work and memory, and enforces the rules between them.
@@ -28,7 +29,8 @@ Work       add  bug  next  claim  start  note  done  release  abort
 Look       list  show  find  tree  plan  blockers  journal
 Prove      review  verify  decide
 Decide     adr  research  consensus  spec  decompose  stage  pipeline
-A person   inbox  approve  reconcile  policy  approver  restore
+A person   inbox  approve  reconcile  policy  approver  restore  store
+Agents     setup  mcp  context  check  why
 Scripts    call  batch  operations  audit
 
   cleo add \"Fix the login timeout\"      cleo adr new \"Use SQLite\"

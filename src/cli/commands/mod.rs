@@ -1,12 +1,16 @@
 //! The hand-shaped commands. Each is a thin spelling of an operation.
 
 mod adr;
+mod agents;
+mod guard;
 mod lifecycle;
 mod look;
+mod mcp;
 mod project;
 mod prove;
 mod scripts;
 mod session;
+mod store;
 mod work;
 
 use clap::{Args, Subcommand};
@@ -32,6 +36,14 @@ pub enum Command {
     Lifecycle(lifecycle::Command),
     #[command(flatten)]
     Scripts(scripts::Command),
+    #[command(flatten)]
+    Guard(guard::Command),
+    #[command(flatten)]
+    Agents(agents::Command),
+    #[command(flatten)]
+    Store(store::Command),
+    #[command(flatten)]
+    Mcp(mcp::Command),
 }
 
 impl Command {
@@ -45,6 +57,10 @@ impl Command {
             Self::Adr(command) => command.run(app),
             Self::Lifecycle(command) => command.run(app),
             Self::Scripts(command) => command.run(app),
+            Self::Guard(command) => command.run(app),
+            Self::Agents(command) => command.run(app),
+            Self::Store(command) => command.run(app),
+            Self::Mcp(command) => command.run(app),
         }
     }
 }
