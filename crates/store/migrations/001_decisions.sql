@@ -107,7 +107,7 @@ CREATE TABLE decisions (
 CREATE INDEX idx_decisions_status ON decisions(status);
 CREATE INDEX idx_decisions_epic_id ON decisions(epic_id);
 CREATE INDEX idx_decisions_awaits_reconciling ON decisions(awaits_reconciling);
-CREATE INDEX idx_decisions_governs_json ON decisions(status, governs_json, id);
+CREATE INDEX idx_decisions_governs_json ON decisions({governed_paths});
 
 CREATE TABLE decision_supersessions (
   old_id {text} NOT NULL REFERENCES decisions(id) ON DELETE CASCADE,

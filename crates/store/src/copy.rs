@@ -5,9 +5,11 @@ use cleo_model::Result;
 use crate::record::insert_sql;
 use crate::transaction::{Reader, Writer};
 
-/// Every table, each after those that it refers to.
+/// Hears of each table that has been copied, and how many rows it has.
+pub type Progress<'a> = &'a dyn Fn(&str, u64);
+
+/// Every table of records, each after those that it refers to.
 const TABLES: &[&str] = &[
-    "schema_meta",
     "audit_logs",
     "tasks",
     "task_dependencies",
@@ -41,15 +43,17 @@ const TABLES: &[&str] = &[
 
 impl Writer<'_> {
     /// Makes this store hold what `source` holds, and nothing else. Both must be up to date.
-    /// `progress` hears of each table and its rows.
-    pub fn replace_with(&self, source: &Reader, progress: &mut dyn FnMut(&str, u64)) -> Result<()> {
-        for table in TABLES.iter().rev() {
-            self.execute(&format!("DELETE FROM {table}"), &[])?;
+    pub fn replace_with(&self, source: &Reader, progress: Progress) -> Result<()> {
+        source.engine.before_copy()?;
+        self.engine.before_copy()?;
+        for table in TABLES.iter().rev().chain(&["schema_meta"]) {
+            self.send(&format!("DELETE FROM {table}"), &[])?;
         }
         for table in TABLES {
             progress(table, self.copy_table(source, table)?);
         }
-        self.load_meta()?;
+        self.engine.after_copy()?;
+        self.replace_meta_with(source);
         self.rebuild_search_index()
     }
 
@@ -64,8 +68,8 @@ impl Writer<'_> {
                     (insert_sql(table, &names), names.len())
                 });
                 let values: Result<Vec<_>> = (0..*width).map(|column| row.value(column)).collect();
-                rows += self.execute(sql, &values?)?;
-                Ok(())
+                rows += 1;
+                self.send(sql, &values?)
             })?;
         Ok(rows)
     }

@@ -12,6 +12,8 @@ mod store;
 mod tables;
 mod transaction;
 
+pub use copy::Progress;
+pub use engine::postgres::ServerAddress;
 pub use filter::{Found, Window};
 pub use migrations::SCHEMA_VERSION;
 pub use record::{Keyed, Record};

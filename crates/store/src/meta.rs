@@ -17,11 +17,12 @@ const HEAD: &str = "journal_head";
 const POLICY: &str = "policy";
 const SNAPSHOT_AT: &str = "snapshot_at";
 const ADR_FOLDERS: &str = "adr_folders";
+const MOVED_TO: &str = "moved_to";
 
 #[derive(Default)]
 pub(crate) struct Meta {
     values: BTreeMap<String, String>,
-    changed: BTreeSet<&'static str>,
+    changed: BTreeSet<String>,
 }
 
 impl Reader<'_> {
@@ -88,14 +89,19 @@ impl Reader<'_> {
     pub fn adr_folders(&self) -> Result<Vec<String>> {
         Ok(self.meta(ADR_FOLDERS)?.unwrap_or_default())
     }
+
+    /// Where the project lives now, if this store is only what a move left behind.
+    pub fn moved_to(&self) -> Result<Option<String>> {
+        Ok(self.meta::<String>(MOVED_TO)?.filter(|to| !to.is_empty()))
+    }
 }
 
 impl Writer<'_> {
-    fn set_meta(&self, key: &'static str, value: &impl Column) {
+    fn set_meta(&self, key: &str, value: &impl Column) {
         if let Value::Text(text) = value.to_value() {
             let mut meta = self.meta.borrow_mut();
             meta.values.insert(key.to_owned(), text.into_owned());
-            meta.changed.insert(key);
+            meta.changed.insert(key.to_owned());
         }
     }
 
@@ -106,13 +112,25 @@ impl Writer<'_> {
             .iter()
             .filter(|(key, _)| meta.changed.contains(key.as_str()))
         {
-            self.execute(
+            self.send(
                 "INSERT INTO schema_meta (key, value) VALUES (?1, ?2)
                  ON CONFLICT (key) DO UPDATE SET value = excluded.value",
                 params![*key, *value],
             )?;
         }
         Ok(())
+    }
+
+    /// With what `source` has not saved yet. That it was left behind is no fact about its copy.
+    pub(crate) fn replace_meta_with(&self, source: &Reader) {
+        let mut values = source.meta.borrow().values.clone();
+        values.remove(MOVED_TO);
+        let changed = values.keys().cloned().collect();
+        self.meta.replace(Meta { values, changed });
+    }
+
+    pub fn set_moved_to(&self, place: Option<&str>) {
+        self.set_meta(MOVED_TO, &place.unwrap_or_default().to_owned());
     }
 
     pub(crate) fn set_version(&self, version: u32) {

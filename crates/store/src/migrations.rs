@@ -32,6 +32,9 @@ impl Writer<'_> {
     /// Applies what is missing, within this transaction: all of it lands or none.
     pub(crate) fn migrate(&self) -> Result<()> {
         let applied = self.version()?;
+        if applied == 0 {
+            self.engine.make_schema()?;
+        }
         for (version, migration) in (1..).zip(MIGRATIONS).skip(applied as usize) {
             let words = self.engine.dialect().iter();
             let sql = words.fold(migration.to_string(), |sql, (word, spelling)| {

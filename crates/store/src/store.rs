@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
-use cleo_model::{Error, Result};
+use cleo_model::{Error, Result, Uid};
 
 use crate::column::params;
+use crate::copy::Progress;
+use crate::engine::postgres::{Postgres, ServerAddress};
 use crate::engine::sqlite::{Sqlite, beside};
 use crate::engine::{Access, Engine};
 use crate::migrations::SCHEMA_VERSION;
@@ -22,6 +24,13 @@ impl Store {
         })
     }
 
+    /// The project's part of a PostgreSQL database. The first write makes its tables.
+    pub fn open_server(address: &ServerAddress, project: Uid) -> Result<Self> {
+        Ok(Self {
+            engine: Box::new(Postgres::open(address, project)?),
+        })
+    }
+
     pub fn in_memory() -> Result<Self> {
         Ok(Self {
             engine: Box::new(Sqlite::create(Path::new(":memory:"))?),
@@ -30,7 +39,7 @@ impl Store {
 
     /// Makes a SQLite store that holds what `source` holds, and names it `path` only once it is whole.
     /// False means that another process was first.
-    pub fn create_file(path: &Path, source: &Reader) -> Result<bool> {
+    pub fn create_file(path: &Path, source: &Reader, progress: Progress) -> Result<bool> {
         let failed = |cause| Error::file("create", path, cause);
         let folder = path.parent().unwrap_or(Path::new("."));
         let scratch = tempfile::Builder::new()
@@ -43,7 +52,7 @@ impl Store {
             engine: Box::new(Sqlite::create(&draft)?),
         };
         let db = store.write(&|_| Ok(()))?;
-        db.replace_with(source, &mut |_, _| {})?;
+        db.replace_with(source, progress)?;
         db.commit()?;
         drop(store);
         Sqlite::open(&draft)?.fold_log()?;

@@ -171,17 +171,22 @@ impl Writer<'_> {
             columns.push("number");
             values.push(Value::Integer(number.into()));
         }
-        self.execute(&insert_sql(T::TABLE, &columns), &values)
-            .map(drop)
+        self.send(&insert_sql(T::TABLE, &columns), &values)
     }
 
     pub fn update<T: Keyed>(&self, record: &T) -> Result<()> {
-        self.execute(&update_sql::<T>(), &record.values()).map(drop)
+        self.send(&update_sql::<T>(), &record.values())
     }
 
     pub(crate) fn execute(&self, sql: &str, params: &[Value]) -> Result<u64> {
         check_text(params)?;
         self.engine.execute(sql, params)
+    }
+
+    /// For a write whose count of rows nobody needs. On a server it saves a round trip.
+    pub(crate) fn send(&self, sql: &str, params: &[Value]) -> Result<()> {
+        check_text(params)?;
+        self.engine.send(sql, params)
     }
 }
 

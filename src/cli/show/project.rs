@@ -16,8 +16,12 @@ use super::{Lines, ago, decision, more, page, pipeline};
 
 pub fn initialised(project: &Initialised) -> Lines {
     let verb = if project.created { "Made" } else { "Found" };
+    let store = match project.on_server {
+        true => format!("the store is {}", project.store),
+        false => "git ignores the store in it".to_owned(),
+    };
     let mut lines = Lines::one(format!(
-        "{verb} the cleo project in {}. Commit .cleo/; git ignores the store in it.",
+        "{verb} the cleo project in {}. Commit .cleo/; {store}.",
         project.root
     ));
     lines.field("approvers", project.approvers.join(", "));

@@ -12,6 +12,7 @@ use std::sync::Arc;
 pub use lifecycle::{ADR_TEXT, Built};
 pub use run::{Ran, Run};
 use serde_json::Value;
+pub use sql::on_server;
 
 /// A checkout. It starts as a git repository that lists the approver `tester`.
 pub struct World {

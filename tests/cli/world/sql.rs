@@ -1,6 +1,7 @@
 //! Going behind cleo's back, straight to its database.
 
 use rusqlite::types::Value;
+use tokio_postgres::{NoTls, SimpleQueryMessage};
 
 use super::World;
 
@@ -13,7 +14,21 @@ impl World {
     }
 
     pub fn try_sql(&self, statement: &str) -> Result<Vec<String>, String> {
-        self.sqlite(statement).map_err(|error| error.to_string())
+        match &self.server {
+            Some(url) => on_server(
+                url,
+                &format!("SET search_path = {}; {statement}", self.schema()),
+            ),
+            None => self.sqlite(statement).map_err(|error| error.to_string()),
+        }
+    }
+
+    /// The project's schema on a server.
+    pub fn schema(&self) -> String {
+        let config = self.read(".cleo/config.toml");
+        let line = config.lines().find(|line| line.starts_with("project_id"));
+        let id = line.unwrap().split('"').nth(1).unwrap();
+        format!("cleo_{}", id.replace('-', ""))
     }
 
     fn sqlite(&self, statement: &str) -> rusqlite::Result<Vec<String>> {
@@ -34,4 +49,25 @@ impl World {
         })?;
         rows.map(|row| row.map(|values| values.join("|"))).collect()
     }
+}
+
+/// Rows as [`World::sql`] gives them.
+pub fn on_server(url: &str, statements: &str) -> Result<Vec<String>, String> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build();
+    let messages = runtime.unwrap().block_on(async {
+        let (client, connection) = tokio_postgres::connect(url, NoTls).await?;
+        tokio::spawn(connection);
+        client.simple_query(statements).await
+    });
+    let messages = messages.map_err(|error| format!("{error:?}"))?;
+    let rows = messages.iter().filter_map(|message| match message {
+        SimpleQueryMessage::Row(row) => {
+            let values = (0..row.len()).map(|column| row.get(column).unwrap_or_default());
+            Some(values.collect::<Vec<_>>().join("|"))
+        }
+        _ => None,
+    });
+    Ok(rows.collect())
 }

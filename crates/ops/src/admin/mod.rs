@@ -7,6 +7,7 @@ pub mod journal;
 pub mod policy;
 pub mod restore;
 pub mod status;
+pub mod store_move;
 pub mod verify;
 
 pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] = &[
@@ -18,4 +19,5 @@ pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] = &[
     policy::OPERATIONS,
     approvers::OPERATIONS,
     restore::OPERATIONS,
+    store_move::OPERATIONS,
 ];

@@ -9,7 +9,9 @@ use cleo_store::Store;
 use crate::approval::command_line;
 use crate::calling::{Call, Cleo, Reply};
 use crate::prelude::*;
-use crate::project::{Config, FOLDER, Layout, Location, Project, prepare_folder, snapshots};
+use crate::project::{
+    Config, FOLDER, Layout, Location, Project, left_behind, prepare_folder, snapshots,
+};
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&RESTORE];
 
@@ -34,14 +36,33 @@ results! {
     }
 }
 
-/// Also works where the store is missing or damaged, which no operation can.
+/// Also works where the store is missing, damaged or left behind by a move, which no operation can.
 pub fn restore(cleo: &Cleo, args: Restore, call: Call) -> Reply<Restored> {
+    let is_on_server =
+        Project::find(cleo.start()).is_ok_and(|project| project.store_file().is_none());
     let opens = cleo
         .opened()
-        .and_then(|(project, store)| project.read(store).map(drop));
-    match opens {
-        Ok(()) => cleo.run(&RESTORE, args, call),
-        Err(error) => rescue(cleo, args, call, error).unwrap_or_else(|error| Err(error).into()),
+        .and_then(|(project, store)| left_behind(&project.read(store)?));
+    let rescued = match opens {
+        Ok(Some(error)) | Err(error) if is_on_server => Err(error),
+        Ok(None) => return cleo.run(&RESTORE, args, call),
+        Ok(Some(_)) => rescue(cleo, args, call, "replaced"),
+        Err(error) => {
+            can_be_rescued(cleo, error).and_then(|()| rescue(cleo, args, call, "damaged"))
+        }
+    };
+    rescued.unwrap_or_else(|error| Err(error).into())
+}
+
+fn can_be_rescued(cleo: &Cleo, why_closed: Error) -> Result<()> {
+    let file = Layout::around(cleo.start())?.store_file();
+    let is_damaged = matches!(why_closed.code, Code::FileError | Code::ChecksumMismatch)
+        || file.metadata().is_ok_and(|file| file.len() == 0);
+    // An address that cannot be read is no reason to make a local store.
+    Location::from_environment()?;
+    match is_damaged || !file.exists() {
+        true => Ok(()),
+        false => Err(why_closed),
     }
 }
 
@@ -57,10 +78,21 @@ fn snapshot_named(args: &Restore, store_file: Option<&Path>) -> Result<PathBuf> 
 }
 
 fn replace(cx: &Mutation, args: Restore) -> Result<Restored> {
+    let is_on_server = matches!(cx.project.location, Location::Server(_));
+    if is_on_server && args.path.is_none() {
+        return Err(Code::NotFound
+            .because(format!("cleo takes no snapshots of a store on a server, such as {}", cx.db.address()))
+            .fix("use the server's own backups; or name a snapshot's file, to replace the store for everyone"));
+    }
     let from = snapshot_named(&args, cx.project.store_file())?;
     let snapshot = snapshots::open(&from)?;
     let source = snapshot.store.read()?;
-    let (theirs, ours) = (source.head()?, cx.db.head()?);
+    let theirs = source.head()?;
+    let project_id = source.project_id()?.unwrap_or_default();
+    if is_on_server && project_id != cx.project.config.project_id {
+        return Err(of_another_project(&from, project_id));
+    }
+    let replaces_something = !matches!(cx.project.location, Location::Scratch);
 
     let command = command_line(["restore", &from.to_string_lossy()]);
     let tasks = |db: &Reader| {
@@ -87,32 +119,25 @@ fn replace(cx: &Mutation, args: Restore) -> Result<Restored> {
         theirs.seq
     )])
     .showing(
-        cx.project
-            .store_file()
-            .map(|_| size(cx.db))
+        replaces_something
+            .then(|| size(cx.db))
             .transpose()?
             .map(|size| format!("  it replaces {size}, of which a copy is kept")),
     );
     let approval = cx.approval(act)?;
 
-    let kept = match cx.project.store_file().filter(|_| !cx.prepared.dry_run) {
-        Some(file) => {
-            let kept = file.with_file_name(format!(
-                "cleo.db-replaced-{}-{:.8}",
-                cx.now().date(),
-                ours.hash
-            ));
-            Store::copy_file(file, &kept)?;
-            Some(kept)
+    let kept = match replaces_something && !cx.prepared.dry_run {
+        true => {
+            let beside = Layout::around(&cx.project.root)?.store_file();
+            Some(snapshots::keep_replaced(cx.db, &beside)?)
         }
-        None => None,
+        false => None,
     };
-    cx.db.replace_with(&source, &mut |_, _| {})?;
+    cx.db.replace_with(&source, &|_, _| {})?;
 
     // The approval went with the replaced tables, so the restored journal carries it.
     let record = approval.record();
     let details = json!({"from": from, "by": record.by, "level": record.level, "statement": record.statement, "signature": record.signature});
-    let project_id = source.project_id()?.unwrap_or_default();
     cx.log(Entity::Project, project_id, Event::StoreRestored, details)?;
     if project_id != cx.project.config.project_id {
         cx.write_file(
@@ -131,19 +156,23 @@ fn replace(cx: &Mutation, args: Restore) -> Result<Restored> {
     })
 }
 
+fn of_another_project(snapshot: &Path, project: Uid) -> Error {
+    Code::ConfigError
+        .because(format!(
+            "{} is a snapshot of another project, {project}",
+            snapshot.display()
+        ))
+        .fix("name a snapshot of this one, or run `cleo init`")
+}
+
 /// With no store to ask, the snapshot's own policy and approvers decide who may restore it.
-fn rescue(cleo: &Cleo, args: Restore, call: Call, why_closed: Error) -> Result<Reply<Restored>> {
+fn rescue(cleo: &Cleo, args: Restore, call: Call, kept_as: &str) -> Result<Reply<Restored>> {
     let layout = Layout::around(cleo.start())?;
     let config = layout
         .config_file()
         .map(|file| Config::read(&file))
         .transpose()?;
     let file = layout.store_file();
-    let is_damaged = matches!(why_closed.code, Code::FileError | Code::ChecksumMismatch)
-        || file.metadata().is_ok_and(|file| file.len() == 0);
-    if file.exists() && !is_damaged {
-        return Err(why_closed);
-    }
 
     let from = snapshot_named(&args, Some(&file))?;
     let snapshots::Opened {
@@ -155,12 +184,7 @@ fn rescue(cleo: &Cleo, args: Restore, call: Call, why_closed: Error) -> Result<R
         .as_ref()
         .is_some_and(|config| config.project_id != project_id)
     {
-        return Err(Code::ConfigError
-            .because(format!(
-                "{} is a snapshot of another project, {project_id}",
-                from.display()
-            ))
-            .fix("name a snapshot of this one, or run `cleo init`"));
+        return Err(of_another_project(&from, project_id));
     }
     let config = config.unwrap_or(Config::new(project_id, None));
     let project = Project {
@@ -177,11 +201,11 @@ fn rescue(cleo: &Cleo, args: Restore, call: Call, why_closed: Error) -> Result<R
         }
         prepare_folder(&layout, &config)?;
         if file.exists() {
-            let kept = file.with_file_name(format!("cleo.db-damaged-{}", Uid::now_v7()));
+            let kept = file.with_file_name(format!("cleo.db-{kept_as}-{}", Uid::now_v7()));
             Store::rename_file(&file, &kept)?;
             restored.kept = Some(kept);
         }
-        Store::create_file(&file, &rescuer.opened()?.1.read()?)?;
+        Store::create_file(&file, &rescuer.opened()?.1.read()?, &|_, _| {})?;
         Ok(restored)
     }))
 }

@@ -12,7 +12,7 @@ use super::operation::{Bound, Handler};
 use super::{Handoff, Reply, registry};
 use crate::approval::{Nobody, Person, Question};
 use crate::prelude::*;
-use crate::project::{Caller, Location, Project, snapshots};
+use crate::project::{Caller, Location, Project, left_behind, snapshots};
 use crate::system::files;
 
 /// How often one call may start again after work done with the store unlocked.
@@ -98,6 +98,9 @@ impl Cleo {
             let (project, store) = self.opened()?;
             let db = project.read(store)?;
             let cx = Query::new(&db, project, &self.caller);
+            if let Some(outdated) = left_behind(&db)? {
+                cx.warn(outdated.to_string());
+            }
             let mut reply = Reply::from(run(&cx));
             reply.warnings = cx.warnings.take();
             Ok(reply)

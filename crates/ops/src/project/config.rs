@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use cleo_model::paths;
+use cleo_store::ServerAddress;
 
 use crate::calling::explain;
 use crate::prelude::*;
@@ -14,6 +15,9 @@ pub struct Config {
     /// Where new decisions are written, from the project root.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub adr_dir: Option<String>,
+    /// The PostgreSQL server that holds the store, without a password.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub database_url: Option<String>,
 }
 
 impl Config {
@@ -21,6 +25,7 @@ impl Config {
         Self {
             project_id,
             adr_dir,
+            database_url: None,
         }
     }
 
@@ -52,6 +57,9 @@ impl Config {
             }
             *dir = paths::normalised(dir);
         }
+        if let Some(url) = &config.database_url {
+            check_address(url).map_err(|error| error.within(file.display()))?;
+        }
         Ok(config)
     }
 
@@ -59,4 +67,13 @@ impl Config {
         let keys = toml::to_string(self).unwrap_or_default();
         format!("# Commit this file. Rules live in the store: see `cleo policy show`.\n{keys}")
     }
+}
+
+fn check_address(url: &str) -> Result<()> {
+    if url.parse::<ServerAddress>()?.has_password() {
+        return Err(Code::ConfigError
+            .because("database_url holds a password, and this file is meant to be committed")
+            .fix("take it out, and give it in PGPASSWORD or ~/.pgpass; if it was committed, change it"));
+    }
+    Ok(())
 }

@@ -10,6 +10,7 @@ use cleo_store::Store;
 use super::{Config, FOLDER, Layout, Location, Project, snapshots};
 use crate::admin::approvers::{self, Candidate};
 use crate::admin::policy;
+use crate::approval::command_line;
 use crate::calling::{Call, Cleo, Reply};
 use crate::decisions::sync::{self, Synced};
 use crate::prelude::*;
@@ -27,6 +28,7 @@ results! {
     pub struct Initialised {
         pub root: String,
         pub store: String,
+        pub on_server: bool,
         pub project_id: Uid,
         pub created: bool,
         /// A snapshot of a store that stood here before.
@@ -44,6 +46,46 @@ struct Founding {
     warnings: Vec<String>,
 }
 
+/// What is there before anything is made.
+struct Standing {
+    server: Option<Store>,
+    holds_project: bool,
+}
+
+impl Standing {
+    fn of(project: &Project, layout: &Layout) -> Result<Self> {
+        if let Some(file) = project.store_file() {
+            return Ok(Self {
+                server: None,
+                holds_project: file.exists(),
+            });
+        }
+        let server = project.open_store()?;
+        let holds_project = server.read()?.project_id()?.is_some();
+        if !holds_project {
+            refuse_second_history(project, &layout.store_file())?;
+        }
+        Ok(Self {
+            server: Some(server),
+            holds_project,
+        })
+    }
+}
+
+/// Naming a server must not be a way to leave the clone's records and rules behind.
+fn refuse_second_history(project: &Project, file: &Path) -> Result<()> {
+    if !file.exists() || Store::open_file(file)?.read()?.moved_to()?.is_some() {
+        return Ok(());
+    }
+    let command = command_line(["store", "move", &project.location.to_string()]);
+    Err(Code::ConfigError
+        .because(format!(
+            "the project's store is {}, and a new one on the server would lack all that it holds",
+            file.display()
+        ))
+        .fix(format!("a person can take it there with `{command}`")))
+}
+
 pub fn init(cleo: &Cleo, args: Init, call: Call) -> Reply<Initialised> {
     initialise(cleo, args, call).unwrap_or_else(|error| Err(error).into())
 }
@@ -56,12 +98,18 @@ fn initialise(cleo: &Cleo, args: Init, call: Call) -> Result<Reply<Initialised>>
     let layout = Layout::around(cleo.start())?;
     let is_new_project = layout.config_file().is_none() && !layout.store_file().exists();
     let project = settle_config(&layout, call.dry_run)?;
+    // After a server's refusal the next try must be a first one again, which may name an approver.
+    let undo = |_: &Error| {
+        if is_new_project && project.store_file().is_none() && !call.dry_run {
+            let _ = files::remove(&layout.root.join(FOLDER).join("config.toml"));
+        }
+    };
 
-    let is_missing = project.store_file().is_some_and(|file| !file.exists());
-    let snapshot = project
-        .store_file()
-        .filter(|_| is_missing)
-        .and_then(snapshots::newest);
+    let standing = Standing::of(&project, &layout).inspect_err(undo)?;
+    let is_missing = !standing.holds_project;
+    let snapshot = is_missing
+        .then(|| snapshots::newest(&layout.store_file()))
+        .flatten();
     let founding = match (is_new_project, is_missing) {
         (true, _) => Founding {
             approvers: named.iter().cloned().collect(),
@@ -70,13 +118,16 @@ fn initialise(cleo: &Cleo, args: Init, call: Call) -> Result<Reply<Initialised>>
         (false, true) => inherited(&project, snapshot.as_deref()),
         (false, false) => Founding::default(),
     };
-    let (opened, created) = match is_missing {
-        true if call.dry_run => (scratch(&project, cleo, &founding)?, true),
-        true => create(&project, cleo, &founding)?,
-        false => (
-            Cleo::on(project.clone(), project.open_store()?, cleo.caller.clone()),
-            false,
-        ),
+    let (opened, created) = if is_missing && call.dry_run {
+        (scratch(&project, cleo, &founding)?, true)
+    } else {
+        let created =
+            is_missing && create(&project, &standing, cleo, &founding).inspect_err(undo)?;
+        let store = standing.server.map_or_else(|| project.open_store(), Ok)?;
+        (
+            Cleo::on(project.clone(), store, cleo.caller.clone()),
+            created,
+        )
     };
 
     let mut reply = opened.mutate(call, &|cx| {
@@ -85,9 +136,8 @@ fn initialise(cleo: &Cleo, args: Init, call: Call) -> Result<Reply<Initialised>>
         }
         Ok(Initialised {
             root: project.root.display().to_string(),
-            store: project
-                .store_file()
-                .map_or_else(|| cx.db.address(), |file| file.display().to_string()),
+            store: project.location.to_string(),
+            on_server: project.store_file().is_none(),
             project_id: project.config.project_id,
             created,
             snapshot: snapshot.as_ref().map(|file| file.display().to_string()),
@@ -102,7 +152,7 @@ fn initialise(cleo: &Cleo, args: Init, call: Call) -> Result<Reply<Initialised>>
     });
     reply.warnings.extend(founding.warnings);
     reply.warnings.extend(snapshot.map(|snapshot| {
-        let command = crate::approval::command_line(["restore", &snapshot.to_string_lossy()]);
+        let command = command_line(["restore", &snapshot.to_string_lossy()]);
         format!("this new store lacks the tasks and journal of an earlier one; a person can bring back its snapshot with `{command}`")
     }));
     Ok(reply)
@@ -125,10 +175,11 @@ fn settle_config(layout: &Layout, dry_run: bool) -> Result<Project> {
             )
         }
     };
+    let project = Project::new(layout, config)?;
     if dry_run {
-        return Project::new(layout, config);
+        return Ok(project);
     }
-    prepare_folder(layout, &config)?;
+    prepare_folder(layout, &project.config)?;
     // Of two first runs at once, the one whose config landed names the project.
     Project::find(&layout.root)
 }
@@ -175,16 +226,27 @@ fn inherited(project: &Project, snapshot: Option<&Path>) -> Founding {
     })
 }
 
-fn create(project: &Project, cleo: &Cleo, founding: &Founding) -> Result<(Cleo, bool)> {
+/// False means that another process was first.
+fn create(
+    project: &Project,
+    standing: &Standing,
+    cleo: &Cleo,
+    founding: &Founding,
+) -> Result<bool> {
     let founded = scratch(project, cleo, founding)?;
-    let created = match project.store_file() {
-        Some(file) => Store::create_file(file, &founded.opened()?.1.read()?)?,
-        None => false,
-    };
-    Ok((
-        Cleo::on(project.clone(), project.open_store()?, cleo.caller.clone()),
-        created,
-    ))
+    let source = founded.opened()?.1.read()?;
+    match (project.store_file(), &standing.server) {
+        (Some(file), _) => Store::create_file(file, &source, &|_, _| {}),
+        (None, Some(server)) => {
+            let db = server.write(&|_| Ok(()))?;
+            if db.project_id()?.is_some() {
+                return Ok(false);
+            }
+            db.replace_with(&source, &|_, _| {})?;
+            db.commit().map(|()| true)
+        }
+        (None, None) => Ok(false),
+    }
 }
 
 /// A founded store in memory.

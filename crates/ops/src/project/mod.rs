@@ -4,6 +4,7 @@ mod caller;
 mod config;
 mod init;
 mod layout;
+mod location;
 pub(crate) mod snapshots;
 
 use std::path::{Path, PathBuf};
@@ -15,18 +16,12 @@ pub use config::Config;
 pub use init::{Init, Initialised, init};
 pub(crate) use init::{from_files_alone, prepare_folder};
 pub(crate) use layout::Layout;
+pub use location::Location;
+pub(crate) use location::URL_VARIABLE;
 
 use crate::prelude::*;
 
 pub const FOLDER: &str = ".cleo";
-
-/// Where a project's records are.
-#[derive(Clone, Debug)]
-pub enum Location {
-    File(PathBuf),
-    /// A store made for one call, which leaves nothing behind.
-    Scratch,
-}
 
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -53,8 +48,8 @@ impl Project {
     pub(crate) fn new(layout: &Layout, config: Config) -> Result<Self> {
         Ok(Self {
             root: layout.root.clone(),
+            location: Location::in_effect(layout, &config)?,
             config,
-            location: Location::File(layout.store_file()),
         })
     }
 
@@ -74,6 +69,7 @@ impl Project {
                     file,
                     "run `cleo init`, which rebuilds the decisions from their files",
                 ))),
+            Location::Server(address) => Store::open_server(address, self.config.project_id),
             Location::Scratch => Store::in_memory(),
         }
     }
@@ -85,11 +81,16 @@ impl Project {
             return Ok(db);
         }
         drop(db);
-        self.write(store)?.commit()?;
+        self.upgraded(store)?.commit()?;
         store.read()
     }
 
     pub(crate) fn write<'a>(&self, store: &'a Store) -> Result<Writer<'a>> {
+        let db = self.upgraded(store)?;
+        left_behind(&db)?.map_or(Ok(db), Err)
+    }
+
+    fn upgraded<'a>(&self, store: &'a Store) -> Result<Writer<'a>> {
         let db = store.write(&|old| {
             self.check_identity(old)?;
             snapshots::take_of(self, old)
@@ -106,17 +107,32 @@ impl Project {
             Some(found) => {
                 format!("belongs to the project {found}, but {FOLDER}/config.toml names {wanted}")
             }
+            None if self.store_file().is_none() => format!("does not hold the project {wanted}"),
             None => "holds no cleo project".to_owned(),
         };
         let otherwise = "put the right project_id back in the config, or move the store away and run `cleo init`";
         let fix = self.store_file().map_or_else(
-            || "run `cleo init`".into(),
+            || "check the address; `cleo init` starts the project there, and `cleo store move URL` brings a store that exists".into(),
             |file| way_back(file, otherwise),
         );
         Err(Code::ConfigError
             .because(format!("the store {} {cause}", db.address()))
             .fix(fix))
     }
+}
+
+/// Why this store takes no more writes, if the project has moved out of it.
+pub(crate) fn left_behind(db: &Reader) -> Result<Option<Error>> {
+    Ok(db.moved_to()?.map(|place| {
+        Code::ConfigError
+            .because(format!(
+                "the project has moved to {place}, and {} is only an old copy",
+                db.address()
+            ))
+            .fix(format!(
+                "take {FOLDER}/config.toml from the commit that records the move, and check {URL_VARIABLE}"
+            ))
+    }))
 }
 
 fn way_back(store_file: &Path, otherwise: &str) -> String {

@@ -64,6 +64,18 @@ pub fn take_of(project: &Project, db: &Reader) -> Result<()> {
     old.try_for_each(|name| files::remove(&folder.join(name)))
 }
 
+/// Keeps what a store holds in a file beside `store_file`, before something replaces it.
+pub fn keep_replaced(db: &Reader, store_file: &Path) -> Result<PathBuf> {
+    let name = format!(
+        "cleo.db-replaced-{}-{:.8}",
+        db.now().date(),
+        db.head()?.hash
+    );
+    let kept = store_file.with_file_name(name);
+    Store::create_file(&kept, db, &|_, _| {})?;
+    Ok(kept)
+}
+
 /// A snapshot opened through a scratch copy, so that reading it can neither upgrade nor change it.
 pub struct Opened {
     pub store: Store,
@@ -86,6 +98,8 @@ pub fn open(snapshot: &Path) -> Result<Opened> {
             ))
             .fix("`cleo restore` without a file takes the newest snapshot"));
     }
-    store.write(&|_| Ok(()))?.commit()?;
+    let db = store.write(&|_| Ok(()))?;
+    db.set_moved_to(None);
+    db.commit()?;
     Ok(Opened { store, scratch })
 }

@@ -1,7 +1,9 @@
 //! The seam between the shared SQL and a database engine.
 //!
 //! Shared SQL numbers its parameters `?1`, `?2`, … and stores only text, integers and reals.
+//! It casts the result of `SUM` and `AVG`, and never counts on the order of rows or of NULLs.
 
+pub mod postgres;
 pub mod sqlite;
 mod sqlite_search;
 
@@ -51,6 +53,26 @@ pub trait Engine: SearchIndex + Send {
     fn script(&self, sql: &str) -> Result<()>;
     fn execute(&self, sql: &str, params: &[Value]) -> Result<u64>;
     fn query(&self, sql: &str, params: &[Value], each: EachRow) -> Result<()>;
+
+    /// Like `execute`, but need not wait: a failure may show only in a later call, or the commit.
+    fn send(&self, sql: &str, params: &[Value]) -> Result<()> {
+        self.execute(sql, params).map(drop)
+    }
+
+    /// Makes the place that the first migration puts its tables in.
+    fn make_schema(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// A whole store is about to be copied out or in, which may take long.
+    fn before_copy(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Rows were copied in with their serial numbers, and new ones must come after them.
+    fn after_copy(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// A document's terms, most telling field first: title, tags, body.

@@ -102,6 +102,7 @@ impl Engine for Sqlite {
             ("{serial}", "INTEGER PRIMARY KEY AUTOINCREMENT"),
             ("{now}", "(datetime('now'))"),
             ("{clustered}", "WITHOUT ROWID"),
+            ("{governed_paths}", "status, governs_json, id"),
             ("{search_index}", sqlite_search::SCHEMA),
         ]
     }

@@ -58,6 +58,14 @@ impl Reader<'_> {
             })
     }
 
+    /// Whether the journal leads through this head, of this store or of an earlier copy.
+    pub fn has_passed(&self, head: &Head) -> Result<bool> {
+        let sql = "SELECT seq FROM audit_logs WHERE seq = ?1 AND hash = ?2";
+        Ok(self
+            .value::<i64>(sql, params![head.seq, head.hash])?
+            .is_some())
+    }
+
     /// The ids of the records that met one of these events in a session, oldest first.
     pub fn touched_in(&self, session: SessionId, events: &[Event]) -> Result<Vec<String>> {
         let sql = format!(

@@ -124,7 +124,7 @@ impl Reader<'_> {
 
     pub fn recently_completed(&self, most: u32) -> Result<Vec<Task>> {
         self.select(
-            "WHERE completed_at IS NOT NULL ORDER BY completed_at DESC LIMIT ?1",
+            "WHERE completed_at IS NOT NULL ORDER BY completed_at DESC, number DESC LIMIT ?1",
             params![most],
         )
     }

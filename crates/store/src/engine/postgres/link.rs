@@ -1,0 +1,142 @@
+//! One connection, used from blocking code. Writes travel together, with the next read or commit.
+//!
+//! Statements are unnamed and nothing outlives a transaction, so a pooler may stand in between.
+
+use std::cell::RefCell;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use cleo_model::{Code, Result};
+use futures_util::{FutureExt, TryStreamExt};
+use tokio::runtime::{Builder, Runtime};
+use tokio::task::JoinHandle;
+use tokio_postgres::{Client, Error as Cause, Row, RowStream, SimpleQueryMessage};
+
+use super::values::{typed, with_dollars};
+use super::{ServerAddress, connect};
+use crate::engine::Value;
+
+const MOST_UNANSWERED: usize = 256;
+const FAREWELL_PATIENCE: Duration = Duration::from_millis(100);
+
+pub type Outcome<T> = std::result::Result<T, Cause>;
+type Reply<T> = Pin<Box<dyn Future<Output = Outcome<T>> + Send>>;
+
+pub struct Link {
+    // Dropped in this order: the connection says goodbye once nothing holds its client.
+    unanswered: RefCell<Vec<Reply<u64>>>,
+    client: Arc<Client>,
+    carrier: Carrier,
+}
+
+/// Moves messages, but only while somebody waits: there is no thread in the background.
+struct Carrier {
+    runtime: Runtime,
+    task: JoinHandle<()>,
+}
+
+impl Link {
+    pub fn open(address: &ServerAddress) -> Result<Self> {
+        let runtime = Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(|cause| {
+            Code::GeneralError.because(format!("cannot prepare a connection: {cause}"))
+        })?;
+        match runtime.block_on(connect::connect(address)) {
+            Ok((client, task)) => Ok(Self {
+                unanswered: RefCell::default(),
+                client: Arc::new(client),
+                carrier: Carrier { runtime, task },
+            }),
+            Err(error) => {
+                // Dropping it would wait for a name lookup that we have given up on.
+                runtime.shutdown_background();
+                Err(error)
+            }
+        }
+    }
+
+    /// Several statements without parameters, in one round trip.
+    pub fn script(&self, sql: &str) -> Outcome<Vec<SimpleQueryMessage>> {
+        let (client, sql) = (Arc::clone(&self.client), sql.to_owned());
+        self.wait(in_line(async move { client.simple_query(&sql).await }))
+    }
+
+    pub fn execute(&self, sql: &str, params: &[Value]) -> Outcome<u64> {
+        self.wait(self.start(sql, params))
+    }
+
+    pub fn send(&self, sql: &str, params: &[Value]) -> Outcome<()> {
+        let reply = self.start(sql, params);
+        if self.unanswered.borrow().len() >= MOST_UNANSWERED {
+            return self.wait(reply).map(drop);
+        }
+        self.unanswered.borrow_mut().push(reply);
+        Ok(())
+    }
+
+    /// The rows as they arrive. They are handed over outside the runtime, since whoever takes
+    /// them may wait on another connection.
+    pub fn rows(&self, sql: &str, params: &[Value]) -> Outcome<impl Iterator<Item = Outcome<Row>>> {
+        let mut rows = Box::pin(self.wait(self.ask(sql, params))?);
+        let runtime = &self.carrier.runtime;
+        Ok(std::iter::from_fn(move || {
+            let arrived = rows.try_next().now_or_never();
+            arrived
+                .unwrap_or_else(|| runtime.block_on(rows.try_next()))
+                .transpose()
+        }))
+    }
+
+    /// Drops the answers to what was sent; the statements themselves still run.
+    pub fn forget_unanswered(&self) {
+        self.unanswered.take();
+    }
+
+    fn ask(&self, sql: &str, params: &[Value]) -> Reply<RowStream> {
+        let (client, sql, params) = (Arc::clone(&self.client), with_dollars(sql), typed(params));
+        in_line(async move { client.query_typed_raw(&sql, params).await })
+    }
+
+    fn start(&self, sql: &str, params: &[Value]) -> Reply<u64> {
+        let (client, sql, params) = (Arc::clone(&self.client), with_dollars(sql), typed(params));
+        in_line(async move {
+            let params = params
+                .iter()
+                .map(|(value, kind)| (value as _, kind.clone()));
+            client
+                .execute_typed(&sql, &params.collect::<Vec<_>>())
+                .await
+        })
+    }
+
+    /// An earlier failure comes first: later ones only follow from it.
+    fn wait<T>(&self, reply: Reply<T>) -> Outcome<T> {
+        self.carrier.runtime.block_on(async {
+            for earlier in self.unanswered.take() {
+                earlier.await?;
+            }
+            reply.await
+        })
+    }
+}
+
+/// The driver gives a request its place in line when it is first polled, so that is done at once.
+fn in_line<T: Send + 'static>(
+    request: impl Future<Output = Outcome<T>> + Send + 'static,
+) -> Reply<T> {
+    let mut request = Box::pin(request);
+    match request.as_mut().now_or_never() {
+        Some(outcome) => Box::pin(std::future::ready(outcome)),
+        None => request,
+    }
+}
+
+impl Drop for Carrier {
+    fn drop(&mut self) {
+        // Without a goodbye the server would log every call as a broken connection.
+        let task = &mut self.task;
+        let farewell = async { tokio::time::timeout(FAREWELL_PATIENCE, task).await };
+        let _ = self.runtime.block_on(farewell);
+    }
+}

@@ -1,0 +1,177 @@
+//! The search index on PostgreSQL: a GIN index finds documents, and BM25 ranks them as FTS5 does.
+//!
+//! Vectors and queries are written as literals, so that no dictionary or locale touches a term.
+//! Nothing searches for phrases, so a term's one "position" holds its weighted count instead.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::RangeInclusive;
+
+use cleo_model::Result;
+
+use super::Postgres;
+use crate::column::{get, params};
+use crate::engine::{Engine, FIELD_WEIGHTS, Fields, Search, SearchIndex, Value};
+
+/// `search_terms` keeps terms that no document has any more; `has_term` tells.
+pub const SCHEMA: &str = "
+    CREATE TABLE search_index (
+      document BIGINT PRIMARY KEY,
+      length INTEGER NOT NULL,
+      terms TSVECTOR NOT NULL
+    );
+    CREATE INDEX idx_search_index_terms ON search_index USING gin (terms)
+      WITH (gin_pending_list_limit = 256);
+    CREATE TABLE search_terms (term TEXT COLLATE \"C\" PRIMARY KEY)";
+
+/// FTS5's constants.
+const SATURATION: f64 = 1.2;
+const LENGTH_BIAS: f64 = 0.75;
+const LEAST_RARITY: f64 = 1e-6;
+
+const HIGHEST_POSITION: f64 = 16_383.0;
+const MOST_VECTOR_BYTES: usize = (1 << 20) - 1;
+/// A term's entry, padding, count of positions and position.
+const BYTES_BESIDE_A_TERM: usize = 9;
+
+/// Terms hold no quotation mark, backslash or space.
+fn quoted(term: &str) -> String {
+    format!("'{term}'")
+}
+
+/// Each term with its weighted count. If one vector cannot hold them all, the lightest are left out.
+fn weighed(fields: &Fields) -> Vec<(&str, f64)> {
+    let mut counts = BTreeMap::<&str, f64>::new();
+    for (terms, weight) in fields.iter().zip(FIELD_WEIGHTS) {
+        for term in terms {
+            *counts.entry(term).or_default() += weight;
+        }
+    }
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_by(|a, b| b.1.total_cmp(&a.1));
+
+    let mut bytes = 0;
+    counts.retain(|(term, _)| {
+        bytes += term.len() + BYTES_BESIDE_A_TERM;
+        bytes <= MOST_VECTOR_BYTES
+    });
+    counts
+}
+
+/// What BM25 needs to know of the whole index.
+#[derive(Default)]
+struct Corpus {
+    mean_length: f64,
+    /// For each term of the query. One that stands for several words counts as often.
+    rarities: HashMap<String, f64>,
+}
+
+impl Corpus {
+    fn score(&self, term: &str, count: f64, length: f64) -> f64 {
+        let damping = SATURATION * (1.0 - LENGTH_BIAS + LENGTH_BIAS * length / self.mean_length);
+        let rarity = self.rarities.get(term).copied().unwrap_or_default();
+        rarity * count * (SATURATION + 1.0) / (count + damping)
+    }
+}
+
+impl Postgres {
+    fn corpus(&self, terms: &str) -> Result<Corpus> {
+        let mut corpus = Corpus::default();
+        self.query(
+            "SELECT term, documents, mean_length,
+               (SELECT COUNT(*) FROM search_index WHERE terms @@ quote_literal(term)::tsquery)::float8
+             FROM unnest(string_to_array(?1, ' ')) AS term,
+               (SELECT COUNT(*)::float8, COALESCE(AVG(length), 1)::float8 FROM search_index)
+                 AS whole (documents, mean_length)",
+            params![terms.to_owned()],
+            &mut |row| {
+                let (documents, with_term): (f64, f64) = (get(row, 1)?, get(row, 3)?);
+                let rarity = ((documents - with_term + 0.5) / (with_term + 0.5)).ln();
+                corpus.mean_length = get(row, 2)?;
+                *corpus.rarities.entry(get(row, 0)?).or_default() += rarity.max(LEAST_RARITY);
+                Ok(())
+            },
+        )?;
+        Ok(corpus)
+    }
+}
+
+impl SearchIndex for Postgres {
+    fn put_document(&self, document: i64, fields: &Fields) -> Result<()> {
+        let entries: Vec<_> = weighed(fields)
+            .into_iter()
+            .map(|(term, count)| format!("{}:{:.0}", quoted(term), count.min(HIGHEST_POSITION)))
+            .collect();
+        let length = fields.iter().map(Vec::len).sum::<usize>() as i64;
+        self.send(
+            "WITH vocabulary AS (
+               INSERT INTO search_terms SELECT unnest(tsvector_to_array(?3::tsvector))
+               ON CONFLICT DO NOTHING
+             )
+             INSERT INTO search_index (document, length, terms) VALUES (?1, ?2, ?3::tsvector)
+             ON CONFLICT (document) DO UPDATE SET length = excluded.length, terms = excluded.terms",
+            params![document, length, entries.join(" ")],
+        )
+    }
+
+    fn clear_documents(&self) -> Result<()> {
+        self.script("DELETE FROM search_index; DELETE FROM search_terms")
+    }
+
+    fn scores(&self, search: &Search) -> Result<Vec<(i64, f64)>> {
+        let any_of = |terms: &Vec<String>| {
+            let terms: Vec<_> = terms.iter().map(|term| quoted(term)).collect();
+            format!("({})", terms.join(" | "))
+        };
+        let words: Vec<_> = search.words.iter().map(any_of).collect();
+        let expression = words.join(if search.needs_every_word {
+            " & "
+        } else {
+            " | "
+        });
+        let terms = search.words.concat().join(" ");
+        let corpus = self.corpus(&terms)?;
+
+        // Marking the query's terms and filtering by the mark spares unpacking each whole vector.
+        let mut scores = HashMap::<i64, f64>::new();
+        self.query(
+            "SELECT document, lexeme, positions[1]::float8, length::float8
+             FROM search_index,
+               unnest(ts_filter(setweight(terms, 'A', string_to_array(?2, ' ')), '{a}'))
+             WHERE terms @@ ?1::tsquery AND document BETWEEN ?3 AND ?4",
+            params![
+                expression,
+                terms,
+                *search.documents.start(),
+                *search.documents.end()
+            ],
+            &mut |row| {
+                let score = corpus.score(&get::<String>(row, 1)?, get(row, 2)?, get(row, 3)?);
+                *scores.entry(get(row, 0)?).or_default() += score;
+                Ok(())
+            },
+        )?;
+        Ok(scores.into_iter().collect())
+    }
+
+    fn has_term(&self, term: &str, documents: RangeInclusive<i64>) -> Result<bool> {
+        // Given the LIMIT, the planner would hope for an early match and read the whole table.
+        self.finds_any(
+            "WITH found AS MATERIALIZED (SELECT document FROM search_index WHERE terms @@ ?1::tsquery)
+             SELECT 1 FROM found WHERE document BETWEEN ?2 AND ?3 LIMIT 1",
+            params![quoted(term), *documents.start(), *documents.end()],
+        )
+    }
+
+    fn each_term(&self, prefix: &str, each: &mut dyn FnMut(&str)) -> Result<()> {
+        self.query(
+            "SELECT term FROM search_terms WHERE starts_with(term, ?1)",
+            params![prefix.to_owned()],
+            &mut |row| {
+                if let Value::Text(term) = row.value(0)? {
+                    each(&term);
+                }
+                Ok(())
+            },
+        )
+    }
+}
