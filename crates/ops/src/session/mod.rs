@@ -1,7 +1,7 @@
 //! The working-memory loop: sessions, their handoffs, saved context and the briefing.
 
 pub mod briefing;
-mod budget;
+pub(crate) mod budget;
 pub mod context;
 pub mod handoff;
 pub mod lifecycle;

@@ -1,0 +1,68 @@
+//! The MCP server's entry in Codex's TOML. One that runs another command is its user's, and stays.
+
+use cleo_model::Result;
+use toml_edit::{Array, DocumentMut, Item, Table, value};
+
+use super::{PROGRAM, malformed};
+
+const SERVERS: &str = "mcp_servers";
+
+pub fn add(text: &str) -> Result<String> {
+    let mut document = parse(text)?;
+    let mut headless = Table::new();
+    headless.set_implicit(true);
+    let servers = document.entry(SERVERS).or_insert(Item::Table(headless));
+    let servers = servers
+        .as_table_like_mut()
+        .ok_or_else(|| malformed(format!("{SERVERS} is not a table")))?;
+
+    let args = value(Array::from_iter(["mcp"]));
+    match servers.get_mut(PROGRAM) {
+        Some(entry) if is_ours(entry) && !runs_mcp(entry) => entry["args"] = args,
+        Some(_) => return Ok(text.to_owned()),
+        None => {
+            let entry = Table::from_iter([("command", value(PROGRAM)), ("args", args)]);
+            servers.insert(PROGRAM, Item::Table(entry));
+        }
+    }
+    Ok(document.to_string())
+}
+
+pub fn remove(text: &str) -> Result<String> {
+    let mut document = parse(text)?;
+    let servers = document.get_mut(SERVERS).and_then(Item::as_table_like_mut);
+    let Some(servers) = servers.filter(|servers| servers.get(PROGRAM).is_some_and(is_ours)) else {
+        return Ok(text.to_owned());
+    };
+
+    // The library counts the comments above a table as part of it, but they are the user's.
+    let entry = servers.remove(PROGRAM);
+    let above = entry
+        .as_ref()
+        .and_then(|entry| entry.as_table()?.decor().prefix()?.as_str());
+    if let Some(comments) = above.filter(|above| above.contains('#')) {
+        let last = document.trailing().as_str().unwrap_or_default();
+        document.set_trailing(format!("{}\n{last}", comments.trim_end()));
+    }
+    Ok(document.to_string())
+}
+
+fn parse(text: &str) -> Result<DocumentMut> {
+    text.parse().map_err(|cause: toml_edit::TomlError| {
+        let before = text.get(..cause.span().unwrap_or_default().start);
+        let line = before.unwrap_or_default().matches('\n').count() + 1;
+        malformed(format!(
+            "it is not valid TOML: {} on line {line}",
+            cause.message()
+        ))
+    })
+}
+
+fn is_ours(entry: &Item) -> bool {
+    entry.get("command").and_then(Item::as_str) == Some(PROGRAM)
+}
+
+fn runs_mcp(entry: &Item) -> bool {
+    let args = entry.get("args").and_then(Item::as_array);
+    args.is_some_and(|args| args.iter().map(|arg| arg.as_str()).eq([Some("mcp")]))
+}

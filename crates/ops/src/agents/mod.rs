@@ -1,0 +1,13 @@
+//! cleo in a coding agent's loop: set-up, hooks, and the decisions that govern a path.
+
+mod agent;
+pub mod context;
+pub mod hook;
+mod locate;
+mod options;
+mod sandbox;
+pub mod setup;
+
+pub use agent::{Agent, Moment};
+
+pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] = &[context::OPERATIONS];

@@ -1,0 +1,129 @@
+//! What taking cleo's parts out cannot bring back by itself.
+//!
+//! An empty `"hooks": {}`, an empty file and an empty folder look the same afterwards whether cleo
+//! or the user made them, and adding to JSON on one line spreads it over several. So they are noted,
+//! in a folder that git ignores and that exists only while there is such a note.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use cleo_model::digest;
+
+use crate::prelude::*;
+use crate::project::FOLDER;
+use crate::system::files;
+
+const NOTES: &str = "originals.json";
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Notes {
+    files: BTreeMap<String, Original>,
+    empty_folders: BTreeSet<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Original {
+    /// The hash of what removal leaves, as long as the user has not changed the file.
+    bare_hash: String,
+    text: String,
+}
+
+pub(super) struct Originals {
+    main_root: PathBuf,
+    notes: Notes,
+}
+
+impl Originals {
+    /// Without notes, as in another clone, removal still takes out all that is cleo's.
+    pub fn read(main_root: &Path) -> Self {
+        let notes = fs::read(folder(main_root).join(NOTES)).unwrap_or_default();
+        Self {
+            main_root: main_root.to_owned(),
+            notes: serde_json::from_slice(&notes).unwrap_or_default(),
+        }
+    }
+
+    /// `bare` is what taking cleo's parts out again would leave.
+    pub fn note_file(&mut self, file: &Path, original: &[u8], bare: &[u8]) {
+        let key = self.key(file);
+        self.notes.files.remove(&key);
+        if let Ok(text) = String::from_utf8(original.to_vec())
+            && (bare != original || original.is_empty())
+        {
+            let bare_hash = digest::of_bytes(bare);
+            self.notes.files.insert(key, Original { bare_hash, text });
+        }
+    }
+
+    pub fn note_absent(&mut self, file: &Path) {
+        self.notes.files.remove(&self.key(file));
+        let folder = file.ancestors().skip(1).find(|folder| folder.is_dir());
+        if let Some(empty) = folder.filter(|folder| files::names_in(folder).is_empty()) {
+            self.notes.empty_folders.insert(self.key(empty));
+        }
+    }
+
+    /// What the file is to hold in place of `bare`; none if it is to go.
+    pub fn take_file(&mut self, file: &Path, bare: &[u8]) -> Option<Vec<u8>> {
+        match self.notes.files.remove(&self.key(file)) {
+            Some(original) if original.bare_hash == digest::of_bytes(bare) => {
+                Some(original.text.into())
+            }
+            _ => (!bare.is_empty()).then(|| bare.to_vec()),
+        }
+    }
+
+    /// Removes the folders that held only this file, up to one that was there before.
+    pub fn prune_above(&mut self, file: &Path, root: &Path) {
+        let folders = file
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| !root.starts_with(folder));
+        for folder in folders.filter(|folder| folder.exists()) {
+            let is_empty = files::names_in(folder).is_empty();
+            if !is_empty
+                || self.notes.empty_folders.remove(&self.key(folder))
+                || fs::remove_dir(folder).is_err()
+            {
+                break;
+            }
+        }
+    }
+
+    pub fn save(&self) -> Result<()> {
+        let folder = folder(&self.main_root);
+        if self.notes.files.is_empty() && self.notes.empty_folders.is_empty() {
+            files::remove(&folder.join(NOTES))?;
+            files::remove(&folder.join(".gitignore"))?;
+            // It is usually absent.
+            let _ = fs::remove_dir(folder);
+            return Ok(());
+        }
+
+        // A server's entry may hold a token.
+        let private = fs::DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&folder);
+        private.map_err(|cause| Error::file("create", &folder, cause))?;
+        files::create(&folder.join(".gitignore"), b"*\n")?;
+        files::write(
+            &folder.join(NOTES),
+            json!(self.notes).to_string().as_bytes(),
+        )
+    }
+
+    /// From the root, so that the notes hold when the clone is moved.
+    fn key(&self, path: &Path) -> String {
+        let path = path.strip_prefix(&self.main_root).unwrap_or(path);
+        path.to_string_lossy().into_owned()
+    }
+}
+
+fn folder(main_root: &Path) -> PathBuf {
+    main_root.join(FOLDER).join("setup")
+}
