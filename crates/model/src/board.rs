@@ -269,8 +269,10 @@ impl Board {
 }
 
 fn find(cards: &[Card], id: TaskId) -> Option<&Card> {
-    let at = cards.binary_search_by_key(&id, |card| card.id).ok()?;
-    cards.get(at)
+    // Where no id is missing before it, a card's place follows from its id.
+    let place = id.number().checked_sub(cards.first()?.id.number())? as usize;
+    let guess = cards.get(place).filter(|card| card.id == id);
+    guess.or_else(|| cards.get(cards.binary_search_by_key(&id, |card| card.id).ok()?))
 }
 
 impl Rank {

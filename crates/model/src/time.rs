@@ -10,35 +10,41 @@ use crate::{Code, Error, Result};
 
 /// An instant, written in UTC to the millisecond so that it sorts as text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Timestamp(jiff::Timestamp);
+pub struct Timestamp(i64);
 
 impl Timestamp {
     pub fn from_millis(millis: i64) -> Self {
-        Self(jiff::Timestamp::from_millisecond(millis).unwrap_or_default())
+        Self(millis)
     }
 
     pub fn millis(self) -> i64 {
-        self.0.as_millisecond()
+        self.0
     }
 
     pub fn date(self) -> String {
-        self.0.strftime("%Y-%m-%d").to_string()
+        self.on_calendar().strftime("%Y-%m-%d").to_string()
     }
 
     pub fn plus(self, span: Span) -> Self {
-        Self(self.0.checked_add(span.0).unwrap_or(jiff::Timestamp::MAX))
+        Self(self.0.saturating_add(span.0.as_millis() as i64))
     }
 
     /// Zero when the clock has stepped back.
     pub fn since(self, earlier: Self) -> Span {
-        Span(self.0.duration_since(earlier.0).max(SignedDuration::ZERO))
+        Span(SignedDuration::from_millis(
+            self.0.saturating_sub(earlier.0).max(0),
+        ))
+    }
+
+    fn on_calendar(self) -> jiff::Timestamp {
+        jiff::Timestamp::from_millisecond(self.0).unwrap_or_default()
     }
 }
 
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const PRINTER: DateTimePrinter = DateTimePrinter::new().precision(Some(3));
-        f.pad(&PRINTER.timestamp_to_string(&self.0))
+        f.pad(&PRINTER.timestamp_to_string(&self.on_calendar()))
     }
 }
 

@@ -52,6 +52,7 @@ CREATE TABLE tasks (
   updated_at {text} NOT NULL,
   started_at {text},
   completed_at {text},
+  card {text} NOT NULL,
   description {text} NOT NULL,
   acceptance_json {text} NOT NULL,
   checks_json {text} NOT NULL,
@@ -59,7 +60,7 @@ CREATE TABLE tasks (
   workspace_json {text}
 );
 -- Holds all that ranking reads, so that `next` never opens a task's row.
-CREATE INDEX idx_tasks_status ON tasks(status, type, priority, parent_id, created_at, lease_expires_at);
+CREATE INDEX idx_tasks_status ON tasks(status, card);
 CREATE INDEX idx_tasks_parent_id ON tasks(parent_id) WHERE parent_id IS NOT NULL;
 CREATE INDEX idx_tasks_spec_id ON tasks(spec_id) WHERE spec_id IS NOT NULL;
 CREATE INDEX idx_tasks_completed_at ON tasks(completed_at) WHERE completed_at IS NOT NULL;
@@ -104,7 +105,7 @@ CREATE TABLE decisions (
   rationale {text},
   content {text} NOT NULL
 );
-CREATE INDEX idx_decisions_status ON decisions(status);
+CREATE INDEX idx_decisions_status ON decisions(status, number, approval_level);
 CREATE INDEX idx_decisions_epic_id ON decisions(epic_id);
 CREATE INDEX idx_decisions_awaits_reconciling ON decisions(awaits_reconciling);
 CREATE INDEX idx_decisions_governs_json ON decisions({governed_paths});

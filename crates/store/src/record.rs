@@ -17,6 +17,12 @@ pub trait Record: Sized {
     fn number(&self) -> Option<u32> {
         None
     }
+
+    /// A column that is worked out from the others on every write, with its value.
+    #[doc(hidden)]
+    fn derived(&self) -> Option<(&'static str, Value<'static>)> {
+        None
+    }
 }
 
 /// A record that its first column identifies, and that can therefore be updated.
@@ -25,7 +31,7 @@ pub trait Keyed: Record {}
 /// `record!(Type, "table", { field, field as "column", … })`; add `numbered` before the braces
 /// for a type with a short `id`.
 macro_rules! record {
-    ($name:ty, $table:literal, $($numbered:ident)? { $($field:ident $(as $column:literal)?),+ $(,)? }) => {
+    ($name:ty, $table:literal, $($numbered:ident)? { $($field:ident $(as $column:literal)?),+ $(,)? } $(, derived $derived_column:literal = $derive:path)?) => {
         impl $crate::record::Record for $name {
             const TABLE: &'static str = $table;
             const COLUMNS: &'static [&'static str] = &[$($crate::record::record!(@column $field $($column)?)),+];
@@ -42,6 +48,10 @@ macro_rules! record {
             }
 
             $($crate::record::record!(@$numbered);)?
+
+            $(fn derived(&self) -> Option<(&'static str, $crate::engine::Value<'static>)> {
+                Some(($derived_column, $crate::engine::Value::Text($derive(self).into())))
+            })?
         }
     };
     (@column $field:ident) => { stringify!($field) };
@@ -69,15 +79,21 @@ pub(crate) fn insert_sql(table: &str, columns: &[&str]) -> String {
     )
 }
 
-pub(crate) fn update_sql<T: Keyed>() -> String {
-    let mut pairs = T::COLUMNS
+/// The first column is the key.
+pub(crate) fn update_sql(table: &str, columns: &[&str]) -> String {
+    let mut pairs = columns
         .iter()
         .zip(1..)
         .map(|(column, place)| format!("{column} = ?{place}"));
     let key = pairs.next().unwrap_or_default();
     format!(
-        "UPDATE {} SET {} WHERE {key}",
-        T::TABLE,
+        "UPDATE {table} SET {} WHERE {key}",
         pairs.collect::<Vec<_>>().join(", ")
     )
+}
+
+/// All that a write of the record sets.
+pub(crate) fn written<T: Record>(record: &T) -> (Vec<&'static str>, Vec<Value<'_>>) {
+    let stored = T::COLUMNS.iter().copied().zip(record.values());
+    stored.chain(record.derived()).unzip()
 }

@@ -10,7 +10,7 @@ use crate::column::{Column, get, params};
 use crate::engine::{Access, Engine, Row, Value};
 use crate::filter::{Conditions, Found, Window};
 use crate::meta::Meta;
-use crate::record::{Keyed, Record, insert_sql, select_sql, update_sql};
+use crate::record::{Keyed, Record, insert_sql, select_sql, update_sql, written};
 
 /// One consistent view of the store. It ends when dropped.
 pub struct Reader<'a> {
@@ -166,7 +166,7 @@ impl Writer<'_> {
     }
 
     pub fn insert<T: Record>(&self, record: &T) -> Result<()> {
-        let (mut columns, mut values) = (T::COLUMNS.to_vec(), record.values());
+        let (mut columns, mut values) = written(record);
         if let Some(number) = record.number() {
             columns.push("number");
             values.push(Value::Integer(number.into()));
@@ -175,7 +175,8 @@ impl Writer<'_> {
     }
 
     pub fn update<T: Keyed>(&self, record: &T) -> Result<()> {
-        self.send(&update_sql::<T>(), &record.values())
+        let (columns, values) = written(record);
+        self.send(&update_sql(T::TABLE, &columns), &values)
     }
 
     pub(crate) fn execute(&self, sql: &str, params: &[Value]) -> Result<u64> {

@@ -30,6 +30,7 @@ pub enum Command {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Adr {
     /// Write a draft, and open it in $VISUAL or $EDITOR
     #[command(after_help = "Example: cleo adr new \"Use SQLite\" --governs 'src/db/**'")]

@@ -63,6 +63,7 @@ pub enum Command {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Research {
     /// Record a document; complete research completes the epic's first stage
     #[command(
@@ -136,6 +137,7 @@ pub struct NewEntry {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Consensus {
     /// Turn votes into a verdict
     #[command(
@@ -157,6 +159,7 @@ pub enum Consensus {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Spec {
     /// Draft a specification on an accepted decision
     #[command(after_help = "Example: cleo spec add \"Storage\" --decision ADR-001 --file spec.md")]
@@ -221,6 +224,7 @@ pub struct Text {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Stage {
     /// Start a stage, through its gate
     #[command(after_help = "Example: cleo stage start T001 testing")]
@@ -246,6 +250,7 @@ pub struct OfStage {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Pipeline {
     /// Give an epic a pipeline
     #[command(after_help = "Example: cleo pipeline init T001 --profile rcadsd-icr")]

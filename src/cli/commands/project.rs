@@ -63,6 +63,7 @@ pub enum Command {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Audit {
     /// The journal, newest first
     #[command(after_help = "Example: cleo audit list ADR-001")]
@@ -96,6 +97,7 @@ pub struct Entries {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Policy {
     /// Every rule with its value
     #[command(after_help = "Example: cleo policy show")]
@@ -113,6 +115,7 @@ pub enum Policy {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Approver {
     /// Who is listed
     #[command(after_help = "Example: cleo approver list")]

@@ -27,6 +27,7 @@ pub enum Command {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Session {
     /// Open a session
     #[command(after_help = "Example: cleo session start --epic T001")]

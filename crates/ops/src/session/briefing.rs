@@ -6,7 +6,6 @@ use cleo_model::board::Board;
 use cleo_model::decision::DecisionStatus;
 use cleo_model::session::Session;
 use cleo_model::task::Task;
-use cleo_store::DecisionFilter;
 
 use super::budget::{self, BYTES_PER_TOKEN, Section};
 use super::handoff;
@@ -268,23 +267,10 @@ fn work(cx: &Query, board: &Board, scope: Option<TaskId>, most: u32) -> Result<V
         )
     });
 
-    let accepted = DecisionFilter {
-        status: Some(DecisionStatus::Accepted),
-        ..DecisionFilter::default()
-    };
-    let in_force = db.decisions(&accepted, Window::first(0))?.total;
-    let latest = db
-        .decisions(
-            &accepted,
-            Window {
-                limit: most,
-                offset: (in_force as u32).saturating_sub(most),
-            },
-        )?
-        .items;
-    let decisions = latest
+    let in_force = db.latest_decisions(DecisionStatus::Accepted, most)?;
+    let decisions = in_force
+        .items
         .iter()
-        .rev()
         .map(|decision| format!("{} {}", decision.id, short(&decision.title)));
 
     let pipelines = status::running_pipelines(db, most)?;
@@ -300,7 +286,7 @@ fn work(cx: &Query, board: &Board, scope: Option<TaskId>, most: u32) -> Result<V
 
     Ok(vec![
         Section::new("Ready", offers.collect()).out_of(ready.total),
-        Section::new("Decisions in force", decisions.collect()).out_of(in_force),
+        Section::new("Decisions in force", decisions.collect()).out_of(in_force.total),
         Section::new("Open bugs", bug_lines.collect()).out_of(bugs.total),
         Section::new("In others' hands", held.collect()).out_of(others.len()),
         Section::new("Pipelines", stages.collect()).out_of(pipelines.total),

@@ -77,11 +77,24 @@ impl Reader<'_> {
         self.page(&conditions, "number", window)
     }
 
+    /// Newest first.
+    pub fn latest_decisions(&self, status: DecisionStatus, most: u32) -> Result<Found<Decision>> {
+        let status = Some(status);
+        self.page(
+            &Conditions::default().with("status = ?", &status),
+            "number DESC",
+            Window::first(most),
+        )
+    }
+
     pub fn all_decisions(&self) -> Result<Vec<Decision>> {
         self.select("ORDER BY number", &[])
     }
 
     pub fn decisions_among(&self, ids: &[DecisionId]) -> Result<Vec<Decision>> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
         self.select(
             &format!("WHERE id IN {} ORDER BY number", among(ids.iter().copied())),
             &[],

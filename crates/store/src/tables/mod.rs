@@ -1,6 +1,7 @@
 //! The queries, one file for each group of tables. Rows become typed records here.
 
 mod approvals;
+mod cards;
 pub mod decisions;
 mod flags;
 pub mod journal;

@@ -65,6 +65,9 @@ impl Reader<'_> {
     }
 
     pub fn pipelines_of(&self, epics: &[TaskId]) -> Result<Vec<Pipeline>> {
+        if epics.is_empty() {
+            return Ok(Vec::new());
+        }
         self.pipelines_where(
             &format!("WHERE p.epic_id IN {}", among(epics.iter().copied())),
             &[],

@@ -1,11 +1,9 @@
-//! How tasks hang together: hierarchy, dependencies and relations.
+//! Dependencies and relations between tasks.
 
-use cleo_model::board::Card;
 use cleo_model::task::Relation;
-use cleo_model::{Numbered, Result, TaskId};
+use cleo_model::{Result, TaskId};
 
-use super::tasks::statuses;
-use crate::column::{get, params};
+use crate::column::params;
 use crate::filter::among;
 use crate::record::record;
 use crate::transaction::{Reader, Writer};
@@ -13,52 +11,12 @@ use crate::transaction::{Reader, Writer};
 record!(Relation, "task_relations", { task_id, kind as "type", other_id });
 
 impl Reader<'_> {
-    /// The tasks that something could still wait for.
-    pub fn unsettled_cards(&self) -> Result<Vec<Card>> {
-        self.cards_where(&format!(
-            "status IN {}",
-            statuses(|status| !status.meets_dependency())
-        ))
-    }
-
-    pub fn cards(&self, ids: &[TaskId]) -> Result<Vec<Card>> {
-        self.cards_where(&format!("id IN {}", among(ids.iter().copied())))
-    }
-
-    pub fn child_cards(&self, parents: &[TaskId]) -> Result<Vec<Card>> {
-        let mut cards =
-            self.cards_where(&format!("parent_id IN {}", among(parents.iter().copied())))?;
-        cards.sort_by_key(|card| card.id);
-        Ok(cards)
-    }
-
-    pub fn root_cards(&self) -> Result<Vec<Card>> {
-        let mut cards = self.cards_where("parent_id IS NULL")?;
-        cards.sort_by_key(|card| card.id);
-        Ok(cards)
-    }
-
-    fn cards_where(&self, condition: &str) -> Result<Vec<Card>> {
-        let sql = format!(
-            "SELECT number, parent_id, type, status, priority, created_at, lease_expires_at
-             FROM tasks WHERE {condition}"
-        );
-        self.rows(&sql, &[], |row| {
-            Ok(Card {
-                id: TaskId::from_number(get(row, 0)?),
-                parent: get(row, 1)?,
-                kind: get(row, 2)?,
-                status: get(row, 3)?,
-                priority: get(row, 4)?,
-                created_at: get(row, 5)?,
-                lease_expires_at: get(row, 6)?,
-            })
-        })
-    }
-
-    /// Each pair is a task and one that it depends on.
+    /// Each pair is a task and one that it depends on. One row holds them all, as with cards.
     pub fn all_dependencies(&self) -> Result<Vec<(TaskId, TaskId)>> {
-        self.pairs("SELECT task_id, depends_on_id FROM task_dependencies", &[])
+        let sql = "SELECT string_agg(task_id || ' ' || depends_on_id, ' ') FROM task_dependencies";
+        self.unpack(sql, |words| {
+            Some((words.next()?.parse().ok()?, words.next()?.parse().ok()?))
+        })
     }
 
     pub fn dependencies_of(&self, tasks: &[TaskId]) -> Result<Vec<(TaskId, TaskId)>> {

@@ -39,7 +39,7 @@ record!(Task, "tasks", numbered {
     checks as "checks_json",
     review as "review_json",
     workspace as "workspace_json",
-});
+}, derived "card" = super::cards::pack);
 impl Keyed for Task {}
 
 record!(Note, "task_notes", { task_id, text, author, created_at });

@@ -52,6 +52,15 @@ impl Reader<'_> {
         )
     }
 
+    /// The tasks that were completed or verified while this commit was checked out.
+    pub fn completed_on(&self, commit: &str) -> Result<Vec<TaskId>> {
+        let sql = "SELECT task_id FROM execution_records WHERE body_json LIKE ?1 GROUP BY task_id ORDER BY MIN(id)";
+        self.column(
+            sql,
+            params![format!("%\"exit_code\":0,%\"head_after\":\"{commit}\"%")],
+        )
+    }
+
     pub fn latest_grounding(&self, task: TaskId) -> Result<Option<Grounding>> {
         self.select_one("WHERE task_id = ?1 ORDER BY id DESC LIMIT 1", params![task])
     }
