@@ -2,10 +2,9 @@
 
 use std::io::{BufRead, IsTerminal, Read, Write};
 use std::path::PathBuf;
-use std::str::FromStr;
 
 use cleo_model::approval::Channel;
-use cleo_model::{DecisionId, TaskId};
+
 use cleo_ops::approval::{Answer, Person, Question};
 
 use super::lines::Lines;
@@ -34,7 +33,7 @@ impl Person for Terminal {
         show(question, &format!("Type {wanted} to confirm: "));
         let mut typed = String::new();
         match std::io::stdin().lock().take(4_096).read_line(&mut typed) {
-            Ok(_) if is_same(typed.trim(), wanted) => Answer::Confirmed(Channel::Terminal),
+            Ok(_) if question.act.is_confirmed_by(&typed) => Answer::Confirmed(Channel::Terminal),
             _ => Answer::No(format!("the answer was not {wanted}")),
         }
     }
@@ -54,15 +53,4 @@ fn show(question: &Question, prompt: &str) {
         format!("{} ", Lines::one(prompt).text().trim_end())
     };
     let _ = write!(std::io::stderr(), "{}{prompt}", lines.text());
-}
-
-fn is_same(typed: &str, wanted: &str) -> bool {
-    fn same_id<Id: FromStr + PartialEq>(typed: &str, wanted: &str) -> bool {
-        typed
-            .parse::<Id>()
-            .is_ok_and(|typed| wanted.parse().is_ok_and(|wanted: Id| wanted == typed))
-    }
-    typed.eq_ignore_ascii_case(wanted)
-        || same_id::<DecisionId>(typed, wanted)
-        || same_id::<TaskId>(typed, wanted)
 }

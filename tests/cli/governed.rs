@@ -167,26 +167,26 @@ fn no_call_by_an_agent_finishes_or_frees_a_governed_task() {
 
 #[test]
 fn any_change_of_content_makes_the_evidence_stale() {
-    let changes: [&dyn Fn(&World, &str); 7] = [
-        &|world, _| world.write("work.txt", "two"),
-        &|world, _| world.write("new file ü.txt", ""),
-        &|world, _| std::fs::remove_file(world.root.join("tracked.txt")).unwrap(),
-        &|world, _| (world.write("work.txt", "two"), world.commit()).1,
-        &|world, _| {
+    let changes: [fn(&World, &str); 7] = [
+        |world, _| world.write("work.txt", "two"),
+        |world, _| world.write("new file ü.txt", ""),
+        |world, _| std::fs::remove_file(world.root.join("tracked.txt")).unwrap(),
+        |world, _| (world.write("work.txt", "two"), world.commit()).1,
+        |world, _| {
             (
                 world.git(&["update-index", "--assume-unchanged", "tracked.txt"]),
                 world.write("tracked.txt", "hidden"),
             )
                 .1
         },
-        &|world, task| {
+        |world, task| {
             drop(
                 world
                     .cleo(&["update", task, "-d", "Something else"])
                     .succeeds(),
             )
         },
-        &|world, _| world.set_policy("check.lint", "true"),
+        |world, _| world.set_policy("check.lint", "true"),
     ];
     for change in changes {
         let world = World::new();

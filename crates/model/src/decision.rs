@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::approval::{Channel, Level};
+use crate::approval::{Channel, Level, Role};
 use crate::journal::{Audited, Entity};
 use crate::{Code, DecisionId, ManifestId, Result, TaskId, Timestamp, Uid, digest, keyword};
 
@@ -24,6 +24,16 @@ impl DecisionStatus {
             Self::Proposed => None,
             Self::Accepted | Self::Rejected => Some(Self::Proposed),
             Self::Superseded | Self::Deprecated => Some(Self::Accepted),
+        }
+    }
+
+    /// The role in which an approval names a decision that it gives this status.
+    pub fn role(self) -> Role {
+        match self {
+            Self::Proposed | Self::Accepted => Role::Accepted,
+            Self::Rejected => Role::Rejected,
+            Self::Superseded => Role::Superseded,
+            Self::Deprecated => Role::Deprecated,
         }
     }
 

@@ -47,6 +47,7 @@ impl Code {
             code: self,
             message: message.into(),
             fix: None,
+            details: None,
         }
     }
 }
@@ -56,12 +57,23 @@ pub struct Error {
     pub code: Code,
     pub message: String,
     pub fix: Option<String>,
+    /// For programs, where a failure has parts: it goes into the envelope as it is.
+    pub details: Option<Box<serde_json::Value>>,
 }
 
 impl Error {
     pub fn fix(mut self, fix: impl Into<String>) -> Self {
         self.fix = Some(fix.into());
         self
+    }
+
+    pub fn with_details(mut self, details: &impl Serialize) -> Self {
+        self.details = serde_json::to_value(details).ok().map(Box::new);
+        self
+    }
+
+    pub fn details<T: serde::de::DeserializeOwned>(&self) -> Option<T> {
+        T::deserialize(self.details.as_deref()?).ok()
     }
 
     /// Says where the failure happened, in front of its cause.

@@ -16,7 +16,7 @@ pub trait Numbered: Copy {
 
 /// The number in `T042`, `t42`, `adr-7`, `ADR007` or a bare `7`.
 fn number_after(prefix: &str, text: &str) -> Option<u32> {
-    let text = text.trim();
+    let text = text.trim_ascii();
     let digits = match text.split_at_checked(prefix.len()) {
         Some((head, rest)) if head.eq_ignore_ascii_case(prefix) => {
             rest.strip_prefix('-').unwrap_or(rest)
@@ -68,6 +68,16 @@ short_id!(DecisionId, "a decision", "ADR", "-");
 short_id!(SpecId, "a specification", "SPEC", "-");
 short_id!(ManifestId, "a manifest entry", "M", "");
 short_id!(SessionId, "a session", "S", "");
+
+impl TaskId {
+    /// The tasks that a text, such as a commit message, names as words like `T042`.
+    pub fn named_in(text: &str) -> impl Iterator<Item = Self> {
+        let words = text.split(|sign: char| !sign.is_alphanumeric());
+        // `T1` is more often a type parameter than a task.
+        let ids = words.filter(|word| word.len() >= "T001".len() && word.starts_with(['T', 't']));
+        ids.filter_map(|word| word.parse().ok())
+    }
+}
 
 /// Something that can rest on a decision. An epic stands for its decomposition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -1,12 +1,15 @@
 //! The operations: each loads records, applies the model's rules and saves. No SQL, no printing.
 
 pub mod admin;
+pub mod agents;
 pub mod approval;
 pub mod calling;
 pub mod decisions;
+pub mod guard;
 pub mod memory;
 pub mod pipeline;
 pub mod project;
+pub mod reason;
 pub mod session;
 mod system;
 pub mod tasks;

@@ -1,5 +1,6 @@
 //! Results laid out for reading. Each ends with the next step where there is one.
 
+pub mod agents;
 pub mod decision;
 pub mod manifest;
 pub mod pipeline;

@@ -34,6 +34,9 @@ pub struct ApprovalNote {
     /// An armoured SSH signature.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub signature: Option<String>,
+    /// The items that it paused, for a check that has no store to ask. Nothing vouches for this list.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub paused: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -6,6 +6,7 @@ use cleo_model::decision::DecisionStatus::{Accepted, Superseded};
 
 fn note() -> ApprovalNote {
     ApprovalNote {
+        paused: vec!["T001".into()],
         action: "accept".into(),
         level: "signed".into(),
         by: "ada@example.com".into(),

@@ -27,7 +27,7 @@ pub const REMOVE: Operation<Remove, Page<Approver>> =
         .example(r#"{"name":"me"}"#);
 
 /// In git's allowed-signers format.
-const LIST_FILE: &str = ".cleo/allowed_signers";
+pub(crate) const LIST_FILE: &str = ".cleo/allowed_signers";
 
 params! {
     pub struct Add {
@@ -67,6 +67,10 @@ impl Candidate {
         })
     }
 
+    pub fn fingerprint(&self) -> &str {
+        &self.key.fingerprint
+    }
+
     /// A name, perhaps quoted, then any options, then the key.
     fn from_line(line: &str) -> Option<Self> {
         let (name, rest) = match line.strip_prefix('"') {
@@ -101,7 +105,13 @@ pub(crate) fn committed(root: &Path) -> (Vec<Candidate>, Vec<String>) {
         warnings.push(format!("{LIST_FILE}: what is not committed was ignored; a person lists a key with `cleo approver add`"));
     }
 
-    let mut candidates = Vec::new();
+    let (candidates, bad_lines) = parse_list(&text);
+    (candidates, [warnings, bad_lines].concat())
+}
+
+/// With a warning for each line that lists nobody.
+pub(crate) fn parse_list(text: &str) -> (Vec<Candidate>, Vec<String>) {
+    let (mut candidates, mut warnings) = (Vec::new(), Vec::new());
     for (line, number) in text
         .lines()
         .map(str::trim)

@@ -3,7 +3,7 @@
 use cleo_model::{Code, Result, nearest};
 
 use super::AnyOperation;
-use crate::{admin, decisions, memory, pipeline, session, tasks};
+use crate::{admin, agents, decisions, memory, pipeline, session, tasks};
 
 pub fn all_operations() -> impl Iterator<Item = &'static dyn AnyOperation> {
     let domains = [
@@ -12,7 +12,10 @@ pub fn all_operations() -> impl Iterator<Item = &'static dyn AnyOperation> {
         decisions::OPERATIONS,
         pipeline::OPERATIONS,
         memory::OPERATIONS,
+        crate::guard::OPERATIONS,
+        crate::reason::OPERATIONS,
         admin::OPERATIONS,
+        agents::OPERATIONS,
     ];
     domains.into_iter().flatten().copied().flatten().copied()
 }

@@ -70,6 +70,8 @@ struct Failure<'a> {
     exit_code: u8,
     message: &'a str,
     fix: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    details: Option<&'a serde_json::Value>,
 }
 
 impl<'a> From<&'a Error> for Failure<'a> {
@@ -79,6 +81,7 @@ impl<'a> From<&'a Error> for Failure<'a> {
             exit_code: error.code.exit_code(),
             message: &error.message,
             fix: error.fix.as_deref(),
+            details: error.details.as_deref(),
         }
     }
 }

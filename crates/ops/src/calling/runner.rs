@@ -8,7 +8,7 @@ use cleo_store::Store;
 use serde_json::Value;
 
 use super::context::{Effects, Need, Prepared};
-use super::operation::{Bound, Handler};
+use super::operation::{Bound, Declaration, Handler};
 use super::{Handoff, Reply, registry};
 use crate::approval::{Nobody, Person, Question};
 use crate::prelude::*;
@@ -78,23 +78,53 @@ impl Cleo {
     pub fn run<P: Clone, O>(&self, operation: &Operation<P, O>, params: P, call: Call) -> Reply<O> {
         match operation.handler {
             Handler::Standalone(run) => run(params).into(),
-            Handler::Query(run) => self.query(&|cx| run(cx, params.clone())),
+            Handler::Query(run) => self.query(operation.declaration, &|cx| run(cx, params.clone())),
             Handler::Mutate(run) => self.mutate(call, &|cx| run(cx, params.clone())),
         }
     }
 
     /// Any operation by its name, with JSON in and out.
     pub fn call(&self, name: &str, params: Value, call: Call) -> Reply<Value> {
-        match registry::operation(name).and_then(|operation| operation.bind(params)) {
-            Ok(Bound::Standalone(run)) => run().into(),
-            Ok(Bound::Query(run)) => self.query(&run),
-            Ok(Bound::Mutate(run)) => self.mutate(call, &run),
+        let bound = registry::operation(name)
+            .and_then(|operation| Ok((operation.declaration(), operation.bind(params)?)));
+        match bound {
+            Ok((_, Bound::Standalone(run))) => run().into(),
+            Ok((declared, Bound::Query(run))) => self.query(declared, &run),
+            Ok((_, Bound::Mutate(run))) => self.mutate(call, &run),
             Err(error) => Err(error).into(),
         }
     }
 
-    fn query<O>(&self, run: &dyn Fn(&Query) -> Result<O>) -> Reply<O> {
+    /// The same project with an empty store in memory, for what can go by the files alone.
+    pub fn without_store(&self) -> Result<Self> {
+        let project = Project {
+            location: Location::Scratch,
+            ..Project::find(&self.start)?
+        };
+        let store = project.open_store()?;
+        let db = store.write(&|_| Ok(()))?;
+        db.set_identity(project.config.project_id, Uid::now_v7());
+        db.commit()?;
+        Ok(Self::on(
+            project,
+            store,
+            Caller {
+                session: None,
+                ..self.caller.clone()
+            },
+        ))
+    }
+
+    fn query<O>(&self, declared: Declaration, run: &dyn Fn(&Query) -> Result<O>) -> Reply<O> {
         let answer = || {
+            let is_missing =
+                |project: Project| project.store_file().is_some_and(|file| !file.exists());
+            if declared.spares_store
+                && self.opened.get().is_none()
+                && is_missing(Project::find(&self.start)?)
+            {
+                return Ok(self.without_store()?.query(declared, run));
+            }
             let (project, store) = self.opened()?;
             let db = project.read(store)?;
             let cx = Query::new(&db, project, &self.caller);

@@ -34,7 +34,7 @@ pub(crate) fn decisions_of(db: &Reader, task: &Task) -> Result<Vec<Decision>> {
     Ok(decisions)
 }
 
-fn by_files(db: &Reader, files: &[String]) -> Result<Vec<DecisionId>> {
+pub(crate) fn by_files(db: &Reader, files: &[String]) -> Result<Vec<DecisionId>> {
     if files.is_empty() {
         return Ok(Vec::new());
     }

@@ -27,7 +27,13 @@ pub(super) fn pair<'a>(
     claims: &[Claimed],
 ) -> Result<Vec<Paired<'a>>> {
     let known = cx.db.all_decisions()?;
-    let uids = identify(cx, records, &known, claims);
+    let uids = identify(
+        &cx.project.root,
+        cx.project.config.project_id,
+        records,
+        &known,
+        claims,
+    );
     let mut ids: HashMap<_, _> = known
         .iter()
         .map(|decision| (decision.uid, decision.id))
@@ -86,18 +92,24 @@ pub(super) fn pair<'a>(
 
 /// Each file's uid: the one that it states, that of the record at its path, that of a record or
 /// an approval with the same text whose file is gone, or one made from its path.
-fn identify(cx: &Query, records: &[Record], known: &[Decision], claims: &[Claimed]) -> Vec<Uid> {
+pub(crate) fn identify(
+    root: &std::path::Path,
+    project: Uid,
+    records: &[Record],
+    known: &[Decision],
+    claims: &[Claimed],
+) -> Vec<Uid> {
     let stated = |record: &Record| record.document.own.as_ref().map(|own| own.uid);
     let at_path: HashMap<_, _> = known
         .iter()
         .map(|decision| (decision.file.as_str(), decision.uid))
         .collect();
     let in_store: HashSet<_> = known.iter().map(|decision| decision.uid).collect();
-    let from_path = |record: &Record| uid_for_path(cx.project.config.project_id, &record.file);
+    let from_path = |record: &Record| uid_for_path(project, &record.file);
 
     let gone = known
         .iter()
-        .filter(|decision| !cx.project.root.join(&decision.file).exists());
+        .filter(|decision| !root.join(&decision.file).exists());
     let mut by_text: HashMap<_, _> = gone
         .map(|decision| (decision.content_hash(), decision.uid))
         .collect();

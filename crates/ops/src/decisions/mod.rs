@@ -5,7 +5,7 @@ pub(crate) mod cascade;
 pub mod draft;
 pub mod end;
 pub(crate) mod governing;
-mod intake;
+pub(crate) mod intake;
 pub mod pictures;
 mod preview;
 pub(crate) mod projection;
@@ -15,7 +15,7 @@ pub mod read;
 pub mod reconcile;
 mod ruling;
 pub mod sync;
-mod text;
+pub(crate) mod text;
 pub mod view;
 
 pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] = &[

@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 
 use cleo_formats::adr::{self, ApprovalNote, Header, Link};
-use cleo_model::approval::ApprovalRecord;
+use cleo_model::approval::{ApprovalRecord, Role};
 use cleo_model::decision::{Decision, Dialect};
 
 use super::view::view;
@@ -15,6 +15,8 @@ pub(super) const APPROVALS: &str = ".cleo/approvals";
 
 /// A longer statement names so many records that repeating it in each one's file would swamp them.
 const LONGEST_INLINE_STATEMENT: usize = 4 << 10;
+
+const MOST_PAUSED_LISTED: usize = 1_000;
 
 /// Writes the approval, and the files of the decisions that it names.
 pub(super) fn publish(cx: &Mutation, approval: &Approval) -> Result<()> {
@@ -52,20 +54,36 @@ pub(super) fn write_beside(cx: &Mutation, record: &ApprovalRecord) -> Result<boo
                 .is_some_and(|decision| decision.dialect == Dialect::Foreign);
     }
     if is_needed {
-        cx.write_file(&file, adr::render_note(&note(record))?);
+        cx.write_file(&file, adr::render_note(&note(cx.db, record)?)?);
     }
     Ok(is_needed)
 }
 
-fn note(record: &ApprovalRecord) -> ApprovalNote {
-    ApprovalNote {
+fn note(db: &Reader, record: &ApprovalRecord) -> Result<ApprovalNote> {
+    let mut paused = Vec::new();
+    for subject in read_statement(&record.statement)?.in_role(Role::Superseded) {
+        let flags = db
+            .decision_by_uid(subject.uid)?
+            .map(|old| db.flags_of(old.id))
+            .transpose()?;
+        paused.extend(
+            flags
+                .iter()
+                .flatten()
+                .filter_map(|flag| flag.item_id.task())
+                .map(|task| task.to_string()),
+        );
+    }
+    paused.truncate(MOST_PAUSED_LISTED);
+    Ok(ApprovalNote {
+        paused,
         action: record.action.to_string(),
         level: record.level.to_string(),
         by: record.by.clone(),
         at: record.at.to_string(),
         statement: Some(record.statement.clone()),
         signature: record.signature.clone(),
-    }
+    })
 }
 
 /// Brings the status, links and approvals in the decision's file up to date, and says whether they
@@ -115,7 +133,10 @@ fn header(db: &Reader, decision: &Decision) -> Result<Header> {
         superseded_by: labels(&view.superseded_by),
         governs: decision.governs.clone(),
         forbid: decision.forbid.clone(),
-        approvals: approvals.iter().map(note).collect(),
+        approvals: approvals
+            .iter()
+            .map(|record| note(db, record))
+            .collect::<Result<_>>()?,
     })
 }
 

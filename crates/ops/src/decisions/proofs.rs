@@ -13,7 +13,7 @@ use crate::prelude::*;
 use crate::system::files;
 
 /// What a file says was approved. Only its signature can make it count.
-pub(super) struct Claimed {
+pub(crate) struct Claimed {
     pub file: String,
     pub note: ApprovalNote,
     pub statement: Option<Statement>,
@@ -34,8 +34,9 @@ impl Claimed {
 }
 
 /// Those in the documents' front matter and in files of their own: each once, oldest first.
-pub(super) fn gather<'a>(
+pub(crate) fn gather<'a>(
     cx: &Query,
+    root: &std::path::Path,
     documents: impl Iterator<Item = (&'a str, &'a Document)>,
 ) -> Vec<Claimed> {
     let mut notes = Vec::new();
@@ -48,12 +49,12 @@ pub(super) fn gather<'a>(
                 .map(|note| (file.to_owned(), note.clone())),
         );
     }
-    for name in files::names_in(&cx.project.root.join(APPROVALS))
+    for name in files::names_in(&root.join(APPROVALS))
         .iter()
         .filter(|name| name.ends_with(".yaml"))
     {
         let file = format!("{APPROVALS}/{name}");
-        match cleo_formats::text::read(&cx.project.root.join(&file))
+        match cleo_formats::text::read(&root.join(&file))
             .and_then(|read| adr::parse_note(&read.text))
         {
             Ok(note) => notes.push((file, note)),
@@ -97,7 +98,7 @@ pub(crate) fn verify_files(cx: &Query, decisions: &[Decision]) -> Result<()> {
         .iter()
         .filter(|decision| decision.approval_level.is_some() && !decision.is_approved())
         .collect();
-    for claim in gather(cx, by_file)
+    for claim in gather(cx, &cx.project.root, by_file)
         .iter()
         .filter(|claim| claim.says_signed())
     {

@@ -85,6 +85,7 @@ pub(crate) fn sync_all(cx: &Mutation, only: Option<String>) -> Result<Synced> {
     let records = read_folders(cx, only.clone(), &mut report)?;
     let claims = proofs::gather(
         cx,
+        &cx.project.root,
         records
             .iter()
             .map(|record| (record.file.as_str(), &record.document)),

@@ -49,24 +49,34 @@ pub(super) fn blank(
     }
 }
 
-pub(super) fn fill(decision: &mut Decision, document: &Document) {
-    let sections = adr::sections(&document.body);
+/// Its own summary, else the start of what it decides.
+pub(crate) fn summary_of(document: &Document) -> String {
+    summary(document, &adr::sections(&document.body))
+}
+
+fn summary(document: &Document, sections: &adr::Sections) -> String {
     let gist = sections
         .decision
         .as_ref()
         .or(sections.context.as_ref())
         .unwrap_or(&document.body);
-    let summary = document
-        .summary
-        .clone()
-        .unwrap_or_else(|| adr::first_paragraph(gist));
+    clipped(
+        &document
+            .summary
+            .clone()
+            .unwrap_or_else(|| adr::first_paragraph(gist)),
+        SUMMARY_BYTES,
+    )
+}
 
+pub(super) fn fill(decision: &mut Decision, document: &Document) {
+    let sections = adr::sections(&document.body);
     decision.title = document.title.clone();
     decision.date = document.date.clone().or(decision.date.take());
     decision.governs = document.governs.clone();
     decision.forbid = document.forbid.clone();
     decision.keywords = document.keywords.clone();
-    decision.summary = clipped(&summary, SUMMARY_BYTES);
+    decision.summary = summary(document, &sections);
     decision.consequences = Consequences {
         positive: sections.positive,
         negative: sections.negative,
@@ -121,7 +131,7 @@ pub(super) fn in_file(cx: &Query, decision: &Decision) -> Option<Document> {
     (!is_anothers).then_some(document)
 }
 
-pub(super) fn hash_of(document: &Document) -> String {
+pub(crate) fn hash_of(document: &Document) -> String {
     content_hash(
         &document.title,
         &document.body,

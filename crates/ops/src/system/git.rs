@@ -155,7 +155,7 @@ fn listing(entries: &str, object_word: usize) -> Listing {
         .collect()
 }
 
-fn git(root: &Path) -> Command {
+pub fn git(root: &Path) -> Command {
     let mut command = Command::new("git");
     command.current_dir(root).stdin(Stdio::null());
     // Inside a git hook these point at the hook's worktree, which need not be this one.
@@ -165,7 +165,7 @@ fn git(root: &Path) -> Command {
     command
 }
 
-fn output(command: &mut Command) -> Result<String> {
+pub fn output(command: &mut Command) -> Result<String> {
     let failed = |cause: &str| {
         Code::DependencyError
             .because(format!("git failed: {}", clipped(cause, 300)))

@@ -2,5 +2,6 @@
 
 pub mod files;
 pub mod git;
+pub mod history;
 pub mod process;
 pub mod signing;

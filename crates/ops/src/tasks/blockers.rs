@@ -105,7 +105,12 @@ pub(super) fn of_project(db: &Reader, board: &Board, window: Window) -> Result<P
     })
 }
 
-fn of_task(db: &Reader, board: &Board, id: TaskId, window: Window) -> Result<Page<Blocker>> {
+pub(crate) fn of_task(
+    db: &Reader,
+    board: &Board,
+    id: TaskId,
+    window: Window,
+) -> Result<Page<Blocker>> {
     // Each awaited task, with the task that waits for it and how.
     let mut reached = HashMap::<TaskId, (TaskId, Hold)>::new();
     let (mut queue, mut roots) = (VecDeque::from([id]), Vec::new());

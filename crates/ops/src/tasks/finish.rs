@@ -121,6 +121,7 @@ fn complete_plainly(cx: &Mutation, task: &mut Task) -> Result<Option<EvidenceBun
             .unless(checks::shortfalls(task, &bundle.checks))
             .linking(ArtifactType::EvidenceBundle.link(bundle.uid));
     }
+    completing.git = super::workspace::present_commit(cx)?;
     completing.make(cx, task)?;
     conditions::begin_implementation(cx, task)?;
     Ok(evidence)

@@ -3,7 +3,7 @@
 use cleo_model::evidence::{DecisionToRead, Grounding, SpecToRead};
 use cleo_model::journal::Entity;
 use cleo_model::manifest::agent_type;
-use cleo_model::spec::SpecStatus;
+use cleo_model::spec::{Spec, SpecStatus};
 use cleo_model::task::{Task, TaskType};
 
 use super::view::OfTask;
@@ -39,6 +39,30 @@ pub(crate) fn decisions_to_read(db: &Reader, task: &Task) -> Result<Vec<Decision
     Ok(to_read.collect())
 }
 
+/// The one that it was decomposed from, else the active ones of the nearest epic that has any.
+pub(crate) fn specs_of(db: &Reader, task: &Task) -> Result<Vec<Spec>> {
+    let mut specs: Vec<_> = task
+        .spec_id
+        .map(|id| db.spec(id))
+        .transpose()?
+        .into_iter()
+        .collect();
+    specs.retain(|spec| spec.status.is_live());
+    for epic in hierarchy::lineage(db, task)?
+        .iter()
+        .filter(|card| card.kind == TaskType::Epic)
+    {
+        if specs.is_empty() {
+            specs.extend(
+                db.specs_of_epic(epic.id)?
+                    .into_iter()
+                    .filter(|spec| spec.status == SpecStatus::Active),
+            );
+        }
+    }
+    Ok(specs)
+}
+
 /// Builds the bundle from the store as it stands, and keeps it.
 pub(super) fn build(cx: &Mutation, task: &Task) -> Result<Grounding> {
     let earlier_tries = cx
@@ -51,25 +75,10 @@ pub(super) fn build(cx: &Mutation, task: &Task) -> Result<Grounding> {
         .map(|entry| format!("{}: {}", entry.decision_type, clipped(&entry.summary, 300)))
         .collect();
 
-    let mut specs: Vec<_> = task
-        .spec_id
-        .map(|id| cx.db.spec(id))
-        .transpose()?
-        .into_iter()
-        .collect();
-    specs.retain(|spec| spec.status.is_live());
     for epic in hierarchy::lineage(cx.db, task)?
         .iter()
         .filter(|card| card.kind == TaskType::Epic)
     {
-        if specs.is_empty() {
-            specs.extend(
-                cx.db
-                    .specs_of_epic(epic.id)?
-                    .into_iter()
-                    .filter(|spec| spec.status == SpecStatus::Active),
-            );
-        }
         for entry in cx
             .db
             .manifest_of_epic(epic.id)?
@@ -90,7 +99,7 @@ pub(super) fn build(cx: &Mutation, task: &Task) -> Result<Grounding> {
         uid: Uid::now_v7(),
         task_id: task.id,
         decisions: decisions_to_read(cx.db, task)?,
-        specifications: specs
+        specifications: specs_of(cx.db, task)?
             .into_iter()
             .map(|spec| SpecToRead {
                 id: spec.id,

@@ -118,3 +118,18 @@ pub(super) fn still_holds(start: &Workspace, here: &Path, tree_hash: &str) -> Re
         None => Ok(matches(&git::worktree(here)?.files)),
     }
 }
+
+/// The commit that the caller has checked out, by which `cleo why` finds the task again.
+pub(super) fn present_commit(cx: &Mutation) -> Result<Option<GitState>> {
+    let root = cx.project.root.clone();
+    if !git::is_repository(&root) {
+        return Ok(None);
+    }
+    let head_after = cx.unlocked("head".into(), move || {
+        Ok(crate::system::history::resolve(&root, "HEAD"))
+    })?;
+    Ok(Some(GitState {
+        head_after,
+        ..GitState::default()
+    }))
+}

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use cleo_model::approval::{Level, Role};
+use cleo_model::approval::Level;
 use cleo_model::decision::{
     Decision, DecisionEvidence, DecisionStatus, EvidenceType, Supersession,
 };
@@ -92,12 +92,7 @@ fn check_decisions(db: &Reader, decisions: &[Decision], recorded: &HashSet<Strin
             format!("the supersession links of {id} do not agree")
         })?;
 
-        let role = match status {
-            DecisionStatus::Proposed | DecisionStatus::Accepted => Role::Accepted,
-            DecisionStatus::Rejected => Role::Rejected,
-            DecisionStatus::Superseded => Role::Superseded,
-            DecisionStatus::Deprecated => Role::Deprecated,
-        };
+        let role = status.role();
         let has_approval =
             |level| approved.contains(&(decision.uid, role, Some(decision.content_hash()), level));
         let is_covered = decision
