@@ -64,7 +64,9 @@ pub fn main(args: Vec<OsString>) -> Exit {
 
 /// A program that asked for JSON gets an envelope for a mistyped flag too.
 fn usage_error(args: &[OsString], error: clap::Error) -> Exit {
-    let text = error.render().to_string();
+    let text = args.iter().fold(error.render().to_string(), |text, arg| {
+        cleo_ops::project::with_address_hidden(text, &arg.to_string_lossy())
+    });
     let shows_help =
         !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;
     let is_call = || {

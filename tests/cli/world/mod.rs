@@ -2,6 +2,7 @@
 
 mod lifecycle;
 mod run;
+mod server;
 mod sql;
 
 use std::fs;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 pub use lifecycle::{ADR_TEXT, Built};
 pub use run::{Ran, Run};
 use serde_json::Value;
+pub use server::{Cut, Server};
 pub use sql::on_server;
 
 /// A checkout. It starts as a git repository that lists the approver `tester`.

@@ -101,7 +101,9 @@ fn target(layout: &Layout, to: &str) -> Result<Location> {
     })?;
     // The variable may hold the password of the very server that is named without one.
     Ok(match Location::from_environment()? {
-        Some(named) if !address.has_password() && named.to_string() == address.to_string() => named,
+        Some(named) if address.password().is_none() && named.to_string() == address.to_string() => {
+            named
+        }
         _ => Location::Server(address.with_files_in(&layout.root)),
     })
 }
@@ -140,10 +142,8 @@ fn carry(cx: &Mutation, args: &Move, progress: Progress) -> Result<Moved> {
         ..cx.project.config.clone()
     };
     cx.write_file(&format!("{FOLDER}/config.toml"), config.text());
-    if Location::from_environment()?.is_some_and(|named| named.to_string() != to) {
-        cx.warn(format!(
-            "{URL_VARIABLE} names another store, and wins over the config; unset it"
-        ));
+    if let Some(warning) = what_is_left_to_do(&target.location)? {
+        cx.warn(warning);
     }
     let head = cx.db.head()?;
     Ok(Moved {
@@ -152,6 +152,19 @@ fn carry(cx: &Mutation, args: &Move, progress: Progress) -> Result<Moved> {
         journal_entries: head.seq,
         head: head.hash,
         kept,
+    })
+}
+
+/// For the next command to reach the new store.
+fn what_is_left_to_do(target: &Location) -> Result<Option<String>> {
+    Ok(match (Location::from_environment()?, target) {
+        (Some(named), _) if named.to_string() != target.to_string() => Some(format!(
+            "{URL_VARIABLE} names another store, and wins over the config; unset it"
+        )),
+        (None, Location::Server(address)) if address.password().is_some() => Some(
+            "the password was not saved; from now on give it in PGPASSWORD or ~/.pgpass".into(),
+        ),
+        _ => None,
     })
 }
 

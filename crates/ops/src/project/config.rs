@@ -70,7 +70,7 @@ impl Config {
 }
 
 fn check_address(url: &str) -> Result<()> {
-    if url.parse::<ServerAddress>()?.has_password() {
+    if url.parse::<ServerAddress>()?.password().is_some() {
         return Err(Code::ConfigError
             .because("database_url holds a password, and this file is meant to be committed")
             .fix("take it out, and give it in PGPASSWORD or ~/.pgpass; if it was committed, change it"));

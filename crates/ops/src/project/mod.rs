@@ -5,6 +5,7 @@ mod config;
 mod init;
 mod layout;
 mod location;
+mod passwords;
 pub(crate) mod snapshots;
 
 use std::path::{Path, PathBuf};
@@ -18,6 +19,8 @@ pub(crate) use init::{from_files_alone, prepare_folder};
 pub(crate) use layout::Layout;
 pub use location::Location;
 pub(crate) use location::URL_VARIABLE;
+pub use passwords::with_address_hidden;
+pub(crate) use passwords::without_passwords;
 
 use crate::prelude::*;
 
@@ -130,7 +133,7 @@ pub(crate) fn left_behind(db: &Reader) -> Result<Option<Error>> {
                 db.address()
             ))
             .fix(format!(
-                "take {FOLDER}/config.toml from the commit that records the move, and check {URL_VARIABLE}"
+                "pull the commit that records the move, or correct database_url in {FOLDER}/config.toml; {URL_VARIABLE} wins over it"
             ))
     }))
 }

@@ -87,7 +87,7 @@ fn supervise(
     let _ = child.wait();
     // A daemon that left the group may hold the pipe open for ever.
     let _ = drained.recv_timeout(Duration::from_millis(500));
-    let output = captured().text();
+    let output = crate::project::without_passwords(captured().text());
     Ok(Finished {
         exit_code,
         fault,

@@ -47,8 +47,8 @@ pub struct ServerAddress {
 }
 
 impl ServerAddress {
-    pub fn has_password(&self) -> bool {
-        self.parameters.contains_key("password")
+    pub fn password(&self) -> Option<&str> {
+        self.parameters.get("password").map(String::as_str)
     }
 
     pub fn with_files_in(mut self, folder: &Path) -> Self {
