@@ -205,6 +205,38 @@ fn a_path_may_be_spelled_in_any_way() {
 }
 
 #[test]
+fn a_glob_bears_on_the_files_that_it_matches_and_on_folders_that_may_hold_them() {
+    let globs = [
+        "**/*.rs",
+        "src/*/schema.{sql,json}",
+        "./src/web/",
+        "*.md",
+        "src/[a-d]b/q?.sql",
+    ];
+    let world = imported(&globs.map(|glob| ("Rule", glob, "So.")));
+    world.write("src/db/keep", "");
+
+    for (path, expected) in [
+        ("src/db/schema.sql", vec![2]),
+        ("src/db/q1.sql", vec![5]),
+        ("src/web/a.rs", vec![1, 3]),
+        ("README.md", vec![4]),
+        ("src/db/README.md", vec![]),
+        ("src/db", vec![1, 2, 5]),
+        ("src", vec![1, 2, 3, 5]),
+        (".", vec![1, 2, 3, 4, 5]),
+    ] {
+        let mut found = each(&context(&world, path), "id");
+        found.sort();
+        assert_eq!(
+            found,
+            Vec::from_iter(expected.iter().map(|number| format!("ADR-00{number}"))),
+            "{path}"
+        );
+    }
+}
+
+#[test]
 fn bad_input_is_named() {
     let world = imported(&[("Everything", "**", "So.")]);
     world

@@ -172,7 +172,7 @@ const OWN_FILES: [(&str, &str); 7] = [
     ),
     (
         ".codex/config.toml",
-        "# Ours\nmodel   = 'big'  # Mind\n\n[mcp_servers.docs]\nurl = \"https://example.com\"\n\n[tui]\nanimations = false\n# The end\n",
+        "# Ours\na.b = 1\nmodel   = 'big'  # Mind\na.c = 2\n\n[mcp_servers.docs]\nurl = \"https://example.com\"\n\n[tui]\nanimations = false\n# The end\n",
     ),
     (
         ".cursor/hooks.json",
@@ -240,6 +240,15 @@ fn empty_files_empty_folders_and_json_on_one_line_come_back_too() {
     );
     fs::create_dir_all(world.root.join(".github/workflows")).unwrap();
     fs::create_dir(world.root.join(".vscode")).unwrap();
+    let only_a_folder = World::without_approvers();
+    fs::create_dir(only_a_folder.root.join(".codex")).unwrap();
+    round_trip(&only_a_folder, &["setup"], || {
+        assert!(
+            only_a_folder
+                .read(".codex/hooks.json")
+                .contains("cleo hook")
+        );
+    });
 
     round_trip(&world, &EVERYTHING, || {
         assert!(

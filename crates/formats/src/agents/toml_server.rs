@@ -7,6 +7,9 @@ use super::{PROGRAM, malformed};
 
 const SERVERS: &str = "mcp_servers";
 
+/// Appended as text wherever that is valid, since the library regroups a file's dotted keys.
+const LAST_TABLE: &str = "\n\n[mcp_servers.cleo]\ncommand = \"cleo\"\nargs = [\"mcp\"]";
+
 pub fn add(text: &str) -> Result<String> {
     let mut document = parse(text)?;
     let mut headless = Table::new();
@@ -16,10 +19,13 @@ pub fn add(text: &str) -> Result<String> {
         .as_table_like_mut()
         .ok_or_else(|| malformed(format!("{SERVERS} is not a table")))?;
 
+    let (lines, line_end) = split_last_line_end(text);
+    let appended = format!("{lines}{LAST_TABLE}{line_end}");
     let args = value(Array::from_iter(["mcp"]));
     match servers.get_mut(PROGRAM) {
         Some(entry) if is_ours(entry) && !runs_mcp(entry) => entry["args"] = args,
         Some(_) => return Ok(text.to_owned()),
+        None if !text.is_empty() && parse(&appended).is_ok() => return Ok(appended),
         None => {
             let entry = Table::from_iter([("command", value(PROGRAM)), ("args", args)]);
             servers.insert(PROGRAM, Item::Table(entry));
@@ -34,6 +40,10 @@ pub fn remove(text: &str) -> Result<String> {
     let Some(servers) = servers.filter(|servers| servers.get(PROGRAM).is_some_and(is_ours)) else {
         return Ok(text.to_owned());
     };
+    let (lines, line_end) = split_last_line_end(text);
+    if let Some(before) = lines.strip_suffix(LAST_TABLE) {
+        return Ok(format!("{before}{line_end}"));
+    }
 
     // The library counts the comments above a table as part of it, but they are the user's.
     let entry = servers.remove(PROGRAM);
@@ -45,6 +55,11 @@ pub fn remove(text: &str) -> Result<String> {
         document.set_trailing(format!("{}\n{last}", comments.trim_end()));
     }
     Ok(document.to_string())
+}
+
+fn split_last_line_end(text: &str) -> (&str, &str) {
+    text.strip_suffix('\n')
+        .map_or((text, ""), |lines| (lines, "\n"))
 }
 
 fn parse(text: &str) -> Result<DocumentMut> {

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use cleo_model::decision::{Decision, DecisionStatus};
-use cleo_model::paths::Governed;
 
+use super::subject::Subject;
 use super::{locate, options};
 use crate::calling::OneOrMany;
 use crate::decisions::cascade;
@@ -79,17 +79,17 @@ fn context(cx: &Query, args: Paths) -> Result<Context> {
     Ok(Context {
         tokens: text.len().div_ceil(BYTES_PER_TOKEN),
         text,
-        paths,
+        paths: paths.into_iter().map(Subject::name).collect(),
         items,
         total: ids.len(),
     })
 }
 
-fn from_root(cx: &Query, given: &[String]) -> Result<Vec<String>> {
+fn from_root(cx: &Query, given: &[String]) -> Result<Vec<Subject>> {
     let (mut inside, mut outside) = (Vec::new(), Vec::new());
     for path in limits::lines("path", given)? {
         match locate::in_project(cx.project, &path) {
-            Some(path) => inside.push(path),
+            Some(path) => inside.push(Subject::new(&cx.project.root, path)),
             None => outside.push(path),
         }
     }
@@ -106,13 +106,11 @@ fn from_root(cx: &Query, given: &[String]) -> Result<Vec<String>> {
     Ok(inside)
 }
 
-/// The empty path is the project root, which holds all that is governed.
-fn covers(glob: &String, paths: &[String]) -> bool {
-    paths.iter().any(String::is_empty)
-        || Governed::new(std::slice::from_ref(glob)).covers_any(paths)
+fn covers(glob: &str, paths: &[Subject]) -> bool {
+    paths.iter().any(|path| path.is_governed_by(glob))
 }
 
-fn pausing(db: &Reader, paths: &[String]) -> Result<Vec<DecisionId>> {
+fn pausing(db: &Reader, paths: &[Subject]) -> Result<Vec<DecisionId>> {
     let ended = db.unreconciled_decisions()?.into_iter();
     let pausing = ended.filter(|decision| {
         decision.status == DecisionStatus::Superseded
@@ -122,7 +120,7 @@ fn pausing(db: &Reader, paths: &[String]) -> Result<Vec<DecisionId>> {
 }
 
 /// The longer its glob, the more a decision is about these very paths. Among equals, the newest first.
-fn governing(db: &Reader, paths: &[String]) -> Result<Vec<DecisionId>> {
+fn governing(db: &Reader, paths: &[Subject]) -> Result<Vec<DecisionId>> {
     let all = db.governed_paths()?;
     let mut verdicts = HashMap::with_capacity(all.len());
     let mut found = Vec::new();

@@ -7,6 +7,7 @@ mod locate;
 mod options;
 mod sandbox;
 pub mod setup;
+mod subject;
 
 pub use agent::{Agent, Moment};
 

@@ -77,19 +77,18 @@ impl Originals {
         }
     }
 
-    /// Removes the folders that held only this file, up to one that was there before.
-    pub fn prune_above(&mut self, file: &Path, root: &Path) {
-        let folders = file
-            .ancestors()
-            .skip(1)
-            .take_while(|folder| !root.starts_with(folder));
-        for folder in folders.filter(|folder| folder.exists()) {
-            let is_empty = files::names_in(folder).is_empty();
-            if !is_empty
-                || self.notes.empty_folders.remove(&self.key(folder))
-                || fs::remove_dir(folder).is_err()
-            {
-                break;
+    /// Removes the folders that held only these files, up to one that was there before.
+    pub fn prune_above<'a>(&mut self, files: impl Iterator<Item = &'a Path>, root: &Path) {
+        let above = files.flat_map(|file| file.ancestors().skip(1));
+        let folders: BTreeSet<_> = above.filter(|folder| !root.starts_with(folder)).collect();
+
+        // Inner ones first. Removing fails, as it should, for a folder that holds something.
+        for folder in folders.into_iter().rev() {
+            let key = self.key(folder);
+            if !self.notes.empty_folders.contains(&key) {
+                let _ = fs::remove_dir(folder);
+            } else if files::names_in(folder).is_empty() {
+                self.notes.empty_folders.remove(&key);
             }
         }
     }

@@ -147,8 +147,7 @@ impl Plan {
             return Ok(());
         }
         let outcome = steps::take_all(steps);
-        self.changed()
-            .for_each(|(file, _)| originals.prune_above(file, root));
+        originals.prune_above(self.changed().map(|(file, _)| file.as_path()), root);
         outcome.and_then(|()| originals.save())
     }
 
