@@ -22,7 +22,7 @@ pub fn stdin(most_bytes: u64) -> Result<String> {
             .because(format!("the input is larger than {} MiB", most_bytes >> 20))
             .fix("split it"));
     }
-    faithful(text::decode(&bytes), source)
+    text::decode(&bytes).exact(source)
 }
 
 /// `-` is standard input.
@@ -30,17 +30,8 @@ pub fn file(path: &Path) -> Result<String> {
     if path == Path::new("-") {
         stdin(limits::REQUEST_BYTES)
     } else {
-        faithful(text::read(path)?, path)
+        text::read(path)?.exact(path)
     }
-}
-
-fn faithful(decoded: text::Decoded, source: &Path) -> Result<String> {
-    if decoded.lossy {
-        return Err(Code::InvalidInput
-            .because(format!("{} is not UTF-8 text", source.display()))
-            .fix("save it as UTF-8"));
-    }
-    Ok(decoded.text)
 }
 
 /// A key's line itself, or the file that holds it.

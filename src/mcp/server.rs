@@ -69,7 +69,7 @@ fn as_agent(caller: Caller, client: Option<Implementation>) -> Caller {
     let given = client.map(|client| client.name).unwrap_or_default();
     let visible = given.chars().filter(|sign| !sign.is_control());
     let name: String = visible.take(CLIENT_NAME_CHARS).collect();
-    let name = Some(name.trim()).filter(|name| !name.is_empty());
+    let name = Caller::known_name(&name).or(Some(name.trim()).filter(|name| !name.is_empty()));
     Caller {
         actor: Actor::new(ActorKind::Agent, name.unwrap_or("agent")),
         agent_marker: Some("MCP"),

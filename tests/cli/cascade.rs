@@ -323,6 +323,7 @@ fn field_report_17_the_old_decision_holds_until_its_successor_is_approved() {
         .succeeds();
     world.cleo(&["adr", "sync"]).succeeds();
     assert_eq!(world.decision(&built.decision)["status"], "accepted");
+    assert_eq!(world.decision(&rejected)["supersedes"], json!([]));
     assert_eq!(world.task(&built.tasks[0])["needsReview"], false);
 
     assert_eq!(world.accept(&approved)["supersedesId"], built.decision);

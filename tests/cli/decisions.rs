@@ -382,6 +382,9 @@ fn a_person_alone_records_a_decision_in_three_commands() {
         json!({"level": "confirmed", "channel": "terminal", "by": "person"})
     );
     assert!(!world.root.join(".cleo/drafts/keep-one-file.md").exists());
+    world
+        .cleo(&["adr", "propose", &world.file_of("ADR-001")])
+        .exits(22);
     world.verifies();
 }
 

@@ -58,3 +58,15 @@ pub(crate) fn with_lf(text: &str) -> Cow<'_, str> {
         text.into()
     }
 }
+
+impl Decoded {
+    /// The text, for a caller that stores it and so cannot let a byte be replaced.
+    pub fn exact(self, source: &Path) -> Result<String> {
+        if self.lossy {
+            return Err(Code::InvalidInput
+                .because(format!("{} is not UTF-8 text", source.display()))
+                .fix("save it as UTF-8"));
+        }
+        Ok(self.text)
+    }
+}

@@ -6,10 +6,13 @@ mod guard;
 mod lifecycle;
 mod look;
 mod mcp;
+mod pipeline;
 mod project;
 mod prove;
+mod research;
 mod scripts;
 mod session;
+mod spec;
 mod store;
 mod work;
 

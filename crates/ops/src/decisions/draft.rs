@@ -127,7 +127,7 @@ fn submit(cx: &Mutation, args: Submit) -> Result<Submitted> {
         None => {
             let file = args.draft.map_or_else(|| only_draft(cx), Ok)?;
             let path = cx.project.root.join(file);
-            (cleo_formats::text::read(&path)?.text, Some(path))
+            (read_draft(cx, &path)?, Some(path))
         }
     };
     let document = adr::parse("", &content);
@@ -196,6 +196,25 @@ fn submit(cx: &Mutation, args: Submit) -> Result<Submitted> {
         proposed,
         made_from_draft: made,
     })
+}
+
+fn read_draft(cx: &Query, path: &std::path::Path) -> Result<String> {
+    if cx
+        .db
+        .decision_files()?
+        .iter()
+        .any(|file| cx.project.root.join(file) == path)
+    {
+        return Err(Code::IdCollision
+            .because(format!(
+                "{} is on record as a decision already",
+                path.display()
+            ))
+            .fix(
+                "`cleo adr list` shows its id; a person accepts a proposal with `cleo adr accept`",
+            ));
+    }
+    cleo_formats::text::read(path)?.exact(path)
 }
 
 fn only_draft(cx: &Query) -> Result<String> {

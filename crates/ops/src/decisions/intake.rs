@@ -209,3 +209,11 @@ pub(super) fn event_for(imported: &Decision) -> Event {
         _ => Event::DecisionImported,
     }
 }
+
+pub(super) fn ids_at(files: &[Paired], indexes: &[usize]) -> Vec<DecisionId> {
+    indexes
+        .iter()
+        .filter_map(|index| files.get(*index))
+        .map(|file| file.id)
+        .collect()
+}

@@ -2,6 +2,7 @@
 
 pub mod accept;
 pub(crate) mod cascade;
+mod disagreement;
 pub mod draft;
 pub mod end;
 pub(crate) mod governing;

@@ -56,6 +56,12 @@ pub(super) fn apply(cx: &Mutation, approval: &Approval) -> Result<Vec<Flag>> {
             }
         }
     }
+    // What a proposal meant to replace has by now been replaced, or never will be.
+    for role in [Role::Accepted, Role::Rejected] {
+        covered(cx.db, approval, role)?
+            .iter()
+            .try_for_each(|ruled| cx.db.drop_intended_supersessions(ruled.id))?;
+    }
     Ok(flags)
 }
 

@@ -1,17 +1,16 @@
-//! Reading the repository's ADR files, and settling where file and store disagree.
+//! Reading the repository's ADR files into the store.
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use cleo_formats::adr::{self, Record};
-use cleo_model::approval::{Action, Level, Request, Role};
-use cleo_model::decision::{Decision, DecisionStatus, Dialect, Supersession};
-use cleo_model::journal::Entity;
+use cleo_model::approval::{Level, Role};
+use cleo_model::decision::{DecisionStatus, Dialect, Supersession};
+
 use cleo_model::paths;
 
-use super::intake::{self, Paired};
+use super::intake::{self, Paired, ids_at};
 use super::proofs::{self, Claimed};
-use super::{cascade, projection, ruling, text};
+use super::{cascade, disagreement, ruling, text};
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SYNC];
@@ -98,10 +97,10 @@ pub(crate) fn sync_all(cx: &Mutation, only: Option<String>) -> Result<Synced> {
     link(cx, &files)?;
     apply_signatures(cx, &claims)?;
     for file in &files {
-        compare_status(cx, file, &files, &mut report)?;
+        disagreement::compare_status(cx, file, &files, &mut report)?;
     }
     if only.is_none() {
-        regenerate(cx, &files, &mut report)?;
+        disagreement::regenerate(cx, &files, &mut report)?;
     }
 
     report.total = files.len();
@@ -216,14 +215,6 @@ fn take_in(cx: &Mutation, file: &Paired, report: &mut Synced) -> Result<()> {
     Ok(())
 }
 
-fn ids_at(files: &[Paired], indexes: &[usize]) -> Vec<DecisionId> {
-    indexes
-        .iter()
-        .filter_map(|index| files.get(*index))
-        .map(|file| file.id)
-        .collect()
-}
-
 /// Takes in what files say replaces what, where that changes no status.
 fn link(cx: &Mutation, files: &[Paired]) -> Result<()> {
     for file in files {
@@ -316,165 +307,6 @@ fn apply_signatures(cx: &Mutation, claims: &[Claimed]) -> Result<()> {
                 )?;
             }
         }
-    }
-    Ok(())
-}
-
-/// The store's status wins. A file that is behind is rewritten; one that is ahead waits in the inbox.
-fn compare_status(
-    cx: &Mutation,
-    file: &Paired,
-    files: &[Paired],
-    report: &mut Synced,
-) -> Result<()> {
-    let decision = cx.db.decision(file.id)?;
-    let (path, id) = (&file.record.file, file.id);
-    match file.record.document.status {
-        Some(stated) if decision.status.precedes(stated) => {
-            let (action, command) = command_for(
-                &decision,
-                stated,
-                &ids_at(files, &file.record.superseded_by),
-            );
-            claim(
-                cx,
-                path,
-                &decision,
-                format!("{} is {stated}", decision.name()),
-                action,
-                command,
-            )?;
-            report.claimed.push(id);
-            return Ok(());
-        }
-        Some(stated) if stated != decision.status => {
-            cx.warn(format!(
-                "{path}: behind: it says {stated}, but {id} is {}",
-                decision.status
-            ));
-        }
-        _ => {}
-    }
-    if decision.is_approved() {
-        report.rewritten += usize::from(projection::write(cx, &decision)?);
-    }
-
-    if decision.status == DecisionStatus::Accepted {
-        let olds = cx
-            .db
-            .decisions_among(&ids_at(files, &file.record.supersedes))?;
-        for old in olds
-            .iter()
-            .filter(|old| old.status == DecisionStatus::Accepted)
-        {
-            let (action, command) = command_for(old, DecisionStatus::Superseded, &[id]);
-            claim(
-                cx,
-                path,
-                old,
-                format!("{id} supersedes {}", old.name()),
-                action,
-                command,
-            )?;
-            report.claimed.push(old.id);
-        }
-    }
-    Ok(())
-}
-
-/// The next act on the way from the decision's status to the stated one.
-fn command_for(
-    decision: &Decision,
-    stated: DecisionStatus,
-    successors: &[DecisionId],
-) -> (Action, String) {
-    let id = decision.id;
-    match (decision.status, stated) {
-        (_, DecisionStatus::Rejected) => (
-            Action::Reject,
-            format!("cleo adr reject {id} --reason REASON"),
-        ),
-        (DecisionStatus::Proposed, _) => (Action::Accept, format!("cleo adr accept {id}")),
-        (_, DecisionStatus::Deprecated) => (
-            Action::Deprecate,
-            format!("cleo adr deprecate {id} --reason REASON"),
-        ),
-        _ if successors.is_empty() => (
-            Action::Supersede,
-            format!("cleo adr supersede {id} --by ADR"),
-        ),
-        _ => {
-            let by: String = successors
-                .iter()
-                .map(|new| format!(" --by {new}"))
-                .collect();
-            (Action::Supersede, format!("cleo adr supersede {id}{by}"))
-        }
-    }
-}
-
-fn claim(
-    cx: &Mutation,
-    file: &str,
-    on: &Decision,
-    what: String,
-    action: Action,
-    command: String,
-) -> Result<()> {
-    cx.warn(format!(
-        "{file}: it says that {what}, which takes a person; {} stays {} until `{command}`",
-        on.id, on.status
-    ));
-    let subject = on.id.to_string();
-    if cx
-        .db
-        .requests()?
-        .iter()
-        .any(|request| request.subject == subject && request.command == command)
-    {
-        return Ok(());
-    }
-    cx.log(
-        Entity::Request,
-        &subject,
-        Event::ApprovalRequested,
-        json!({"action": action, "file": file}),
-    )?;
-    let summary = format!("The file says that {what}");
-    cx.db.put_request(&Request {
-        action,
-        subject,
-        summary,
-        command,
-        requested_by: file.to_owned(),
-        requested_at: cx.now(),
-    })
-}
-
-/// A missing file never deletes a record. Cleo's own files are written again.
-fn regenerate(cx: &Mutation, files: &[Paired], report: &mut Synced) -> Result<()> {
-    let read: HashSet<_> = files.iter().map(|file| file.id).collect();
-    for decision in cx
-        .db
-        .all_decisions()?
-        .iter()
-        .filter(|decision| !read.contains(&decision.id))
-    {
-        match decision.dialect {
-            Dialect::Own => report.rewritten += usize::from(projection::write(cx, decision)?),
-            Dialect::Foreign => cx.warn(format!(
-                "{}: missing here; {} stays on record",
-                decision.file, decision.id
-            )),
-        }
-    }
-    for record in cx
-        .db
-        .approvals()?
-        .iter()
-        .filter(|record| record.action.is_on_decisions())
-    {
-        report.rewritten += usize::from(projection::write_beside(cx, record)?);
     }
     Ok(())
 }

@@ -212,7 +212,8 @@ fn drift(review: &Review, filed: &Filed) -> Result<Option<Finding>> {
         .claims
         .iter()
         .any(|claim| claim.names(filed.uid, Role::Accepted));
-    if !was_edited && !(has_approval && filed.status == DecisionStatus::Accepted) {
+    let must_match = was_edited || has_approval && filed.status == DecisionStatus::Accepted;
+    if !must_match {
         return Ok(None);
     }
 

@@ -3,6 +3,8 @@
 use cleo_model::actor::{Actor, ActorKind};
 use cleo_model::{Result, SessionId, limits};
 
+const UNNAMED_AGENT: &str = "agent";
+
 /// Variables that coding agents set for the commands they run, with the agent's name.
 const AGENT_MARKERS: &[(&str, &str)] = &[
     ("CLAUDECODE", "claude"),
@@ -17,7 +19,7 @@ const AGENT_MARKERS: &[(&str, &str)] = &[
     ("COPILOT_AGENT", "copilot"),
     ("OPENCODE", "opencode"),
     ("CLINE_ACTIVE", "cline"),
-    ("AI_AGENT", "agent"),
+    ("AI_AGENT", UNNAMED_AGENT),
 ];
 
 #[derive(Clone, Debug)]
@@ -29,6 +31,20 @@ pub struct Caller {
 }
 
 impl Caller {
+    /// What a known agent is called in its shell, so that it holds the same claims over MCP.
+    pub fn known_name(client: &str) -> Option<&'static str> {
+        let client = client.to_lowercase();
+        let mut names = AGENT_MARKERS
+            .iter()
+            .map(|(_, name)| *name)
+            .filter(|name| *name != UNNAMED_AGENT);
+        names.find(|name| {
+            client
+                .split(|sign: char| !sign.is_alphanumeric())
+                .any(|word| word == *name)
+        })
+    }
+
     /// A script with no terminal is recorded as an agent, under the account's name.
     pub fn from_environment(has_terminal: bool) -> Result<Self> {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());

@@ -18,6 +18,7 @@ pub mod next;
 pub mod read;
 pub mod relate;
 pub mod review;
+mod safeguards;
 pub mod update;
 pub mod verify;
 pub mod view;

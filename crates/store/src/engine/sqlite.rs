@@ -109,8 +109,9 @@ impl Engine for Sqlite {
 
     fn begin(&self, access: Access) -> Result<Timestamp> {
         self.script(match access {
-            Access::Read => "BEGIN",
-            Access::Write => "BEGIN IMMEDIATE",
+            // A reader seldom wants a page twice, and fresh memory for each costs more than reading it.
+            Access::Read => "PRAGMA cache_size = 64; BEGIN",
+            Access::Write => "PRAGMA cache_size = -16000; BEGIN IMMEDIATE",
         })?;
         self.has_written
             .set(self.has_written.get() || access == Access::Write);

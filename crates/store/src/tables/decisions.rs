@@ -2,7 +2,7 @@
 
 use cleo_model::approval::Level;
 use cleo_model::decision::{Decision, DecisionEvidence, DecisionStatus, Supersession};
-use cleo_model::{DecisionId, Result, TaskId, Uid};
+use cleo_model::{Code, DecisionId, Result, TaskId, Uid};
 
 use crate::column::params;
 use crate::filter::{Conditions, Found, Window, among};
@@ -63,6 +63,11 @@ pub struct DecisionFilter {
 impl Reader<'_> {
     pub fn decision(&self, id: DecisionId) -> Result<Decision> {
         self.by_id(id, "cleo adr list")
+            .map_err(|error| match error.code {
+                Code::NotFound => error
+                    .fix("`cleo adr list` shows those on record; `cleo adr sync` reads new files"),
+                _ => error,
+            })
     }
 
     pub fn decision_by_uid(&self, uid: Uid) -> Result<Option<Decision>> {
