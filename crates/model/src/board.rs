@@ -86,24 +86,36 @@ pub struct Rank {
     pub abandoned: bool,
 }
 
-/// Pairs sorted by their first id, so that an id's partners are one slice.
-struct Edges(Vec<(TaskId, TaskId)>);
+/// For each card, by its place on the board, the tasks that its edges lead to.
+struct Edges {
+    starts: Vec<u32>,
+    targets: Vec<TaskId>,
+}
 
 impl Edges {
-    fn new(pairs: impl Iterator<Item = (TaskId, TaskId)>) -> Self {
-        let mut pairs: Vec<_> = pairs.collect();
-        pairs.sort_unstable_by_key(|(from, to)| {
-            u64::from(from.number()) << 32 | u64::from(to.number())
-        });
-        Self(pairs)
+    /// An edge from a task without a card is left out.
+    fn new(cards: &[Card], pairs: impl Iterator<Item = (TaskId, TaskId)>) -> Self {
+        let mut placed: Vec<_> = pairs
+            .filter_map(|(from, to)| Some((place(cards, from)? as u32, to)))
+            .collect();
+        placed.sort_unstable_by_key(|(from, to)| u64::from(*from) << 32 | u64::from(to.number()));
+
+        let mut starts = Vec::with_capacity(cards.len() + 1);
+        for (edge, (from, _)) in (0..).zip(&placed) {
+            starts.resize(starts.len().max(*from as usize + 1), edge);
+        }
+        starts.resize(cards.len() + 1, placed.len() as u32);
+        Self {
+            starts,
+            targets: placed.into_iter().map(|(_, to)| to).collect(),
+        }
     }
 
-    fn from(&self, id: TaskId) -> impl Iterator<Item = TaskId> {
-        let start = self.0.partition_point(|(from, _)| *from < id);
-        let pairs = self.0[start..]
-            .iter()
-            .take_while(move |(from, _)| *from == id);
-        pairs.map(|(_, to)| *to)
+    fn from(&self, cards: &[Card], id: TaskId) -> impl Iterator<Item = TaskId> {
+        let range = place(cards, id).map_or(0..0, |at| {
+            self.starts[at] as usize..self.starts[at + 1] as usize
+        });
+        self.targets[range].iter().copied()
     }
 }
 
@@ -133,9 +145,12 @@ impl Board {
 
         let open = cards.iter().filter(|card| !card.status.is_terminal());
         Self {
-            waits_for: Edges::new(dependencies.iter().copied()),
-            frees: Edges::new(dependencies.iter().map(|(task, on)| (*on, *task))),
-            children: Edges::new(open.filter_map(|card| Some((card.parent?, card.id)))),
+            waits_for: Edges::new(&cards, dependencies.iter().copied()),
+            frees: Edges::new(&cards, dependencies.iter().map(|(task, on)| (*on, *task))),
+            children: Edges::new(
+                &cards,
+                open.filter_map(|card| Some((card.parent?, card.id))),
+            ),
             cards,
             restraints,
             now,
@@ -182,10 +197,13 @@ impl Board {
             let gated = ancestor
                 .filter(|id| card.kind != TaskType::Discovery && restraints.gated.contains(id));
 
-            let waits = self.waits_for.from(above.id).map(move |on| Hold::Waits {
-                on,
-                through: ancestor,
-            });
+            let waits = self
+                .waits_for
+                .from(&self.cards, above.id)
+                .map(move |on| Hold::Waits {
+                    on,
+                    through: ancestor,
+                });
             waits
                 .chain(suspended.filter(|hold| Some(*hold) != paused))
                 .chain(blocked.map(|ancestor| Hold::AncestorBlocked { ancestor }))
@@ -209,6 +227,8 @@ impl Board {
     pub fn is_ready(&self, card: &Card) -> bool {
         card.kind != TaskType::Epic
             && (card.status == TaskStatus::Ready || self.is_abandoned(card))
+            // Most tasks that are held wait for a dependency of their own, which is quick to see.
+            && self.waits_for.from(&self.cards, card.id).next().is_none()
             && self.holds_on(card).next().is_none()
     }
 
@@ -218,15 +238,20 @@ impl Board {
             self.card(*id)
                 .is_some_and(|card| !card.status.is_terminal())
         };
-        let mut found: Vec<_> = self.frees.from(id).filter(is_open).take(most).collect();
+        let mut found: Vec<_> = self
+            .frees
+            .from(&self.cards, id)
+            .filter(is_open)
+            .take(most)
+            .collect();
 
         let mut next = 0;
         while let Some(&waiting) = found.get(next) {
             for further in self
                 .frees
-                .from(waiting)
+                .from(&self.cards, waiting)
                 .filter(is_open)
-                .chain(self.children.from(waiting))
+                .chain(self.children.from(&self.cards, waiting))
             {
                 if found.len() >= most {
                     return found;
@@ -268,11 +293,17 @@ impl Board {
     }
 }
 
-fn find(cards: &[Card], id: TaskId) -> Option<&Card> {
+fn place(cards: &[Card], id: TaskId) -> Option<usize> {
     // Where no id is missing before it, a card's place follows from its id.
-    let place = id.number().checked_sub(cards.first()?.id.number())? as usize;
-    let guess = cards.get(place).filter(|card| card.id == id);
-    guess.or_else(|| cards.get(cards.binary_search_by_key(&id, |card| card.id).ok()?))
+    let guess = id.number().checked_sub(cards.first()?.id.number())? as usize;
+    match cards.get(guess) {
+        Some(card) if card.id == id => Some(guess),
+        _ => cards.binary_search_by_key(&id, |card| card.id).ok(),
+    }
+}
+
+fn find(cards: &[Card], id: TaskId) -> Option<&Card> {
+    cards.get(place(cards, id)?)
 }
 
 impl Rank {

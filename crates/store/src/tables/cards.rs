@@ -1,10 +1,7 @@
 //! Cards: as much of each task as readiness and rank need.
 //!
 //! Ranking reads a card for every open task, and fetching rows column by column would be most of
-//! its time. So each task carries its card packed into words, and a query joins them into one row.
-
-use std::iter::Peekable;
-use std::str::SplitAsciiWhitespace;
+//! its time. So each task carries its card packed into one word, and a query joins them into one row.
 
 use cleo_model::board::Card;
 use cleo_model::task::Task;
@@ -16,52 +13,46 @@ use crate::engine::Value;
 use crate::filter::among;
 use crate::transaction::Reader;
 
-type Words<'a> = Peekable<SplitAsciiWhitespace<'a>>;
+const MINUTE_MILLIS: i64 = 60_000;
 
-/// Stands for no parent, and for no lease.
-const NONE: &str = "-";
-
+/// Hexadecimal fields: id and parent (8 digits each, 0 for none); type, status and priority (1 each,
+/// by their place in the enum); the minute of creation (8); then the end of the lease, if there is one.
 pub(super) fn pack(task: &Task) -> String {
     let card = Card::from(task);
-    let parent = card
-        .parent
-        .map_or(NONE.into(), |parent| parent.number().to_string());
-    let lease = card
-        .lease_expires_at
-        .map_or(NONE.into(), |end| end.millis().to_string());
-    let Card {
-        kind,
-        status,
-        priority,
-        ..
-    } = card;
-    // Padded, so that the index holds cards in the order of their ids and they need no sorting.
     format!(
-        "{:07} {parent} {kind} {status} {priority} {} {lease}",
+        "{:08x}{:08x}{:x}{:x}{:x}{:08x}{}",
         card.id.number(),
-        card.created_at.millis()
+        card.parent.map_or(0, TaskId::number),
+        card.kind as u8,
+        card.status as u8,
+        card.priority as u8,
+        u32::try_from(card.created_at.millis() / MINUTE_MILLIS).unwrap_or(0),
+        card.lease_expires_at
+            .map(|end| format!("{:x}", end.millis()))
+            .unwrap_or_default(),
     )
 }
 
-fn unpack_card(words: &mut Words) -> Option<Card> {
-    fn optional<T>(word: &str, read: impl Fn(&str) -> Option<T>) -> Option<Option<T>> {
-        if word == NONE {
-            Some(None)
-        } else {
-            read(word).map(Some)
-        }
+fn unpack(word: &str) -> Option<Card> {
+    fn keyword<T: Keyword>(place: u32) -> Option<T> {
+        T::ALL.get(place as usize).copied()
     }
-    let id = |word: &str| word.parse().ok().map(TaskId::from_number);
-    let time = |word: &str| word.parse().ok().map(Timestamp::from_millis);
+    let field =
+        |start: usize, width: usize| u32::from_str_radix(word.get(start..start + width)?, 16).ok();
 
     Some(Card {
-        id: id(words.next()?)?,
-        parent: optional(words.next()?, id)?,
-        kind: Keyword::exactly(words.next()?)?,
-        status: Keyword::exactly(words.next()?)?,
-        priority: Keyword::exactly(words.next()?)?,
-        created_at: time(words.next()?)?,
-        lease_expires_at: optional(words.next()?, time)?,
+        id: TaskId::from_number(field(0, 8)?),
+        parent: Some(field(8, 8)?)
+            .filter(|number| *number > 0)
+            .map(TaskId::from_number),
+        kind: keyword(field(16, 1)?)?,
+        status: keyword(field(17, 1)?)?,
+        priority: keyword(field(18, 1)?)?,
+        created_at: Timestamp::from_millis(i64::from(field(19, 8)?) * MINUTE_MILLIS),
+        lease_expires_at: match word.get(27..)? {
+            "" => None,
+            end => Some(Timestamp::from_millis(i64::from_str_radix(end, 16).ok()?)),
+        },
     })
 }
 
@@ -95,33 +86,45 @@ impl Reader<'_> {
 
     /// In order.
     fn cards_where(&self, condition: &str) -> Result<Vec<Card>> {
-        let mut cards = self.unpack(
-            &format!("SELECT string_agg(card, ' ') FROM tasks WHERE {condition}"),
-            unpack_card,
-        )?;
-        cards.sort_by_key(|card| card.id);
-        Ok(cards)
-    }
-
-    /// The records in a query's one value, each of which `read` takes from its words.
-    pub(super) fn unpack<T>(
-        &self,
-        sql: &str,
-        read: impl Fn(&mut Words) -> Option<T>,
-    ) -> Result<Vec<T>> {
-        let mut records = Vec::new();
-        self.engine.query(sql, &[], &mut |row| {
-            if let Value::Text(text) = row.value(0)? {
-                let mut words = text.split_ascii_whitespace().peekable();
-                while words.peek().is_some() {
-                    records.push(
-                        read(&mut words)
-                            .ok_or_else(|| unreadable("a task's card or dependency"))?,
+        let sql = format!("SELECT string_agg(card, ' ') FROM tasks WHERE {condition}");
+        let mut cards = Vec::new();
+        self.engine.query(&sql, &[], &mut |row| {
+            if let Value::Text(words) = row.value(0)? {
+                for word in words.split(' ') {
+                    cards.push(
+                        unpack(word).ok_or_else(|| unreadable(format!("the card {word:.80}")))?,
                     );
                 }
             }
             Ok(())
         })?;
-        Ok(records)
+        cards.sort_unstable_by_key(|card| card.id);
+        Ok(cards)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cleo_model::task::{Priority, TaskStatus, TaskType};
+
+    use super::*;
+
+    /// Stored cards hold these places, so a new variant must go last, or come with a migration.
+    #[test]
+    fn the_places_that_cards_store_do_not_move() {
+        fn places<T: Keyword>() -> String {
+            assert!(T::ALL.len() <= 16);
+            T::ALL
+                .iter()
+                .map(|word| word.as_str())
+                .collect::<Vec<_>>()
+                .join(" ")
+        }
+        assert!(places::<TaskType>().starts_with("epic task subtask bug discovery"));
+        assert!(places::<Priority>().starts_with("critical high medium low"));
+        assert!(places::<TaskStatus>().starts_with(
+            "draft sized ready in_progress verification_pending verified approval_pending done \
+             blocked aborted:needs-discovery failed superseded cancelled"
+        ));
     }
 }

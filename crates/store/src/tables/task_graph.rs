@@ -1,9 +1,10 @@
 //! Dependencies and relations between tasks.
 
 use cleo_model::task::Relation;
-use cleo_model::{Result, TaskId};
+use cleo_model::{Numbered, Result, TaskId};
 
-use crate::column::params;
+use crate::column::{params, unreadable};
+use crate::engine::Value;
 use crate::filter::among;
 use crate::record::record;
 use crate::transaction::{Reader, Writer};
@@ -13,10 +14,19 @@ record!(Relation, "task_relations", { task_id, kind as "type", other_id });
 impl Reader<'_> {
     /// Each pair is a task and one that it depends on. One row holds them all, as with cards.
     pub fn all_dependencies(&self) -> Result<Vec<(TaskId, TaskId)>> {
-        let sql = "SELECT string_agg(task_id || ' ' || depends_on_id, ' ') FROM task_dependencies";
-        self.unpack(sql, |words| {
-            Some((words.next()?.parse().ok()?, words.next()?.parse().ok()?))
-        })
+        let sql =
+            "SELECT string_agg(task_id, ''), string_agg(depends_on_id, '') FROM task_dependencies";
+        let mut pairs = Vec::new();
+        self.engine.query(sql, &[], &mut |row| {
+            if let (Value::Text(tasks), Value::Text(awaited)) = (row.value(0)?, row.value(1)?) {
+                let id = |number: &str| number.parse().map(TaskId::from_number).map_err(unreadable);
+                for (task, on) in tasks.split('T').zip(awaited.split('T')).skip(1) {
+                    pairs.push((id(task)?, id(on)?));
+                }
+            }
+            Ok(())
+        })?;
+        Ok(pairs)
     }
 
     pub fn dependencies_of(&self, tasks: &[TaskId]) -> Result<Vec<(TaskId, TaskId)>> {
