@@ -293,3 +293,38 @@ fn odd_repositories_work_or_say_why_not() {
     plain.cleo(&["init"]).succeeds();
     plain.cleo(&["check"]).exits(5).says("git init");
 }
+
+#[test]
+fn an_approval_is_neither_slipped_in_nor_stripped_out() {
+    let (world, built) = project(World::on_sqlite());
+    let file = world.file_of(&built.decision);
+    let text = world.read(&file);
+    let approvals = &text[text.find("approvals:").unwrap()..text.rfind("---\n\n#").unwrap()];
+
+    let slipped = branch(&world, "slipped");
+    let unsigned =
+        approvals[..approvals.find("    signature:").unwrap()].replace("signed", "confirmed");
+    let deprecation = unsigned
+        .replace("accepted", "deprecated")
+        .replace("accept", "deprecate");
+    slipped.edit(&file, "approvals:\n", &deprecation);
+    checked(&slipped)
+        .exits(92)
+        .says("(deprecate) is not signed by an approver");
+
+    let stripped = branch(&world, "stripped");
+    stripped.edit(&file, approvals, "");
+    checked(&stripped)
+        .exits(93)
+        .says("removes the approval (accept)");
+}
+
+#[test]
+fn against_a_base_a_file_counts_before_git_knows_it() {
+    let (world, _) = project(World::new());
+    world.write("src/db/new.rs", "fine();\ntwo.unwrap();\n");
+    world
+        .cleo(&["check", "--base", "main"])
+        .exits(6)
+        .says("src/db/new.rs:2");
+}

@@ -103,7 +103,8 @@ impl Review<'_> {
 }
 
 pub(super) fn check(review: &Review) -> Result<Vec<Finding>> {
-    let mut findings = void_signatures(review);
+    let mut findings = new_approvals(review)?;
+    findings.extend(lost_approvals(review));
     for filed in &review.after.decisions {
         findings.extend(match drift(review, filed)? {
             None => status_claim(review, filed)?,
@@ -119,22 +120,62 @@ fn is_touched(review: &Review, file: &str) -> bool {
     review.changed.iter().any(|changed| changed == file)
 }
 
-fn void_signatures(review: &Review) -> Vec<Finding> {
-    let new_claims = review.after.claims.iter().filter(|claim| {
-        claim.says_signed() && is_touched(review, &claim.file) && !review.is_at_base(claim)
-    });
-    let void = |claim: &Claimed| {
+/// Once merged, an approval is believed, so each must verify as it comes in, whatever it is for.
+fn new_approvals(review: &Review) -> Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    let is_new = |claim: &&Claimed| is_touched(review, &claim.file) && !review.is_at_base(claim);
+    for claim in review.after.claims.iter().filter(is_new) {
+        let what = format!("its approval ({:.20})", claim.note.action);
+        let cause = match (review.signer(claim), review.trust(claim)?) {
+            (Err(void), _) if claim.says_signed() => {
+                format!("{what} does not verify: {}", void.message)
+            }
+            (_, Trust::Refused) => {
+                format!("{what} is not signed by an approver that the base lists")
+            }
+            (_, Trust::Unproved) => {
+                review
+                    .cx
+                    .warn(format!("{}: nothing here proves {what}", claim.file));
+                continue;
+            }
+            (_, Trust::Proved) => continue,
+        };
+        let fix = "take the approval out of the file, and have an approver give it with --key";
+        findings.push(Rule::Approval.broken(Some(&claim.file), cause, fix.into()));
+    }
+    Ok(findings)
+}
+
+/// Without its signature, a decision would arrive in every later clone as merely imported.
+fn lost_approvals(review: &Review) -> Vec<Finding> {
+    let is_lost = |claim: &&Claimed| {
+        let is_same = |kept: &Claimed| {
+            kept.note.statement == claim.note.statement
+                && kept.note.signature == claim.note.signature
+        };
+        claim.says_signed()
+            && is_touched(review, &claim.file)
+            && !review.after.claims.iter().any(is_same)
+    };
+    let finding = |claim: &Claimed| {
         let cause = format!(
-            "its approval does not verify: {}",
-            review.signer(claim).err()?.message
+            "the change removes the approval ({:.20}) that {:.80} signed",
+            claim.note.action, claim.note.by
         );
-        Some(Rule::Approval.broken(
+        Rule::Drift.broken(
             Some(&claim.file),
             cause,
-            "take the approval out; cleo writes one when a person gives it".into(),
-        ))
+            "take the approval back from the base".into(),
+        )
     };
-    new_claims.filter_map(void).collect()
+    review
+        .base
+        .claims
+        .iter()
+        .filter(is_lost)
+        .map(finding)
+        .collect()
 }
 
 /// A status that the change gives a decision needs a person behind it.

@@ -91,14 +91,20 @@ fn diff(root: &Path, from: &Revision, to: &Revision, options: &[&str]) -> Result
 
 /// Both names of a renamed file are among them.
 pub fn changed_paths(root: &Path, from: &Revision, to: &Revision) -> Result<Vec<String>> {
-    Ok(names(&diff(
-        root,
-        from,
-        to,
-        &["--name-only", "--no-renames", "-z"],
-    )?)
-    .map(str::to_owned)
-    .collect())
+    let tracked = diff(root, from, to, &["--name-only", "--no-renames", "-z"])?;
+    Ok(names(&tracked)
+        .map(str::to_owned)
+        .chain(untracked(root, to)?)
+        .collect())
+}
+
+/// The new files of a working tree, which no diff shows.
+fn untracked(root: &Path, revision: &Revision) -> Result<Vec<String>> {
+    if !matches!(revision, Revision::Worktree) {
+        return Ok(Vec::new());
+    }
+    let listing = output(git(root).args(["ls-files", "--others", "--exclude-standard", "-z"]))?;
+    Ok(names(&listing).map(str::to_owned).collect())
 }
 
 /// Every line of a file that moved counts as added, since it is new where it now stands.
@@ -150,6 +156,23 @@ pub fn added_lines(
         }
     }
     added.retain(|line| !binary.contains(&line.file));
+
+    for file in untracked(root, to)?
+        .into_iter()
+        .filter(|file| is_wanted(file))
+    {
+        let content = cleo_formats::text::read(&root.join(&file))
+            .map(|read| read.text)
+            .unwrap_or_default();
+        let lines = content.lines().zip(1..);
+        if !content.contains('\0') {
+            added.extend(lines.map(|(text, number)| AddedLine {
+                file: file.clone(),
+                number,
+                text: text.into(),
+            }));
+        }
+    }
     Ok(added)
 }
 
@@ -179,7 +202,9 @@ pub fn export(
         ),
     };
     let is_plain = |path: &&str| !path.contains('\n') && !path.split('/').any(|part| part == "..");
+    let new_files = untracked(root, revision)?;
     let paths: Vec<_> = names(&listing)
+        .chain(new_files.iter().map(String::as_str))
         .filter(is_plain)
         .filter(|path| is_wanted(path))
         .collect();
