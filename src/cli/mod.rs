@@ -41,7 +41,7 @@ Scripts    call  batch  operations  audit
 ";
 
 #[derive(Parser)]
-#[command(name = "cleo", version, override_help = OVERVIEW, arg_required_else_help = true)]
+#[command(name = "cleo", bin_name = "cleo", version, override_help = OVERVIEW, arg_required_else_help = true)]
 struct Cli {
     #[command(flatten)]
     globals: Globals,

@@ -467,3 +467,26 @@ fn control_characters_cannot_redraw_the_question() {
         .says("\\u{1b}[2K");
     assert_eq!(world.decision(&decision)["drifted"], false);
 }
+
+#[test]
+fn leaving_the_epic_is_no_way_past_its_gate() {
+    let gate = Gate::new();
+    let task = gate
+        .world
+        .add(json!({"title": "Eager", "parent": gate.epic}));
+    gate.world.cleo(&["update", &task, "--no-parent"]).exits(65);
+    gate.world.cleo(&["start", &task]).exits(80);
+}
+
+#[test]
+fn a_proposal_that_lost_a_section_is_not_accepted_even_after_a_sync() {
+    let gate = Gate::new();
+    gate.world
+        .edit(&gate.world.file_of("ADR-001"), "## Rationale\n", "");
+    gate.world.cleo(&["adr", "sync"]).succeeds();
+    gate.accepting()
+        .signed()
+        .exits(6)
+        .says("no text under: Rationale");
+    gate.is_shut();
+}

@@ -335,3 +335,20 @@ fn field_report_17_the_old_decision_holds_until_its_successor_is_approved() {
     );
     is_paused(&world, &built.tasks[0]);
 }
+
+#[test]
+fn dropping_an_epic_ends_its_pipeline() {
+    let world = World::new();
+    let decision = world.accepted("Keep one file");
+    world.supersede(&decision);
+    world
+        .cleo(&["reconcile", &decision, "--drop", "T001"])
+        .signed()
+        .succeeds()
+        .never_says("resumed");
+    assert_eq!(
+        world.ok("pipeline.show", json!({"epicId": "T001"}))["status"],
+        "cancelled"
+    );
+    world.verifies();
+}

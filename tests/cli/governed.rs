@@ -540,3 +540,72 @@ fn outside_git_a_governed_task_says_what_it_needs() {
         .add(json!({"title": "Prove it", "governed": true, "size": "S", "checks": check("true")}));
     world.cleo(&["claim", &task]).exits(5).says("git init");
 }
+
+#[test]
+fn starting_over_hides_no_change_from_the_boundary_or_the_person() {
+    let world = World::new();
+    world.commit();
+    let task = world.governed_in_hand(check("true"));
+    let start_over = || {
+        world.cleo(&["review", &task, "--effort", "S"]).succeeds();
+        world.cleo(&["claim", &task]).succeeds();
+    };
+    (0..9).for_each(|n| world.write(&format!("file{n}"), ""));
+    world
+        .cleo(&["abort", &task, "--reason", "Too much"])
+        .succeeds();
+    start_over();
+    world
+        .cleo(&["verify", &task])
+        .exits(6)
+        .says("9 files changed");
+
+    world.commit();
+    start_over();
+    world.cleo(&["verify", &task]).exits(65);
+    world
+        .cleo(&["approve", &task])
+        .signed()
+        .succeeds()
+        .says("an earlier try saw changes in file0, file1");
+}
+
+#[test]
+fn an_approved_task_keeps_the_text_that_was_approved() {
+    let world = World::new();
+    let task = verified(&world);
+    world.cleo(&["approve", &task]).signed().succeeds();
+    world
+        .cleo(&["update", &task, "--title", "Something else"])
+        .exits(83)
+        .says("approved as it reads");
+    world
+        .cleo(&["update", &task, "-l", "shipped", "--note", "Live"])
+        .succeeds();
+}
+
+#[test]
+fn work_below_a_task_becomes_governed_with_it() {
+    let world = World::new();
+    let epic = world.epic();
+    let [waiting, started] =
+        ["Waiting", "Started"].map(|title| world.add(json!({"title": title, "parent": epic})));
+    world.cleo(&["start", &started]).succeeds();
+    world
+        .cleo(&["update", &epic, "--governed"])
+        .succeeds()
+        .says("T003 is in_progress, so it stays plain");
+    world.cleo(&["done", &waiting]).exits(83);
+    world.verifies();
+}
+
+#[test]
+fn a_request_leaves_the_inbox_when_it_can_no_longer_be_met() {
+    let world = World::new();
+    let task = verified(&world);
+    world.cleo(&["approve", &task]).exits(65);
+    world
+        .cleo(&["abort", &task, "--reason", "Wrong after all"])
+        .succeeds();
+    assert_eq!(world.ok("admin.inbox", json!({}))["total"], 0);
+}

@@ -154,7 +154,7 @@ fn without_a_project_the_hooks_are_silent() {
 
 #[test]
 fn a_missing_store_is_told_at_the_start_and_blocks_no_edit() {
-    let clone = World::new().clone_as("clone");
+    let clone = World::on_sqlite().clone_as("clone");
     let ran = hook(&clone, "claude", "start", "{}");
     assert!(text_for("claude", "SessionStart", &ran).contains("run `cleo init`"));
     assert_eq!(
@@ -167,7 +167,7 @@ fn a_missing_store_is_told_at_the_start_and_blocks_no_edit() {
 
 #[test]
 fn an_agent_in_a_linked_worktree_reaches_the_store_and_hears_how_to_allow_it() {
-    let world = World::new();
+    let world = World::on_sqlite();
     world.built();
     world.git(&[
         "worktree",

@@ -198,6 +198,13 @@ fn the_caller_is_named_by_cleo_agent_or_else_by_the_client() {
 }
 
 #[test]
+fn a_known_client_goes_by_the_name_that_its_shell_has() {
+    let names = ["claude-code", "codex-mcp-client", "Gemini CLI", "my-agent"]
+        .map(cleo_ops::project::Caller::known_name);
+    assert_eq!(names, [Some("claude"), Some("codex"), Some("gemini"), None]);
+}
+
+#[test]
 fn a_dry_run_server_stores_nothing() {
     let world = World::new();
     let mut client = Bare::to(world.command(CLEO).args(["mcp", "--dry-run"]), STATELESS);

@@ -441,7 +441,7 @@ fn with_no_name_it_takes_the_agents_that_the_repository_uses() {
 
 #[test]
 fn in_a_linked_worktree_machine_paths_are_said_and_not_written() {
-    let world = World::without_approvers();
+    let world = World::on_sqlite();
     let worktree = world.worktree("side");
     let roots = format!("writable_roots = [\"{}/.cleo\"", world.root.display());
     worktree.cleo(&EVERYTHING).succeeds().says(&roots);

@@ -1,6 +1,6 @@
 //! Tasks: one model for epics, plain work and governed work.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -124,6 +124,8 @@ pub struct Workspace {
     pub head: Option<String>,
     /// The files that already differed from `head`, with their content's id.
     pub dirty: BTreeMap<String, String>,
+    /// What changed during earlier tries, here or in another worktree.
+    pub earlier_changes: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -203,7 +205,7 @@ impl Task {
             _ => (self.claimed_by, self.lease, self.lease_expires_at) = (None, None, None),
         }
         if status == Draft {
-            (self.started_at, self.review, self.workspace) = (None, None, None);
+            (self.started_at, self.review) = (None, None);
         }
     }
 

@@ -117,7 +117,8 @@ pub struct Moving {
     reason: Option<String>,
 }
 
-/// What both `add` and `update` can say of a task. In `update`, lists add to what is there.
+// Not a doc comment, which clap would show as the command's own help.
+// What both `add` and `update` can say of a task. In `update`, lists add to what is there.
 #[derive(Args)]
 pub struct Fields {
     /// What is to be done

@@ -17,7 +17,10 @@ pub fn in_project(project: &Project, path: &str) -> Option<String> {
 
     // Agents keep worktrees beside the main one or within it, and all have the same decisions.
     let layout = nearest_folder(&real).and_then(|folder| Layout::around(folder).ok());
-    let same_clone = layout.filter(|layout| project.store_file() == Some(&layout.store_file()));
+    let is_same_clone = |other: &Layout| {
+        Layout::around(&project.root).is_ok_and(|own| own.main_root == other.main_root)
+    };
+    let same_clone = layout.filter(|layout| layout.root == project.root || is_same_clone(layout));
     let root = same_clone.map_or_else(|| project.root.clone(), |layout| layout.root);
 
     let below = real.strip_prefix(&root).or(path.strip_prefix(&root)).ok()?;

@@ -181,7 +181,7 @@ pub(super) fn document_of(args: &Propose) -> Result<Document> {
         &[document.forbid.as_slice(), &args.forbid].concat(),
     )?;
     text::check_patterns(&document)?;
-    text::check_sections(&document)?;
+    text::check_sections(&document.body)?;
     Ok(document)
 }
 

@@ -163,6 +163,9 @@ fn reconcile(cx: &Mutation, args: Reconcile) -> Result<Reconciled> {
         resolved.push(flag);
     }
     let resumed = resume_pipelines(cx, &decision)?;
+    if remaining > 0 && !cx.db.pipelines(Some(PipelineStatus::Suspended))?.is_empty() {
+        cx.warn("all work in an epic stays paused until the epic and its specifications are reconciled too");
+    }
 
     decision.awaits_reconciling = remaining > 0;
     cx.save(
@@ -377,6 +380,17 @@ fn resolve_task(
         Resolution::Drop if !task.status.is_terminal() => TaskStatus::Cancelled,
         _ => task.status,
     };
+    if let (Resolution::Drop, Some(mut pipeline)) = (
+        resolution,
+        cx.db.pipeline(id)?.filter(|pipeline| pipeline.is_running()),
+    ) {
+        stages::set_status(
+            cx,
+            &mut pipeline,
+            PipelineStatus::Cancelled,
+            "its epic was dropped",
+        )?;
+    }
     if to != task.status {
         moves::by_ruling(
             cx,

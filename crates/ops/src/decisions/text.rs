@@ -107,8 +107,8 @@ pub(super) fn check_front_matter(document: &Document) -> Result<()> {
 }
 
 /// What is proposed here must have every section of ADR-004.
-pub(super) fn check_sections(document: &Document) -> Result<()> {
-    let missing = adr::sections(&document.body).missing();
+pub(super) fn check_sections(body: &str) -> Result<()> {
+    let missing = adr::sections(body).missing();
     if missing.is_empty() {
         return Ok(());
     }
@@ -174,26 +174,24 @@ pub(super) fn take_in(cx: &Mutation, decision: &mut Decision, document: &Documen
 /// The decision as a person is about to see it: with the edits in its file, which must be sound.
 pub(super) fn up_to_date(cx: &Mutation, id: DecisionId) -> Result<Decision> {
     let mut decision = cx.db.decision(id)?;
-    let Some(document) = in_file(cx, &decision).filter(|document| differs(&decision, document))
-    else {
-        return Ok(decision);
-    };
+    let document = in_file(cx, &decision).filter(|document| differs(&decision, document));
     if decision.is_approved() {
-        cx.warn(drift_warning(&decision));
+        document
+            .iter()
+            .for_each(|_| cx.warn(drift_warning(&decision)));
         return Ok(decision);
     }
 
-    let proposed_here = decision.consensus_manifest_id.is_some();
-    check_front_matter(&document)
-        .and_then(|()| check_patterns(&document))
-        .and_then(|()| {
-            if proposed_here {
-                check_sections(&document)
-            } else {
-                Ok(())
-            }
-        })
-        .map_err(|error| error.within(&decision.file))?;
-    take_in(cx, &mut decision, &document)?;
+    let file = decision.file.clone();
+    if let Some(document) = document {
+        check_front_matter(&document)
+            .and_then(|()| check_patterns(&document))
+            .map_err(|error| error.within(&file))?;
+        take_in(cx, &mut decision, &document)?;
+    }
+    // A sync may have taken the edit in already.
+    if decision.consensus_manifest_id.is_some() {
+        check_sections(&decision.content).map_err(|error| error.within(&file))?;
+    }
     Ok(decision)
 }

@@ -106,11 +106,20 @@ fn preview(db: &Reader, task: &Task, bundle: &EvidenceBundle) -> Result<Vec<Stri
         [] => "  changed     no file".into(),
         files => format!("  changed     {}", joined(files)),
     });
-    lines.extend(
-        task.workspace
+    for place in task.workspace.iter() {
+        let earlier: Vec<_> = place
+            .earlier_changes
             .iter()
-            .map(|place| format!("  in          {}", place.path)),
-    );
+            .filter(|file| !bundle.changed_files.contains(file))
+            .collect();
+        lines.extend((!earlier.is_empty()).then(|| {
+            format!(
+                "  before it   an earlier try saw changes in {}",
+                joined(earlier)
+            )
+        }));
+        lines.push(format!("  in          {}", place.path));
+    }
     lines.extend(db.ledger(task.id)?.iter().map(|entry| {
         format!(
             "  {:<11} {}",

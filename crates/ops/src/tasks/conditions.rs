@@ -13,9 +13,18 @@ fn holds(db: &Reader, task: &Task) -> Result<Vec<Hold>> {
     Ok(board::around(db, std::slice::from_ref(task))?.holds(task.id))
 }
 
+/// A task that was reconciled by itself is still held by its epic.
+fn paused(db: &Reader, task: &Task, decision: DecisionId) -> Result<Error> {
+    let flags = db.open_flags_on([ItemId::Task(task.id)])?;
+    match flags.iter().any(|flag| flag.decision_id == decision) {
+        true => cascade::paused(db, task.id, decision),
+        false => cascade::paused(db, format!("the epic of {}", task.id), decision),
+    }
+}
+
 pub(super) fn unpaused(db: &Reader, task: &Task) -> Result<Vec<Error>> {
     let paused = holds(db, task)?.into_iter().filter_map(|hold| match hold {
-        Hold::Paused { decision } => Some(cascade::paused(db, task.id, decision)),
+        Hold::Paused { decision } => Some(paused(db, task, decision)),
         _ => None,
     });
     paused.collect()
@@ -31,7 +40,7 @@ pub(super) fn workable(cx: &Mutation, task: &Task) -> Result<Vec<Error>> {
                 .fix(fix)
         };
         match hold {
-            Hold::Paused { decision } => unmet.push(cascade::paused(cx.db, task.id, decision)?),
+            Hold::Paused { decision } => unmet.push(paused(cx.db, task, decision)?),
             Hold::Waits { on, .. } => unmet.push(waits(format!(
                 "finish {on} first; `cleo blockers {}` shows where to begin",
                 task.id

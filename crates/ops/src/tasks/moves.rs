@@ -179,6 +179,10 @@ impl Move {
         let record = self.record(cx, task, &[])?;
         let from = task.status;
         task.enter(self.to, self.reason, cx.now());
+        // What was asked of a person can no longer be done.
+        if from == TaskStatus::ApprovalPending || self.to.is_terminal() {
+            cx.db.delete_requests(&task.id.to_string(), None)?;
+        }
 
         let event = if self.to == TaskStatus::Done {
             Event::TaskCompleted
@@ -246,7 +250,7 @@ fn not_in_table(task: &Task, to: TaskStatus) -> Error {
         Draft | Sized => format!(
             "a governed task needs a review first: cleo review {id} --effort S --check NAME=COMMAND"
         ),
-        Ready => format!("cleo claim {id}"),
+        Ready => format!("claim it first; `cleo show {id}` tells if anything holds it up"),
         InProgress | VerificationPending if task.needs_proof() => format!("cleo verify {id}"),
         Verified | ApprovalPending => format!("ask a person to run `cleo approve {id}`"),
         Blocked => format!("cleo unblock {id}"),

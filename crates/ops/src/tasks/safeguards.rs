@@ -1,11 +1,12 @@
 //! Edits of what guards a task: its type, its checks, its place, and being governed.
 
 use cleo_model::approval::{Action, Role};
+use cleo_model::board::Hold;
 use cleo_model::check::{self, Check};
 use cleo_model::task::{Task, TaskStatus, TaskType};
 
 use super::update::{Update, new_parent};
-use super::{finish, hierarchy, moves};
+use super::{board, finish, hierarchy, moves};
 use crate::approval::command_line;
 use crate::prelude::*;
 
@@ -25,7 +26,11 @@ pub(super) fn check_type_change(db: &Reader, task: &Task, to: TaskType) -> Resul
 }
 
 pub(super) fn edited_checks(task: &Task, args: &Update) -> Result<Vec<Check>> {
-    if task.needs_proof() && !matches!(task.status, TaskStatus::Draft | TaskStatus::Sized) {
+    let is_frozen = !matches!(
+        task.status,
+        TaskStatus::Draft | TaskStatus::Sized | TaskStatus::Done
+    );
+    if task.needs_proof() && is_frozen {
         return Err(Code::LifecycleTransitionInvalid
             .because(format!(
                 "the checks of {} were frozen by its review",
@@ -87,7 +92,12 @@ pub(super) fn loosenings(
         let mut guards = std::iter::once(task.clone())
             .chain(db.tasks_among(&below)?)
             .map(|task| finish::guard_on(db, &task));
-        if let Some(why) = guards.find_map(Result::transpose).transpose()? {
+        let holds = board::around(db, std::slice::from_ref(task))?.holds(task.id);
+        let is_gated = holds
+            .iter()
+            .any(|hold| matches!(hold, Hold::Gated { epic } if Some(*epic) != parent));
+        let gate = is_gated.then_some("its epic has not passed the gate to implementation");
+        if let Some(why) = guards.find_map(Result::transpose).transpose()?.or(gate) {
             let words = parent.map_or(vec!["--no-parent".into()], |parent| {
                 vec!["--parent".into(), parent.to_string()]
             });
@@ -151,6 +161,9 @@ pub(super) fn change_depth(
     }
 
     task.governed = !task.governed;
+    if task.governed {
+        govern_below(cx, task)?;
+    }
     let to = match task.status {
         Ready | Draft | Sized => task.first_status(),
         VerificationPending | Verified | ApprovalPending => InProgress,
@@ -163,4 +176,48 @@ pub(super) fn change_depth(
         }
         _ => moves::into_draft(cx, task),
     }
+}
+
+/// Work that is under way stays plain, since no baseline was taken when it started.
+fn govern_below(cx: &Mutation, task: &Task) -> Result<()> {
+    let below: Vec<_> = hierarchy::generations(cx.db, &[task.id])?
+        .iter()
+        .flatten()
+        .map(|card| card.id)
+        .collect();
+    for mut child in cx
+        .db
+        .tasks_among(&below)?
+        .into_iter()
+        .filter(|child| !child.governed && !child.status.is_terminal())
+    {
+        child.governed = true;
+        match child.status {
+            _ if !child.needs_proof() => moves::save(
+                cx,
+                &mut child,
+                Event::TaskUpdated,
+                json!({"before": {"governed": false}}),
+            )?,
+            TaskStatus::Ready => moves::into_draft(cx, &mut child)?,
+            status => cx.warn(format!("{} is {status}, so it stays plain", child.id)),
+        }
+    }
+    Ok(())
+}
+
+/// A person approved the task as it read then.
+pub(super) fn refuse_edit_of_approved(before: &Task, after: &Task) -> Result<()> {
+    if before.needs_proof()
+        && before.status == TaskStatus::Done
+        && before.content_hash() != after.content_hash()
+    {
+        return Err(Code::LifecycleTransitionInvalid
+            .because(format!(
+                "{} was approved as it reads, so its text, files and checks cannot change",
+                before.id
+            ))
+            .fix("add a note, or a new task for further work"));
+    }
+    Ok(())
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::finish::{self, Transition};
 use super::moves;
 use super::safeguards::{
-    approve_loosening, change_depth, check_type_change, edited_checks, loosenings,
+    self, approve_loosening, change_depth, check_type_change, edited_checks, loosenings,
 };
 use super::view::{TaskView, view};
 use super::{add, cycles, hierarchy};
@@ -139,6 +139,7 @@ fn update(cx: &Mutation, args: Update) -> Result<TaskView> {
 
     let earlier = view(cx.db, before.clone())?;
     let mut task = with_fields(cx, &before, &args)?;
+    safeguards::refuse_edit_of_approved(&before, &task)?;
     let approval = approve_loosening(cx, &before, &args)?;
     change_parent(cx, &mut task, &args)?;
     change_dependencies(cx, &task, &earlier.depends, &args)?;

@@ -1,5 +1,6 @@
 //! The worktree or branch in which a governed task is done.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use cleo_model::ledger::GitState;
@@ -42,30 +43,41 @@ pub(super) fn needs_git(cx: &Query, task: &Task) -> Option<Error> {
     })
 }
 
-/// Makes the caller's worktree the task's. Starting again in the same one keeps the first baseline,
-/// so that giving a claim back does not reset the count of changed files.
+/// Makes the caller's worktree the task's. Giving a claim back and taking it again keeps the baseline.
 pub(super) fn settle(cx: &Mutation, task: &mut Task) -> Result<GitState> {
-    let root = cx.project.root.clone();
-    let path = root.to_string_lossy().into_owned();
-    let tree = cx.unlocked(format!("worktree {path}"), move || git::worktree(&root))?;
-
+    let path = cx.project.root.to_string_lossy().into_owned();
+    let earlier = task.workspace.clone();
+    let look = look_at(
+        cx,
+        cx.project.root.clone(),
+        earlier.as_ref().and_then(|earlier| earlier.head.clone()),
+    )?;
     let state = GitState {
-        head_before: tree.head.clone(),
-        dirty_before: Some(!tree.dirty.is_empty()),
+        head_before: look.tree.head.clone(),
+        dirty_before: Some(!look.tree.dirty.is_empty()),
         ..GitState::default()
     };
-    if task
-        .workspace
-        .as_ref()
-        .is_none_or(|earlier| earlier.path != path)
-    {
-        task.workspace = Some(Workspace {
-            path,
-            branch: tree.branch,
-            head: tree.head,
-            dirty: tree.dirty,
-        });
+    if task.started_at.is_some() && earlier.as_ref().is_some_and(|earlier| earlier.path == path) {
+        return Ok(state);
     }
+
+    // A new try starts from the present commit, since others' work may have been merged meanwhile.
+    // What an earlier try left uncommitted still counts, and the approver is shown all the rest.
+    let mut earlier_changes = BTreeSet::new();
+    let mut dirty = look.tree.dirty.clone();
+    if let Some(earlier) = earlier {
+        earlier_changes.extend(look.changed_since(&earlier));
+        dirty.retain(|file, _| earlier.path != path || !earlier_changes.contains(file));
+        earlier_changes.extend(earlier.earlier_changes);
+    }
+    let Tree { branch, head, .. } = look.tree;
+    task.workspace = Some(Workspace {
+        path,
+        branch,
+        head,
+        dirty,
+        earlier_changes,
+    });
     Ok(state)
 }
 
@@ -81,11 +93,14 @@ pub(super) fn look(cx: &Mutation, start: &Workspace) -> Result<Look> {
     } else {
         cx.project.root.clone()
     };
-    let head = start.head.clone();
-    cx.unlocked(format!("look {} {head:?}", place.display()), move || {
-        let base = head
-            .map(|head| git::files_at(&place, &head))
-            .transpose()?
+    look_at(cx, place, start.head.clone())
+}
+
+/// Against a commit that this clone lacks, every file counts as changed.
+fn look_at(cx: &Mutation, place: PathBuf, commit: Option<String>) -> Result<Look> {
+    cx.unlocked(format!("look {} {commit:?}", place.display()), move || {
+        let base = commit
+            .and_then(|commit| git::files_at(&place, &commit).ok())
             .unwrap_or_default();
         Ok(Look {
             tree: git::worktree(&place)?,
