@@ -63,7 +63,7 @@ impl Server {
 
 /// Whoever calls a tool is an agent, even if a person started the server at a terminal.
 fn as_agent(caller: Caller, client: Option<Implementation>) -> Caller {
-    if caller.agent_marker == Some("CLEO_AGENT") {
+    if caller.has_given_name() {
         return caller;
     }
     let given = client.map(|client| client.name).unwrap_or_default();

@@ -1,6 +1,6 @@
 //! Everything that waits for a person.
 
-use cleo_model::approval::{Action, Level};
+use cleo_model::approval::Action;
 use cleo_model::decision::DecisionStatus;
 use cleo_model::journal::Entity;
 use cleo_model::task::TaskStatus;
@@ -80,11 +80,7 @@ pub(crate) fn waiting(db: &Reader) -> Result<Vec<Waiting>> {
 fn unreconciled(db: &Reader) -> Result<Vec<Waiting>> {
     let mut waiting = Vec::new();
     for decision in db.unreconciled_decisions()? {
-        let open = db
-            .flags_of(decision.id)?
-            .iter()
-            .filter(|flag| flag.resolution.is_none())
-            .count();
+        let open = db.open_flags_of(decision.id)?.len();
         waiting.push(Waiting {
             action: Action::Reconcile,
             id: decision.id.to_string(),
@@ -147,12 +143,7 @@ fn verified_tasks(db: &Reader) -> Result<Vec<Waiting>> {
 
 /// A whole imported log is one item, as it is one act.
 fn unratified(db: &Reader) -> Result<Option<Waiting>> {
-    let filter = DecisionFilter {
-        status: Some(DecisionStatus::Accepted),
-        level: Some(Level::Imported),
-        epic: None,
-    };
-    let mut found = db.decisions(&filter, Window::first(1))?;
+    let mut found = db.decisions(&DecisionFilter::UNRATIFIED, Window::first(1))?;
     Ok(found.items.pop().map(|first| {
         let (id, title, argument) = match found.total {
             1 => (

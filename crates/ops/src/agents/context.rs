@@ -10,7 +10,7 @@ use super::{locate, options};
 use crate::calling::OneOrMany;
 use crate::decisions::cascade;
 use crate::prelude::*;
-use crate::session::budget::BYTES_PER_TOKEN;
+use crate::session::budget::{self, BYTES_PER_TOKEN};
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&CONTEXT];
 
@@ -65,12 +65,7 @@ results! {
 }
 
 fn context(cx: &Query, args: Paths) -> Result<Context> {
-    let budget = args.budget.unwrap_or(DEFAULT_BUDGET);
-    if budget == 0 {
-        return Err(Code::InvalidInput
-            .because("a budget of 0 holds nothing")
-            .fix("give a number of tokens, like 400"));
-    }
+    let budget = budget::tokens(args.budget, DEFAULT_BUDGET)?;
     let paths = from_root(cx, &args.paths.0)?;
     let mut ids = pausing(cx.db, &paths)?;
     ids.extend(governing(cx.db, &paths)?);
@@ -111,11 +106,8 @@ fn covers(glob: &str, paths: &[Subject]) -> bool {
 }
 
 fn pausing(db: &Reader, paths: &[Subject]) -> Result<Vec<DecisionId>> {
-    let ended = db.unreconciled_decisions()?.into_iter();
-    let pausing = ended.filter(|decision| {
-        decision.status == DecisionStatus::Superseded
-            && decision.governs.iter().any(|glob| covers(glob, paths))
-    });
+    let ended = db.pausing_decisions()?.into_iter();
+    let pausing = ended.filter(|decision| decision.governs.iter().any(|glob| covers(glob, paths)));
     Ok(pausing.map(|decision| decision.id).collect())
 }
 

@@ -40,7 +40,7 @@ pub fn answer(cleo: &Cleo, agent: Agent, moment: Moment, input: &str) -> Result<
 /// A hook need not get the variables by which the agent's commands are known to be its own.
 fn as_agent(caller: &Caller, agent: Agent) -> Caller {
     let mut caller = caller.clone();
-    if caller.agent_marker != Some("CLEO_AGENT") {
+    if !caller.has_given_name() {
         caller.actor = Actor::new(ActorKind::Agent, agent.to_string());
     }
     caller

@@ -1,6 +1,6 @@
 //! A person's yes or no to a decision.
 
-use cleo_model::approval::{Action, Level, Role};
+use cleo_model::approval::{Action, Role};
 use cleo_model::decision::{Decision, DecisionStatus};
 use cleo_store::DecisionFilter;
 
@@ -219,13 +219,8 @@ fn ratify(cx: &Mutation, args: Ratify) -> Result<Ratified> {
 }
 
 pub(crate) fn unratified(db: &Reader) -> Result<Vec<DecisionId>> {
-    let filter = DecisionFilter {
-        status: Some(DecisionStatus::Accepted),
-        level: Some(Level::Imported),
-        epic: None,
-    };
     Ok(db
-        .decisions(&filter, Window::ALL)?
+        .decisions(&DecisionFilter::UNRATIFIED, Window::ALL)?
         .items
         .iter()
         .map(|decision| decision.id)

@@ -80,15 +80,9 @@ results! {
     }
 }
 
-fn open_flags(db: &Reader, decision: DecisionId) -> Result<Vec<Flag>> {
-    let mut flags = db.flags_of(decision)?;
-    flags.retain(|flag| flag.resolution.is_none());
-    Ok(flags)
-}
-
 fn flagged(cx: &Query, args: Flagged) -> Result<StillFlagged> {
     let decision = cx.db.decision(args.decision_id)?;
-    let flags = open_flags(cx.db, decision.id)?;
+    let flags = cx.db.open_flags_of(decision.id)?;
     let page = Page::cut(flags, window(args.limit, args.offset)?).convert(|flags| {
         let item = |flag: &Flag| {
             Item::load(cx.db, flag.item_id).map(
@@ -117,7 +111,7 @@ fn flagged(cx: &Query, args: Flagged) -> Result<StillFlagged> {
 fn reconcile(cx: &Mutation, args: Reconcile) -> Result<Reconciled> {
     let mut decision = cx.db.decision(args.decision_id)?;
     check_has_ended(&decision)?;
-    let flags = open_flags(cx.db, decision.id)?;
+    let flags = cx.db.open_flags_of(decision.id)?;
     let chosen = choices(&args, &decision, &flags)?;
     if !decision.awaits_reconciling {
         cx.warn(format!(

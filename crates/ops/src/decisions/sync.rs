@@ -292,13 +292,7 @@ fn apply_signatures(cx: &Mutation, claims: &[Claimed]) -> Result<()> {
         }
         // Another clone's reconciliation says nothing of the items that are flagged in this store.
         for mut decision in ruling::covered(cx.db, &approval, Role::Reconciled)? {
-            if decision.awaits_reconciling
-                && cx
-                    .db
-                    .flags_of(decision.id)?
-                    .iter()
-                    .all(|flag| flag.resolution.is_some())
-            {
+            if decision.awaits_reconciling && cx.db.open_flags_of(decision.id)?.is_empty() {
                 decision.awaits_reconciling = false;
                 cx.save(
                     &decision,

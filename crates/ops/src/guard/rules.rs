@@ -159,13 +159,7 @@ fn unreconciled(review: &Review) -> Result<BTreeMap<Uid, Vec<Ruling>>> {
             _ => found.entry(uid).or_default().extend(files().filter(|filed| filed.uid == uid).map(Ruling::from)),
         }
     }
-    for decision in review
-        .cx
-        .db
-        .unreconciled_decisions()?
-        .iter()
-        .filter(|decision| decision.status == DecisionStatus::Superseded)
-    {
+    for decision in &review.cx.db.pausing_decisions()? {
         found.entry(decision.uid).or_default().push(decision.into());
     }
     Ok(found)

@@ -4,6 +4,7 @@ use cleo_model::actor::{Actor, ActorKind};
 use cleo_model::{Result, SessionId, limits};
 
 const UNNAMED_AGENT: &str = "agent";
+const NAME_VARIABLE: &str = "CLEO_AGENT";
 
 /// Variables that coding agents set for the commands they run, with the agent's name.
 const AGENT_MARKERS: &[(&str, &str)] = &[
@@ -31,6 +32,11 @@ pub struct Caller {
 }
 
 impl Caller {
+    /// A name given with `CLEO_AGENT` outranks any that a host or a client reports.
+    pub fn has_given_name(&self) -> bool {
+        self.agent_marker == Some(NAME_VARIABLE)
+    }
+
     /// What a known agent is called in its shell, so that it holds the same claims over MCP.
     pub fn known_name(client: &str) -> Option<&'static str> {
         let client = client.to_lowercase();
@@ -50,7 +56,7 @@ impl Caller {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
         let text = |name| variable(name).map(|value| value.to_string_lossy().into_owned());
 
-        let named = text("CLEO_AGENT").map(|name| ("CLEO_AGENT", name));
+        let named = text(NAME_VARIABLE).map(|name| (NAME_VARIABLE, name));
         let mut markers = AGENT_MARKERS
             .iter()
             .filter(|(marker, _)| variable(marker).is_some());

@@ -45,12 +45,7 @@ results! {
 }
 
 fn show(cx: &Query, args: Show) -> Result<Briefing> {
-    let budget = args.budget.unwrap_or(DEFAULT_BUDGET);
-    if budget == 0 {
-        return Err(Code::InvalidInput
-            .because("a budget of 0 holds nothing")
-            .fix("give a number of tokens, like 500"));
-    }
+    let budget = budget::tokens(args.budget, DEFAULT_BUDGET)?;
     let most = (budget / TOKENS_PER_LINE).clamp(3, 200);
     let session = cx
         .current_session()?
@@ -124,17 +119,8 @@ fn in_hand(cx: &Query, board: &Board, most: u32) -> Result<Vec<Section>> {
     }
 
     let mut paused = Vec::new();
-    for decision in cx
-        .db
-        .unreconciled_decisions()?
-        .iter()
-        .filter(|decision| decision.status == DecisionStatus::Superseded)
-    {
-        let open = cx
-            .db
-            .flags_of(decision.id)?
-            .into_iter()
-            .filter(|flag| flag.resolution.is_none());
+    for decision in cx.db.pausing_decisions()? {
+        let open = cx.db.open_flags_of(decision.id)?.into_iter();
         let work = joined(
             decision
                 .governs

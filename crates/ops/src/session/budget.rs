@@ -1,11 +1,21 @@
 //! Fitting sections into a number of bytes, most important first, and saying what was left out.
 
 use cleo_model::prose::clipped;
+use cleo_model::{Code, Result};
 
 pub const BYTES_PER_TOKEN: usize = 4;
 
 const LONGEST_LINE: usize = 220;
 const SHORTEST_USEFUL_LINE: usize = 12;
+
+pub fn tokens(given: Option<u32>, default: u32) -> Result<u32> {
+    match given.unwrap_or(default) {
+        0 => Err(Code::InvalidInput
+            .because("a budget of 0 holds nothing")
+            .fix(format!("give a number of tokens, like {default}"))),
+        tokens => Ok(tokens),
+    }
+}
 
 pub struct Section {
     pub heading: &'static str,

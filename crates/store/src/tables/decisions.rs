@@ -60,6 +60,15 @@ pub struct DecisionFilter {
     pub level: Option<Level>,
 }
 
+impl DecisionFilter {
+    /// Accepted on the word of their files alone.
+    pub const UNRATIFIED: Self = Self {
+        epic: None,
+        status: Some(DecisionStatus::Accepted),
+        level: Some(Level::Imported),
+    };
+}
+
 impl Reader<'_> {
     pub fn decision(&self, id: DecisionId) -> Result<Decision> {
         self.by_id(id, "cleo adr list")
@@ -112,6 +121,13 @@ impl Reader<'_> {
 
     pub fn unreconciled_decisions(&self) -> Result<Vec<Decision>> {
         self.select("WHERE awaits_reconciling = 1 ORDER BY number", &[])
+    }
+
+    /// The unreconciled ones that pause work: a deprecation only flags it.
+    pub fn pausing_decisions(&self) -> Result<Vec<Decision>> {
+        let mut ended = self.unreconciled_decisions()?;
+        ended.retain(|decision| decision.status == DecisionStatus::Superseded);
+        Ok(ended)
     }
 
     /// The globs of every accepted decision that has some.

@@ -29,6 +29,12 @@ impl Reader<'_> {
         Ok(flags)
     }
 
+    pub fn open_flags_of(&self, decision: DecisionId) -> Result<Vec<Flag>> {
+        let mut flags = self.flags_of(decision)?;
+        flags.retain(|flag| flag.resolution.is_none());
+        Ok(flags)
+    }
+
     pub fn open_flags_on(&self, items: impl IntoIterator<Item = ItemId>) -> Result<Vec<Flag>> {
         self.select(
             &format!("WHERE item_id IN {} AND resolution IS NULL", among(items)),

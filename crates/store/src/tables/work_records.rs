@@ -61,10 +61,6 @@ impl Reader<'_> {
         )
     }
 
-    pub fn latest_grounding(&self, task: TaskId) -> Result<Option<Grounding>> {
-        self.select_one("WHERE task_id = ?1 ORDER BY id DESC LIMIT 1", params![task])
-    }
-
     pub fn latest_evidence(&self, task: TaskId) -> Result<Option<EvidenceBundle>> {
         self.select_one("WHERE task_id = ?1 ORDER BY id DESC LIMIT 1", params![task])
     }
