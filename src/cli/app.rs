@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::lines::Lines;
+use super::progress;
 use super::terminal::Terminal;
 
 pub struct Exit(pub u8);
@@ -60,7 +61,10 @@ impl App {
                 .because(format!("CLEO_FORMAT is \"{format}\""))
                 .fix("set it to json or text"));
         }
-        let caller = Caller::from_environment(std::io::stdin().is_terminal())?;
+        let mut caller = Caller::from_environment(std::io::stdin().is_terminal())?;
+        if !globals.quiet {
+            caller.progress = progress::show;
+        }
         let start = globals
             .root
             .clone()
@@ -113,6 +117,7 @@ impl Globals {
     }
 
     fn report<O: Serialize>(&self, reply: Reply<O>, show: impl FnOnce(&O) -> Lines) -> Exit {
+        progress::clear();
         if self.wants_json() {
             return envelope(&reply);
         }
@@ -149,6 +154,7 @@ pub fn print(lines: &Lines) {
 }
 
 pub fn envelope<O: Serialize>(reply: &Reply<O>) -> Exit {
+    progress::clear();
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
     let _ = serde_json::to_writer(&mut out, reply).map(|()| writeln!(out));
     Exit(reply.exit_code())

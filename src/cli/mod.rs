@@ -5,6 +5,7 @@ mod commands;
 mod generated;
 mod input;
 mod lines;
+mod progress;
 mod show;
 mod terminal;
 

@@ -2,6 +2,9 @@
 
 pub mod adr;
 pub mod agents;
+pub mod jsonl;
+pub mod legacy;
 mod splice;
 pub mod text;
+pub mod trackers;
 mod yaml;

@@ -6,6 +6,7 @@ pub mod approval;
 pub mod calling;
 pub mod decisions;
 pub mod guard;
+pub mod interchange;
 pub mod memory;
 pub mod pipeline;
 pub mod project;

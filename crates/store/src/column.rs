@@ -108,12 +108,12 @@ impl Column for f64 {
     }
 }
 
-fn to_json(value: &impl Serialize) -> Value<'static> {
+pub fn to_json(value: &impl Serialize) -> Value<'static> {
     // Only a map with keys that are not text could fail, and no record has one.
     Value::Text(serde_json::to_string(value).unwrap_or_default().into())
 }
 
-fn from_json<T: DeserializeOwned>(value: Value) -> Result<T> {
+pub fn from_json<T: DeserializeOwned>(value: Value) -> Result<T> {
     from_text(value, |text| serde_json::from_str(text).ok())
 }
 
@@ -127,40 +127,45 @@ impl<T: Serialize + DeserializeOwned> Column for Vec<T> {
     }
 }
 
+/// Makes types columns, stored as `text`, as `keywords` or as `json`.
 macro_rules! columns {
-    ($to:expr, $from:expr; $($name:ty),+ $(,)?) => {$(
-        impl Column for $name {
-            fn to_value(&self) -> Value<'_> {
-                $to(self)
+    (text: $($name:ty),+ $(,)?) => { columns!(displayed, parsed; $($name),+); };
+    (keywords: $($name:ty),+ $(,)?) => { columns!(to_keyword, from_keyword; $($name),+); };
+    (json: $($name:ty),+ $(,)?) => { columns!(to_json, from_json; $($name),+); };
+    ($to:ident, $from:ident; $($name:ty),+) => {$(
+        impl $crate::column::Column for $name {
+            fn to_value(&self) -> $crate::engine::Value<'_> {
+                $crate::column::$to(self)
             }
 
-            fn from_value(value: Value) -> Result<Self> {
-                $from(value)
+            fn from_value(value: $crate::engine::Value) -> cleo_model::Result<Self> {
+                $crate::column::$from(value)
             }
         }
     )+};
 }
+pub(crate) use columns;
 
-fn displayed(value: &impl Display) -> Value<'static> {
+pub fn displayed(value: &impl Display) -> Value<'static> {
     Value::Text(value.to_string().into())
 }
 
-fn parsed<T: std::str::FromStr>(value: Value) -> Result<T> {
+pub fn parsed<T: std::str::FromStr>(value: Value) -> Result<T> {
     from_text(value, |text| text.parse().ok())
 }
 
-fn to_keyword(word: &impl Keyword) -> Value<'static> {
+pub fn to_keyword(word: &impl Keyword) -> Value<'static> {
     Value::Text(word.as_str().into())
 }
 
-fn from_keyword<T: Keyword>(value: Value) -> Result<T> {
+pub fn from_keyword<T: Keyword>(value: Value) -> Result<T> {
     from_text(value, T::exactly)
 }
 
 use cleo_model as model;
 
 columns! {
-    displayed, parsed;
+    text:
     model::DecisionId,
     model::ItemId,
     model::ManifestId,
@@ -173,7 +178,7 @@ columns! {
 }
 
 columns! {
-    to_keyword, from_keyword;
+    keywords:
     model::approval::Action,
     model::approval::Channel,
     model::approval::Level,
@@ -205,7 +210,7 @@ columns! {
 }
 
 columns! {
-    to_json, from_json;
+    json:
     model::boundary::Reach,
     model::consensus::Consensus,
     model::decision::Consequences,

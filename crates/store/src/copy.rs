@@ -39,6 +39,8 @@ const TABLES: &[&str] = &[
     "evidence_bundles",
     "sessions",
     "session_contexts",
+    "originals",
+    "aliases",
 ];
 
 impl Writer<'_> {

@@ -4,6 +4,7 @@ mod column;
 mod copy;
 mod engine;
 mod filter;
+pub mod health;
 mod meta;
 mod migrations;
 mod record;

@@ -7,6 +7,8 @@ use crate::transaction::{Reader, Writer};
 const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/001_decisions.sql"),
     include_str!("../migrations/002_work.sql"),
+    include_str!("../migrations/003_interchange.sql"),
+    include_str!("../migrations/004_legacy.sql"),
 ];
 
 pub const SCHEMA_VERSION: u32 = MIGRATIONS.len() as u32;

@@ -2,13 +2,16 @@
 
 mod adr;
 mod agents;
+mod exchange;
 mod guard;
 mod lifecycle;
 mod look;
 mod mcp;
+mod migrate;
 mod pipeline;
 mod project;
 mod prove;
+mod rescue;
 mod research;
 mod scripts;
 mod session;
@@ -47,6 +50,12 @@ pub enum Command {
     Store(store::Command),
     #[command(flatten)]
     Mcp(mcp::Command),
+    #[command(flatten)]
+    Exchange(exchange::Command),
+    #[command(flatten)]
+    Migrate(migrate::Command),
+    #[command(flatten)]
+    Rescue(rescue::Command),
 }
 
 impl Command {
@@ -64,6 +73,9 @@ impl Command {
             Self::Agents(command) => command.run(app),
             Self::Store(command) => command.run(app),
             Self::Mcp(command) => command.run(app),
+            Self::Exchange(command) => command.run(app),
+            Self::Migrate(command) => command.run(app),
+            Self::Rescue(command) => command.run(app),
         }
     }
 }

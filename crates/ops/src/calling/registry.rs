@@ -15,6 +15,7 @@ pub fn all_operations() -> impl Iterator<Item = &'static dyn AnyOperation> {
         crate::guard::OPERATIONS,
         crate::reason::OPERATIONS,
         admin::OPERATIONS,
+        crate::interchange::OPERATIONS,
         agents::OPERATIONS,
     ];
     domains.into_iter().flatten().copied().flatten().copied()

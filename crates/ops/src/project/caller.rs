@@ -29,6 +29,8 @@ pub struct Caller {
     /// The variable that shows the caller to be an agent. With one, a terminal counts for nothing.
     pub agent_marker: Option<&'static str>,
     pub session: Option<SessionId>,
+    /// Hears how far long work has come: what is being done, how much is done, and of how much.
+    pub progress: fn(&str, u64, u64),
 }
 
 impl Caller {
@@ -83,6 +85,7 @@ impl Caller {
         let session = text("CLEO_SESSION").map(|id| id.parse::<SessionId>());
         Ok(Self {
             actor,
+            progress: |_, _, _| {},
             agent_marker: agent.map(|(marker, _)| marker),
             session: session
                 .transpose()

@@ -7,6 +7,8 @@ mod flags;
 pub mod journal;
 mod links;
 pub mod manifest;
+mod metrics;
+mod origins;
 mod pipelines;
 mod sessions;
 mod specs;

@@ -1,0 +1,1 @@
+//! The JSON files of the first CLEO.

@@ -1,0 +1,1 @@
+//! The tasks of other trackers: beads, Backlog.md, Task Master and Loom.

@@ -1,0 +1,1 @@
+//! Other trackers' tasks, in and out.

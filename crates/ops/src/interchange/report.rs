@@ -1,0 +1,49 @@
+//! What an import or an export did.
+
+use std::collections::BTreeMap;
+
+use cleo_model::origin::Source;
+
+use crate::prelude::*;
+
+/// How many remarks of one list a report spells out. Its counts cover them all.
+pub const MOST_REMARKS: usize = 200;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
+pub struct Counts {
+    pub added: usize,
+    pub updated: usize,
+    pub unchanged: usize,
+    /// Malformed, deleted at the source, older than the stored record, or barred by a gate.
+    pub skipped: usize,
+    /// Links whose other end is neither in the file nor in the store.
+    pub dangling: usize,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Renumbered {
+    pub uid: Uid,
+    pub title: String,
+    pub from: String,
+    pub to: String,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Imported {
+    pub from: Source,
+    /// Of the tasks, but `skipped` and `dangling` count every kind.
+    #[serde(flatten)]
+    pub counts: Counts,
+    /// By kind of record: `tasks`, `dependencies`, `notes` and so on.
+    pub kinds: BTreeMap<String, Counts>,
+    pub renumbered: Vec<Renumbered>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Exported {
+    pub to: Source,
+    pub path: std::path::PathBuf,
+    pub records: usize,
+    /// By kind of record.
+    pub kinds: BTreeMap<String, usize>,
+}

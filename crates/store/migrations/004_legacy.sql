@@ -1,0 +1,1 @@
+-- What the history of the first CLEO needs.

@@ -1,0 +1,1 @@
+//! `compliance` and `token_usage`.
