@@ -1,1 +1,5 @@
 //! The JSON files of the first CLEO.
+
+mod files;
+
+pub use files::{File, Kind, find};
