@@ -8,7 +8,7 @@ use crate::world::{Ran, World, each};
 
 const VERSION: &str = "SELECT value FROM schema_meta WHERE key = 'schema_version'";
 
-fn titles(world: &World) -> Vec<String> {
+pub fn titles(world: &World) -> Vec<String> {
     each(&world.ok("tasks.list", json!({})), "title")
 }
 
@@ -83,17 +83,67 @@ fn field_report_14_every_folder_and_worktree_of_a_clone_uses_one_store() {
     assert!(!nowhere.root.join(".cleo").exists() && !worktree.root.join(".cleo/cleo.db").exists());
 }
 
-/// A store as the first schema version had it.
+/// Takes the store back to an earlier schema, by undoing what the later migrations add.
+pub fn downgrade(world: &World, version: usize) {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/crates/store/migrations");
+    let files = fs::read_dir(folder)
+        .unwrap()
+        .map(|file| file.unwrap().path());
+    let mut files: Vec<_> = files.collect();
+    files.sort();
+    let later: String = files[version..]
+        .iter()
+        .map(|file| fs::read_to_string(file).unwrap())
+        .collect();
+
+    for line in later.lines().rev() {
+        let undo = match line.split(' ').collect::<Vec<_>>()[..] {
+            ["CREATE", "TABLE", table, ..] => format!("DROP TABLE {table}"),
+            ["CREATE", "INDEX", index, ..] | ["CREATE", "UNIQUE", "INDEX", index, ..] => {
+                format!("DROP INDEX {index}")
+            }
+            ["ALTER", "TABLE", table, "ADD", "COLUMN", column, ..] => {
+                format!("ALTER TABLE {table} DROP COLUMN {column}")
+            }
+            _ => continue,
+        };
+        world.sql(&undo);
+    }
+    world.sql(&format!(
+        "UPDATE schema_meta SET value = '{version}' WHERE key = 'schema_version'"
+    ));
+}
+
 fn old_store() -> World {
     let world = World::on_sqlite();
     world.add(json!({"title": "From before"}));
-    let later = include_str!("../../crates/store/migrations/002_work.sql")
-        .lines()
-        .filter_map(|line| line.strip_prefix("CREATE TABLE "));
-    later
-        .for_each(|table| drop(world.sql(&format!("DROP TABLE {}", table.trim_end_matches(" (")))));
-    world.sql("UPDATE schema_meta SET value = '1' WHERE key = 'schema_version'");
+    downgrade(&world, 1);
     world
+}
+
+#[test]
+fn field_report_09_a_store_of_version_2_upgrades_whole() {
+    let world = World::new();
+    let built = world.built();
+    world
+        .cleo(&["note", &built.tasks[0], "Mind the locks"])
+        .succeeds();
+    let contents = || {
+        let lists =
+            ["tasks.list", "admin.audit.list"].map(|list| world.ok(list, json!({"limit": 500})));
+        (lists, world.decision(&built.decision), world.sql(VERSION))
+    };
+    let before = contents();
+
+    downgrade(&world, 2);
+    world.sql("CREATE TABLE aliases (in_the_way TEXT)");
+    world.cleo(&["list"]).exits(3).says("aliases");
+    assert_eq!(world.sql(VERSION), ["2"]);
+    assert!(world.try_sql("SELECT * FROM originals").is_err());
+
+    world.sql("DROP TABLE aliases");
+    assert_eq!(contents(), before);
+    world.cleo(&["doctor"]).succeeds();
 }
 
 #[test]

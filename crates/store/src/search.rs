@@ -1,5 +1,7 @@
 //! One index over all kinds of record: stemmed, weighted by field and forgiving of typos.
 
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
 use std::ops::RangeInclusive;
 
 use cleo_model::decision::Decision;
@@ -7,7 +9,7 @@ use cleo_model::task::Task;
 use cleo_model::{Code, Numbered, Result, terms};
 
 use crate::column::params;
-use crate::engine::Search;
+use crate::engine::{Fields, Search};
 use crate::record::Record;
 use crate::transaction::{Reader, Writer};
 
@@ -170,31 +172,64 @@ impl Reader<'_> {
     }
 }
 
-impl Writer<'_> {
-    pub fn index<T: Searchable>(&self, record: &T) -> Result<()> {
+impl Reader<'_> {
+    /// How many records are missing from the index, are there with other terms, or are there alone.
+    pub fn count_misindexed(&self) -> Result<usize> {
+        // A term is folded in once from the index and once from its record, so a match leaves zero.
+        let hasher = RandomState::new();
+        let mut differences = HashMap::<i64, u64>::new();
+        let mut fold = |document, term: &str| {
+            *differences.entry(document).or_default() ^= hasher.hash_one(term.to_ascii_lowercase());
+        };
+        self.engine.each_posting(&mut fold)?;
+        self.each_document(&mut |document, fields| {
+            let terms = self.engine.terms_kept(fields);
+            terms.into_iter().for_each(|term| fold(document, term));
+            Ok(())
+        })?;
+        Ok(differences.values().filter(|left| **left != 0).count())
+    }
+
+    fn document_of<T: Searchable>(&self, record: &T) -> Result<(i64, Fields)> {
         let fields = record.texts(self)?.map(|text| terms::of(&text));
-        self.engine
-            .put_document(T::KIND.document(record.number().unwrap_or(0)), &fields)
+        Ok((T::KIND.document(record.number().unwrap_or(0)), fields))
     }
 
-    pub(crate) fn rebuild_search_index(&self) -> Result<()> {
-        self.engine.clear_documents()?;
-        self.index_all::<Decision>()?;
-        self.index_all::<Task>()
+    /// What the index should hold.
+    fn each_document(&self, each: EachDocument) -> Result<()> {
+        self.each_document_of::<Decision>(each)?;
+        self.each_document_of::<Task>(each)
     }
 
-    fn index_all<T: Searchable>(&self) -> Result<()> {
+    fn each_document_of<T: Searchable>(&self, each: EachDocument) -> Result<()> {
         let mut after = -1_i64;
         loop {
             let records: Vec<T> = self.select(
                 "WHERE number > ?1 ORDER BY number LIMIT 500",
                 params![after],
             )?;
-            records.iter().try_for_each(|record| self.index(record))?;
+            for record in &records {
+                let (document, fields) = self.document_of(record)?;
+                each(document, &fields)?;
+            }
             match records.last().and_then(Record::number) {
                 Some(number) => after = number.into(),
                 None => return Ok(()),
             }
         }
+    }
+}
+
+type EachDocument<'a> = &'a mut dyn FnMut(i64, &Fields) -> Result<()>;
+
+impl Writer<'_> {
+    pub fn index<T: Searchable>(&self, record: &T) -> Result<()> {
+        let (document, fields) = self.document_of(record)?;
+        self.engine.put_document(document, &fields)
+    }
+
+    pub fn rebuild_search_index(&self) -> Result<()> {
+        self.engine.clear_documents()?;
+        self.each_document(&mut |document, fields| self.engine.put_document(document, fields))
     }
 }

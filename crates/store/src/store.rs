@@ -7,7 +7,7 @@ use cleo_model::{Error, Result, Uid};
 use crate::column::params;
 use crate::copy::Progress;
 use crate::engine::postgres::{Postgres, ServerAddress};
-use crate::engine::sqlite::{Sqlite, beside};
+use crate::engine::sqlite::{self, Sqlite, beside};
 use crate::engine::{Access, Engine};
 use crate::migrations::SCHEMA_VERSION;
 use crate::transaction::{Reader, Writer};
@@ -93,6 +93,46 @@ impl Store {
             .persist(copy)
             .map(drop)
             .map_err(|cause| failed(cause.error))
+    }
+
+    /// Writes one file that needs no log beside it, and names it `path` only once it is whole.
+    pub fn back_up(&self, path: &Path, may_replace: bool) -> Result<()> {
+        let failed = |cause| Error::file("write", path, cause);
+        let folder = path.parent().unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder).map_err(failed)?;
+        let scratch = tempfile::Builder::new()
+            .prefix(".cleo-backup")
+            .tempdir_in(folder)
+            .map_err(failed)?;
+
+        let draft = scratch.path().join("draft");
+        let fetched = scratch.path().join("fetched");
+        if self.engine.file().is_none() {
+            Self::create_file(&fetched, &self.read()?, &|_, _| {})?;
+        }
+        Self::copy_file(self.engine.file().unwrap_or(&fetched), &draft)?;
+        Sqlite::open(&draft)?.mark_as_backup()?;
+
+        let draft = tempfile::TempPath::try_from_path(draft).map_err(failed)?;
+        let named = match may_replace {
+            true => draft.persist(path),
+            false => draft.persist_noclobber(path),
+        };
+        named.map_err(|cause| failed(cause.error))?;
+        std::fs::File::open(folder)
+            .and_then(|folder| folder.sync_all())
+            .map_err(failed)
+    }
+
+    /// Whether [`Self::back_up`] wrote this file.
+    pub fn is_backup(path: &Path) -> bool {
+        sqlite::is_backup(path)
+    }
+
+    /// Whether SQLite would take `path` for the store at `store`, or for one of its logs.
+    pub fn is_part_of(path: &Path, store: &Path) -> bool {
+        let suffixes = ["", "-wal", "-shm", "-journal"];
+        suffixes.iter().any(|suffix| beside(store, suffix) == path)
     }
 
     pub fn address(&self) -> String {

@@ -1,11 +1,9 @@
 //! Commands on the project as a whole.
 
-use std::path::PathBuf;
-
 use clap::{Args, Subcommand};
 use cleo_model::{Code, Result, SessionId, TaskId, Timestamp};
 use cleo_ops::admin::status::Nothing;
-use cleo_ops::admin::{approvers, inbox, journal, policy, restore, status, verify};
+use cleo_ops::admin::{approvers, inbox, journal, policy, status, verify};
 use cleo_ops::pipeline::read;
 use cleo_ops::project::{self, Init};
 
@@ -53,12 +51,6 @@ pub enum Command {
     Approver {
         #[command(subcommand)]
         command: Option<Approver>,
-    },
-    /// Bring back a snapshot of the store (a person's act)
-    #[command(after_help = "Example: cleo restore")]
-    Restore {
-        /// The newest snapshot of this clone, unless given
-        snapshot: Option<PathBuf>,
     },
 }
 
@@ -181,10 +173,6 @@ impl Command {
                 app.perform(&policy::SET, policy::Set { key: name, value }, |_| done)
             }
             Self::Approver { command } => command.unwrap_or(Approver::List).run(app),
-            Self::Restore { snapshot } => Ok(app.report(
-                restore::restore(&app.cleo, restore::Restore { path: snapshot }, app.call()),
-                show::project::restored,
-            )),
         }
     }
 }

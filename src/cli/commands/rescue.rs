@@ -1,16 +1,57 @@
 //! Commands that keep the store safe, and find what is wrong with it.
 
+use std::path::PathBuf;
+
 use clap::Subcommand;
 use cleo_model::Result;
+use cleo_ops::admin::{backup, doctor, restore};
 
 use crate::cli::app::{App, Exit};
+use crate::cli::show;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
-pub enum Command {}
+pub enum Command {
+    /// Copy the store into one SQLite file, while others go on writing
+    #[command(after_help = "Example: cleo backup ../backups/")]
+    Backup {
+        /// A file, or a folder to make one in; else beside this clone's snapshots
+        path: Option<PathBuf>,
+    },
+    /// Bring back a backup or a snapshot, keeping what it replaces (a person's act)
+    #[command(after_help = "Example: cleo restore ../backups/project.db")]
+    Restore {
+        /// The newest snapshot of this clone, unless given
+        file: Option<PathBuf>,
+    },
+    /// Find what is wrong with the set-up, and say the fix; exits 6 on a fault
+    #[command(after_help = "Example: cleo doctor")]
+    Doctor {
+        /// Rebuild the search index if it is stale
+        #[arg(long)]
+        fix: bool,
+    },
+}
 
 impl Command {
-    pub fn run(self, _: &App) -> Result<Exit> {
-        match self {}
+    pub fn run(self, app: &App) -> Result<Exit> {
+        match self {
+            Self::Backup { path } => app.perform(
+                &backup::BACKUP,
+                backup::Backup { path },
+                show::project::backed_up,
+            ),
+            Self::Restore { file } => Ok(app.report(
+                restore::restore(&app.cleo, restore::Restore { path: file }, app.call()),
+                show::project::restored,
+            )),
+            Self::Doctor { fix } => {
+                let reply = match fix {
+                    true => doctor::fix(&app.cleo, app.call()),
+                    false => doctor::doctor(&app.cleo),
+                };
+                Ok(app.report(reply, show::project::diagnosis))
+            }
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use clap::Subcommand;
 use cleo_model::{Result, limits};
-use cleo_ops::admin::help;
+use cleo_ops::admin::{self, help};
 use cleo_ops::calling::{Reply, parse_json};
 
 use crate::cli::app::{App, Exit, envelope};
@@ -41,7 +41,7 @@ impl Command {
                 };
                 let reply = text
                     .and_then(|text| parse_json(&text))
-                    .map(|params| app.cleo.call(&operation, params, app.call()));
+                    .map(|params| admin::call(&app.cleo, &operation, params, app.call()));
                 Ok(envelope(
                     &reply.unwrap_or_else(|error| Reply::from(Err(error))),
                 ))

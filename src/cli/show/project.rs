@@ -3,12 +3,15 @@
 use cleo_model::approval::Approver;
 use cleo_model::policy::Policy;
 use cleo_model::prose::{clipped, counted};
+use cleo_ops::admin::backup::BackedUp;
+use cleo_ops::admin::doctor::Diagnosis;
 use cleo_ops::admin::help::Described;
 use cleo_ops::admin::inbox::Waiting;
 use cleo_ops::admin::journal::EntryView;
 use cleo_ops::admin::restore::Restored;
 use cleo_ops::admin::status::Status;
 use cleo_ops::admin::verify::Verified;
+use cleo_ops::approval::command_line;
 use cleo_ops::calling::Page;
 use cleo_ops::project::Initialised;
 
@@ -188,6 +191,39 @@ pub fn approver_added(approver: &Approver) -> Lines {
     lines
 }
 
+pub fn backed_up(backup: &BackedUp) -> Lines {
+    let mut lines = Lines::one(format!(
+        "Backed up {}, {} and {} journal entries{}.",
+        counted(backup.decisions, "decision"),
+        counted(backup.tasks, "task"),
+        backup.journal_entries,
+        if backup.replaced {
+            ", over an earlier backup"
+        } else {
+            ""
+        }
+    ));
+    lines.field("file", backup.path.display());
+    lines.field(
+        "to restore",
+        command_line(["restore", &backup.path.to_string_lossy()]),
+    );
+    lines
+}
+
+/// Of a healthy project; faults are an error.
+pub fn diagnosis(diagnosis: &Diagnosis) -> Lines {
+    let mut lines = Lines::new();
+    for check in &diagnosis.fixed {
+        lines.add(format!("Fixed the {check}."));
+    }
+    lines.add("All clear: the store, its journal and index, the ADR files, git and the hooks.");
+    for finding in &diagnosis.findings {
+        lines.indented("  ", &finding.to_string());
+    }
+    lines
+}
+
 pub fn restored(restored: &Restored) -> Lines {
     let mut lines = Lines::one(format!(
         "Restored {} journal entries from {}.",
@@ -195,7 +231,7 @@ pub fn restored(restored: &Restored) -> Lines {
         restored.from.display()
     ));
     lines.field_if("kept", restored.kept.as_ref().map(|kept| kept.display()));
-    lines.next("cleo adr sync, to take in files that are newer than the snapshot");
+    lines.next("cleo adr sync, to take in files that are newer than the copy");
     lines
 }
 

@@ -28,6 +28,19 @@ pub fn folder(store_file: &Path) -> Option<PathBuf> {
     Some(home.join("snapshots").join(format!("{clone}-{place:.12}")))
 }
 
+pub fn folder_or_refuse(store_file: &Path) -> Result<PathBuf> {
+    folder(store_file).ok_or_else(|| {
+        Code::ConfigError
+            .because("there is no home folder")
+            .fix("set CLEO_HOME")
+    })
+}
+
+/// Such names sort by their time.
+pub fn name(db: &Reader, label: &str) -> String {
+    format!("{}-{label}.db", db.now().to_string().replace(':', ""))
+}
+
 pub fn newest(store_file: &Path) -> Option<PathBuf> {
     let folder = folder(store_file)?;
     let names = files::names_in(&folder);
@@ -43,18 +56,14 @@ pub fn take_of(project: &Project, db: &Reader) -> Result<()> {
     let Some(file) = project.store_file() else {
         return Ok(());
     };
-    let folder = folder(file).ok_or_else(|| {
-        Code::ConfigError
-            .because("there is no home folder")
-            .fix("set CLEO_HOME")
-    })?;
+    let folder = folder_or_refuse(file)?;
     std::fs::create_dir_all(&folder).map_err(|cause| Error::file("create", &folder, cause))?;
 
     // Only this store's own snapshots make way, never those of a store that it replaced.
-    let ending = format!("-{:.8}.db", digest::of_bytes(db.origin()?.as_bytes()));
-    let taken = db.now().to_string().replace(':', "");
-    Store::copy_file(file, &folder.join(format!("{taken}{ending}")))?;
+    let origin = format!("{:.8}", digest::of_bytes(db.origin()?.as_bytes()));
+    Store::copy_file(file, &folder.join(name(db, &origin)))?;
 
+    let ending = format!("-{origin}.db");
     let names = files::names_in(&folder);
     let mut old = names
         .iter()
@@ -82,24 +91,50 @@ pub struct Opened {
     pub scratch: tempfile::TempDir,
 }
 
+/// A backup or a snapshot, brought up to this version's schema.
 pub fn open(snapshot: &Path) -> Result<Opened> {
-    let scratch =
-        tempfile::tempdir().map_err(|cause| Error::file("create", &std::env::temp_dir(), cause))?;
-    std::fs::metadata(snapshot).map_err(|cause| Error::file("read", snapshot, cause))?;
+    let unusable = |code: Code, what: &str| {
+        code.because(format!("{} {what}", snapshot.display()))
+            .fix("name a file that `cleo backup` wrote; without one, `cleo restore` takes the newest snapshot")
+    };
+    let file = std::fs::metadata(snapshot).map_err(|cause| Error::file("read", snapshot, cause))?;
+    if !file.is_file() {
+        return Err(unusable(Code::FileError, "is not a file"));
+    }
+    let scratch = scratch_folder()?;
     let copy = scratch.path().join("cleo.db");
-    Store::copy_file(snapshot, &copy)?;
+    Store::copy_file(snapshot, &copy).map_err(|error| {
+        let cause = error.message.rsplit(": ").next().unwrap_or_default();
+        unusable(error.code, &format!("cannot be read as a backup: {cause}"))
+    })?;
 
     let store = Store::open_file(&copy)?;
-    if store.read()?.project_id()?.is_none() {
-        return Err(Code::ValidationError
-            .because(format!(
-                "{} is not a snapshot of a cleo store",
-                snapshot.display()
-            ))
-            .fix("`cleo restore` without a file takes the newest snapshot"));
+    let by_its_name = |mut error: Error| {
+        let (copy, snapshot) = (copy.to_string_lossy(), snapshot.to_string_lossy());
+        error.message = error.message.replace(&*copy, &snapshot);
+        error
+    };
+    if store.read().map_err(by_its_name)?.project_id()?.is_none() {
+        return Err(unusable(
+            Code::ValidationError,
+            "is not a backup or a snapshot of a cleo store",
+        ));
     }
-    let db = store.write(&|_| Ok(()))?;
+    let db = store.write(&|_| Ok(())).map_err(by_its_name)?;
     db.set_moved_to(None);
     db.commit()?;
     Ok(Opened { store, scratch })
+}
+
+/// A copy to try things on.
+pub fn scratch_copy(db: &Reader) -> Result<Opened> {
+    let scratch = scratch_folder()?;
+    let copy = scratch.path().join("cleo.db");
+    Store::create_file(&copy, db, &|_, _| {})?;
+    let store = Store::open_file(&copy)?;
+    Ok(Opened { store, scratch })
+}
+
+fn scratch_folder() -> Result<tempfile::TempDir> {
+    tempfile::tempdir().map_err(|cause| Error::file("create", &std::env::temp_dir(), cause))
 }

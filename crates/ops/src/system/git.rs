@@ -52,6 +52,23 @@ pub fn is_repository(root: &Path) -> bool {
     root.ancestors().any(|folder| folder.join(".git").exists())
 }
 
+/// The files in the index that match a pathspec.
+pub fn tracked(root: &Path, pathspec: &str) -> Result<Vec<String>> {
+    let listed = output(git(root).args(["ls-files", "-z", "--", pathspec]))?;
+    Ok(listed.split_terminator('\0').map(str::to_owned).collect())
+}
+
+/// Whether an ignore rule covers the path, be it tracked or not.
+pub fn ignores(root: &Path, path: &Path) -> Result<bool> {
+    let asked = ["check-ignore", "--quiet", "--no-index", "--"];
+    let answer = git(root).args(asked).arg(path).output();
+    let answer = answer.map_err(|cause| failed(&cause.to_string()))?;
+    match answer.status.code() {
+        Some(code @ (0 | 1)) => Ok(code == 0),
+        _ => Err(failed(&String::from_utf8_lossy(&answer.stderr))),
+    }
+}
+
 pub fn worktree(root: &Path) -> Result<Tree> {
     let places =
         output(git(root).args(["rev-parse", "--git-path", "index", "--git-path", "objects"]))?;
@@ -166,11 +183,6 @@ pub fn git(root: &Path) -> Command {
 }
 
 pub fn output(command: &mut Command) -> Result<String> {
-    let failed = |cause: &str| {
-        Code::DependencyError
-            .because(format!("git failed: {}", clipped(cause, 300)))
-            .fix("governed work needs git installed and `git status` working here")
-    };
     let output = command
         .output()
         .map_err(|cause| failed(&cause.to_string()))?;
@@ -178,4 +190,10 @@ pub fn output(command: &mut Command) -> Result<String> {
         return Err(failed(&String::from_utf8_lossy(&output.stderr)));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+fn failed(cause: &str) -> Error {
+    Code::DependencyError
+        .because(format!("git failed: {}", clipped(cause, 300)))
+        .fix("governed work needs git installed and `git status` working here")
 }

@@ -8,7 +8,9 @@ pub mod sqlite;
 mod sqlite_search;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
+use std::path::Path;
 
 use cleo_model::{Result, Timestamp};
 
@@ -59,6 +61,16 @@ pub trait Engine: SearchIndex + Send {
         self.execute(sql, params).map(drop)
     }
 
+    /// The store's own file, if it is one.
+    fn file(&self) -> Option<&Path> {
+        None
+    }
+
+    /// Fails on damage outside the search index. A server looks after its own files.
+    fn check_integrity(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Makes the place that the first migration puts its tables in.
     fn make_schema(&self) -> Result<()> {
         Ok(())
@@ -92,6 +104,13 @@ pub struct Search<'a> {
 pub trait SearchIndex {
     fn put_document(&self, document: i64, fields: &Fields) -> Result<()>;
     fn clear_documents(&self) -> Result<()>;
+
+    /// Those of a document's terms that the index would hold.
+    fn terms_kept<'a>(&self, fields: &'a Fields) -> BTreeSet<&'a str> {
+        fields.iter().flatten().map(String::as_str).collect()
+    }
+    /// Each document with each of its terms, once.
+    fn each_posting(&self, each: &mut dyn FnMut(i64, &str)) -> Result<()>;
 
     /// Every matching document with its BM25 score, in any order.
     fn scores(&self, search: &Search) -> Result<Vec<(i64, f64)>>;

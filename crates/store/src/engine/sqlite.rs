@@ -1,6 +1,7 @@
 //! SQLite, tuned for many short-lived processes, with full durability.
 
 use std::cell::Cell;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -10,12 +11,20 @@ use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql, params_from_iter};
 
 use super::{Access, Dialect, EachRow, Engine, Row, Value, sqlite_search};
+use crate::column::get;
 
 /// A checkpoint costs two more syncs, and a long log costs every open. This is where they balance.
 const CHECKPOINT_ABOVE_BYTES: u64 = 256 << 10;
 
 const LOCK_POLL: Duration = Duration::from_millis(2);
 const LOCK_PATIENCE: Duration = Duration::from_secs(120);
+
+/// A backup's `application_id`, and where the file's header holds it.
+const BACKUP_MARK: [u8; 4] = *b"cleB";
+const MARK_OFFSET: usize = 68;
+
+const IF_DAMAGED: &str =
+    "if it is damaged, a person can bring back a snapshot or a backup with `cleo restore`";
 
 pub struct Sqlite {
     connection: Connection,
@@ -57,9 +66,23 @@ impl Sqlite {
         self.script("PRAGMA wal_checkpoint(TRUNCATE)")
     }
 
+    pub fn mark_as_backup(&self) -> Result<()> {
+        let mark = i32::from_be_bytes(BACKUP_MARK);
+        self.script(&format!("PRAGMA application_id = {mark}"))
+    }
+
     fn fail(&self, cause: rusqlite::Error) -> Error {
         explain(&self.path, cause)
     }
+}
+
+/// By the header alone, since opening somebody's database can leave files beside it.
+pub fn is_backup(path: &Path) -> bool {
+    let mut header = [0; MARK_OFFSET + BACKUP_MARK.len()];
+    path.is_file()
+        && std::fs::File::open(path).is_ok_and(|mut file| file.read_exact(&mut header).is_ok())
+        && header.starts_with(b"SQLite format 3\0")
+        && header.ends_with(&BACKUP_MARK)
 }
 
 /// One of the files that SQLite keeps next to a database.
@@ -127,6 +150,32 @@ impl Engine for Sqlite {
     fn rollback(&self) {
         // After some faults SQLite has rolled back already.
         let _ = self.script("ROLLBACK");
+    }
+
+    fn file(&self) -> Option<&Path> {
+        Some(&self.path)
+    }
+
+    fn check_integrity(&self) -> Result<()> {
+        let mut faults = Vec::new();
+        self.query(
+            "SELECT integrity_check FROM pragma_integrity_check
+             WHERE integrity_check <> 'ok' AND integrity_check NOT LIKE '%fts5%'
+             UNION ALL
+             SELECT 'a row of ' || \"table\" || ' refers to none of ' || parent
+             FROM pragma_foreign_key_check
+             LIMIT 1",
+            &[],
+            &mut |row| get::<String>(row, 0).map(|fault| faults.push(fault)),
+        )?;
+        faults.pop().map_or(Ok(()), |fault| {
+            Err(Code::FileError
+                .because(format!(
+                    "the store {} is damaged: {fault:.200}",
+                    self.address()
+                ))
+                .fix(IF_DAMAGED))
+        })
     }
 
     fn has_schema(&self) -> Result<bool> {
@@ -209,10 +258,7 @@ fn explain(path: &Path, cause: rusqlite::Error) -> Error {
             Code::FileError,
             "allow writing to its folder; a sandbox must list that folder as writable",
         ),
-        _ => (
-            Code::FileError,
-            "if it is damaged, a person can bring back a snapshot with `cleo restore`",
-        ),
+        _ => (Code::FileError, IF_DAMAGED),
     };
     code.because(format!("the store {} failed: {cause}", path.display()))
         .fix(fix)

@@ -34,6 +34,21 @@ impl SearchIndex for Sqlite {
         self.script("INSERT INTO search_index (search_index) VALUES ('delete-all')")
     }
 
+    fn each_posting(&self, each: &mut dyn FnMut(i64, &str)) -> Result<()> {
+        self.script(
+            "CREATE VIRTUAL TABLE IF NOT EXISTS temp.search_postings
+             USING fts5vocab(main, search_index, instance)",
+        )?;
+        self.query(
+            "SELECT DISTINCT term, doc FROM temp.search_postings",
+            &[],
+            &mut |row| {
+                each(get(row, 1)?, &get::<String>(row, 0)?);
+                Ok(())
+            },
+        )
+    }
+
     fn scores(&self, search: &Search) -> Result<Vec<(i64, f64)>> {
         let any_of = |terms: &Vec<String>| {
             let terms: Vec<_> = terms.iter().map(|term| quoted(term)).collect();

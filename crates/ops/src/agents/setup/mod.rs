@@ -3,6 +3,7 @@
 //! Like `init` it is no operation: it needs no store, and no agent should reach it as a tool.
 
 mod git_hook;
+mod health;
 mod originals;
 mod plan;
 mod steps;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 use cleo_model::{Keyword, keyword};
 
+pub(crate) use health::{agents_left_out, broken, lacks_a_check};
 use originals::Originals;
 use plan::Plan;
 use target::Piece;
@@ -88,6 +90,9 @@ pub fn run(start: &Path, named: &[Target], mode: Mode, dry_run: bool) -> Result<
     if mode == Mode::Check {
         refuse_if_behind(&setup.items)?;
     } else if !dry_run {
+        if targets.contains(&Target::GitHook) {
+            originals.note_git_hook(mode == Mode::Add);
+        }
         setup.plan.carry_out(&steps, originals, &layout.root)?;
     }
     Ok(Report {
@@ -111,21 +116,13 @@ impl Setup<'_> {
         let is_meant = |target: &Target| match mode {
             _ if !named.is_empty() => named.contains(target),
             Mode::Remove => target.pieces(self.root).is_ok(),
-            _ => target.is_detected(self.root) || self.has_own_piece(*target),
+            _ => target.is_detected(self.root) || target.has_own_piece(self.root),
         };
         let mut targets: Vec<_> = Target::ALL.iter().copied().filter(is_meant).collect();
         if targets.is_empty() {
             targets.push(Target::AgentsMd);
         }
         targets
-    }
-
-    /// Instructions do not count, since several agents read the same ones.
-    fn has_own_piece(&self, target: Target) -> bool {
-        let pieces = target.pieces(self.root).unwrap_or_default();
-        pieces
-            .iter()
-            .any(|piece| piece.role != Role::Instructions && piece.is_present())
     }
 
     fn add(&mut self, target: Target, project: &Project) -> Result<()> {

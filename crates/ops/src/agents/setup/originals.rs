@@ -22,6 +22,9 @@ const NOTES: &str = "originals.json";
 struct Notes {
     files: BTreeMap<String, Original>,
     empty_folders: BTreeSet<String>,
+    /// A hook that another tool overwrites leaves no other trace for `cleo doctor`.
+    #[serde(default)]
+    has_git_hook: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -35,6 +38,8 @@ struct Original {
 pub(super) struct Originals {
     main_root: PathBuf,
     notes: Notes,
+    /// To be saved even if no file changes.
+    pub has_news: bool,
 }
 
 impl Originals {
@@ -44,7 +49,17 @@ impl Originals {
         Self {
             main_root: main_root.to_owned(),
             notes: serde_json::from_slice(&notes).unwrap_or_default(),
+            has_news: false,
         }
+    }
+
+    pub fn has_git_hook(&self) -> bool {
+        self.notes.has_git_hook
+    }
+
+    pub fn note_git_hook(&mut self, is_wanted: bool) {
+        self.has_news |= self.notes.has_git_hook != is_wanted;
+        self.notes.has_git_hook = is_wanted;
     }
 
     /// `bare` is what taking cleo's parts out again would leave.
@@ -95,7 +110,10 @@ impl Originals {
 
     pub fn save(&self) -> Result<()> {
         let folder = folder(&self.main_root);
-        if self.notes.files.is_empty() && self.notes.empty_folders.is_empty() {
+        if self.notes.files.is_empty()
+            && self.notes.empty_folders.is_empty()
+            && !self.has_git_hook()
+        {
             files::remove(&folder.join(NOTES))?;
             files::remove(&folder.join(".gitignore"))?;
             // It is usually absent.

@@ -143,7 +143,7 @@ impl Plan {
     }
 
     pub fn carry_out(&self, steps: &[Step], mut originals: Originals, root: &Path) -> Result<()> {
-        if steps.is_empty() {
+        if steps.is_empty() && !originals.has_news {
             return Ok(());
         }
         let outcome = steps::take_all(steps);

@@ -62,6 +62,14 @@ impl Target {
             .any(|sign| root.join(sign).symlink_metadata().is_ok())
     }
 
+    /// Instructions do not count, since several agents read the same ones.
+    pub(super) fn has_own_piece(self, root: &Path) -> bool {
+        let pieces = self.pieces(root).unwrap_or_default();
+        pieces
+            .iter()
+            .any(|piece| piece.role != Role::Instructions && piece.is_present())
+    }
+
     pub(super) fn pieces(self, root: &Path) -> Result<Vec<Piece>> {
         match self.agent() {
             Some(agent) => Ok(of_agent(agent, root)),

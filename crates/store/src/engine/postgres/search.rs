@@ -3,7 +3,7 @@
 //! Vectors and queries are written as literals, so that no dictionary or locale touches a term.
 //! Nothing searches for phrases, so a term's one "position" holds its weighted count instead.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
 use cleo_model::Result;
@@ -115,6 +115,21 @@ impl SearchIndex for Postgres {
 
     fn clear_documents(&self) -> Result<()> {
         self.script("DELETE FROM search_index; DELETE FROM search_terms")
+    }
+
+    fn terms_kept<'a>(&self, fields: &'a Fields) -> BTreeSet<&'a str> {
+        weighed(fields).into_iter().map(|(term, _)| term).collect()
+    }
+
+    fn each_posting(&self, each: &mut dyn FnMut(i64, &str)) -> Result<()> {
+        self.query(
+            "SELECT document, unnest(tsvector_to_array(terms)) FROM search_index",
+            &[],
+            &mut |row| {
+                each(get(row, 0)?, &get::<String>(row, 1)?);
+                Ok(())
+            },
+        )
     }
 
     fn scores(&self, search: &Search) -> Result<Vec<(i64, f64)>> {
