@@ -6,7 +6,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::task::{Priority, Task, TaskStatus, TaskType};
+use crate::task::{EPHEMERAL, Priority, Task, TaskStatus, TaskType};
 use crate::{DecisionId, Numbered, TaskId, Timestamp};
 
 /// Waiting tasks beyond this many add nothing to a task's rank.
@@ -20,6 +20,7 @@ pub struct Card {
     pub kind: TaskType,
     pub status: TaskStatus,
     pub priority: Priority,
+    pub ephemeral: bool,
     pub created_at: Timestamp,
     pub lease_expires_at: Option<Timestamp>,
 }
@@ -32,6 +33,7 @@ impl From<&Task> for Card {
             kind: task.kind,
             status: task.status,
             priority: task.priority,
+            ephemeral: task.labels.iter().any(|label| label == EPHEMERAL),
             created_at: task.created_at,
             lease_expires_at: task.lease_expires_at,
         }
@@ -226,6 +228,7 @@ impl Board {
 
     pub fn is_ready(&self, card: &Card) -> bool {
         card.kind != TaskType::Epic
+            && !card.ephemeral
             && (card.status == TaskStatus::Ready || self.is_abandoned(card))
             // Most tasks that are held wait for a dependency of their own, which is quick to see.
             && self.waits_for.from(&self.cards, card.id).next().is_none()

@@ -9,6 +9,9 @@ use crate::check::Check;
 use crate::journal::{Audited, Entity};
 use crate::{Span, SpecId, TaskId, Timestamp, Uid, digest, keyword};
 
+/// The label of an agent's own workflow steps, which are never offered as work.
+pub const EPHEMERAL: &str = "ephemeral";
+
 keyword! {
     #[derive(Default)]
     TaskType, "task type" {

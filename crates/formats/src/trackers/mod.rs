@@ -1,1 +1,18 @@
-//! The tasks of other trackers: beads, Backlog.md, Task Master and Loom.
+//! Other trackers' tasks.
+
+pub mod beads;
+mod row;
+mod task;
+mod words;
+
+pub use task::{EPHEMERAL, ForeignNote, ForeignTask, Link, LinkKind};
+
+/// One place in a tracker's files that should hold a task.
+pub struct Found {
+    /// The file, and the line if it has one for each task.
+    pub place: String,
+    /// The error says why it is none.
+    pub task: Result<ForeignTask, String>,
+    /// How much has been read, and how much there is.
+    pub progress: (u64, u64),
+}

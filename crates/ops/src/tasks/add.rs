@@ -229,7 +229,7 @@ fn new_task(cx: &Query, args: &Add, governed: bool) -> Result<Task> {
 }
 
 /// In one spelling, so that no other spelling slips past the decision that governs a path.
-pub(super) fn project_paths(cx: &Query, files: &[String]) -> Result<Vec<String>> {
+pub(crate) fn project_paths(cx: &Query, files: &[String]) -> Result<Vec<String>> {
     let from_root = |file: &String| {
         let inside = std::path::Path::new(file.trim()).strip_prefix(&cx.project.root);
         paths::normalised(

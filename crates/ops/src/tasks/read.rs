@@ -2,6 +2,7 @@
 
 use cleo_model::cascade::Flag;
 use cleo_model::evidence::{DecisionToRead, EvidenceBundle};
+use cleo_model::origin::Original;
 use cleo_model::task::{Note, Priority, Relation, TaskStatus, TaskType};
 use cleo_store::{Hit, Matching, SearchKind, TaskFilter};
 
@@ -70,6 +71,9 @@ results! {
         pub evidence: Option<EvidenceBundle>,
         /// Why its validated evidence no longer counts.
         pub stale: Option<String>,
+        /// Its id and its other fields in the tool that it was imported from.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub original: Option<Original>,
     }
 
     pub struct FoundTask {
@@ -110,6 +114,7 @@ fn show(cx: &Query, args: OfTask) -> Result<TaskDetail> {
         notes: db.notes(id)?,
         evidence,
         stale,
+        original: db.original(task.uid)?,
         view: view(db, task)?,
     })
 }

@@ -221,3 +221,28 @@ pub(super) fn refuse_edit_of_approved(before: &Task, after: &Task) -> Result<()>
     }
     Ok(())
 }
+
+/// Why no other tool's file may change the task's status, type or place.
+pub(crate) fn guard_against_import(db: &Reader, task: &Task) -> Result<Option<&'static str>> {
+    if db.pipeline(task.id)?.is_some() {
+        return Ok(Some("the epic has a pipeline"));
+    }
+    let holds = board::around(db, std::slice::from_ref(task))?.holds(task.id);
+    if holds.iter().any(|hold| matches!(hold, Hold::Gated { .. })) {
+        return Ok(Some("its epic has not passed the gate to implementation"));
+    }
+    if let Some(why) = finish::guard_on(db, task)? {
+        return Ok(Some(why));
+    }
+    if !task.checks.is_empty() {
+        return Ok(Some("the task has checks to pass"));
+    }
+
+    let below = hierarchy::generations(db, &[task.id])?;
+    for card in below.iter().flatten() {
+        if !card.status.is_terminal() && finish::guard_on(db, &db.task(card.id)?)?.is_some() {
+            return Ok(Some("governed or flagged work is open under it"));
+        }
+    }
+    Ok(None)
+}

@@ -14,6 +14,8 @@ use crate::filter::among;
 use crate::transaction::Reader;
 
 const MINUTE_MILLIS: i64 = 60_000;
+/// Added to the priority's digit.
+const EPHEMERAL: u32 = 8;
 
 /// Hexadecimal fields: id and parent (8 digits each, 0 for none); type, status and priority (1 each,
 /// by their place in the enum); the minute of creation (8); then the end of the lease, if there is one.
@@ -25,7 +27,7 @@ pub(super) fn pack(task: &Task) -> String {
         card.parent.map_or(0, TaskId::number),
         card.kind as u8,
         card.status as u8,
-        card.priority as u8,
+        card.priority as u32 + if card.ephemeral { EPHEMERAL } else { 0 },
         u32::try_from(card.created_at.millis() / MINUTE_MILLIS).unwrap_or(0),
         card.lease_expires_at
             .map(|end| format!("{:x}", end.millis()))
@@ -47,7 +49,8 @@ fn unpack(word: &str) -> Option<Card> {
             .map(TaskId::from_number),
         kind: keyword(field(16, 1)?)?,
         status: keyword(field(17, 1)?)?,
-        priority: keyword(field(18, 1)?)?,
+        priority: keyword(field(18, 1)? % EPHEMERAL)?,
+        ephemeral: field(18, 1)? >= EPHEMERAL,
         created_at: Timestamp::from_millis(i64::from(field(19, 8)?) * MINUTE_MILLIS),
         lease_expires_at: match word.get(27..)? {
             "" => None,

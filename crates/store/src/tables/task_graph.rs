@@ -29,6 +29,14 @@ impl Reader<'_> {
         Ok(pairs)
     }
 
+    /// Each pair is a task and its parent.
+    pub fn all_parents(&self) -> Result<Vec<(TaskId, TaskId)>> {
+        self.pairs(
+            "SELECT id, parent_id FROM tasks WHERE parent_id IS NOT NULL ORDER BY number",
+            &[],
+        )
+    }
+
     pub fn dependencies_of(&self, tasks: &[TaskId]) -> Result<Vec<(TaskId, TaskId)>> {
         self.dependencies_by("task_id", tasks)
     }
@@ -68,6 +76,16 @@ impl Writer<'_> {
     pub fn remove_dependency(&self, task: TaskId, on: TaskId) -> Result<()> {
         let sql = "DELETE FROM task_dependencies WHERE task_id = ?1 AND depends_on_id = ?2";
         self.execute(sql, params![task, on]).map(drop)
+    }
+
+    /// Says whether it is new.
+    pub fn add_relation(&self, relation: Relation) -> Result<bool> {
+        let added = self.execute(
+            "INSERT INTO task_relations (task_id, type, other_id) VALUES (?1, ?2, ?3)
+             ON CONFLICT DO NOTHING",
+            params![relation.task_id, relation.kind, relation.other_id],
+        )?;
+        Ok(added > 0)
     }
 
     pub fn remove_relation(&self, relation: Relation) -> Result<()> {

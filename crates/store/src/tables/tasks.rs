@@ -1,7 +1,7 @@
 //! Tasks and their notes.
 
 use cleo_model::task::{Note, Priority, Task, TaskStatus, TaskType};
-use cleo_model::{Keyword, Result, SpecId, TaskId};
+use cleo_model::{Keyword, Numbered, Result, SpecId, TaskId, Uid};
 
 use crate::column::params;
 use crate::filter::{Conditions, Found, Window, among};
@@ -87,6 +87,20 @@ pub(super) fn statuses(wanted: impl Fn(TaskStatus) -> bool) -> String {
 impl Reader<'_> {
     pub fn task(&self, id: TaskId) -> Result<Task> {
         self.by_id(id, "cleo list")
+    }
+
+    pub fn task_by_uid(&self, uid: Uid) -> Result<Option<Task>> {
+        self.select_one("WHERE uid = ?1", params![uid])
+    }
+
+    /// The next few in order, for going through all without holding them.
+    pub fn tasks_after(&self, last: Option<TaskId>) -> Result<Vec<Task>> {
+        let last = last.map_or(0, Numbered::number);
+        self.select("WHERE number > ?1 ORDER BY number LIMIT 200", params![last])
+    }
+
+    pub fn governed_tasks(&self) -> Result<Vec<TaskId>> {
+        self.column("SELECT id FROM tasks WHERE governed = 1", &[])
     }
 
     pub fn tasks(&self, filter: &TaskFilter, window: Window) -> Result<Found<Task>> {

@@ -1,0 +1,85 @@
+//! beads: `.beads/issues.jsonl`, with one issue on each line.
+
+mod read;
+mod write;
+
+use cleo_model::check::Check;
+use cleo_model::task::{Priority, Size, TaskStatus, TaskType};
+use cleo_model::{TaskId, Uid};
+pub use read::{read, recognise};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+pub use write::issue;
+
+use super::LinkKind;
+use super::row::text;
+
+/// What beads cannot say of a task. It travels under the key `cleo`.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Extra {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<TaskId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    uid: Option<Uid>,
+    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    kind: Option<TaskType>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<TaskStatus>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    size: Option<Size>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    files: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    checks: Vec<Check>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    governed: bool,
+}
+
+fn status_word(status: TaskStatus) -> &'static str {
+    use TaskStatus::*;
+    match status {
+        Draft | Sized | Ready => "open",
+        InProgress | VerificationPending | Verified | ApprovalPending => "in_progress",
+        Blocked | Aborted => "blocked",
+        Done | Failed | Superseded | Cancelled => "closed",
+    }
+}
+
+fn kind_word(kind: TaskType) -> &'static str {
+    match kind {
+        TaskType::Epic => "epic",
+        TaskType::Bug => "bug",
+        TaskType::Task | TaskType::Subtask | TaskType::Discovery => "task",
+    }
+}
+
+fn priority_number(priority: Priority) -> Value {
+    (priority as u8).into()
+}
+
+fn edge_word(kind: LinkKind) -> &'static str {
+    match kind {
+        LinkKind::ChildOf => "parent-child",
+        LinkKind::DependsOn => "blocks",
+        LinkKind::RelatesTo => "relates-to",
+        LinkKind::SpawnedFrom => "discovered-from",
+        LinkKind::DeferredTo => "deferred-to",
+        LinkKind::Supersedes => "supersedes",
+        LinkKind::Duplicates => "duplicates",
+    }
+}
+
+fn link_of(edge: &Value) -> Option<super::Link> {
+    let word = edge["type"].as_str().unwrap_or("blocks");
+    let kind = match word.to_lowercase().replace('_', "-").as_str() {
+        "parent-child" => LinkKind::ChildOf,
+        "blocks" | "conditional-blocks" | "waits-for" | "" => LinkKind::DependsOn,
+        "discovered-from" => LinkKind::SpawnedFrom,
+        other => other.parse().unwrap_or(LinkKind::RelatesTo),
+    };
+    let to = text(&edge["depends_on_id"])?;
+    Some(super::Link { kind, to })
+}
