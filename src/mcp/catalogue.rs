@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cleo_ops::calling::{AnyOperation, Kind, Tier, all_operations, parse_json};
+use cleo_ops::calling::{AnyOperation, Kind, Parameter, Shape, Tier, all_operations, parse_json};
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
-use serde_json::{Value, json};
+use serde_json::json;
 
 /// The whole reply is at most 3,000 bytes; the rest is for the message around the tools.
 const MOST_BYTES: usize = 2_800;
@@ -104,21 +104,16 @@ pub fn all_parameters(operation: &dyn AnyOperation) -> String {
 
 /// Like `title,depends[]?,…`: the required ones, then those of the example, then the others.
 fn parameters(operation: &dyn AnyOperation, most_optional: usize, left_out: &[&str]) -> String {
-    let schema = operation.params_schema().to_value();
     let example = parse_json(operation.declaration().example).unwrap_or_default();
 
-    let properties = schema["properties"].as_object().into_iter().flatten();
-    let (required, mut optional): (Vec<_>, Vec<_>) = properties
-        .filter(|(name, _)| !left_out.contains(&name.as_str()))
-        .partition(|(name, _)| names(&schema["required"], name));
-    optional.sort_by_key(|(name, _)| example.get(name).is_none());
+    let (required, mut optional): (Vec<_>, Vec<_>) = Parameter::all_in(&operation.params_schema())
+        .into_iter()
+        .filter(|parameter| !left_out.contains(&parameter.name.as_str()))
+        .partition(|parameter| parameter.is_required);
+    optional.sort_by_key(|parameter| example.get(&parameter.name).is_none());
 
-    let spell = |(name, property): &(&String, &Value), mark| {
-        let list = if names(&property["type"], "array") {
-            "[]"
-        } else {
-            ""
-        };
+    let spell = |Parameter { name, shape, .. }: &Parameter, mark| {
+        let list = if *shape == Shape::List { "[]" } else { "" };
         format!("{name}{list}{mark}")
     };
     let required = required.iter().map(|parameter| spell(parameter, ""));
@@ -132,12 +127,4 @@ fn parameters(operation: &dyn AnyOperation, most_optional: usize, left_out: &[&s
         .chain(more)
         .collect::<Vec<_>>()
         .join(",")
-}
-
-/// A schema keyword holds one name or a list of them.
-fn names(keyword: &Value, name: &str) -> bool {
-    keyword == name
-        || keyword
-            .as_array()
-            .is_some_and(|all| all.iter().any(|one| one == name))
 }

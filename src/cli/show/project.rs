@@ -12,7 +12,7 @@ use cleo_ops::admin::restore::Restored;
 use cleo_ops::admin::status::Status;
 use cleo_ops::admin::verify::Verified;
 use cleo_ops::approval::command_line;
-use cleo_ops::calling::Page;
+use cleo_ops::calling::{Page, Parameter};
 use cleo_ops::project::Initialised;
 
 use super::{Lines, ago, decision, more, page, pipeline};
@@ -254,24 +254,15 @@ pub fn operations(operations: &Page<Described>) -> Lines {
         });
     };
     let mut lines = Lines::one(format!("{name}: {help}"));
-    let schema = usage.params.as_value();
-    let is_required = |name: &String| {
-        schema["required"]
-            .as_array()
-            .is_some_and(|names| names.iter().any(|required| required == name))
-    };
-    let parameters =
-        schema["properties"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(name, schema)| {
-                let mark = if is_required(name) { "" } else { "?" };
-                [
-                    format!("{name}{mark}"),
-                    clipped(schema["description"].as_str().unwrap_or_default(), 200),
-                ]
-            });
+    let parameters = Parameter::all_in(&usage.params)
+        .into_iter()
+        .map(|parameter| {
+            let mark = if parameter.is_required { "" } else { "?" };
+            [
+                format!("{}{mark}", parameter.name),
+                clipped(&parameter.help, 200),
+            ]
+        });
     lines.table("  ", parameters);
     lines.add(format!("Example: cleo call {name} '{}'", usage.example));
     lines

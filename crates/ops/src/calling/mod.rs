@@ -8,6 +8,7 @@ mod parameters;
 mod registry;
 mod reply;
 mod runner;
+mod signature;
 
 pub use batch::Applied;
 pub(crate) use context::Need;
@@ -19,3 +20,4 @@ pub(crate) use parameters::{explain, params, results};
 pub use registry::{all_operations, operation};
 pub use reply::{Handoff, Reply};
 pub use runner::{Call, Cleo};
+pub use signature::{Parameter, Shape};
