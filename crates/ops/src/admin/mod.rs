@@ -16,6 +16,7 @@ use serde_json::Value;
 
 use crate::calling::{Call, Cleo, Reply};
 use crate::prelude::*;
+use crate::project::Project;
 
 pub(crate) const OPERATIONS: &[&[&dyn AnyOperation]] = &[
     help::OPERATIONS,
@@ -38,7 +39,7 @@ pub fn call(cleo: &Cleo, name: &str, params: Value, call: Call) -> Reply<Value> 
     };
     if is(&doctor::DOCTOR) {
         doctor::doctor(cleo).and_then(|diagnosis| Ok(json!(diagnosis)))
-    } else if is(&restore::RESTORE) {
+    } else if is(&restore::RESTORE) && Project::find(cleo.start()).is_ok() {
         let path = params["path"].as_str().map(Into::into);
         restore::restore(cleo, restore::Restore { path }, call).and_then(|restored| {
             serde_json::to_value(restored)
