@@ -67,7 +67,12 @@ fn command(operation: &dyn AnyOperation, parameters: &[Parameter]) -> Command {
             declared.name, declared.example
         ))
         .args(parameters.iter().flat_map(arguments));
-    let domain = words.fold(leaf, |inner, word| Command::new(word).subcommand(inner));
+    // `admin help` is an operation, and would clash with the one that clap adds.
+    let domain = words.fold(leaf, |inner, word| {
+        Command::new(word)
+            .disable_help_subcommand(true)
+            .subcommand(inner)
+    });
     Globals::augment_args(Command::new("cleo")).subcommand(domain)
 }
 
