@@ -4,6 +4,7 @@ use cleo_model::consensus::Consensus;
 use cleo_model::manifest::ManifestEntry;
 use cleo_model::prose::clipped;
 use cleo_ops::calling::Page;
+use cleo_ops::memory::manifest::ManifestDetail;
 use cleo_ops::pipeline::consensus::Recorded;
 
 use super::{Lines, page};
@@ -67,7 +68,7 @@ pub fn list(entries: &Page<ManifestEntry>) -> Lines {
     })
 }
 
-pub fn detail(entry: &ManifestEntry) -> Lines {
+pub fn detail(ManifestDetail { entry, original }: &ManifestDetail) -> Lines {
     let mut lines = Lines::one(format!("{} {}", entry.id, entry.title));
     lines.field(
         "kind",
@@ -91,6 +92,14 @@ pub fn detail(entry: &ManifestEntry) -> Lines {
     lines.field_if("task", entry.task_id);
     lines.field("topics", entry.topics.join(", "));
     lines.field("follow up", entry.needs_followup.join(", "));
+    if let Some(original) = original {
+        lines.field_if("old id", original.old_id.as_ref());
+        let kept = original.fields.iter();
+        let kept: Vec<_> = kept
+            .map(|(name, value)| clipped(&format!("{name}: {value}"), 100))
+            .collect();
+        lines.field("also", kept.join("\n"));
+    }
     match &entry.consensus {
         Some(consensus) => {
             lines.blank();

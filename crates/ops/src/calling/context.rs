@@ -13,6 +13,7 @@ use super::Handoff;
 use crate::approval::{Consent, Question};
 use crate::prelude::*;
 use crate::project::{Caller, Project};
+use crate::system::files::Retirement;
 
 pub struct Query<'a> {
     pub db: &'a Reader<'a>,
@@ -78,6 +79,7 @@ pub(super) struct Effects {
     pub wants_snapshot: bool,
     /// By path from the project root; none removes the file.
     pub files: BTreeMap<String, Option<Vec<u8>>>,
+    pub retirements: Vec<Retirement>,
 }
 
 pub struct Mutation<'a> {
@@ -217,6 +219,11 @@ impl<'a> Mutation<'a> {
             .borrow_mut()
             .files
             .insert(path.to_owned(), None);
+    }
+
+    /// Renamed after the commit.
+    pub(crate) fn retire_file(&self, retirement: Retirement) {
+        self.effects.borrow_mut().retirements.push(retirement);
     }
 
     /// The result of slow work, such as a child process, which runs with the store unlocked:

@@ -245,6 +245,12 @@ fn after_commit(
             error.fix("the change is stored; `cleo adr sync` writes its files again")
         }));
     }
+    for retirement in effects.retirements.iter().filter(|_| leaves_files) {
+        failures.extend(retirement.carry_out(&project.root).err().map(|error| {
+            error
+                .fix("what was read is stored; run `cleo migrate` again, which takes nothing twice")
+        }));
+    }
     if effects.wants_snapshot {
         failures.extend(
             snapshots::take(project, store)

@@ -1,15 +1,17 @@
 //! Manifest entries: research and the other documents that agents produce.
 
 use cleo_model::manifest::{ManifestEntry, ManifestStatus, agent_type};
+use cleo_model::origin::Original;
 use cleo_model::pipeline::{Stage, StageEvidenceType, StageStatus};
 use cleo_model::task::TaskType;
+use cleo_model::terms;
 use cleo_store::ManifestFilter;
 
 use crate::pipeline::stages;
 use crate::prelude::*;
 use crate::tasks::hierarchy;
 
-pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&ADD, &LIST, &SHOW];
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&ADD, &LIST, &FIND, &SHOW];
 
 pub const ADD: Operation<Add, ManifestEntry> = Operation::mutate("memory.manifest.add", Tier::Lifecycle, add)
     .help("Record research or another document; complete research completes the epic's first stage")
@@ -20,7 +22,14 @@ pub const LIST: Operation<List, Page<ManifestEntry>> =
         .help("Manifest entries, by epic, task, type, status or topic")
         .example(r#"{"epicId":"T001","agentType":"research"}"#);
 
-pub const SHOW: Operation<Show, ManifestEntry> =
+pub const FIND: Operation<Find, Page<ManifestEntry>> =
+    Operation::query("memory.manifest.find", Tier::Rare, find)
+        .help(
+            "Manifest entries that hold every word of a query, those with most in the title first",
+        )
+        .example(r#"{"query":"storage options"}"#);
+
+pub const SHOW: Operation<Show, ManifestDetail> =
     Operation::query("memory.manifest.show", Tier::Lifecycle, show)
         .help("One manifest entry; for a consensus, with its votes")
         .example(r#"{"manifestId":"M001"}"#);
@@ -57,9 +66,24 @@ params! {
         pub offset: Option<u32>,
     }
 
+    pub struct Find {
+        pub query: String,
+        pub limit: Option<u32>,
+        pub offset: Option<u32>,
+    }
+
     pub struct Show {
         #[serde(alias = "id")]
         pub manifest_id: ManifestId,
+    }
+}
+
+results! {
+    pub struct ManifestDetail {
+        #[serde(flatten)]
+        pub entry: ManifestEntry,
+        /// Where another tool wrote it: its id there, and the fields that have no place here.
+        pub original: Option<Original>,
     }
 }
 
@@ -138,17 +162,20 @@ pub(crate) fn file_under_stage(cx: &Mutation, entry: &ManifestEntry) -> Result<(
     create(cx, entry)
 }
 
+/// The task itself if it is an epic, else the nearest above it.
+pub(crate) fn epic_over(db: &Reader, task: TaskId) -> Result<Option<TaskId>> {
+    let lineage = hierarchy::lineage(db, &db.task(task)?)?;
+    let epic = lineage.iter().find(|card| card.kind == TaskType::Epic);
+    Ok(epic.map(|card| card.id))
+}
+
 fn add(cx: &Mutation, args: Add) -> Result<ManifestEntry> {
     let mut epic = args
         .epic_id
         .map(|epic| hierarchy::epic(cx.db, epic).map(|epic| epic.id))
         .transpose()?;
     if let Some(task) = args.task_id {
-        let lineage = hierarchy::lineage(cx.db, &cx.db.task(task)?)?;
-        epic = epic.or(lineage
-            .iter()
-            .find(|card| card.kind == TaskType::Epic)
-            .map(|card| card.id));
+        epic = epic.or(epic_over(cx.db, task)?);
     }
     let linked = args
         .linked_tasks
@@ -192,6 +219,33 @@ fn list(cx: &Query, args: List) -> Result<Page<ManifestEntry>> {
     Ok(Page::found(cx.db.manifest(&filter, window)?, window))
 }
 
-fn show(cx: &Query, args: Show) -> Result<ManifestEntry> {
-    cx.db.manifest_entry(args.manifest_id)
+fn find(cx: &Query, args: Find) -> Result<Page<ManifestEntry>> {
+    let wanted = terms::of_query(&limits::line("query", &args.query)?);
+    let mut found = Vec::new();
+    cx.db.each(|entry: ManifestEntry| {
+        let title = terms::of(&entry.title);
+        let others = [&entry.file]
+            .into_iter()
+            .chain(&entry.topics)
+            .chain(&entry.findings);
+        let others: Vec<_> = others.flat_map(|text| terms::of(text)).collect();
+
+        let not_in_title: Vec<_> = wanted.iter().filter(|term| !title.contains(term)).collect();
+        if !wanted.is_empty() && not_in_title.iter().all(|term| others.contains(term)) {
+            found.push((not_in_title.len(), entry));
+        }
+        Ok(())
+    })?;
+
+    found.sort_by_key(|(not_in_title, entry)| (*not_in_title, entry.id));
+    let entries = found.into_iter().map(|(_, entry)| entry).collect();
+    Ok(Page::cut(entries, window(args.limit, args.offset)?))
+}
+
+fn show(cx: &Query, args: Show) -> Result<ManifestDetail> {
+    let entry = cx.db.manifest_entry(args.manifest_id)?;
+    Ok(ManifestDetail {
+        original: cx.db.original(entry.uid)?,
+        entry,
+    })
 }

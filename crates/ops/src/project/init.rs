@@ -13,10 +13,14 @@ use crate::admin::policy;
 use crate::approval::command_line;
 use crate::calling::{Call, Cleo, Reply};
 use crate::decisions::sync::{self, Synced};
+use crate::interchange::legacy;
 use crate::prelude::*;
 use crate::system::files;
 
 const IGNORED: &str = "# The live store must stay out of git: switching branches would overwrite it.\ncleo.db*\ndrafts/\n";
+
+/// The first CLEO's own `.gitignore` may ignore all that it does not name.
+const TRACKED: &str = "!config.toml\n!allowed_signers\n!approvals/\n!approvals/**\n";
 
 #[derive(Clone, Debug, Default)]
 pub struct Init {
@@ -155,6 +159,14 @@ fn initialise(cleo: &Cleo, args: Init, call: Call) -> Result<Reply<Initialised>>
         let command = command_line(["restore", &snapshot.to_string_lossy()]);
         format!("this new store lacks the tasks and journal of an earlier one; a person can bring back its snapshot with `{command}`")
     }));
+    let legacy_files = legacy::unmigrated_files(&project.root);
+    reply.warnings.extend(legacy_files.first().map(|first| {
+        format!(
+            "found {} of the first CLEO, such as {}; run `cleo migrate` before adding tasks, so that the old ones keep their numbers",
+            counted(legacy_files.len(), "file"),
+            first.display()
+        )
+    }));
     Ok(reply)
 }
 
@@ -186,7 +198,7 @@ fn settle_config(layout: &Layout, dry_run: bool) -> Result<Project> {
 
 pub(crate) fn prepare_folder(layout: &Layout, config: &Config) -> Result<()> {
     for root in [&layout.root, &layout.main_root] {
-        files::create(&root.join(FOLDER).join(".gitignore"), IGNORED.as_bytes())?;
+        ignore_store(&root.join(FOLDER).join(".gitignore"))?;
         if layout.config_file().is_none()
             || root == &layout.main_root && !layout.store_file().exists()
         {
@@ -197,6 +209,21 @@ pub(crate) fn prepare_folder(layout: &Layout, config: &Config) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn ignore_store(file: &Path) -> Result<()> {
+    if files::create(file, IGNORED.as_bytes())? {
+        return Ok(());
+    }
+    let rules = std::fs::read(file).map_err(|cause| Error::file("read", file, cause))?;
+    let mut lines = rules.split(|byte| *byte == b'\n');
+    if lines.any(|line| line.trim_ascii() == b"cleo.db*") {
+        return Ok(());
+    }
+    files::write(
+        file,
+        &[&rules, &b"\n"[..], IGNORED.as_bytes(), TRACKED.as_bytes()].concat(),
+    )
 }
 
 /// Deleting the store must not be a way to looser rules: they come from its snapshot, if it has one.

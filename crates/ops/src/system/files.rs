@@ -3,8 +3,9 @@
 use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
+use std::time::SystemTime;
 
-use cleo_model::{Error, Result};
+use cleo_model::{Code, Error, Result};
 use tempfile::NamedTempFile;
 
 /// Replaces the file, keeping its permissions and any symbolic link to it.
@@ -43,6 +44,49 @@ pub fn remove(path: &Path) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// A file that is to become a backup once its content is stored. Paths are from the project root.
+pub struct Retirement {
+    path: String,
+    pub backup: String,
+    as_planned: (u64, SystemTime),
+}
+
+impl Retirement {
+    /// The backup is `NAME.bak` or, where that is taken, `NAME.2.bak` and so on.
+    pub fn plan(root: &Path, path: &str) -> Result<Self> {
+        let mut backup = format!("{path}.bak");
+        for count in 2.. {
+            if root.join(&backup).symlink_metadata().is_err() {
+                break;
+            }
+            backup = format!("{path}.{count}.bak");
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            backup,
+            as_planned: size_and_time(&root.join(path))?,
+        })
+    }
+
+    /// Refuses if the file was written to meanwhile, since the new part would pass for stored.
+    pub fn carry_out(&self, root: &Path) -> Result<()> {
+        let (file, backup) = (root.join(&self.path), root.join(&self.backup));
+        if size_and_time(&file)? != self.as_planned || backup.symlink_metadata().is_ok() {
+            let cause = format!(
+                "{} changed while it was read, and keeps its name",
+                self.path
+            );
+            return Err(Code::ConcurrentModification.because(cause));
+        }
+        fs::rename(&file, backup).map_err(|cause| Error::file("rename", &file, cause))
+    }
+}
+
+fn size_and_time(path: &Path) -> Result<(u64, SystemTime)> {
+    let found = fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?)));
+    found.map_err(|cause| Error::file("read", path, cause))
 }
 
 /// The names in a folder, in order; none if it cannot be read.

@@ -1,9 +1,11 @@
-//! `compliance` and `token_usage`.
+//! `compliance` and `token_usage`, and the size of any table.
 
+use cleo_model::Result;
 use cleo_model::metrics::{Compliance, ManifestIntegrity, Severity, TokenEvent, TokenUsage};
 
 use crate::column::columns;
-use crate::record::record;
+use crate::record::{Record, record};
+use crate::transaction::Reader;
 
 columns!(keywords: ManifestIntegrity, Severity, TokenEvent);
 
@@ -33,3 +35,10 @@ record!(TokenUsage, "token_usage", {
     context as "context_json",
     created_at,
 });
+
+impl Reader<'_> {
+    pub fn count_of<T: Record>(&self) -> Result<usize> {
+        let sql = format!("SELECT COUNT(*) FROM {}", T::TABLE);
+        Ok(self.value::<u32>(&sql, &[])?.unwrap_or(0) as usize)
+    }
+}

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use cleo_model::decision::DecisionStatus;
 use cleo_model::gate::GateResult;
-use cleo_model::pipeline::{Pipeline, PipelineStatus, StageEvidence, StageState, StageTransition};
+use cleo_model::pipeline::{
+    Pipeline, PipelineStatus, Stage, StageEvidence, StageState, StageTransition,
+};
 use cleo_model::spec::SpecStatus;
 use cleo_model::{DecisionId, Result, SpecId, TaskId, Timestamp, Uid};
 
@@ -78,7 +80,7 @@ impl Reader<'_> {
         let sql = format!(
             "SELECT p.id, p.epic_id, p.profile, p.status, p.created_at, p.updated_at,
                     s.stage_name, s.status, s.started_at, s.completed_at, s.artifacts_json, s.agent_id
-             FROM lifecycle_pipelines p JOIN lifecycle_stages s ON s.pipeline_id = p.id
+             FROM lifecycle_pipelines p JOIN lifecycle_stages s ON s.pipeline_id = p.id AND p.detached = 0
              {filter}"
         );
         let mut found = HashMap::<Uid, Pipeline>::new();
@@ -110,7 +112,16 @@ impl Reader<'_> {
         let mut pipelines: Vec<_> = found.into_values().collect();
         pipelines.sort_by_key(|pipeline| pipeline.epic_id);
         for pipeline in &mut pipelines {
+            // A migrated pipeline has no rows for the stages that it never reached.
+            let blank = Pipeline::new(
+                pipeline.uid,
+                pipeline.epic_id,
+                pipeline.profile,
+                pipeline.created_at,
+            );
+            pipeline.stages.extend(blank.stages);
             pipeline.stages.sort_by_key(|state| state.stage);
+            pipeline.stages.dedup_by_key(|state| state.stage);
         }
         Ok(pipelines)
     }
@@ -150,9 +161,29 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     pub fn put_pipeline(&self, pipeline: &Pipeline) -> Result<()> {
+        self.put_stages(pipeline, pipeline.profile.stages())
+    }
+
+    /// The pipeline, with rows for these of its stages only.
+    pub fn put_stages(&self, pipeline: &Pipeline, stages: &[Stage]) -> Result<()> {
+        // Without any row of a stage it would not be found again.
+        let stages = if stages.is_empty() {
+            pipeline.profile.stages()
+        } else {
+            stages
+        };
+        self.put_rows(pipeline, stages, false)
+    }
+
+    /// History that governs no task, and that no query of pipelines returns.
+    pub fn put_detached_pipeline(&self, pipeline: &Pipeline, stages: &[Stage]) -> Result<()> {
+        self.put_rows(pipeline, stages, true)
+    }
+
+    fn put_rows(&self, pipeline: &Pipeline, stages: &[Stage], detached: bool) -> Result<()> {
         self.execute(
-            "INSERT INTO lifecycle_pipelines (id, epic_id, profile, status, current_stage, created_at, updated_at)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+            "INSERT INTO lifecycle_pipelines (id, epic_id, profile, status, current_stage, created_at, updated_at, detached)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
              ON CONFLICT (id) DO UPDATE SET
                status = excluded.status, current_stage = excluded.current_stage, updated_at = excluded.updated_at",
             params![
@@ -163,9 +194,14 @@ impl Writer<'_> {
                 pipeline.current_stage(),
                 pipeline.created_at,
                 pipeline.updated_at,
+                detached,
             ],
         )?;
-        for state in &pipeline.stages {
+        for state in pipeline
+            .stages
+            .iter()
+            .filter(|state| stages.contains(&state.stage))
+        {
             self.execute(
                 "INSERT INTO lifecycle_stages
                    (id, pipeline_id, stage_name, status, started_at, completed_at, artifacts_json, agent_id)

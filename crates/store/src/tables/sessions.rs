@@ -1,7 +1,7 @@
 //! Sessions and saved context.
 
 use cleo_model::session::{SavedContext, Session};
-use cleo_model::{Code, Result, SessionId};
+use cleo_model::{Code, Result, SessionId, Uid};
 
 use crate::column::params;
 use crate::filter::{Conditions, Found, Window};
@@ -32,6 +32,10 @@ impl Reader<'_> {
             }
             error
         })
+    }
+
+    pub fn session_by_uid(&self, uid: Uid) -> Result<Option<Session>> {
+        self.select_one("WHERE uid = ?1", params![uid])
     }
 
     /// Newest first.
