@@ -1,8 +1,9 @@
 //! One task.
 
 use cleo_model::evidence::{DecisionToRead, EvidenceBundle};
+use cleo_model::origin::Original;
 use cleo_model::prose::{clipped, counted, joined};
-use cleo_model::task::{Task, TaskStatus, TaskType};
+use cleo_model::task::{EPHEMERAL, Task, TaskStatus, TaskType};
 use cleo_ops::calling::Page;
 use cleo_ops::tasks::abort::Aborted;
 use cleo_ops::tasks::claim::Started;
@@ -177,6 +178,36 @@ pub fn reviewed(reviewed: &Reviewed) -> Lines {
     lines
 }
 
+/// Adds the old id and the short kept fields, and gives the long ones for further down.
+fn original(lines: &mut Lines, original: &Original) -> Lines {
+    const SHORT: usize = 100;
+
+    let source = original.source;
+    lines.field_if(
+        "was",
+        original
+            .old_id
+            .as_ref()
+            .map(|id| format!("{id} in {source}")),
+    );
+
+    let (mut short, mut long) = (Vec::new(), Lines::new());
+    for (key, value) in &original.fields {
+        let text = value
+            .as_str()
+            .map_or_else(|| value.to_string(), String::from);
+        if value.is_string() && (text.len() > SHORT || text.contains('\n')) {
+            long.blank();
+            long.add(format!("  {key}, from {source}:"));
+            long.indented("  │ ", &text);
+        } else if !["", "0", "null", "[]", "{}"].contains(&text.as_str()) {
+            short.push(format!("{key}: {}", clipped(&text, SHORT)));
+        }
+    }
+    lines.field("kept", short.join("\n"));
+    long
+}
+
 pub fn detail(detail: &TaskDetail) -> Lines {
     let task = &detail.view.task;
     let mut lines = Lines::one(format!("{} {}", task.id, task.title));
@@ -250,10 +281,13 @@ pub fn detail(detail: &TaskDetail) -> Lines {
         format!("by {}, {}", task.created_by, ago(task.created_at)),
     );
 
+    let long_texts = (detail.original.as_ref()).map(|kept| original(&mut lines, kept));
+
     if !task.description.is_empty() {
         lines.blank();
         lines.indented("  │ ", &task.description);
     }
+    lines.append(long_texts.unwrap_or_default());
     for note in &detail.notes {
         lines.blank();
         lines.add(format!("  {}, {}:", note.author, ago(note.created_at)));
@@ -269,6 +303,7 @@ pub fn detail(detail: &TaskDetail) -> Lines {
         None if task.status == TaskStatus::Ready && !detail.holds.is_empty() => {
             Some(format!("cleo blockers {}", task.id))
         }
+        None if task.labels.iter().any(|label| label == EPHEMERAL) => None,
         None => next_step(task),
     };
     if let Some(step) = step {

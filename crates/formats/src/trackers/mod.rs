@@ -1,8 +1,11 @@
 //! Other trackers' tasks.
 
+pub mod backlog;
 pub mod beads;
+pub mod loom;
 mod row;
 mod task;
+pub mod taskmaster;
 mod words;
 
 pub use task::{EPHEMERAL, ForeignNote, ForeignTask, Link, LinkKind};

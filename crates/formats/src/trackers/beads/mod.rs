@@ -6,6 +6,7 @@ mod write;
 use cleo_model::check::Check;
 use cleo_model::task::{Priority, Size, TaskStatus, TaskType};
 use cleo_model::{TaskId, Uid};
+pub(crate) use read::task;
 pub use read::{read, recognise};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

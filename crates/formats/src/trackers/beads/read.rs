@@ -54,7 +54,7 @@ pub fn read(file: &Path, mut each: impl FnMut(Found) -> Result<()>) -> Result<()
     })
 }
 
-fn task(fields: Fields) -> Result<ForeignTask, String> {
+pub(crate) fn task(fields: Fields) -> Result<ForeignTask, String> {
     let mut row = Row::new(fields);
     if let Some(other) = row.take("_type", text).filter(|kind| kind != "issue") {
         return Err(format!("it is a {other:.60}, not an issue"));

@@ -112,6 +112,11 @@ impl<'a> Intake<'a> {
             .map(|(task, _)| task.id))
     }
 
+    /// The first complaint, if there were rows and none of them was a task.
+    pub(super) fn only_malformed(&self) -> Option<&str> {
+        self.tally.first_remark().filter(|_| self.taken.is_empty())
+    }
+
     /// Makes the links, and gives the counts.
     pub fn finish(mut self) -> Result<Imported> {
         links::make(&mut self)?;

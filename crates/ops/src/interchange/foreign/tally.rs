@@ -49,6 +49,10 @@ impl Tally {
         }
     }
 
+    pub fn first_remark(&self) -> Option<&str> {
+        self.remarks.first().map(String::as_str)
+    }
+
     pub fn report(self, cx: &Query, from: Source) -> Imported {
         self.remarks.into_iter().for_each(|remark| cx.warn(remark));
         if self.unspoken > 0 {
