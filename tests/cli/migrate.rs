@@ -240,6 +240,20 @@ fn mig_004_malformed_lines_are_named_and_skipped() {
 }
 
 #[test]
+fn a_line_without_a_readable_time_is_kept_with_a_warning() {
+    let world = World::new();
+    world.write(TOKENS, jsonl(&[tokens(1), json!({"timestamp": "Tuesday"})]));
+    world
+        .cleo(&["migrate"])
+        .succeeds()
+        .says("no time like 2030-01-31 in 1 line");
+    assert_eq!(
+        world.sql("SELECT created_at FROM token_usage"),
+        ["2025-03-02T10:00:00.000Z"; 2]
+    );
+}
+
+#[test]
 fn a_cut_off_task_list_stops_the_migration() {
     let world = legacy_world();
     world.write(".cleo/todo.json", "{\"tasks\": [");

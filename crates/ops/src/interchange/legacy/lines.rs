@@ -32,7 +32,7 @@ pub(super) fn each_new<T: Record>(
 ) -> Result<()> {
     let (cx, kind) = (reading.cx, reading.file.kind.name());
     let mut repeats = HashMap::<Uid, u32>::new();
-    let mut at = cx.now();
+    let (mut at, mut undated) = (cx.now(), 0);
 
     reading.each_record::<T>(|fields| {
         let (digest, written_at) = (digest::of_json(&fields), legacy::written_at(&fields));
@@ -48,6 +48,7 @@ pub(super) fn each_new<T: Record>(
             return Ok(Outcome::Unchanged);
         }
 
+        undated += usize::from(written_at.is_none());
         let Beside { old_id, fields } = store(Line { uid, at, fields })?;
         cx.db.insert(&Original {
             uid,
@@ -57,5 +58,14 @@ pub(super) fn each_new<T: Record>(
             fields,
         })?;
         Ok(Outcome::Added)
-    })
+    })?;
+
+    if undated > 0 {
+        cx.warn(format!(
+            "{}: no time like 2030-01-31 in {}; such a line gets the time of the one before it, or else the present",
+            reading.file.path,
+            counted(undated, "line")
+        ));
+    }
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! Manifest lines become manifest entries. Unlike a new entry, an old one advances no stage.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use cleo_formats::legacy::manifest;
@@ -16,6 +17,7 @@ use crate::prelude::*;
 pub(super) fn take(reading: &mut Reading, known: &Known) -> Result<()> {
     let (cx, path) = (reading.cx, &reading.file.path);
     let folder = Path::new(path).parent().unwrap_or(Path::new(""));
+    let mut tried = HashMap::new();
 
     lines::each_new::<ManifestEntry>(reading, |line| {
         let mut old = manifest::entry(line.fields);
@@ -57,7 +59,7 @@ pub(super) fn take(reading: &mut Reading, known: &Known) -> Result<()> {
         let alias = old
             .id
             .as_deref()
-            .map(|id| free_alias(cx.db, id))
+            .map(|id| free_alias(cx.db, id, &mut tried))
             .transpose()?;
         if let Some(alias) = &alias {
             cx.db
@@ -83,14 +85,17 @@ fn from_root(cx: &Query, folder: &Path, file: String) -> String {
 }
 
 /// The first entry with an id keeps it. Later ones get `id-2`, `id-3` and so on.
-fn free_alias(db: &Reader, old_id: &str) -> Result<String> {
-    let mut alias = old_id.to_owned();
-    for repeat in 2.. {
+fn free_alias(db: &Reader, old_id: &str, tried: &mut HashMap<String, u32>) -> Result<String> {
+    let count = tried.entry(old_id.to_owned()).or_default();
+    loop {
+        *count += 1;
+        let alias = match *count {
+            1 => old_id.to_owned(),
+            repeat => format!("{old_id}-{repeat}"),
+        };
         let holders = db.aliases_named(&alias)?;
         if holders.iter().all(|held| held.entity != Entity::Manifest) {
-            break;
+            return Ok(alias);
         }
-        alias = format!("{old_id}-{repeat}");
     }
-    Ok(alias)
 }
