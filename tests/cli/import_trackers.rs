@@ -527,3 +527,36 @@ fn a_file_that_holds_no_tasks_is_refused_with_the_cause() {
             .says(cause);
     }
 }
+
+/// Were a cycle left, some task would never come up.
+#[test]
+fn all_the_work_of_a_tangled_file_can_be_done() {
+    let (world, mut random) = (World::new(), fastrand::Rng::with_seed(6));
+    let tangled = |number: u32| {
+        let others = [(); 3].map(|()| format!("t-{}", random.u32(..60)));
+        let links = [
+            ("blocks", &*others[0]),
+            ("blocks", &others[1]),
+            ("parent-child", &others[2]),
+        ];
+        issue(&format!("t-{number}"), edges(&links[..random.usize(1..=3)]))
+    };
+    let report = import_issues(&world, &(0..60).map(tangled).collect::<Vec<_>>());
+    assert!(counts(&report)[3] > 0 && counts(&report["kinds"]["dependencies"])[0] > 40);
+
+    let page = world.ok("tasks.list", json!({"limit": 60}));
+    let mut open = page["items"].as_array().unwrap().clone();
+    let parents: std::collections::HashMap<_, _> = open
+        .iter()
+        .map(|task| (task["id"].clone(), task.clone()))
+        .collect();
+    while !open.is_empty() {
+        let is_open = |id: &Value| open.iter().any(|task| task["id"] == *id);
+        let can_finish = |task: &Value| {
+            let lineage = std::iter::successors(Some(task), |task| parents.get(&task["parent"]));
+            let mut awaited = lineage.flat_map(|task| task["depends"].as_array().unwrap());
+            !awaited.any(is_open) && !open.iter().any(|child| child["parent"] == task["id"])
+        };
+        open.remove(open.iter().position(can_finish).expect("a cycle is left"));
+    }
+}

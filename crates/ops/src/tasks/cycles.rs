@@ -14,12 +14,12 @@ enum Moment {
 }
 use Moment::{Finish, Start};
 
-pub(crate) fn check_dependency(db: &Reader, task: TaskId, on: TaskId) -> Result<()> {
+pub(super) fn check_dependency(db: &Reader, task: TaskId, on: TaskId) -> Result<()> {
     check_edge(db, Start(task), Finish(on))
 }
 
-/// Until the task is saved under its new parent, the waiting through its old one counts too.
-pub(crate) fn check_parent(db: &Reader, task: TaskId, parent: TaskId) -> Result<()> {
+/// With the task already saved under its new parent.
+pub(super) fn check_parent(db: &Reader, task: TaskId, parent: TaskId) -> Result<()> {
     check_edge(db, Start(task), Start(parent))?;
     check_edge(db, Finish(parent), Finish(task))
 }

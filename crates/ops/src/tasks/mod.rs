@@ -8,7 +8,7 @@ pub(crate) mod board;
 mod checks;
 pub mod claim;
 mod conditions;
-pub(crate) mod cycles;
+mod cycles;
 pub mod finish;
 pub mod ground;
 pub mod hierarchy;

@@ -36,7 +36,7 @@ pub(super) fn to_beads(cx: &Query, path: &Path) -> Result<Exported> {
                 (original.fields).retain(|key, _| key != UNLINKED && key != REPEATED);
                 row.fields = original.fields;
             }
-            other => row.fields = as_metadata(other),
+            other => row.fields = under_new_id(other),
         }
         issues.add(&beads::issue(&row))
     })?;
@@ -97,14 +97,18 @@ fn beads_ids(db: &Reader) -> Result<HashMap<TaskId, String>> {
     Ok(free.collect())
 }
 
-/// What another tracker left beside the task, in the field that beads has for such things.
-fn as_metadata(original: Option<Original>) -> Fields {
-    let original = original.filter(|original| !original.fields.is_empty());
-    let metadata = original.map(|original| match original.fields.get("metadata") {
-        Some(earlier) if earlier.get("imported").is_some() => earlier.clone(),
-        _ => json!({"imported": original}),
-    });
-    Fields::from_iter(metadata.map(|metadata| ("metadata".into(), metadata)))
+/// What is kept beside a task that goes by an id of ours. beads has `metadata` for another tool's fields.
+fn under_new_id(original: Option<Original>) -> Fields {
+    match original.filter(|original| !original.fields.is_empty()) {
+        Some(mut original) if original.source == Source::Beads => {
+            // These name the task by its old id.
+            (original.fields)
+                .retain(|key, _| !["dependencies", UNLINKED, REPEATED].contains(&key.as_str()));
+            original.fields
+        }
+        Some(original) => Fields::from_iter([("metadata".into(), json!({"imported": original}))]),
+        None => Fields::new(),
+    }
 }
 
 pub(super) fn to_loom(cx: &Query, root: &Path) -> Result<Exported> {
@@ -129,7 +133,7 @@ pub(super) fn to_loom(cx: &Query, root: &Path) -> Result<Exported> {
         let mut from_loom = Fields::new();
         match original {
             Some(original) if original.source == Source::Loom => from_loom = original.fields,
-            other => row.fields = as_metadata(other),
+            other => row.fields = under_new_id(other),
         }
         let folder = draft.path().join(loom::RUNS).join(&row.old_id);
         let files = [

@@ -1,87 +1,158 @@
-//! Which of many new edges could close a cycle or make the hierarchy too deep, found in one pass.
+//! Which of many new edges would close a cycle or make the hierarchy too deep, found in one pass.
 
 use std::collections::HashMap;
-
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::DfsPostOrder;
 
 use crate::prelude::*;
 
 /// A task, and its parent or what it depends on.
 pub(super) type Edge = (TaskId, TaskId);
 
+/// How many steps of a cycle are named.
+const MOST_NAMED: usize = 20;
+
 /// The waiting between tasks' starts and finishes, as `tasks/cycles.rs` defines it.
-pub(super) struct Tangles {
-    /// Each task's start and finish.
-    moments: HashMap<TaskId, [NodeIndex; 2]>,
-    tangle_of: Vec<u32>,
-    depth_of: Vec<u32>,
+/// Checking each edge by itself, as that does, would take the square of the time in a tangled file.
+#[derive(Default)]
+pub(super) struct Waiting {
+    /// Where each task's start is among the moments. Its finish follows.
+    starts: HashMap<TaskId, u32>,
+    moments: Vec<Moment>,
 }
 
-impl Tangles {
-    pub fn new(
-        parents: impl Iterator<Item = Edge>,
-        dependencies: impl Iterator<Item = Edge>,
-    ) -> Self {
-        let mut waits = DiGraph::<(), ()>::new();
-        let mut moments = HashMap::new();
-        let mut of = |waits: &mut DiGraph<(), ()>, id| {
-            *moments.entry(id).or_insert_with(|| {
-                let (start, finish) = (waits.add_node(()), waits.add_node(()));
-                waits.add_edge(finish, start, ());
-                [start, finish]
-            })
-        };
-        for (child, parent) in parents {
-            let (child, parent) = (of(&mut waits, child), of(&mut waits, parent));
-            waits.extend_with_edges([(child[0], parent[0]), (parent[1], child[1])]);
-        }
-        for (task, on) in dependencies {
-            let ([start, _], [_, finish]) = (of(&mut waits, task), of(&mut waits, on));
-            waits.add_edge(start, finish, ());
-        }
+struct Moment {
+    task: TaskId,
+    /// What it waits for and has not been searched yet.
+    waits: Vec<Wait>,
+    visit: Visit,
+}
 
-        let mut tangle_of = vec![0; waits.node_count()];
-        for (tangle, nodes) in (0..).zip(kosaraju_scc(&waits)) {
-            nodes
-                .iter()
-                .for_each(|node| tangle_of[node.index()] = tangle);
+#[derive(Clone, Copy)]
+struct Wait {
+    on: u32,
+    /// The place of its edge among the new ones. Only those can be left out.
+    new: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Visit {
+    Due,
+    OnPathAt(u32),
+    /// It leads to no cycle, and was found so as the nth.
+    Cleared(u32),
+}
+
+impl Waiting {
+    pub fn of_store(db: &Reader) -> Result<Self> {
+        let mut waiting = Self::default();
+        for edge in db.all_parents()? {
+            waiting.add_parent(edge, None);
         }
-        let (mut depth_of, mut depth) = (vec![0; waits.node_count()], 0);
-        let mut walk = DfsPostOrder::empty(&waits);
-        for node in waits.node_indices().rev() {
-            walk.move_to(node);
-            while let Some(left) = walk.next(&waits) {
-                depth += 1;
-                depth_of[left.index()] = depth;
+        for edge in db.all_dependencies()? {
+            waiting.add_dependency(edge, None);
+        }
+        Ok(waiting)
+    }
+
+    fn start_of(&mut self, task: TaskId) -> u32 {
+        *self.starts.entry(task).or_insert_with(|| {
+            let (start, visit) = (self.moments.len() as u32, Visit::Due);
+            let waits = [
+                Vec::new(),
+                vec![Wait {
+                    on: start,
+                    new: None,
+                }],
+            ];
+            self.moments
+                .extend(waits.map(|waits| Moment { task, waits, visit }));
+            start
+        })
+    }
+
+    pub fn add_parent(&mut self, (child, parent): Edge, new: Option<u32>) {
+        let (child, parent) = (self.start_of(child), self.start_of(parent));
+        self.at(child).waits.push(Wait { on: parent, new });
+        self.at(parent + 1).waits.push(Wait { on: child + 1, new });
+    }
+
+    pub fn add_dependency(&mut self, (task, on): Edge, new: Option<u32>) {
+        let (task, on) = (self.start_of(task), self.start_of(on) + 1);
+        self.at(task).waits.push(Wait { on, new });
+    }
+
+    fn at(&mut self, moment: u32) -> &mut Moment {
+        &mut self.moments[moment as usize]
+    }
+
+    /// Searches depth first, and cuts each cycle at its last new edge. Gives those edges, with their cycles.
+    pub fn cut_cycles(&mut self) -> HashMap<u32, String> {
+        let (mut cut, mut cleared) = (HashMap::new(), 0);
+        // Each moment of the path waits for the next, by the last of its waits.
+        let mut path = Vec::new();
+        for root in 0..self.moments.len() as u32 {
+            if self.at(root).visit == Visit::Due {
+                self.enter(root, &mut path);
+            }
+            while let Some(&here) = path.last() {
+                let Some(&wait) = self.at(here).waits.last() else {
+                    cleared += 1;
+                    self.at(here).visit = Visit::Cleared(cleared);
+                    path.pop();
+                    continue;
+                };
+                let is_cut = wait.new.is_some_and(|edge| cut.contains_key(&edge));
+                match self.at(wait.on).visit {
+                    Visit::Due if !is_cut => self.enter(wait.on, &mut path),
+                    Visit::OnPathAt(first) if !is_cut => {
+                        cut.extend(self.cut(first as usize, &mut path))
+                    }
+                    _ => drop(self.at(here).waits.pop()),
+                }
             }
         }
-        Self {
-            moments,
-            tangle_of,
-            depth_of,
+        cut
+    }
+
+    fn enter(&mut self, moment: u32, path: &mut Vec<u32>) {
+        self.at(moment).visit = Visit::OnPathAt(path.len() as u32);
+        path.push(moment);
+    }
+
+    /// The path from `first` on is a cycle. It is taken back to the edge that is cut.
+    fn cut(&mut self, first: usize, path: &mut Vec<u32>) -> Option<(u32, String)> {
+        let edge_at =
+            |place: usize| Some((place, self.moments[path[place] as usize].waits.last()?.new?));
+        let Some((place, edge)) = (first..path.len()).rev().find_map(edge_at) else {
+            // The store had this cycle already.
+            self.at(*path.last()?).waits.pop();
+            return None;
+        };
+
+        let round = path[place..].iter().chain(&path[first..=place]);
+        let tasks = round.map(|moment| self.moments[*moment as usize].task.to_string());
+        let mut named: Vec<_> = tasks.take(MOST_NAMED).collect();
+        named.dedup();
+        named.extend((path.len() - first >= MOST_NAMED).then(|| "…".into()));
+
+        for moment in path.drain(place + 1..) {
+            self.at(moment).visit = Visit::Due;
         }
+        Some((
+            edge,
+            format!("that would make a cycle: {}", named.join(" → ")),
+        ))
     }
 
-    fn tangles(&self, id: TaskId) -> Option<[u32; 2]> {
-        Some(
-            self.moments
-                .get(&id)?
-                .map(|node| self.tangle_of[node.index()]),
-        )
-    }
-
-    /// Only an edge within a tangle can be part of a cycle.
-    pub fn may_loop(&self, (task, other): Edge) -> bool {
-        let both = self.tangles(task).zip(self.tangles(other));
-        both.is_some_and(|(ours, theirs)| ours.iter().any(|tangle| theirs.contains(tangle)))
-    }
-
-    /// In this order little waits for a task yet when its edges are checked, so each check is short.
-    pub fn rank(&self, id: TaskId) -> u32 {
-        let start = self.moments.get(&id).map(|[start, _]| start.index());
-        start.map_or(0, |start| self.depth_of[start])
+    /// Once the cycles are cut, a parent ranks before its children.
+    pub fn rank(&self, task: TaskId) -> u32 {
+        match self
+            .starts
+            .get(&task)
+            .map(|start| self.moments[*start as usize].visit)
+        {
+            Some(Visit::Cleared(rank)) => rank,
+            _ => 0,
+        }
     }
 }
 

@@ -2,66 +2,20 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use cleo_formats::trackers::{ForeignTask, Link, LinkKind};
+use cleo_formats::trackers::{Link, LinkKind};
 use cleo_model::Numbered;
 use cleo_model::decision::Decision;
 use cleo_model::task::{Relation, RelationType, Task};
 
 use super::arrival;
-use super::graph::{Edge, Forest, Tangles};
+use super::graph::{Edge, Forest, Waiting};
 use super::intake::Intake;
 use super::kept::{self, Seen, UNLINKED};
 use super::tally::{Outcome, Tally};
+use super::wanted::Wanted;
 use crate::decisions::governing;
 use crate::prelude::*;
-use crate::tasks::{cycles, safeguards};
-
-/// What one row asks of its task's links.
-pub(super) struct Wanted {
-    old_id: String,
-    pub is_new: bool,
-    /// Each with whether it is to be made. One that was made before is not: it may have been removed here.
-    links: Vec<(Link, bool)>,
-    /// Those that an earlier row had, and this one has not.
-    dropped: Vec<Link>,
-    had_unlinked: bool,
-}
-
-impl Wanted {
-    pub fn of_new(row: &ForeignTask) -> Self {
-        Self {
-            is_new: true,
-            ..Self::of_known(row, true, Vec::new(), Vec::new())
-        }
-    }
-
-    pub fn of_known(
-        row: &ForeignTask,
-        is_news: bool,
-        earlier: Vec<Link>,
-        unlinked: Vec<Link>,
-    ) -> Self {
-        let unlinked: HashSet<_> = unlinked.iter().collect();
-        let made: HashSet<_> = earlier
-            .iter()
-            .filter(|link| !unlinked.contains(link))
-            .collect();
-        let now: HashSet<_> = row.links.iter().collect();
-        let is_due = |link| unlinked.contains(link) || is_news && !made.contains(link);
-        let is_dropped = |link: &&Link| is_news && made.contains(link) && !now.contains(link);
-        Self {
-            old_id: row.old_id.clone(),
-            is_new: false,
-            links: row
-                .links
-                .iter()
-                .map(|link| (link.clone(), is_due(link)))
-                .collect(),
-            dropped: earlier.iter().filter(is_dropped).cloned().collect(),
-            had_unlinked: !unlinked.is_empty(),
-        }
-    }
-}
+use crate::tasks::safeguards;
 
 fn kind_of(link: &Link) -> &'static str {
     match link.kind {
@@ -106,15 +60,8 @@ pub(super) fn make(intake: &mut Intake) -> Result<()> {
     let (dependencies, relations): (Vec<_>, Vec<_>) =
         (others.into_iter()).partition(|due| due.link.kind == LinkKind::DependsOn);
 
-    if !parents.is_empty() || !dependencies.is_empty() {
-        let (old_parents, old_dependencies) = (cx.db.all_parents()?, cx.db.all_dependencies()?);
-        let tangles = Tangles::new(
-            (old_parents.iter().copied()).chain(parents.iter().map(|due| due.edge)),
-            (old_dependencies.iter().copied()).chain(dependencies.iter().map(|due| due.edge)),
-        );
-        linker.set_parents(parents, &old_parents, &tangles)?;
-        linker.add_dependencies(dependencies, old_dependencies, &tangles)?;
-    }
+    linker.set_parents(parents)?;
+    linker.add_dependencies(dependencies)?;
     relations.iter().try_for_each(|due| linker.relate(due))?;
     linker.keep_unlinked()?;
 
@@ -205,18 +152,23 @@ impl<'a> Linker<'a> {
     }
 
     /// From the top down, so that each task finds what its parent hands down.
-    fn set_parents(
-        &mut self,
-        mut parents: Vec<Due<'a>>,
-        old: &[Edge],
-        tangles: &Tangles,
-    ) -> Result<()> {
+    fn set_parents(&mut self, parents: Vec<Due<'a>>) -> Result<()> {
+        if parents.is_empty() {
+            return Ok(());
+        }
         let db = self.cx.db;
-        let mut forest = Forest::new(old.iter().copied());
-        parents.sort_by_key(|due| tangles.rank(due.edge.0));
+        let mut waiting = Waiting::of_store(db)?;
+        for (place, due) in (0..).zip(&parents) {
+            waiting.add_parent(due.edge, Some(place));
+        }
+        let mut cycles = waiting.cut_cycles();
+        let mut parents: Vec<_> = (0..).zip(parents).collect();
+        parents.sort_by_cached_key(|(_, due)| waiting.rank(due.edge.0));
+        drop(waiting);
 
+        let mut forest = Forest::new(db.all_parents()?.into_iter());
         let all = parents.len() as u64;
-        for (done, Due { edge, link }) in (1..).zip(parents) {
+        for (done, (place, Due { edge, link })) in (1..).zip(parents) {
             (self.cx.caller.progress)("linking parents", done, all);
             let (task, parent) = (db.task(edge.0)?, edge.1);
             if task.parent == Some(parent) {
@@ -224,10 +176,7 @@ impl<'a> Linker<'a> {
                 continue;
             }
 
-            let mut obstacle = None;
-            if tangles.may_loop(edge) {
-                obstacle = cycle(cycles::check_parent(db, task.id, parent))?;
-            }
+            let mut obstacle = cycles.remove(&place);
             if obstacle.is_none() && !forest.has_room_for(edge) {
                 obstacle = Some(format!(
                     "the hierarchy would be more than {} levels deep",
@@ -284,30 +233,30 @@ impl<'a> Linker<'a> {
         Ok(task.governed)
     }
 
-    fn add_dependencies(
-        &mut self,
-        mut dependencies: Vec<Due<'a>>,
-        old: Vec<Edge>,
-        tangles: &Tangles,
-    ) -> Result<()> {
-        let mut made: HashSet<_> = old.into_iter().collect();
-        dependencies.sort_by_key(|due| tangles.rank(due.edge.0));
+    fn add_dependencies(&mut self, dependencies: Vec<Due<'a>>) -> Result<()> {
+        if dependencies.is_empty() {
+            return Ok(());
+        }
+        let db = self.cx.db;
+        let mut waiting = Waiting::of_store(db)?;
+        for (place, due) in (0..).zip(&dependencies) {
+            waiting.add_dependency(due.edge, Some(place));
+        }
+        let mut cycles = waiting.cut_cycles();
+        drop(waiting);
 
+        let mut made: HashSet<_> = db.all_dependencies()?.into_iter().collect();
         let all = dependencies.len() as u64;
-        for (done, Due { edge, link }) in (1..).zip(dependencies) {
-            (self.cx.caller.progress)("linking dependencies", done, all);
+        for (place, Due { edge, link }) in (0..).zip(dependencies) {
+            (self.cx.caller.progress)("linking dependencies", place.into(), all);
             if !made.insert(edge) {
                 self.tally.count(kind_of(link), Outcome::Unchanged);
-                continue;
+            } else if let Some(cycle) = cycles.remove(&place) {
+                self.leave(edge.0, link, Outcome::Skipped, &cycle);
+            } else {
+                db.add_dependency(edge.0, edge.1)?;
+                self.tally.count(kind_of(link), Outcome::Added);
             }
-            if tangles.may_loop(edge)
-                && let Some(why) = cycle(cycles::check_dependency(self.cx.db, edge.0, edge.1))?
-            {
-                self.leave(edge.0, link, Outcome::Skipped, &why);
-                continue;
-            }
-            self.cx.db.add_dependency(edge.0, edge.1)?;
-            self.tally.count(kind_of(link), Outcome::Added);
         }
         Ok(())
     }
@@ -360,13 +309,5 @@ impl<'a> Linker<'a> {
             }
         }
         Ok(())
-    }
-}
-
-/// The cycle that a check found, in words.
-fn cycle(checked: Result<()>) -> Result<Option<String>> {
-    match checked {
-        Err(error) if error.code == Code::CircularReference => Ok(Some(error.message)),
-        other => other.map(|()| None),
     }
 }

@@ -9,6 +9,7 @@ mod links;
 mod loom_history;
 mod merge;
 mod tally;
+mod wanted;
 
 use std::path::{Path, PathBuf};
 

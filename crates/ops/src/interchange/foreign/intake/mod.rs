@@ -10,8 +10,9 @@ use cleo_model::task::Task;
 
 use super::arrival;
 use super::kept::{self, REPEATED, Seen};
-use super::links::{self, Wanted};
+use super::links;
 use super::tally::{Outcome, TASKS, Tally};
+use super::wanted::Wanted;
 use crate::interchange::report::Imported;
 use crate::prelude::*;
 

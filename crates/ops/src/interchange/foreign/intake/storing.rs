@@ -12,9 +12,9 @@ use super::{HIGHEST_WANTED, Intake, Taken};
 use crate::decisions::governing;
 use crate::interchange::foreign::arrival;
 use crate::interchange::foreign::kept::{self, REPEATED, Seen, UNLINKED};
-use crate::interchange::foreign::links::Wanted;
 use crate::interchange::foreign::merge::{self, Verdict};
 use crate::interchange::foreign::tally::Outcome;
+use crate::interchange::foreign::wanted::Wanted;
 use crate::interchange::report::Renumbered;
 use crate::prelude::*;
 
