@@ -17,17 +17,23 @@ enum Section {
 }
 
 fn section_headed(line: &str) -> Option<Section> {
-    let name = line.strip_prefix("## ")?.to_lowercase();
-    Some(match name.trim().trim_end_matches(" (optional)") {
-        "description" => Section::Description,
-        "acceptance criteria" => Section::Acceptance,
-        "definition of done" => Section::DefinitionOfDone,
-        "implementation plan" => Section::Plan,
-        "implementation notes" | "notes" => Section::Notes,
-        "final summary" => Section::Summary,
-        "comments" => Section::Comments,
-        _ => return None,
-    })
+    let name = line
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+        .to_lowercase();
+    Some(
+        match name.strip_prefix("## ")?.trim_end_matches(" (optional)") {
+            "description" => Section::Description,
+            "acceptance criteria" => Section::Acceptance,
+            "definition of done" => Section::DefinitionOfDone,
+            "implementation plan" => Section::Plan,
+            "implementation notes" | "notes" => Section::Notes,
+            "final summary" => Section::Summary,
+            "comments" => Section::Comments,
+            _ => return None,
+        },
+    )
 }
 
 /// Text under no known heading belongs to the section above it; after a fence, to the description.

@@ -56,10 +56,11 @@ pub fn read(file: &Path, mut each: impl FnMut(Found) -> Result<()>) -> Result<()
 
 pub(crate) fn task(fields: Fields) -> Result<ForeignTask, String> {
     let mut row = Row::new(fields);
-    if let Some(other) = row.take("_type", text).filter(|kind| kind != "issue") {
-        return Err(format!("it is a {other:.60}, not an issue"));
-    }
-    let mut task = row.begin("id")?;
+    let other = row.peek("_type", text).filter(|kind| kind != "issue");
+    let mut task = row.begin("id").map_err(|why| match other {
+        Some(other) => format!("it is a {other:.60}, not an issue"),
+        None => why,
+    })?;
 
     task.description = row.take("description", text).unwrap_or_default();
     task.labels = row.take("labels", texts).unwrap_or_default();
