@@ -53,7 +53,7 @@ impl App {
         outcome.unwrap_or_else(|error| globals.fail(error))
     }
 
-    fn new(globals: Globals) -> Result<Self> {
+    pub fn new(globals: Globals) -> Result<Self> {
         if let Some(format) =
             format_variable().filter(|format| format != "json" && format != "text")
         {

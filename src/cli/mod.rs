@@ -5,6 +5,7 @@ mod commands;
 mod generated;
 mod input;
 mod lines;
+mod old_ids;
 mod progress;
 mod show;
 mod terminal;
@@ -32,6 +33,7 @@ Prove      review  verify  decide
 Decide     adr  research  consensus  spec  decompose  stage  pipeline
 A person   inbox  approve  reconcile  policy  approver  restore  store
 Agents     setup  mcp  context  check  why
+Your data  import  export  sync  migrate  backup  doctor
 Scripts    call  batch  operations  audit
 
   cleo add \"Fix the login timeout\"      cleo adr new \"Use SQLite\"
@@ -53,6 +55,10 @@ struct Cli {
 pub fn main(args: Vec<OsString>) -> Exit {
     match Cli::try_parse_from(&args) {
         Ok(Cli { globals, command }) => App::run(globals, |app| command.run(app)),
+        Err(error) if let Some(outcome) = old_ids::replaced(&args, &error) => match outcome {
+            Ok(args) => main(args),
+            Err(exit) => exit,
+        },
         Err(error) => match generated::parse(&args).filter(|_| error.use_stderr()) {
             Some(Ok((globals, name, params))) => {
                 App::run(globals, |app| Ok(generated::run(app, name, params)))

@@ -90,7 +90,7 @@ impl Runner {
                 dry_run,
                 person: &person,
             };
-            let reply = cleo().call(request.operation, request.params, call);
+            let reply = cleo_ops::admin::call(&cleo(), request.operation, request.params, call);
             let _ = person.reports.send(Report::Reply(reply));
         });
         Running(running).next().await

@@ -129,11 +129,7 @@ fn a_client_that_leaves_at_once_is_no_error() {
 /// A store as the first schema version had it.
 fn with_pending_migration() -> World {
     let world = World::on_sqlite();
-    let later = include_str!("../../crates/store/migrations/002_work.sql").lines();
-    for table in later.filter_map(|line| line.strip_prefix("CREATE TABLE ")) {
-        world.sql(&format!("DROP TABLE {}", table.trim_end_matches(" (")));
-    }
-    world.sql("UPDATE schema_meta SET value = '1' WHERE key = 'schema_version'");
+    crate::store::downgrade(&world, 1);
     world
 }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::approval::Role;
 use crate::journal::{Audited, Entity};
-use crate::{DecisionId, ItemId, Timestamp, Uid, keyword};
+use crate::{DecisionId, ItemId, TaskId, Timestamp, Uid, keyword};
 
 keyword! {
     ItemKind, "kind of item" {
@@ -47,6 +47,15 @@ pub struct Flag {
     pub resolution: Option<Resolution>,
     pub created_at: Timestamp,
     pub resolved_at: Option<Timestamp>,
+}
+
+/// A task that implements a decision, or did until it was reconciled.
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub task_id: TaskId,
+    pub decision_id: DecisionId,
+    pub created_at: Timestamp,
+    pub retired_at: Option<Timestamp>,
 }
 
 impl Audited for Flag {

@@ -122,6 +122,11 @@ impl Decision {
         self.status == DecisionStatus::Accepted && self.is_approved()
     }
 
+    /// What rests on it is paused. A deprecation only flags it.
+    pub fn pauses_work(&self) -> bool {
+        self.status == DecisionStatus::Superseded
+    }
+
     pub fn awaits_ratifying(&self) -> bool {
         self.status == DecisionStatus::Accepted && !self.is_approved()
     }

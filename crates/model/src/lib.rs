@@ -18,6 +18,7 @@ mod keyword;
 pub mod ledger;
 pub mod limits;
 pub mod manifest;
+pub mod merge;
 pub mod metrics;
 pub mod moves;
 pub mod origin;

@@ -13,3 +13,13 @@ CREATE TABLE aliases (
   PRIMARY KEY (alias, uid)
 ) {clustered};
 CREATE INDEX idx_aliases_uid ON aliases(uid);
+
+CREATE TABLE merge_bases (
+  uid {text} PRIMARY KEY,
+  hashes_json {text} NOT NULL,
+  edits_json {text} NOT NULL
+);
+
+CREATE TABLE imported_proofs (
+  key {text} PRIMARY KEY
+) {clustered};

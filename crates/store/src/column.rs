@@ -8,7 +8,18 @@ use serde::de::DeserializeOwned;
 
 use crate::engine::{Row, Value};
 
+/// What a stored value stands for, where the value does not show it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    Plain,
+    Flag,
+    Real,
+    Json,
+}
+
 pub trait Column: Sized {
+    const SHAPE: Shape = Shape::Plain;
+
     fn to_value(&self) -> Value<'_>;
     fn from_value(value: Value) -> Result<Self>;
 }
@@ -50,6 +61,8 @@ impl Column for String {
 }
 
 impl<T: Column> Column for Option<T> {
+    const SHAPE: Shape = T::SHAPE;
+
     fn to_value(&self) -> Value<'_> {
         self.as_ref().map_or(Value::Null, T::to_value)
     }
@@ -86,6 +99,8 @@ impl Column for u32 {
 }
 
 impl Column for bool {
+    const SHAPE: Shape = Shape::Flag;
+
     fn to_value(&self) -> Value<'_> {
         Value::Integer(i64::from(*self))
     }
@@ -96,6 +111,8 @@ impl Column for bool {
 }
 
 impl Column for f64 {
+    const SHAPE: Shape = Shape::Real;
+
     fn to_value(&self) -> Value<'_> {
         Value::Real(*self)
     }
@@ -118,6 +135,8 @@ pub fn from_json<T: DeserializeOwned>(value: Value) -> Result<T> {
 }
 
 impl<T: Serialize + DeserializeOwned> Column for Vec<T> {
+    const SHAPE: Shape = Shape::Json;
+
     fn to_value(&self) -> Value<'_> {
         to_json(self)
     }
@@ -129,11 +148,13 @@ impl<T: Serialize + DeserializeOwned> Column for Vec<T> {
 
 /// Makes types columns, stored as `text`, as `keywords` or as `json`.
 macro_rules! columns {
-    (text: $($name:ty),+ $(,)?) => { columns!(displayed, parsed; $($name),+); };
-    (keywords: $($name:ty),+ $(,)?) => { columns!(to_keyword, from_keyword; $($name),+); };
-    (json: $($name:ty),+ $(,)?) => { columns!(to_json, from_json; $($name),+); };
-    ($to:ident, $from:ident; $($name:ty),+) => {$(
+    (text: $($name:ty),+ $(,)?) => { columns!(Plain, displayed, parsed; $($name),+); };
+    (keywords: $($name:ty),+ $(,)?) => { columns!(Plain, to_keyword, from_keyword; $($name),+); };
+    (json: $($name:ty),+ $(,)?) => { columns!(Json, to_json, from_json; $($name),+); };
+    ($shape:ident, $to:ident, $from:ident; $($name:ty),+) => {$(
         impl $crate::column::Column for $name {
+            const SHAPE: $crate::column::Shape = $crate::column::Shape::$shape;
+
             fn to_value(&self) -> $crate::engine::Value<'_> {
                 $crate::column::$to(self)
             }

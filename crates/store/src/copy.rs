@@ -41,6 +41,8 @@ const TABLES: &[&str] = &[
     "session_contexts",
     "originals",
     "aliases",
+    "merge_bases",
+    "imported_proofs",
 ];
 
 impl Writer<'_> {

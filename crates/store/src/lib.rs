@@ -3,11 +3,13 @@
 mod column;
 mod copy;
 mod engine;
+mod fields;
 mod filter;
 pub mod health;
 mod meta;
 mod migrations;
 mod record;
+mod renumber;
 mod search;
 mod store;
 mod tables;

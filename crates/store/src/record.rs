@@ -1,6 +1,7 @@
 //! A record's table and columns, declared once for reading and writing.
 
 use cleo_model::Result;
+use cleo_model::origin::Fields;
 
 use crate::engine::{Row, Value};
 
@@ -12,6 +13,10 @@ pub trait Record: Sized {
     fn read(row: &dyn Row) -> Result<Self>;
     #[doc(hidden)]
     fn values(&self) -> Vec<Value<'_>>;
+
+    /// As JSON, under its columns' names in camelCase, without what is null or an empty list.
+    fn fields(&self) -> Fields;
+    fn from_fields(fields: &Fields) -> Result<Self>;
 
     /// The number of its short id, which is stored beside the id for order and counting.
     fn number(&self) -> Option<u32> {
@@ -45,6 +50,18 @@ macro_rules! record {
 
             fn values(&self) -> Vec<$crate::engine::Value<'_>> {
                 vec![$($crate::column::Column::to_value(&self.$field)),+]
+            }
+
+            fn fields(&self) -> cleo_model::origin::Fields {
+                let mut fields = cleo_model::origin::Fields::new();
+                $($crate::fields::put(&mut fields, $crate::record::record!(@column $field $($column)?), &self.$field);)+
+                fields
+            }
+
+            fn from_fields(fields: &cleo_model::origin::Fields) -> cleo_model::Result<Self> {
+                Ok(Self {
+                    $($field: $crate::fields::take(fields, $crate::record::record!(@column $field $($column)?))?),+
+                })
             }
 
             $($crate::record::record!(@$numbered);)?

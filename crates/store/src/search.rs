@@ -228,6 +228,24 @@ impl Writer<'_> {
         self.engine.put_document(document, &fields)
     }
 
+    /// Brings the index up to date for one number of a table, which may have no record any more.
+    pub fn index_number(&self, table: &str, number: u32) -> Result<()> {
+        match table {
+            Decision::TABLE => self.index_at::<Decision>(number),
+            Task::TABLE => self.index_at::<Task>(number),
+            _ => Ok(()),
+        }
+    }
+
+    fn index_at<T: Searchable>(&self, number: u32) -> Result<()> {
+        match self.select_one::<T>("WHERE number = ?1", params![number])? {
+            Some(record) => self.index(&record),
+            None => self
+                .engine
+                .put_document(T::KIND.document(number), &Fields::default()),
+        }
+    }
+
     pub fn rebuild_search_index(&self) -> Result<()> {
         self.engine.clear_documents()?;
         self.each_document(&mut |document, fields| self.engine.put_document(document, fields))

@@ -56,6 +56,19 @@ impl<'a> Reader<'a> {
             .query(&select_sql::<T>(""), &[], &mut |row| each(T::read(row)?))
     }
 
+    /// The same for a table with a serial `id`, in the order in which they were stored.
+    pub fn each_in_order<T: Record>(&self, mut each: impl FnMut(T) -> Result<()>) -> Result<()> {
+        self.engine
+            .query(&select_sql::<T>("ORDER BY id"), &[], &mut |row| {
+                each(T::read(row)?)
+            })
+    }
+
+    /// The record whose `id` column holds this text.
+    pub fn get<T: Record>(&self, id: &str) -> Result<T> {
+        self.by_id(id.to_owned(), "cleo status")
+    }
+
     /// The next short id for a table of numbered records.
     pub fn next_id<T: Record, Id: Numbered>(&self) -> Result<Id> {
         let sql = format!("SELECT COALESCE(MAX(number), 0) + 1 FROM {}", T::TABLE);

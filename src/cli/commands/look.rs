@@ -1,8 +1,10 @@
 //! Commands that read tasks.
 
+use std::str::FromStr;
+
 use clap::{Args, Subcommand};
 use cleo_model::task::{Priority, TaskStatus, TaskType};
-use cleo_model::{DecisionId, ItemId, Result, TaskId};
+use cleo_model::{Code, DecisionId, Error, ItemId, ManifestId, Result, TaskId};
 use cleo_ops::tasks::view::OfTask;
 use cleo_ops::tasks::{blockers, hierarchy, ledger, next, read};
 use cleo_ops::{decisions, memory, pipeline};
@@ -19,7 +21,7 @@ pub enum Command {
     List(List),
     /// Show a task, a decision, a specification or a document
     #[command(after_help = "Example: cleo show T002")]
-    Show { id: String },
+    Show { id: AnyId },
     /// Search tasks; typos are forgiven
     #[command(alias = "search", after_help = "Example: cleo find login timeout")]
     Find {
@@ -127,7 +129,7 @@ impl Command {
                 };
                 app.perform(&read::LIST, list, show::tasks::list)
             }
-            Self::Show { id } => show_any(app, &id),
+            Self::Show { id } => show_any(app, id),
             Self::Find { query, paging } => app.perform(
                 &read::FIND,
                 read::Find {
@@ -185,28 +187,48 @@ impl Command {
     }
 }
 
-fn show_any(app: &App, id: &str) -> Result<Exit> {
-    match (id.parse::<ItemId>(), id.parse::<DecisionId>(), id.parse()) {
-        (Ok(ItemId::Task(task_id)), ..) => {
+/// The id of anything that `cleo show` can show.
+#[derive(Clone, Copy)]
+pub enum AnyId {
+    Item(ItemId),
+    Decision(DecisionId),
+    Manifest(ManifestId),
+}
+
+impl FromStr for AnyId {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let id = text.parse().map(Self::Item);
+        id.or_else(|_| text.parse().map(Self::Decision))
+            .or_else(|_| text.parse().map(Self::Manifest))
+            .map_err(|_| {
+                Code::InvalidInput
+                    .because(format!("\"{text:.60}\" is not an id"))
+                    .fix("write it like T001, ADR-001, SPEC-001 or M001")
+            })
+    }
+}
+
+fn show_any(app: &App, id: AnyId) -> Result<Exit> {
+    match id {
+        AnyId::Item(ItemId::Task(task_id)) => {
             app.perform(&read::SHOW, OfTask { task_id }, show::task::detail)
         }
-        (Ok(ItemId::Spec(spec_id)), ..) => app.perform(
+        AnyId::Item(ItemId::Spec(spec_id)) => app.perform(
             &pipeline::spec::SHOW,
             pipeline::spec::Show { spec_id },
             show::spec::detail,
         ),
-        (_, Ok(decision_id), _) => app.perform(
+        AnyId::Decision(decision_id) => app.perform(
             &decisions::read::SHOW,
             decisions::read::Show { decision_id },
             show::decision::detail,
         ),
-        (_, _, Ok(manifest_id)) => app.perform(
+        AnyId::Manifest(manifest_id) => app.perform(
             &memory::manifest::SHOW,
             memory::manifest::Show { manifest_id },
             show::manifest::detail,
         ),
-        _ => Err(cleo_model::Code::InvalidInput
-            .because(format!("\"{id:.60}\" is not an id"))
-            .fix("write it like T001, ADR-001, SPEC-001 or M001")),
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod decision;
+pub mod exchange;
 pub mod manifest;
 pub mod pipeline;
 pub mod project;

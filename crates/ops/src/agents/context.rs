@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use cleo_model::decision::{Decision, DecisionStatus};
+use cleo_model::decision::Decision;
 
 use super::subject::Subject;
 use super::{locate, options};
@@ -172,7 +172,7 @@ fn footer(left_out: &[DecisionId], room: usize) -> String {
 
 impl Governing {
     fn of(db: &Reader, decision: Decision) -> Result<Self> {
-        let pauses = decision.status == DecisionStatus::Superseded;
+        let pauses = decision.pauses_work();
         let (options, successors) = if pauses {
             (
                 options::Options::default(),

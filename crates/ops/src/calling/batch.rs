@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::operation::Bound;
 use super::parameters::{explain, parse_json};
-use super::{Call, Cleo, Reply, registry};
+use super::{Call, Cleo, Reply, old_ids, registry};
 use crate::prelude::*;
 
 /// So that a batch's answer stays small when each line repeats the same warning.
@@ -75,7 +75,7 @@ fn apply(cx: &Mutation, text: &str, line: usize) -> Result<Applied> {
                 .fix(r#"write each line like {"operation": "tasks.add", "params": {"title": "…"}}"#)
         })?;
 
-    let (id, result) = match registry::operation(&operation)?.bind(params)? {
+    let (id, result) = match old_ids::bind_in(cx.db, registry::operation(&operation)?, params)? {
         Bound::Standalone(run) => (None, Some(run()?)),
         Bound::Query(run) => (None, Some(run(cx)?)),
         Bound::Mutate(run) => (

@@ -44,6 +44,20 @@ impl<'a> Query<'a> {
         self.warnings.borrow_mut().push(warning.into());
     }
 
+    /// Runs a step whose warnings matter only for some of its results.
+    pub fn warning_only_if<T>(
+        &self,
+        step: impl FnOnce() -> Result<T>,
+        matters: impl FnOnce(&T) -> bool,
+    ) -> Result<T> {
+        let before = self.warnings.borrow().len();
+        let result = step()?;
+        if !matters(&result) {
+            self.warnings.borrow_mut().truncate(before);
+        }
+        Ok(result)
+    }
+
     /// The one that `CLEO_SESSION` names, else the caller's latest open one.
     pub fn current_session(&self) -> Result<Option<SessionId>> {
         match self.caller.session {

@@ -2,6 +2,7 @@
 
 mod batch;
 mod context;
+mod old_ids;
 mod operation;
 mod page;
 mod parameters;

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::context::{Mutation, Query};
-use super::parameters::{from_json, to_json};
+use super::parameters::{Refusal, from_json, to_json};
 
 keyword! {
     Kind, "kind of operation" {
@@ -112,11 +112,13 @@ pub trait AnyOperation: Sync {
     fn params_schema(&self) -> Schema;
     fn result_schema(&self) -> Schema;
     #[doc(hidden)]
-    fn bind(&self, params: Value) -> Result<Bound<'_>>;
+    fn bind(&self, params: &Value) -> Result<Bound<'_>, Refusal>;
 
     /// Whether the parameters have the right names and types. Nothing is run.
     fn check(&self, params: Value) -> Result<()> {
-        self.bind(params).map(drop)
+        self.bind(&params)
+            .map(drop)
+            .map_err(|refusal| refusal.error)
     }
 }
 
@@ -140,7 +142,7 @@ where
         settings.into_generator().into_root_schema_for::<O>()
     }
 
-    fn bind(&self, params: Value) -> Result<Bound<'_>> {
+    fn bind(&self, params: &Value) -> Result<Bound<'_>, Refusal> {
         let params: P = from_json(params, &self.declaration)?;
         Ok(match self.handler {
             Handler::Standalone(run) => {

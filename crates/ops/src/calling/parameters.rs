@@ -1,10 +1,11 @@
 //! Parameters from JSON, strictly: an unknown name is refused, with the nearest known one.
 
-use cleo_model::{Code, Result, nearest};
+use cleo_model::{Code, Error, Result, nearest};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
+use serde_path_to_error::Segment;
 
 use super::Declaration;
 
@@ -63,7 +64,16 @@ pub fn parse_json(text: &str) -> Result<Value> {
     })
 }
 
-pub(super) fn from_json<P: DeserializeOwned>(params: Value, operation: &Declaration) -> Result<P> {
+pub struct Refusal {
+    pub(super) error: Error,
+    /// Of the value that was refused, as a JSON pointer.
+    pub(super) place: Option<String>,
+}
+
+pub(super) fn from_json<P: DeserializeOwned>(
+    params: &Value,
+    operation: &Declaration,
+) -> Result<P, Refusal> {
     let Declaration { name, example, .. } = operation;
     let usage = || {
         format!(
@@ -73,11 +83,13 @@ pub(super) fn from_json<P: DeserializeOwned>(params: Value, operation: &Declarat
 
     let mut fields = match params {
         Value::Null => serde_json::Map::new(),
-        Value::Object(fields) => fields,
+        Value::Object(fields) => fields.clone(),
         _ => {
-            return Err(Code::InvalidInput
-                .because(format!("{name} takes a JSON object"))
-                .fix(usage()));
+            let error = Code::InvalidInput.because(format!("{name} takes a JSON object"));
+            return Err(Refusal {
+                error: error.fix(usage()),
+                place: None,
+            });
         }
     };
     // Callers write null for a parameter that they do not give.
@@ -89,9 +101,16 @@ pub(super) fn from_json<P: DeserializeOwned>(params: Value, operation: &Declarat
             Some(_) if !problem.starts_with("unknown parameter") => format!("{}: ", cause.path()),
             _ => String::new(),
         };
-        Code::InvalidInput
-            .because(format!("{name}: {place}{problem}"))
-            .fix(suggestion.unwrap_or_else(usage))
+        let step = |segment: &Segment| match segment {
+            Segment::Seq { index } => format!("/{index}"),
+            other => format!("/{other}"),
+        };
+        Refusal {
+            error: Code::InvalidInput
+                .because(format!("{name}: {place}{problem}"))
+                .fix(suggestion.unwrap_or_else(usage)),
+            place: Some(cause.path().iter().map(step).collect()),
+        }
     })
 }
 

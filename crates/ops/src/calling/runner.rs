@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::context::{Effects, Need, Prepared};
 use super::operation::{Bound, Declaration, Handler};
-use super::{Handoff, Reply, registry};
+use super::{Handoff, Reply, old_ids, registry};
 use crate::approval::{Nobody, Person, Question};
 use crate::prelude::*;
 use crate::project::{Caller, Location, Project, left_behind, snapshots};
@@ -85,8 +85,12 @@ impl Cleo {
 
     /// Any operation by its name, with JSON in and out.
     pub fn call(&self, name: &str, params: Value, call: Call) -> Reply<Value> {
-        let bound = registry::operation(name)
-            .and_then(|operation| Ok((operation.declaration(), operation.bind(params)?)));
+        let bound = registry::operation(name).and_then(|operation| {
+            Ok((
+                operation.declaration(),
+                old_ids::bind(operation, params, &|old| self.current_id(old))?,
+            ))
+        });
         match bound {
             Ok((_, Bound::Standalone(run))) => run().into(),
             Ok((declared, Bound::Query(run))) => self.query(declared, &run),

@@ -70,7 +70,7 @@ impl From<&Task> for Item {
     }
 }
 
-pub(super) fn resting_on(db: &Reader, decision: &Decision) -> Result<Vec<Item>> {
+pub(crate) fn resting_on(db: &Reader, decision: &Decision) -> Result<Vec<Item>> {
     let mut specs = db.specs_of_decision(decision.id)?;
     specs.retain(|spec| spec.status.is_live());
 
@@ -140,7 +140,7 @@ pub(crate) struct Cause {
 
 impl Cause {
     pub fn of(db: &Reader, decision: &Decision) -> Result<Self> {
-        let pauses = decision.status == DecisionStatus::Superseded;
+        let pauses = decision.pauses_work();
         let successors = db.decisions_among(&direct_successors(db, decision.id)?)?;
         let fate = match &decision.reason {
             _ if !successors.is_empty() => format!(
@@ -243,7 +243,7 @@ pub(crate) fn successors(db: &Reader, id: DecisionId) -> Result<Vec<Decision>> {
     Ok(later)
 }
 
-pub(super) fn refuse_cycle(db: &Reader, old: DecisionId, new: DecisionId) -> Result<()> {
+pub(crate) fn refuse_cycle(db: &Reader, old: DecisionId, new: DecisionId) -> Result<()> {
     let replaced = chain_after(db, new)?;
     if old != new && !replaced.contains_key(&old) {
         return Ok(());

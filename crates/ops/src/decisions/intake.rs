@@ -11,7 +11,10 @@ use cleo_model::{Numbered, digest};
 
 use super::proofs::Claimed;
 use super::text;
+use crate::interchange::numbering::{self, Claim, Numbering};
 use crate::prelude::*;
+
+pub(crate) const NUMBERING: Numbering = Numbering::of::<Decision, DecisionId>();
 
 /// A file, with the record that it stands for.
 pub(super) struct Paired<'a> {
@@ -26,7 +29,7 @@ pub(super) fn pair<'a>(
     records: &'a [Record],
     claims: &[Claimed],
 ) -> Result<Vec<Paired<'a>>> {
-    let known = cx.db.all_decisions()?;
+    let mut known = cx.db.all_decisions()?;
     let uids = identify(
         &cx.project.root,
         cx.project.config.project_id,
@@ -34,6 +37,9 @@ pub(super) fn pair<'a>(
         &known,
         claims,
     );
+    if give_way_to_older(cx, records, &uids, &known)? {
+        known = cx.db.all_decisions()?;
+    }
     let mut ids: HashMap<_, _> = known
         .iter()
         .map(|decision| (decision.uid, decision.id))
@@ -88,6 +94,52 @@ pub(super) fn pair<'a>(
             })
         })
         .collect())
+}
+
+/// Renumbers the stored decisions whose numbers another clone gave out first, so that both clones
+/// come to the same ids. Only a uid that a file states has an age. Says whether any moved.
+fn give_way_to_older(
+    cx: &Mutation,
+    records: &[Record],
+    uids: &[Uid],
+    known: &[Decision],
+) -> Result<bool> {
+    let stored: HashSet<_> = known.iter().map(|decision| decision.uid).collect();
+    let holders: HashMap<_, _> = known
+        .iter()
+        .map(|decision| (decision.id.number(), decision.uid))
+        .collect();
+    let mut newcomers = Vec::new();
+    for (record, &uid) in records.iter().zip(uids) {
+        let states_it = record
+            .document
+            .own
+            .as_ref()
+            .is_some_and(|own| own.uid == uid);
+        let number = record.number.filter(|_| !stored.contains(&uid));
+        let may_claim = |number: &u32| states_it || !holders.contains_key(number);
+        newcomers.extend(number.filter(may_claim).map(|number| Claim {
+            uid,
+            number,
+            title: String::new(),
+        }));
+    }
+    if !newcomers
+        .iter()
+        .any(|claim| holders.get(&claim.number) > Some(&claim.uid))
+    {
+        return Ok(false);
+    }
+
+    let mut moves = numbering::seat(cx.db, &NUMBERING, &newcomers)?.moves;
+    moves.retain(numbering::Move::is_of_stored);
+    for moved in numbering::apply(cx, moves)? {
+        cx.warn(format!(
+            "{} \"{}\" is now {}, since an older decision has its number",
+            moved.from, moved.title, moved.to
+        ));
+    }
+    Ok(true)
 }
 
 /// Each file's uid: the one that it states, that of the record at its path, that of a record or
@@ -203,7 +255,7 @@ fn import(
 }
 
 /// Every accepted decision has a `decision_recorded` entry (EVID-002); its details say who stands behind it.
-pub(super) fn event_for(imported: &Decision) -> Event {
+pub(crate) fn event_for(imported: &Decision) -> Event {
     match imported.status {
         DecisionStatus::Accepted => Event::DecisionRecorded,
         _ => Event::DecisionImported,

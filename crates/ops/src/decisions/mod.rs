@@ -14,7 +14,7 @@ pub(crate) mod proofs;
 pub mod propose;
 pub mod read;
 pub mod reconcile;
-mod ruling;
+pub(crate) mod ruling;
 pub mod sync;
 pub(crate) mod text;
 pub mod view;

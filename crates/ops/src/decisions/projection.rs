@@ -88,7 +88,7 @@ fn note(db: &Reader, record: &ApprovalRecord) -> Result<ApprovalNote> {
 
 /// Brings the status, links and approvals in the decision's file up to date, and says whether they
 /// were not. A file that cannot take them is a warning, since the store has them.
-pub(super) fn write(cx: &Mutation, decision: &Decision) -> Result<bool> {
+pub(crate) fn write(cx: &Mutation, decision: &Decision) -> Result<bool> {
     let path = cx.project.root.join(&decision.file);
     let content = match (std::fs::read(&path), decision.dialect) {
         (Ok(bytes), Dialect::Own) => updated_own(cx.db, decision, &bytes),

@@ -11,7 +11,7 @@ use crate::pipeline::stages;
 use crate::prelude::*;
 
 /// Applies the approval and writes it into the repository. Returns the flags that it raised.
-pub(super) fn carry_out(cx: &Mutation, approval: &Approval) -> Result<Vec<Flag>> {
+pub(crate) fn carry_out(cx: &Mutation, approval: &Approval) -> Result<Vec<Flag>> {
     let flags = apply(cx, approval)?;
     projection::publish(cx, approval)?;
     Ok(flags)
@@ -76,7 +76,7 @@ pub(super) fn covered(db: &Reader, approval: &Approval, role: Role) -> Result<Ve
 }
 
 /// Records that `new` took the place of `old`, on both of them.
-pub(super) fn link(cx: &Mutation, old: &mut Decision, new_id: DecisionId) -> Result<()> {
+pub(crate) fn link(cx: &Mutation, old: &mut Decision, new_id: DecisionId) -> Result<()> {
     cx.db.put_supersession(Supersession {
         old_id: old.id,
         new_id,

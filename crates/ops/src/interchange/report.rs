@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use cleo_model::merge::Conflict;
 use cleo_model::origin::Source;
 
 use crate::prelude::*;
@@ -37,6 +38,37 @@ pub struct Imported {
     /// By kind of record: `tasks`, `dependencies`, `notes` and so on.
     pub kinds: BTreeMap<String, Counts>,
     pub renumbered: Vec<Renumbered>,
+    /// Fields that two stores edited without knowing of each other.
+    pub conflicts: Vec<Conflicted>,
+}
+
+impl Imported {
+    pub fn of(from: Source, kinds: BTreeMap<String, Counts>) -> Self {
+        let counts = Counts {
+            skipped: kinds.values().map(|counts| counts.skipped).sum(),
+            dangling: kinds.values().map(|counts| counts.dangling).sum(),
+            ..kinds.get("tasks").copied().unwrap_or_default()
+        };
+        Self {
+            from,
+            counts,
+            kinds,
+            renumbered: Vec::new(),
+            conflicts: Vec::new(),
+        }
+    }
+
+    pub fn changes_something(&self) -> bool {
+        let changes = |counts: &Counts| counts.added + counts.updated > 0;
+        self.kinds.values().any(changes) || !self.conflicts.is_empty()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Conflicted {
+    pub id: String,
+    #[serde(flatten)]
+    pub conflict: Conflict,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]

@@ -1,7 +1,7 @@
 //! Files that are whole or absent, never half written.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::{BufWriter, ErrorKind, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
@@ -10,17 +10,34 @@ use tempfile::NamedTempFile;
 
 /// Replaces the file, keeping its permissions and any symbolic link to it.
 pub fn write(path: &Path, content: &[u8]) -> Result<()> {
+    write_with(path, |out| {
+        out.write_all(content)
+            .map_err(|cause| Error::file("write", path, cause))
+    })
+}
+
+/// The same for content that is too large to hold.
+pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    let failed = |cause| Error::file("write", path, cause);
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let written = draft(&target, content).and_then(|draft| {
-        if let Ok(existing) = fs::metadata(&target) {
-            draft.as_file().set_permissions(existing.permissions())?;
-        }
+    let mut out = BufWriter::new(empty_draft(&target).map_err(failed)?);
+    let filled = fill(&mut out)?;
+
+    let draft = out
+        .into_inner()
+        .map_err(|cause| failed(cause.into_error()))?;
+    if let Ok(existing) = fs::metadata(&target) {
+        let permissions = existing.permissions();
         draft
-            .persist(&target)
-            .map(drop)
-            .map_err(|cause| cause.error)
-    });
-    written.map_err(|cause| Error::file("write", path, cause))
+            .as_file()
+            .set_permissions(permissions)
+            .map_err(failed)?;
+    }
+    draft.as_file().sync_all().map_err(failed)?;
+    draft
+        .persist(&target)
+        .map_err(|cause| failed(cause.error))?;
+    Ok(filled)
 }
 
 /// Leaves an existing file alone, and says whether it made one.
@@ -99,13 +116,17 @@ pub fn names_in(folder: &Path) -> Vec<String> {
     names
 }
 
-fn draft(path: &Path, content: &[u8]) -> std::io::Result<NamedTempFile> {
-    let folder = path.parent().unwrap_or(Path::new("."));
+fn empty_draft(path: &Path) -> std::io::Result<NamedTempFile> {
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
 
     // Opened like any other file, so that the user's umask decides who may read it.
-    let mut draft =
-        tempfile::Builder::new().make_in(folder, |draft| fs::File::create_new(draft))?;
+    tempfile::Builder::new().make_in(folder, |draft| fs::File::create_new(draft))
+}
+
+fn draft(path: &Path, content: &[u8]) -> std::io::Result<NamedTempFile> {
+    let mut draft = empty_draft(path)?;
     draft.write_all(content)?;
     draft.as_file().sync_all()?;
     Ok(draft)

@@ -32,10 +32,12 @@ pub(super) fn required(db: &Reader, task: &Task) -> Result<Vec<Check>> {
 }
 
 pub(super) fn is_waived(db: &Reader, task: &Task, check: &str) -> Result<bool> {
-    Ok(db
-        .ledger(task.id)?
-        .iter()
-        .any(|entry| entry.waives(check, db.now())))
+    for entry in db.ledger(task.id)? {
+        if entry.waives(check, db.now()) && !db.is_imported_proof(&entry.stamp.artifact_id)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The checks of one task, sorted into those that a person has covered and those to run.

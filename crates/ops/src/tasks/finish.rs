@@ -214,7 +214,7 @@ fn give_up(cx: &Mutation, task: &Task, moving: Move, words: &[String]) -> Result
 }
 
 /// Why only a person may take the task out of its place, if that is so.
-pub(super) fn guard_on(db: &Reader, task: &Task) -> Result<Option<&'static str>> {
+pub(crate) fn guard_on(db: &Reader, task: &Task) -> Result<Option<&'static str>> {
     let is_flagged = !db.open_flags_on([ItemId::Task(task.id)])?.is_empty()
         || !conditions::unpaused(db, task)?.is_empty();
     Ok(is_flagged

@@ -211,13 +211,12 @@ fn attested(cx: &Mutation, task: &Task, names: &[String], look: &Look) -> Result
     let is_same = |bundle: &EvidenceBundle| {
         bundle.tree_hash.as_ref() == Some(&tree_hash) && bundle.task_hash == task.content_hash()
     };
-    let earlier = cx
-        .db
-        .latest_evidence(task.id)?
-        .filter(is_same)
-        .into_iter()
-        .flat_map(|bundle| bundle.checks);
+    let earlier = match cx.db.latest_evidence(task.id)?.filter(is_same) {
+        Some(bundle) if !cx.db.is_imported_proof(&bundle.uid.to_string())? => bundle.checks,
+        _ => Vec::new(),
+    };
     let earlier = earlier
+        .into_iter()
         .filter(|check| check.covered_by == Some(CoveredBy::Attestation))
         .map(|check| check.name);
     Ok(earlier.chain(names.iter().cloned()).collect())
@@ -285,6 +284,11 @@ pub(super) fn staleness_now(
 }
 
 fn signal_in_store(db: &Reader, task: &Task, bundle: &EvidenceBundle) -> Result<Option<String>> {
+    if db.is_imported_proof(&bundle.uid.to_string())? {
+        return Ok(Some(
+            "it came from a file, and its checks have not run here".into(),
+        ));
+    }
     if bundle.status != EvidenceStatus::Validated || bundle.task_hash != task.content_hash() {
         return Ok(Some(
             "the task's text, files or checks changed after they were verified".into(),

@@ -123,10 +123,10 @@ impl Reader<'_> {
         self.select("WHERE awaits_reconciling = 1 ORDER BY number", &[])
     }
 
-    /// The unreconciled ones that pause work: a deprecation only flags it.
+    /// The unreconciled ones that pause work.
     pub fn pausing_decisions(&self) -> Result<Vec<Decision>> {
         let mut ended = self.unreconciled_decisions()?;
-        ended.retain(|decision| decision.status == DecisionStatus::Superseded);
+        ended.retain(Decision::pauses_work);
         Ok(ended)
     }
 

@@ -1,11 +1,14 @@
 //! The journal: `audit_logs`, append-only and hash-chained.
 
+use std::collections::HashMap;
+
 use cleo_model::journal::{Entity, Entry, Event, Head};
 use cleo_model::{Result, SessionId, Timestamp};
 
-use crate::column::params;
+use crate::column::{get, params};
+use crate::engine::Row;
 use crate::filter::{Conditions, Found, Window, among};
-use crate::record::{Record, record, select_sql};
+use crate::record::record;
 use crate::transaction::{Reader, Writer};
 
 record!(Entry, "audit_logs", {
@@ -50,12 +53,15 @@ impl Reader<'_> {
         self.page(&conditions, "id DESC", window)
     }
 
-    /// Oldest first, without holding them all.
-    pub fn each_entry(&self, mut each: impl FnMut(Entry) -> Result<()>) -> Result<()> {
-        self.engine
-            .query(&select_sql::<Entry>("ORDER BY id"), &[], &mut |row| {
-                each(Entry::read(row)?)
-            })
+    /// The last entry of each store's chain, by its origin.
+    pub fn chain_heads(&self) -> Result<HashMap<String, Head>> {
+        let sql = "SELECT origin, seq, hash FROM audit_logs
+                   WHERE id IN (SELECT MAX(id) FROM audit_logs GROUP BY origin)";
+        let head = |row: &dyn Row| {
+            let (seq, hash) = (get(row, 1)?, get(row, 2)?);
+            Ok((get(row, 0)?, Head { seq, hash }))
+        };
+        Ok(self.rows(sql, &[], head)?.into_iter().collect())
     }
 
     /// Whether the journal leads through this head, of this store or of an earlier copy.
@@ -70,11 +76,11 @@ impl Reader<'_> {
     pub fn touched_in(&self, session: SessionId, events: &[Event]) -> Result<Vec<String>> {
         let sql = format!(
             "SELECT entity_id FROM audit_logs
-             WHERE session_id = ?1 AND event_type IN {}
+             WHERE session_id = ?1 AND origin = ?2 AND event_type IN {}
              GROUP BY entity_id ORDER BY MIN(id)",
             among(events.iter().copied())
         );
-        self.column(&sql, params![session])
+        self.column(&sql, params![session, self.origin()?])
     }
 
     pub fn last_active(&self, session: SessionId) -> Result<Option<Timestamp>> {

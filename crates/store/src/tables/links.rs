@@ -1,10 +1,14 @@
 //! `task_decisions`: which tasks implement which decisions. A retired link stays as history.
 
+use cleo_model::cascade::Link;
 use cleo_model::{DecisionId, Result, TaskId};
 
 use crate::column::params;
 use crate::filter::among;
+use crate::record::record;
 use crate::transaction::{Reader, Writer};
+
+record!(Link, "task_decisions", { task_id, decision_id, created_at, retired_at });
 
 impl Reader<'_> {
     pub fn implementing_tasks(&self, decision: DecisionId) -> Result<Vec<TaskId>> {
@@ -18,6 +22,14 @@ impl Reader<'_> {
         let sql = "SELECT task_id, CASE WHEN retired_at IS NULL THEN 1 ELSE 0 END
                    FROM task_decisions WHERE decision_id = ?1";
         self.pairs(sql, params![decision])
+    }
+
+    /// Also by a link that is retired.
+    pub fn is_linked(&self, task: TaskId, decision: DecisionId) -> Result<bool> {
+        let sql = "SELECT task_id FROM task_decisions WHERE task_id = ?1 AND decision_id = ?2";
+        Ok(self
+            .value::<TaskId>(sql, params![task, decision])?
+            .is_some())
     }
 
     pub fn implemented_decisions(&self, tasks: &[TaskId]) -> Result<Vec<DecisionId>> {

@@ -158,6 +158,6 @@ impl Reader<'_> {
     }
 
     pub fn notes(&self, task: TaskId) -> Result<Vec<Note>> {
-        self.select("WHERE task_id = ?1 ORDER BY id", params![task])
+        self.select("WHERE task_id = ?1 ORDER BY created_at, id", params![task])
     }
 }

@@ -63,9 +63,15 @@ pub(super) fn replay(db: &Reader) -> Result<Replayed> {
         .filter_map(|record| read_statement(&record.statement).ok());
     then.named_heads = statements.map(|statement| (statement.head, None)).collect();
 
-    db.each_entry(|entry| {
+    let origin = db.origin()?;
+    db.each_in_order(|entry: Entry| {
         then.follow(&entry)?;
         replayed.entries += 1;
+        // Another store's chain must be whole, but it vouches for nothing here.
+        if entry.origin != origin {
+            return Ok(());
+        }
+        then.take_in(&entry);
         match Event::exactly(&entry.event_type) {
             Some(Event::DecisionRecorded) => {
                 replayed.recorded.insert(entry.entity_key.clone());
@@ -94,10 +100,7 @@ pub(super) fn replay(db: &Reader) -> Result<Replayed> {
         Ok(())
     })?;
 
-    let (reached, stored) = (
-        then.heads.remove(&db.origin()?).unwrap_or_default(),
-        db.head()?,
-    );
+    let (reached, stored) = (then.heads.remove(&origin).unwrap_or_default(), db.head()?);
     if reached != stored {
         let cause = format!(
             "the journal ends at entry {}, but its head is recorded as entry {} ({:.12})",
@@ -138,6 +141,10 @@ impl Then {
             seq: entry.seq,
             hash: entry.hash.clone(),
         };
+        Ok(())
+    }
+
+    fn take_in(&mut self, entry: &Entry) {
         if let Some(place) = self.named_heads.get_mut(&entry.hash) {
             *place = Some(entry.seq);
         }
@@ -157,7 +164,6 @@ impl Then {
             }
             _ => {}
         }
-        Ok(())
     }
 
     /// Returns the entry that the approval's signature pins, if it was signed in this store.

@@ -1,7 +1,7 @@
 //! `cleo audit verify`: the chain, the signatures, the records' states and the evidence rules.
 
 mod chain;
-mod rules;
+pub(crate) mod rules;
 
 use crate::calling::{Call, Cleo, Reply};
 use crate::decisions::proofs;
@@ -55,7 +55,8 @@ fn verify_store(cx: &Query, _: Nothing) -> Result<Verified> {
     chain::compare_states(cx.db, replayed.states)?;
 
     let decisions = cx.db.all_decisions()?;
-    rules::check(cx.db, &decisions, &replayed.recorded)?;
+    rules::check_recorded(&decisions, &replayed.recorded)?;
+    rules::check(cx.db, &decisions)?;
     proofs::verify_files(cx, &decisions)?;
     Ok(verified)
 }

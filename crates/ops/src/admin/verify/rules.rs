@@ -17,8 +17,21 @@ use super::tampered;
 use crate::approval::read_statement;
 use crate::prelude::*;
 
-pub(super) fn check(db: &Reader, decisions: &[Decision], recorded: &HashSet<String>) -> Result<()> {
-    check_decisions(db, decisions, recorded)?;
+pub(super) fn check_recorded(decisions: &[Decision], recorded: &HashSet<String>) -> Result<()> {
+    decisions.iter().try_for_each(|decision| {
+        let was_accepted =
+            decision.status == DecisionStatus::Accepted || decision.accepted_at.is_some();
+        require(
+            !was_accepted || recorded.contains(&decision.key()),
+            "EVID-002",
+            || format!("the journal never recorded {} as accepted", decision.id),
+        )
+    })
+}
+
+/// The rules that need no journal.
+pub(crate) fn check(db: &Reader, decisions: &[Decision]) -> Result<()> {
+    check_decisions(db, decisions)?;
     check_stages(db)?;
     check_tasks(db, decisions)
 }
@@ -47,7 +60,7 @@ fn facts<T: Record, F: Eq + std::hash::Hash>(
     Ok(facts)
 }
 
-fn check_decisions(db: &Reader, decisions: &[Decision], recorded: &HashSet<String>) -> Result<()> {
+fn check_decisions(db: &Reader, decisions: &[Decision]) -> Result<()> {
     let evidence = facts(db, |row: DecisionEvidence| {
         Some((row.decision_id, row.evidence_type))
     })?;
@@ -73,13 +86,6 @@ fn check_decisions(db: &Reader, decisions: &[Decision], recorded: &HashSet<Strin
         require(evidence.contains(&(id, origin)), "EVID-001", || {
             format!("{id} has no {origin} evidence")
         })?;
-
-        let was_accepted = status == DecisionStatus::Accepted || decision.accepted_at.is_some();
-        require(
-            !was_accepted || recorded.contains(&decision.key()),
-            "EVID-002",
-            || format!("the journal never recorded {id} as accepted"),
-        )?;
 
         let is_linked = decision
             .superseded_by_id

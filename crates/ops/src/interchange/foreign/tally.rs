@@ -61,17 +61,13 @@ impl Tally {
                 self.unspoken
             ));
         }
-        let counts = Counts {
-            skipped: self.kinds.values().map(|counts| counts.skipped).sum(),
-            dangling: self.kinds.values().map(|counts| counts.dangling).sum(),
-            ..self.kinds.get(TASKS).copied().unwrap_or_default()
-        };
         let kinds = self.kinds.into_iter();
         Imported {
-            from,
-            counts,
-            kinds: kinds.map(|(kind, counts)| (kind.into(), counts)).collect(),
             renumbered: self.renumbered,
+            ..Imported::of(
+                from,
+                kinds.map(|(kind, counts)| (kind.into(), counts)).collect(),
+            )
         }
     }
 }

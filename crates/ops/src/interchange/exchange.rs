@@ -1,0 +1,114 @@
+//! `cleo import` and `cleo export`, in any format.
+
+use std::path::{Path, PathBuf};
+
+use cleo_model::origin::Source;
+
+use super::foreign;
+use super::own::{self, Carried, Scope};
+use super::report::{Exported, Imported};
+use crate::prelude::*;
+use crate::system::files;
+
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&IMPORT, &EXPORT];
+
+pub const IMPORT: Operation<Import, Imported> =
+    Operation::mutate("admin.import", Tier::Rare, import)
+        .help("Take in an export of cleo, or the tasks of beads, Backlog.md, Task Master or Loom")
+        .example(r#"{"path":".beads/issues.jsonl"}"#);
+
+/// A mutation, since it writes a file and remembers how each record left.
+pub const EXPORT: Operation<Export, Exported> =
+    Operation::mutate("admin.export", Tier::Rare, export)
+        .help("Write everything as sorted JSONL, or the tasks in beads' or Loom's layout")
+        .example(r#"{"path":"cleo.jsonl"}"#);
+
+params! {
+    pub struct Import {
+        /// A file, or the other tool's folder.
+        pub path: PathBuf,
+        /// Without it, the format is recognised where that is certain.
+        pub from: Option<Source>,
+    }
+
+    pub struct Export {
+        /// A file; for Loom, a folder.
+        pub path: PathBuf,
+        /// cleo (unless given), beads or loom.
+        #[serde(alias = "format")]
+        pub to: Option<Source>,
+    }
+}
+
+fn import(cx: &Mutation, args: Import) -> Result<Imported> {
+    let path = args.path.clone();
+    path.metadata()
+        .map_err(|cause| Error::file("read", &path, cause))?;
+    let (from, path) = match args.from {
+        Some(from) => (from, path),
+        None if own::is_export(&path) => (Source::Cleo, path),
+        None => foreign::recognise(&path)?.ok_or_else(|| unrecognised(&args.path))?,
+    };
+    match from {
+        Source::Cleo => Ok(own::take_in(cx, &path, Scope::Everything)?.0),
+        Source::Legacy => Err(Code::InvalidInput
+            .because("the first CLEO's files are read where they lie")
+            .fix("run `cleo migrate`")),
+        other => foreign::import(cx, other, &path),
+    }
+}
+
+fn unrecognised(path: &Path) -> Error {
+    Code::InvalidInput
+        .because(format!("the format of {} is not certain", path.display()))
+        .fix("name it with --from: cleo, beads, backlog, taskmaster or loom")
+}
+
+fn export(cx: &Mutation, args: Export) -> Result<Exported> {
+    let path = args.path.clone();
+    let to = args.to.unwrap_or(Source::Cleo);
+    refuse_to_overwrite(&path, to)?;
+    // A dry run does all the work, in a place that nobody sees.
+    let scratch = tempfile::tempdir().map_err(|cause| Error::file("write", &path, cause))?;
+    let target = match cx.prepared.dry_run {
+        true => scratch.path().join("export"),
+        false => path.clone(),
+    };
+    if to != Source::Cleo {
+        return Ok(Exported {
+            path,
+            ..foreign::export(cx, to, &target)?
+        });
+    }
+
+    let kinds = files::write_with(&target, |out| {
+        own::write(cx, Scope::Everything, &Carried::default(), out)
+    })?;
+    Ok(Exported {
+        to,
+        path,
+        records: kinds.values().sum(),
+        kinds,
+    })
+}
+
+/// Only an earlier export in the same format is replaced.
+fn refuse_to_overwrite(path: &Path, to: Source) -> Result<()> {
+    let has_content = path
+        .metadata()
+        .is_ok_and(|file| file.is_file() && file.len() > 0);
+    let is_same_format = || match to {
+        Source::Cleo => own::is_export(path),
+        other => foreign::recognise(path)
+            .is_ok_and(|found| found.is_some_and(|(found, _)| found == other)),
+    };
+    if has_content && !is_same_format() {
+        return Err(Code::FileError
+            .because(format!(
+                "{} exists, and is no export in the format of {to}",
+                path.display()
+            ))
+            .fix("name another file, or remove that one first"));
+    }
+    Ok(())
+}

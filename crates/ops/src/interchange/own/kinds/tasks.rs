@@ -1,0 +1,392 @@
+//! Tasks with their edges, and what no file may do to a task that is here.
+
+use std::collections::HashMap;
+
+use cleo_model::board::Hold;
+use cleo_model::merge::{Layout, members};
+use cleo_model::origin::Fields;
+use cleo_model::task::{Relation, RelationType, Task, TaskStatus, TaskType};
+use cleo_model::{check, paths};
+use cleo_store::Record;
+
+use super::Reference::Optional;
+use super::{Arrival, Barred, Claim, Kind, Merging, Numbering, Sink, Taking};
+use crate::decisions::governing;
+use crate::prelude::*;
+use crate::tasks::{board, cycles, finish};
+
+/// The fields that list a task's edges; none stands for a dependency.
+const EDGES: [(&str, Option<RelationType>); 6] = [
+    ("depends", None),
+    ("relatesTo", Some(RelationType::RelatesTo)),
+    ("spawnedFrom", Some(RelationType::SpawnedFrom)),
+    ("deferredTo", Some(RelationType::DeferredTo)),
+    ("supersedes", Some(RelationType::Supersedes)),
+    ("duplicates", Some(RelationType::Duplicates)),
+];
+
+/// They mean something only in this store.
+const LOCAL: [&str; 2] = ["version", "workspace"];
+
+pub(super) const TASK: Kind = Kind {
+    references: &[
+        ("parentId", Optional),
+        ("specId", Optional),
+        ("depends", Optional),
+        ("relatesTo", Optional),
+        ("spawnedFrom", Optional),
+        ("deferredTo", Optional),
+        ("supersedes", Optional),
+        ("duplicates", Optional),
+    ],
+    numbering: Some(&Numbering::of::<Task, TaskId>()),
+    claim: |fields| read(fields).map(|(task, _)| Claim::of(&task, task.uid, &task.title)),
+    each,
+    taking: Taking::Merged(Merging {
+        layout: Layout {
+            groups: &[&[
+                "status",
+                "reason",
+                "blockedFrom",
+                "claimedBy",
+                "lease",
+                "leaseExpiresAt",
+                "startedAt",
+                "completedAt",
+            ]],
+            sets: &[
+                "labels",
+                "depends",
+                "relatesTo",
+                "spawnedFrom",
+                "deferredTo",
+                "supersedes",
+                "duplicates",
+            ],
+            is_final: |value| {
+                let status = value["status"]
+                    .as_str()
+                    .and_then(|status| status.parse().ok());
+                status.is_some_and(TaskStatus::is_terminal)
+            },
+        },
+        barred,
+        save,
+    }),
+    afterwards: break_loops_of_parents,
+    ..Kind::table::<Task>("task", "tasks")
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::interchange::own) struct Edge {
+    task: TaskId,
+    kind: Option<RelationType>,
+    other: TaskId,
+}
+
+impl Edge {
+    fn relation(self) -> Option<Relation> {
+        let (task_id, other_id) = (self.task, self.other);
+        self.kind.map(|kind| Relation {
+            task_id,
+            kind,
+            other_id,
+        })
+    }
+}
+
+fn each(db: &Reader, sink: Sink) -> Result<()> {
+    let mut edges = HashMap::<_, Vec<_>>::new();
+    for (task, on) in db.all_dependencies()? {
+        edges.entry((task, None)).or_default().push(on);
+    }
+    db.each(|edge: Relation| {
+        edges
+            .entry((edge.task_id, Some(edge.kind)))
+            .or_default()
+            .push(edge.other_id);
+        Ok(())
+    })?;
+    // Short ids may differ between stores, so only the order of uids is the same in all.
+    let uids: HashMap<_, _> = db
+        .numbers::<Task>()?
+        .into_iter()
+        .map(|(uid, number)| (number, uid))
+        .collect();
+
+    db.each(|task: Task| {
+        let mut fields = task.fields();
+        fields.retain(|name, _| !LOCAL.contains(&name.as_str()));
+        for (name, kind) in EDGES {
+            if let Some(mut others) = edges.remove(&(task.id, kind)) {
+                others.sort_by_key(|other| uids.get(&cleo_model::Numbered::number(*other)));
+                fields.insert(name.into(), json!(others));
+            }
+        }
+        sink(fields)
+    })
+}
+
+fn read(fields: &Fields) -> Result<(Task, Vec<Edge>)> {
+    let mut fields = fields.clone();
+    fields.shift_remove("workspace");
+    fields.insert("version".into(), 1.into());
+    let mut task = Task::from_fields(&fields)?;
+    limits::line("title", &task.title)?;
+    limits::text("description", &task.description)?;
+    check::validate(&task.checks)?;
+    task.files
+        .iter_mut()
+        .for_each(|file| *file = paths::normalised(file));
+
+    let mut edges = Vec::new();
+    for (name, kind) in EDGES {
+        let others = members(&fields, name);
+        if fields
+            .get(name)
+            .is_some_and(|list| list.as_array().map(Vec::len) != Some(others.len()))
+        {
+            return Err(Code::InvalidInput.because(format!("\"{name}\" must be a list of uids")));
+        }
+        for other in others {
+            edges.push(Edge {
+                task: task.id,
+                kind,
+                other: other.parse()?,
+            });
+        }
+    }
+    Ok((task, edges))
+}
+
+fn barred(arrival: &Arrival, before: &Fields, after: &Fields) -> Result<Barred> {
+    let db = arrival.cx.db;
+    let (before, after) = (read(before)?.0, read(after)?.0);
+    let guard = finish::guard_on(db, &before)?;
+    let holds = board::around(db, std::slice::from_ref(&before))?.holds(before.id);
+    let gate = holds
+        .iter()
+        .find(|hold| matches!(hold, Hold::Paused { .. } | Hold::Gated { .. }));
+    let gate = gate.map(|hold| format!("here it {hold}"));
+
+    let mut barred = Barred::new();
+    let mut bar = |parts: &[&'static str], why: Option<String>| {
+        barred.extend(parts.iter().filter_map(|part| Some((*part, why.clone()?))));
+    };
+    let by_a_person = |why: &str| format!("{why}, so only a person here can change that");
+    bar(
+        &["status"],
+        bar_to_move(&before, &after, guard, gate.clone()),
+    );
+    bar(
+        &["parentId", "type", "specId", "profile"],
+        guard.map(by_a_person).or(gate),
+    );
+    bar(
+        &["governed"],
+        before.governed.then(|| by_a_person("the task is governed")),
+    );
+
+    let is_frozen =
+        before.needs_proof() && !matches!(before.status, TaskStatus::Draft | TaskStatus::Sized);
+    let loses_check = before
+        .checks
+        .iter()
+        .any(|check| !after.checks.contains(check));
+    bar(
+        &["checks"],
+        (is_frozen || loses_check).then(|| by_a_person("its checks guard it")),
+    );
+    let skips_gates = |task: &Task| matches!(task.kind, TaskType::Epic | TaskType::Discovery);
+    let is_gated_by_kind =
+        !before.checks.is_empty() && skips_gates(&after) || db.pipeline(before.id)?.is_some();
+    bar(
+        &["type"],
+        is_gated_by_kind.then(|| "its gates depend on its type".into()),
+    );
+    let is_approved = before.needs_proof() && before.status == TaskStatus::Done;
+    bar(
+        &["title", "description", "acceptance", "files"],
+        is_approved.then(|| "it was approved as it reads".into()),
+    );
+
+    // Else the task would count as governed and done, with no approval.
+    let skips_proof = after.needs_proof() && !before.needs_proof() && after.status.is_terminal();
+    bar(
+        &["governed", "type"],
+        skips_proof.then(|| "a finished task cannot become governed".into()),
+    );
+    Ok(barred)
+}
+
+fn bar_to_move(
+    before: &Task,
+    after: &Task,
+    guard: Option<&str>,
+    gate: Option<String>,
+) -> Option<String> {
+    use TaskStatus::*;
+    let (id, from, to) = (before.id, before.status, after.status);
+    let proof = || {
+        Some(format!(
+            "the file says {to}, but a governed task is verified and approved here"
+        ))
+    };
+    match (from, to) {
+        _ if from == to => None,
+        (_, Verified | ApprovalPending) => proof(),
+        (_, Done) if before.needs_proof() => proof(),
+        _ if guard.is_some() && (to.is_terminal() || from.is_terminal() || from == Aborted) => {
+            guard.map(|why| format!("the file says {to}, but {why}"))
+        }
+        (_, Ready | InProgress | VerificationPending)
+            if after.needs_proof() && after.review.is_none() =>
+        {
+            Some("it has no review".into())
+        }
+        (_, Done | InProgress | VerificationPending) if gate.is_some() => gate,
+        (_, Done) if !before.checks.is_empty() => Some(format!(
+            "the file says done, but its checks have not run here: `cleo done {id}` runs them"
+        )),
+        _ => None,
+    }
+}
+
+fn save(arrival: &Arrival, before: Option<&Fields>, after: &Fields) -> Result<()> {
+    let cx = arrival.cx;
+    let (mut task, mut edges) = read(after)?;
+    match before.map(read).transpose()? {
+        None => {
+            inherit_being_governed(arrival, &mut task)?;
+            arrival.create(&task)?;
+        }
+        Some((_, old_edges)) => {
+            update(arrival, &mut task)?;
+            for gone in old_edges.iter().filter(|edge| !edges.contains(edge)) {
+                match gone.relation() {
+                    Some(relation) => cx.db.remove_relation(relation)?,
+                    None => cx.db.remove_dependency(gone.task, gone.other)?,
+                }
+            }
+            edges.retain(|edge| !old_edges.contains(edge));
+        }
+    }
+
+    let mut notes = arrival.notes.borrow_mut();
+    notes.touched.insert(ItemId::Task(task.id));
+    notes.edges.extend(edges);
+    Ok(())
+}
+
+/// Else a line in a file would be a way to add plain work where all work is governed.
+fn inherit_being_governed(arrival: &Arrival, task: &mut Task) -> Result<()> {
+    let db = arrival.cx.db;
+    if task.governed || task.status != TaskStatus::Ready {
+        return Ok(());
+    }
+    let was_here = |parent: &TaskId| {
+        arrival
+            .ids
+            .uid(&parent.to_string())
+            .is_some_and(|uid| !arrival.is_new(uid))
+    };
+    let parent = task
+        .parent
+        .filter(was_here)
+        .map(|parent| db.task(parent))
+        .transpose()?;
+    if db.policy()?.governed || parent.is_some_and(|parent| parent.governed) {
+        task.governed = true;
+        task.status = task.first_status();
+        arrival
+            .cx
+            .warn(format!("{} inherits being governed", task.id));
+    }
+    Ok(())
+}
+
+fn update(arrival: &Arrival, task: &mut Task) -> Result<()> {
+    let cx = arrival.cx;
+    let stored = cx.db.task(task.id)?;
+    if (&stored.files, stored.parent) != (&task.files, task.parent) {
+        governing::pin(cx, stored.id, &stored)?;
+    }
+    (task.version, task.workspace) = (stored.version + 1, stored.workspace);
+
+    if let Some(parent) = task.parent.filter(|_| task.parent != stored.parent) {
+        cx.db.update(task)?;
+        if let Some(cycle) = cycle_in(cycles::check_parent(cx.db, task.id, parent))? {
+            cx.warn(format!("{} was not moved under {parent}: {cycle}", task.id));
+            task.parent = stored.parent;
+        }
+    }
+    arrival.save(task).map(drop)
+}
+
+fn cycle_in(checked: Result<()>) -> Result<Option<String>> {
+    match checked {
+        Err(error) if error.code == Code::CircularReference => Ok(Some(error.message)),
+        other => other.map(|()| None),
+    }
+}
+
+/// New tasks enter with their parents, in any order, so their hierarchy is checked once all are in.
+fn break_loops_of_parents(arrival: &Arrival) -> Result<()> {
+    let db = arrival.cx.db;
+    let new: Vec<_> = arrival
+        .notes
+        .borrow()
+        .touched
+        .iter()
+        .filter_map(|item| item.task())
+        .collect();
+    if new.is_empty() {
+        return Ok(());
+    }
+    let mut parents = HashMap::new();
+    db.each(|task: Task| {
+        parents.extend(task.parent.map(|parent| (task.id, parent)));
+        Ok(())
+    })?;
+
+    for id in new.into_iter().collect::<std::collections::BTreeSet<_>>() {
+        let mut ancestors = std::iter::successors(parents.get(&id), |id| parents.get(id));
+        if ancestors.nth(limits::HIERARCHY_DEPTH - 1).is_some() {
+            parents.remove(&id);
+            arrival.save(&Task {
+                parent: None,
+                ..db.task(id)?
+            })?;
+            arrival.cx.warn(format!(
+                "{id} was left without a parent: its parents form a cycle, or more than {} levels",
+                limits::HIERARCHY_DEPTH
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Adds the edges, and indexes the notes that came.
+pub(in crate::interchange::own) fn finish(arrival: &Arrival) -> Result<()> {
+    let cx = arrival.cx;
+    let edges = std::mem::take(&mut arrival.notes.borrow_mut().edges);
+    for edge in edges {
+        let Edge { task, other, .. } = edge;
+        match edge.relation() {
+            Some(relation) if cx.db.relations(&[task])?.contains(&relation) => {}
+            Some(relation) => cx.db.insert(&relation)?,
+            None => match cycle_in(cycles::check_dependency(cx.db, task, other))? {
+                Some(cycle) => cx.warn(format!("{task} does not wait for {other}: {cycle}")),
+                None => cx.db.add_dependency(task, other)?,
+            },
+        }
+    }
+
+    for id in &arrival.notes.borrow().noted_tasks {
+        let mut task = cx.db.task(*id)?;
+        task.version += 1;
+        cx.db.update(&task)?;
+        cx.db.index(&task)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,114 @@
+//! Giving a record another short id, wherever the store names it.
+
+use cleo_model::{Result, Uid};
+
+use crate::column::params;
+use crate::record::Record;
+use crate::transaction::{Reader, Writer};
+
+/// The columns that hold a short id: the table of that id, then the table and column that hold it.
+/// An empty first table stands for any.
+const REFERENCES: &[(&str, &str, &str)] = &[
+    ("tasks", "tasks", "parent_id"),
+    ("tasks", "task_dependencies", "task_id"),
+    ("tasks", "task_dependencies", "depends_on_id"),
+    ("tasks", "task_relations", "task_id"),
+    ("tasks", "task_relations", "other_id"),
+    ("tasks", "task_notes", "task_id"),
+    ("tasks", "task_decisions", "task_id"),
+    ("tasks", "decisions", "epic_id"),
+    ("tasks", "document_manifest", "epic_id"),
+    ("tasks", "document_manifest", "task_id"),
+    ("tasks", "specifications", "epic_id"),
+    ("tasks", "review_flags", "item_id"),
+    ("tasks", "lifecycle_pipelines", "epic_id"),
+    ("tasks", "ledger_entries", "task_id"),
+    ("tasks", "execution_records", "task_id"),
+    ("tasks", "grounding_bundles", "task_id"),
+    ("tasks", "evidence_bundles", "task_id"),
+    ("tasks", "sessions", "epic_id"),
+    ("tasks", "token_usage", "task_id"),
+    ("tasks", "compliance", "source_id"),
+    ("decisions", "decisions", "supersedes_id"),
+    ("decisions", "decisions", "superseded_by_id"),
+    ("decisions", "decision_supersessions", "old_id"),
+    ("decisions", "decision_supersessions", "new_id"),
+    ("decisions", "decision_evidence", "decision_id"),
+    ("decisions", "task_decisions", "decision_id"),
+    ("decisions", "specifications", "decision_id"),
+    ("decisions", "review_flags", "decision_id"),
+    ("document_manifest", "decisions", "consensus_manifest_id"),
+    ("document_manifest", "specifications", "manifest_id"),
+    ("specifications", "tasks", "spec_id"),
+    ("specifications", "review_flags", "item_id"),
+    ("sessions", "session_contexts", "session_id"),
+    ("sessions", "token_usage", "session_id"),
+    ("", "decision_evidence", "reference_id"),
+    ("", "lifecycle_evidence", "reference_id"),
+];
+
+/// The JSON lists that may hold short ids.
+const LISTS: &[(&str, &str)] = &[
+    ("lifecycle_stages", "artifacts_json"),
+    ("document_manifest", "linked_tasks_json"),
+];
+
+impl Reader<'_> {
+    pub fn id_of<T: Record>(&self, uid: Uid) -> Result<Option<String>> {
+        self.value(
+            &format!("SELECT id FROM {} WHERE uid = ?1", T::TABLE),
+            params![uid],
+        )
+    }
+
+    /// The uid and the number of every record of a numbered table.
+    pub fn numbers<T: Record>(&self) -> Result<Vec<(Uid, u32)>> {
+        self.pairs(&format!("SELECT uid, number FROM {}", T::TABLE), &[])
+    }
+}
+
+impl Writer<'_> {
+    /// `to` must be free. Whatever names the record is left for the caller to journal anew.
+    pub fn renumber<T: Record>(&self, from: &str, to: &str) -> Result<T> {
+        let old = self.get::<T>(from)?;
+        let mut fields = old.fields();
+        fields.insert("id".into(), to.into());
+        let record = T::from_fields(&fields)?;
+        let (from, to) = (from.to_owned(), to.to_owned());
+
+        // Foreign keys forbid changing an id in place, so a copy takes over from the row.
+        let own = T::TABLE;
+        self.send(
+            &format!("UPDATE {own} SET uid = '' WHERE id = ?1"),
+            params![from],
+        )?;
+        self.insert(&record)?;
+        for (_, table, column) in REFERENCES
+            .iter()
+            .filter(|(of, ..)| of.is_empty() || *of == own)
+        {
+            let sql = format!("UPDATE {table} SET {column} = ?2 WHERE {column} = ?1");
+            self.send(&sql, params![from, to])?;
+        }
+        for (table, column) in LISTS {
+            self.send(
+                &format!(
+                    "UPDATE {table} SET {column} = REPLACE({column}, ?1, ?2) WHERE {column} LIKE ?3"
+                ),
+                params![
+                    format!("\"{from}\""),
+                    format!("\"{to}\""),
+                    format!("%\"{from}\"%")
+                ],
+            )?;
+        }
+        self.send(&format!("DELETE FROM {own} WHERE id = ?1"), params![from])?;
+        for number in old.number().into_iter().chain(record.number()) {
+            self.index_number(own, number)?;
+        }
+
+        // A request spells out a command, which would now act on another record.
+        self.delete_requests(&from, None)?;
+        Ok(record)
+    }
+}
