@@ -11,6 +11,7 @@ pub mod memory;
 pub mod pipeline;
 pub mod project;
 pub mod reason;
+pub mod search;
 pub mod session;
 mod system;
 pub mod tasks;

@@ -9,6 +9,8 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/002_work.sql"),
     include_str!("../migrations/003_interchange.sql"),
     include_str!("../migrations/004_legacy.sql"),
+    include_str!("../migrations/005_memory.sql"),
+    include_str!("../migrations/006_vectors.sql"),
 ];
 
 pub const SCHEMA_VERSION: u32 = MIGRATIONS.len() as u32;

@@ -21,6 +21,11 @@ const MOST_CORRECTIONS: usize = 8;
 pub enum SearchKind {
     Decision = 0,
     Task = 1,
+    Spec = 2,
+    Research = 3,
+    SmallDecision = 4,
+    Pattern = 5,
+    Learning = 6,
 }
 
 impl SearchKind {

@@ -7,13 +7,16 @@ mod guard;
 mod lifecycle;
 mod look;
 mod mcp;
+mod memory;
 mod migrate;
 mod pipeline;
 mod project;
 mod prove;
+mod reason;
 mod rescue;
 mod research;
 mod scripts;
+mod search;
 mod session;
 mod spec;
 mod store;
@@ -51,6 +54,12 @@ pub enum Command {
     #[command(flatten)]
     Mcp(mcp::Command),
     #[command(flatten)]
+    Reason(reason::Command),
+    #[command(flatten)]
+    Search(search::Command),
+    #[command(flatten)]
+    Memory(memory::Command),
+    #[command(flatten)]
     Exchange(exchange::Command),
     #[command(flatten)]
     Migrate(migrate::Command),
@@ -73,6 +82,9 @@ impl Command {
             Self::Agents(command) => command.run(app),
             Self::Store(command) => command.run(app),
             Self::Mcp(command) => command.run(app),
+            Self::Reason(command) => command.run(app),
+            Self::Search(command) => command.run(app),
+            Self::Memory(command) => command.run(app),
             Self::Exchange(command) => command.run(app),
             Self::Migrate(command) => command.run(app),
             Self::Rescue(command) => command.run(app),

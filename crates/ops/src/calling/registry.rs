@@ -16,6 +16,7 @@ pub fn all_operations() -> impl Iterator<Item = &'static dyn AnyOperation> {
         crate::reason::OPERATIONS,
         admin::OPERATIONS,
         crate::interchange::OPERATIONS,
+        crate::search::OPERATIONS,
         agents::OPERATIONS,
     ];
     domains.into_iter().flatten().copied().flatten().copied()

@@ -1,0 +1,1 @@
+//! Commands that reason over the record.

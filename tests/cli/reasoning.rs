@@ -1,0 +1,1 @@
+//! `reason.similar`, `impact`, `timeline` and `counterfactual`.

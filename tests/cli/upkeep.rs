@@ -1,0 +1,1 @@
+//! Consolidation, contradictions and mined patterns.
