@@ -19,7 +19,7 @@ pub(super) fn check_dependency(db: &Reader, task: TaskId, on: TaskId) -> Result<
 }
 
 /// With the task already saved under its new parent.
-pub(super) fn check_parent(db: &Reader, task: TaskId, parent: TaskId) -> Result<()> {
+pub(crate) fn check_parent(db: &Reader, task: TaskId, parent: TaskId) -> Result<()> {
     check_edge(db, Start(task), Start(parent))?;
     check_edge(db, Finish(parent), Finish(task))
 }

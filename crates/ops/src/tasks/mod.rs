@@ -8,7 +8,7 @@ pub(crate) mod board;
 mod checks;
 pub mod claim;
 mod conditions;
-mod cycles;
+pub(crate) mod cycles;
 pub mod finish;
 pub mod ground;
 pub mod hierarchy;

@@ -13,7 +13,7 @@ const MOST_NAMED: usize = 20;
 /// The waiting between tasks' starts and finishes, as `tasks/cycles.rs` defines it.
 /// Checking each edge by itself, as that does, would take the square of the time in a tangled file.
 #[derive(Default)]
-pub(super) struct Waiting {
+pub(crate) struct Waiting {
     /// Where each task's start is among the moments. Its finish follows.
     starts: HashMap<TaskId, u32>,
     moments: Vec<Moment>,

@@ -2,7 +2,7 @@
 
 mod arrival;
 mod export;
-mod graph;
+pub(super) mod graph;
 pub mod intake;
 mod kept;
 mod links;

@@ -12,6 +12,7 @@ use cleo_store::Record;
 use super::Reference::Optional;
 use super::{Arrival, Barred, Claim, Kind, Merging, Numbering, Sink, Taking};
 use crate::decisions::governing;
+use crate::interchange::foreign::graph::Waiting;
 use crate::prelude::*;
 use crate::tasks::{board, cycles, finish};
 
@@ -315,19 +316,18 @@ fn update(arrival: &Arrival, task: &mut Task) -> Result<()> {
 
     if let Some(parent) = task.parent.filter(|_| task.parent != stored.parent) {
         cx.db.update(task)?;
-        if let Some(cycle) = cycle_in(cycles::check_parent(cx.db, task.id, parent))? {
-            cx.warn(format!("{} was not moved under {parent}: {cycle}", task.id));
-            task.parent = stored.parent;
+        match cycles::check_parent(cx.db, task.id, parent) {
+            Err(cycle) if cycle.code == Code::CircularReference => {
+                cx.warn(format!(
+                    "{} was not moved under {parent}: {}",
+                    task.id, cycle.message
+                ));
+                task.parent = stored.parent;
+            }
+            other => other?,
         }
     }
     arrival.save(task).map(drop)
-}
-
-fn cycle_in(checked: Result<()>) -> Result<Option<String>> {
-    match checked {
-        Err(error) if error.code == Code::CircularReference => Ok(Some(error.message)),
-        other => other.map(|()| None),
-    }
 }
 
 /// New tasks enter with their parents, in any order, so their hierarchy is checked once all are in.
@@ -343,11 +343,7 @@ fn break_loops_of_parents(arrival: &Arrival) -> Result<()> {
     if new.is_empty() {
         return Ok(());
     }
-    let mut parents = HashMap::new();
-    db.each(|task: Task| {
-        parents.extend(task.parent.map(|parent| (task.id, parent)));
-        Ok(())
-    })?;
+    let mut parents: HashMap<_, _> = db.all_parents()?.into_iter().collect();
 
     for id in new.into_iter().collect::<std::collections::BTreeSet<_>>() {
         let mut ancestors = std::iter::successors(parents.get(&id), |id| parents.get(id));
@@ -370,15 +366,23 @@ fn break_loops_of_parents(arrival: &Arrival) -> Result<()> {
 pub(in crate::interchange::own) fn finish(arrival: &Arrival) -> Result<()> {
     let cx = arrival.cx;
     let edges = std::mem::take(&mut arrival.notes.borrow_mut().edges);
-    for edge in edges {
+    let mut waiting = Waiting::of_store(cx.db)?;
+    for (edge, place) in edges
+        .iter()
+        .zip(0..)
+        .filter(|(edge, _)| edge.kind.is_none())
+    {
+        waiting.add_dependency((edge.task, edge.other), Some(place));
+    }
+    let cycles = waiting.cut_cycles();
+
+    for (edge, place) in edges.into_iter().zip(0..) {
         let Edge { task, other, .. } = edge;
-        match edge.relation() {
-            Some(relation) if cx.db.relations(&[task])?.contains(&relation) => {}
-            Some(relation) => cx.db.insert(&relation)?,
-            None => match cycle_in(cycles::check_dependency(cx.db, task, other))? {
-                Some(cycle) => cx.warn(format!("{task} does not wait for {other}: {cycle}")),
-                None => cx.db.add_dependency(task, other)?,
-            },
+        match (edge.relation(), cycles.get(&place)) {
+            (Some(relation), _) if cx.db.relations(&[task])?.contains(&relation) => {}
+            (Some(relation), _) => cx.db.insert(&relation)?,
+            (None, Some(cycle)) => cx.warn(format!("{task} does not wait for {other}: {cycle}")),
+            (None, None) => cx.db.add_dependency(task, other)?,
         }
     }
 
