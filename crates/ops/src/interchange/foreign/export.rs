@@ -1,8 +1,8 @@
 //! The tasks in beads' layout and in Loom's.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use cleo_formats::trackers::{ForeignNote, ForeignTask, Link, LinkKind, beads, loom};
@@ -13,6 +13,7 @@ use cleo_model::task::Task;
 use super::kept::{self, REPEATED, UNLINKED};
 use crate::interchange::report::Exported;
 use crate::prelude::*;
+use crate::system::files;
 
 pub(super) fn to_beads(cx: &Query, path: &Path) -> Result<Exported> {
     let file = match path.is_dir() {
@@ -25,22 +26,20 @@ pub(super) fn to_beads(cx: &Query, path: &Path) -> Result<Exported> {
     let name =
         |id| (old_ids.get(&id).cloned()).unwrap_or_else(|| format!("cleo-{id}").to_lowercase());
 
-    let target = file.canonicalize().unwrap_or(file.clone());
-    let draft = draft_in(target.parent().unwrap_or(Path::new(".")))?;
-    let mut issues = Lines::new(draft.path().join("issues.jsonl"))?;
-    let kinds = each_task(cx, name, |mut row, id, original| {
-        match original {
-            Some(mut original) if old_ids.contains_key(&id) => {
-                (row.uid, row.wanted_id) = (None, None);
-                row.links.extend(kept::unlinked(&original));
-                (original.fields).retain(|key, _| key != UNLINKED && key != REPEATED);
-                row.fields = original.fields;
+    let kinds = files::write_with(&file, |out| {
+        each_task(cx, name, |mut row, id, original| {
+            match original {
+                Some(mut original) if old_ids.contains_key(&id) => {
+                    (row.uid, row.wanted_id) = (None, None);
+                    row.links.extend(kept::unlinked(&original));
+                    (original.fields).retain(|key, _| key != UNLINKED && key != REPEATED);
+                    row.fields = original.fields;
+                }
+                other => row.fields = under_new_id(other),
             }
-            other => row.fields = under_new_id(other),
-        }
-        issues.add(&beads::issue(&row))
+            write_line(out, &file, &beads::issue(&row))
+        })
     })?;
-    publish(&issues.close()?, &target)?;
     Ok(exported(Source::Beads, file, kinds))
 }
 
@@ -125,42 +124,56 @@ pub(super) fn to_loom(cx: &Query, root: &Path) -> Result<Exported> {
             ))
             .fix("export to a new folder"));
     }
-    let draft = draft_in(root)?;
-    let mut journal = Lines::new(draft.path().join(loom::JOURNAL))?;
-    let mut entries = Lines::new(draft.path().join(loom::LEDGER))?;
+    // Written out of sight, so that nothing shows under its own name until all is whole.
+    let failed = |cause| Error::file("write", root, cause);
+    let draft = fs::create_dir_all(root).and_then(|()| tempfile::tempdir_in(root));
+    let draft = draft.map_err(failed)?;
+    let kinds = files::write_with(&draft.path().join(loom::JOURNAL), |journal| {
+        files::write_with(&draft.path().join(loom::LEDGER), |entries| {
+            write_beads(cx, draft.path(), journal, entries)
+        })
+    })?;
 
+    for part in parts {
+        fs::rename(draft.path().join(part), root.join(part)).map_err(failed)?;
+    }
+    Ok(exported(Source::Loom, root.to_owned(), kinds))
+}
+
+fn write_beads(
+    cx: &Query,
+    root: &Path,
+    journal: &mut dyn Write,
+    entries: &mut dyn Write,
+) -> Result<BTreeMap<String, usize>> {
+    let mut history = 0;
     let mut kinds = each_task(cx, ledger::bead_id, |mut row, id, original| {
         let mut from_loom = Fields::new();
         match original {
             Some(original) if original.source == Source::Loom => from_loom = original.fields,
             other => row.fields = under_new_id(other),
         }
-        let folder = draft.path().join(loom::RUNS).join(&row.old_id);
-        let files = [
+        let folder = root.join(loom::RUNS).join(&row.old_id);
+        let contents = [
             (loom::BEAD, loom::bead(&row, &from_loom)),
             (loom::WHOLE_TASK, beads::issue(&row).into()),
         ];
         let written = fs::create_dir(&folder).and_then(|()| {
-            (files.iter())
+            (contents.iter())
                 .try_for_each(|(name, json)| fs::write(folder.join(name), format!("{json:#}\n")))
         });
         written.map_err(|cause| Error::file("write", root, cause))?;
 
-        cx.db
-            .ledger(id)?
+        let (ledger, records) = (cx.db.ledger(id)?, cx.db.execution_records(id)?);
+        history += ledger.len() + records.len();
+        ledger
             .iter()
-            .try_for_each(|entry| entries.add(entry))?;
-        let records = cx.db.execution_records(id)?;
-        (records.iter()).try_for_each(|record| journal.add(&loom::execution_record(record)))
+            .try_for_each(|entry| write_line(entries, root, entry))?;
+        (records.iter())
+            .try_for_each(|record| write_line(journal, root, &loom::execution_record(record)))
     })?;
-    kinds.insert("history".into(), journal.count + entries.count);
-    journal.close()?;
-    entries.close()?;
-
-    for part in parts {
-        publish(&draft.path().join(part), &root.join(part))?;
-    }
-    Ok(exported(Source::Loom, root.to_owned(), kinds))
+    kinds.insert("history".into(), history);
+    Ok(kinds)
 }
 
 /// Gives each task in order, under the ids that `name` makes, and counts what it gave.
@@ -256,47 +269,8 @@ fn exported(to: Source, path: PathBuf, kinds: BTreeMap<String, usize>) -> Export
     }
 }
 
-/// A folder to write in, so that nothing shows under its own name until it is whole.
-fn draft_in(folder: &Path) -> Result<tempfile::TempDir> {
-    let draft = fs::create_dir_all(folder).and_then(|()| tempfile::tempdir_in(folder));
-    draft.map_err(|cause| Error::file("write in", folder, cause))
-}
-
-fn publish(draft: &Path, target: &Path) -> Result<()> {
-    fs::rename(draft, target).map_err(|cause| Error::file("write", target, cause))
-}
-
-struct Lines {
-    path: PathBuf,
-    file: BufWriter<File>,
-    count: usize,
-}
-
-impl Lines {
-    fn new(path: PathBuf) -> Result<Self> {
-        let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-        let file = folder.and_then(|()| File::create(&path));
-        let file = BufWriter::new(file.map_err(|cause| Error::file("write", &path, cause))?);
-        Ok(Self {
-            path,
-            file,
-            count: 0,
-        })
-    }
-
-    fn add(&mut self, record: &impl Serialize) -> Result<()> {
-        self.count += 1;
-        let written = serde_json::to_writer(&mut self.file, record).map_err(Into::into);
-        (written.and_then(|()| self.file.write_all(b"\n")))
-            .map_err(|cause| Error::file("write", &self.path, cause))
-    }
-
-    fn close(mut self) -> Result<PathBuf> {
-        let synced = self
-            .file
-            .flush()
-            .and_then(|()| self.file.get_ref().sync_all());
-        synced.map_err(|cause| Error::file("write", &self.path, cause))?;
-        Ok(self.path)
-    }
+fn write_line(out: &mut dyn Write, place: &Path, record: &impl Serialize) -> Result<()> {
+    let written = serde_json::to_writer(&mut *out, record).map_err(Into::into);
+    (written.and_then(|()| out.write_all(b"\n")))
+        .map_err(|cause| Error::file("write", place, cause))
 }
