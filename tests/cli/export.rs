@@ -96,7 +96,6 @@ fn an_export_comes_back_the_same_and_the_journal_verifies() {
             .read(&target.file_of("ADR-002"))
             .contains("Replace ADR-001")
     );
-    target.cleo(&["start", "T003"]).exits(18);
     target.cleo(&["find", "half"]).succeeds().says("T003");
 
     let again = import(&target, &first)["result"].take();
@@ -105,7 +104,8 @@ fn an_export_comes_back_the_same_and_the_journal_verifies() {
         kinds.all(|counts| [&counts["added"], &counts["updated"], &counts["skipped"]] == [0; 3]),
         "{again}"
     );
-    assert_eq!(second, export(&target));
+    assert!(second == export(&target));
+    target.cleo(&["start", "T003"]).exits(18);
 }
 
 #[test]
