@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::memory::MemoryType;
 use crate::{Code, Error, Result};
 
 /// A UUIDv7. Unlike a short id, it is the same in every clone.
@@ -68,6 +69,9 @@ short_id!(DecisionId, "a decision", "ADR", "-");
 short_id!(SpecId, "a specification", "SPEC", "-");
 short_id!(ManifestId, "a manifest entry", "M", "");
 short_id!(SessionId, "a session", "S", "");
+short_id!(SmallDecisionId, "a small decision", "D", "");
+short_id!(PatternId, "a pattern", "P", "");
+short_id!(LearningId, "a learning", "L", "");
 
 impl TaskId {
     /// The tasks that a text, such as a commit message, names as words like `T042`.
@@ -120,3 +124,69 @@ impl FromStr for ItemId {
 }
 
 crate::json_as_text!(ItemId, { "type": "string", "examples": ["T001", "SPEC-001"] });
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum MemoryId {
+    Decision(SmallDecisionId),
+    Pattern(PatternId),
+    Learning(LearningId),
+}
+
+impl MemoryId {
+    pub fn memory_type(self) -> MemoryType {
+        match self {
+            Self::Decision(_) => MemoryType::Decision,
+            Self::Pattern(_) => MemoryType::Pattern,
+            Self::Learning(_) => MemoryType::Learning,
+        }
+    }
+}
+
+impl From<SmallDecisionId> for MemoryId {
+    fn from(id: SmallDecisionId) -> Self {
+        Self::Decision(id)
+    }
+}
+
+impl From<PatternId> for MemoryId {
+    fn from(id: PatternId) -> Self {
+        Self::Pattern(id)
+    }
+}
+
+impl From<LearningId> for MemoryId {
+    fn from(id: LearningId) -> Self {
+        Self::Learning(id)
+    }
+}
+
+impl fmt::Display for MemoryId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Decision(id) => id.fmt(f),
+            Self::Pattern(id) => id.fmt(f),
+            Self::Learning(id) => id.fmt(f),
+        }
+    }
+}
+
+impl FromStr for MemoryId {
+    type Err = Error;
+
+    /// A bare number is refused, since it could be of any kind.
+    fn from_str(text: &str) -> Result<Self> {
+        let id = match text.trim_ascii().chars().next() {
+            Some('D' | 'd') => text.parse().ok().map(Self::Decision),
+            Some('P' | 'p') => text.parse().ok().map(Self::Pattern),
+            Some('L' | 'l') => text.parse().ok().map(Self::Learning),
+            _ => None,
+        };
+        id.ok_or_else(|| {
+            Code::InvalidInput
+                .because(format!("\"{text:.60}\" is not the id of a memory"))
+                .fix("write it like L001, D001 or P001")
+        })
+    }
+}
+
+crate::json_as_text!(MemoryId, { "type": "string", "examples": ["L001", "D001", "P001"] });

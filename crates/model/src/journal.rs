@@ -20,6 +20,9 @@ keyword! {
         Evidence = "evidence",
         Session = "session",
         Context = "context",
+        SmallDecision = "small_decision",
+        Pattern = "pattern",
+        Learning = "learning",
     }
 }
 
@@ -71,6 +74,12 @@ keyword! {
         SessionResumed = "session_resumed",
         SessionEnded = "session_ended",
         ContextSaved = "context_saved",
+        MemoryStored = "memory_stored",
+        MemoryRepeated = "memory_repeated",
+        MemoryUpdated = "memory_updated",
+        MemoryLinked = "memory_linked",
+        MemorySuperseded = "memory_superseded",
+        MemoryRetracted = "memory_retracted",
     }
 }
 

@@ -18,6 +18,7 @@ mod keyword;
 pub mod ledger;
 pub mod limits;
 pub mod manifest;
+pub mod memory;
 pub mod merge;
 pub mod metrics;
 pub mod moves;
@@ -33,6 +34,9 @@ pub mod terms;
 mod time;
 
 pub use error::{Code, Error, Result, nearest};
-pub use id::{DecisionId, ItemId, ManifestId, Numbered, SessionId, SpecId, TaskId, Uid};
+pub use id::{
+    DecisionId, ItemId, LearningId, ManifestId, MemoryId, Numbered, PatternId, SessionId,
+    SmallDecisionId, SpecId, TaskId, Uid,
+};
 pub use keyword::Keyword;
 pub use time::{Span, Timestamp};

@@ -25,5 +25,6 @@ pub use store::Store;
 pub use tables::decisions::DecisionFilter;
 pub use tables::journal::JournalFilter;
 pub use tables::manifest::ManifestFilter;
+pub use tables::memories::Anchor;
 pub use tables::tasks::TaskFilter;
 pub use transaction::{Reader, Writer};

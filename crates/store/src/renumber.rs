@@ -29,6 +29,9 @@ const REFERENCES: &[(&str, &str, &str)] = &[
     ("tasks", "sessions", "epic_id"),
     ("tasks", "token_usage", "task_id"),
     ("tasks", "compliance", "source_id"),
+    ("tasks", "brain_decisions", "context_epic_id"),
+    ("tasks", "brain_decisions", "context_task_id"),
+    ("tasks", "brain_memory_links", "task_id"),
     ("decisions", "decisions", "supersedes_id"),
     ("decisions", "decisions", "superseded_by_id"),
     ("decisions", "decision_supersessions", "old_id"),
@@ -45,12 +48,18 @@ const REFERENCES: &[(&str, &str, &str)] = &[
     ("sessions", "token_usage", "session_id"),
     ("", "decision_evidence", "reference_id"),
     ("", "lifecycle_evidence", "reference_id"),
+    ("", "brain_decisions", "superseded_by_id"),
+    ("", "brain_patterns", "superseded_by_id"),
+    ("", "brain_learnings", "superseded_by_id"),
+    ("", "brain_memory_links", "memory_id"),
+    ("", "brain_memory_anchors", "memory_id"),
 ];
 
 /// The JSON lists that may hold short ids.
 const LISTS: &[(&str, &str)] = &[
     ("lifecycle_stages", "artifacts_json"),
     ("document_manifest", "linked_tasks_json"),
+    ("brain_patterns", "examples_json"),
 ];
 
 impl Reader<'_> {

@@ -1,5 +1,8 @@
 //! What the project knows.
 
+pub(crate) mod keeping;
 pub mod manifest;
+pub mod store;
 
-pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] = &[manifest::OPERATIONS];
+pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] =
+    &[manifest::OPERATIONS, store::OPERATIONS];

@@ -7,6 +7,7 @@ mod flags;
 pub mod journal;
 mod links;
 pub mod manifest;
+pub mod memories;
 mod merging;
 mod metrics;
 mod origins;

@@ -10,6 +10,7 @@ use cleo_model::evidence::EvidenceBundle;
 use cleo_model::journal::{Audited, Entity, Entry, Head};
 use cleo_model::ledger::{ExecutionRecord, LedgerEntry, OnTask};
 use cleo_model::manifest::ManifestEntry;
+use cleo_model::memory::{Learning, Pattern, SmallDecision};
 use cleo_model::policy::Policy;
 use cleo_model::session::Session;
 use cleo_model::spec::Spec;
@@ -218,6 +219,9 @@ pub(super) fn compare_states(db: &Reader, mut states: States) -> Result<()> {
         table::<OnTask<ExecutionRecord>>,
         table::<EvidenceBundle>,
         table::<Session>,
+        table::<SmallDecision>,
+        table::<Pattern>,
+        table::<Learning>,
     ];
     tables.iter().try_for_each(|table| table(db, &mut states))?;
     db.pipelines(None)?

@@ -1,0 +1,267 @@
+//! Saving a small decision, a pattern or a learning.
+
+use cleo_model::MemoryId;
+use cleo_model::memory::{
+    DecisionType, Degree, Learning, LinkType, Memory, Outcome, Pattern, PatternType, SmallDecision,
+};
+use cleo_model::task::TaskType;
+
+use super::{keeping, manifest};
+use crate::calling::OneOrMany;
+use crate::prelude::*;
+use crate::tasks::hierarchy;
+
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&DECISION, &PATTERN, &LEARNING];
+
+pub const DECISION: Operation<NewDecision, Stored> =
+    Operation::mutate("memory.decision.store", Tier::Lifecycle, decision)
+        .help("Remember a choice too small for an ADR, with its reason and the alternatives")
+        .example(
+            r#"{"decision":"Retry three times","rationale":"The gateway drops one call in fifty"}"#,
+        );
+
+pub const PATTERN: Operation<NewPattern, Stored> =
+    Operation::mutate("memory.pattern.store", Tier::Lifecycle, pattern)
+        .help("Remember something that keeps happening; a repeat raises its frequency")
+        .example(
+            r#"{"type":"blocker","pattern":"Staging is down on Mondays","context":"releases"}"#,
+        );
+
+pub const LEARNING: Operation<NewLearning, Stored> =
+    Operation::mutate("memory.learning.store", Tier::Lifecycle, learning)
+        .help("Remember something found out; a repeat merges")
+        .example(
+            r#"{"insight":"The tests need TZ=UTC","source":"a failed build","confidence":0.9}"#,
+        );
+
+/// Declares the parameters of a store operation: its own, then those that all three take.
+macro_rules! storing {
+    ($($name:ident { $($own:tt)+ })+) => {
+        params! {$(
+            pub struct $name {
+                $($own)+
+                /// The task or epic that it is about.
+                pub task_id: Option<TaskId>,
+                /// Files, folders or globs; it reaches the tasks that name them.
+                #[serde(default)]
+                pub paths: OneOrMany<String>,
+                /// Make it a rule that leads every briefing.
+                #[serde(default)]
+                pub standing: bool,
+                /// Earlier memories that no longer hold. They are kept as history.
+                #[serde(default)]
+                pub replaces: OneOrMany<MemoryId>,
+            }
+        )+}
+    };
+}
+
+storing! {
+    NewDecision {
+        pub decision: String,
+        pub rationale: String,
+        /// Technical unless given.
+        #[serde(rename = "type")]
+        pub kind: Option<DecisionType>,
+        /// Medium unless given.
+        pub confidence: Option<Degree>,
+        pub outcome: Option<Outcome>,
+        #[serde(default)]
+        pub alternatives: Vec<String>,
+        pub epic_id: Option<TaskId>,
+        pub phase: Option<String>,
+    }
+
+    NewPattern {
+        pub pattern: String,
+        /// Where it happens.
+        pub context: String,
+        /// Workflow unless given.
+        #[serde(rename = "type")]
+        pub kind: Option<PatternType>,
+        pub impact: Option<Degree>,
+        /// From 0 to 1.
+        pub success_rate: Option<f64>,
+        pub anti_pattern: Option<String>,
+        pub mitigation: Option<String>,
+        /// Tasks in which it was seen.
+        #[serde(default)]
+        pub examples: Vec<TaskId>,
+    }
+
+    NewLearning {
+        pub insight: String,
+        /// Where it comes from.
+        pub source: String,
+        /// From 0 to 1.
+        pub confidence: f64,
+        #[serde(default)]
+        pub actionable: bool,
+        /// What to do about it.
+        pub application: Option<String>,
+        /// It reaches every task of these types.
+        #[serde(default)]
+        pub applicable_types: Vec<TaskType>,
+    }
+}
+
+results! {
+    pub struct Stored {
+        #[serde(flatten)]
+        pub memory: Memory,
+        /// It was known, and this call was merged into it.
+        pub is_repeat: bool,
+        pub replaces: Vec<MemoryId>,
+    }
+}
+
+/// A new record, from its own fields and the parameters that all kinds share.
+macro_rules! fresh {
+    ($cx:ident, $args:ident, $name:ident { $($own:tt)+ }) => {
+        Memory::from($name {
+            id: $cx.db.next_id::<$name, _>()?,
+            uid: Uid::now_v7(),
+            $($own)+
+            author: $cx.caller_name(),
+            standing: $args.standing,
+            paths: $args.paths.0,
+            repeats: Vec::new(),
+            superseded_by_id: None,
+            retracted_at: None,
+            retracted_by: None,
+            retraction_reason: None,
+            created_at: $cx.now(),
+            updated_at: $cx.now(),
+        })
+    };
+}
+
+fn decision(cx: &Mutation, args: NewDecision) -> Result<Stored> {
+    let epic = match (args.epic_id, args.task_id) {
+        (Some(epic), _) => Some(hierarchy::epic(cx.db, epic)?.id),
+        (None, Some(task)) => manifest::epic_over(cx.db, task)?,
+        (None, None) => None,
+    };
+    if let Some(task) = args.task_id {
+        cx.db.task(task)?;
+    }
+    let memory = fresh!(
+        cx,
+        args,
+        SmallDecision {
+            kind: args.kind.unwrap_or(DecisionType::Technical),
+            decision: args.decision,
+            rationale: args.rationale,
+            confidence: args.confidence.unwrap_or(Degree::Medium),
+            outcome: args.outcome,
+            alternatives: args.alternatives,
+            context_epic_id: epic,
+            context_task_id: args.task_id,
+            context_phase: args.phase,
+        }
+    );
+    let link = args
+        .task_id
+        .or(epic)
+        .map(|task| (task, LinkType::ProducedBy));
+    keep(cx, memory, link, args.replaces.0)
+}
+
+pub(super) fn pattern(cx: &Mutation, args: NewPattern) -> Result<Stored> {
+    limits::count("examples", args.examples.len())?;
+    let mut examples = Vec::new();
+    for task in args.examples {
+        keeping::add_missing(&mut examples, &[cx.db.task(task)?.id]);
+    }
+    let memory = fresh!(
+        cx,
+        args,
+        Pattern {
+            kind: args.kind.unwrap_or(PatternType::Workflow),
+            pattern: args.pattern,
+            context: args.context,
+            frequency: 1,
+            success_rate: args.success_rate,
+            impact: args.impact,
+            anti_pattern: args.anti_pattern,
+            mitigation: args.mitigation,
+            examples,
+        }
+    );
+    let link = args.task_id.map(|task| (task, LinkType::AppliesTo));
+    keep(cx, memory, link, args.replaces.0)
+}
+
+fn learning(cx: &Mutation, args: NewLearning) -> Result<Stored> {
+    let memory = fresh!(
+        cx,
+        args,
+        Learning {
+            insight: args.insight,
+            source: args.source,
+            confidence: args.confidence,
+            actionable: args.actionable,
+            application: args.application,
+            applicable_types: args.applicable_types,
+        }
+    );
+    let link = args.task_id.map(|task| (task, LinkType::AppliesTo));
+    keep(cx, memory, link, args.replaces.0)
+}
+
+fn keep(
+    cx: &Mutation,
+    memory: Memory,
+    link: Option<(TaskId, LinkType)>,
+    mut replaces: Vec<MemoryId>,
+) -> Result<Stored> {
+    let mut memory = keeping::checked(memory)?;
+    limits::count("replaces", replaces.len())?;
+    replaces.sort();
+    replaces.dedup();
+    let replaced = replaces.iter().map(|id| keeping::current(cx.db, *id));
+    let replaced = replaced.collect::<Result<Vec<_>>>()?;
+
+    let known = repeated(cx, &memory, &replaces)?;
+    let is_repeat = known.is_some();
+    match known {
+        Some(mut known) => {
+            keeping::absorb(&mut known, &memory);
+            keeping::save(cx, &mut known, Event::MemoryRepeated, ())?;
+            memory = known;
+        }
+        None => keeping::create(cx, &memory, Event::MemoryStored)?,
+    }
+
+    if let Some((task, link_type)) = link {
+        keeping::link(cx, &memory, task, link_type)?;
+    }
+    for old in replaced {
+        keeping::supersede(cx, old, &mut memory)?;
+    }
+    Ok(Stored {
+        memory,
+        is_repeat,
+        replaces,
+    })
+}
+
+/// The current memory that this one says again. Each decision is an event of its own, and never one.
+fn repeated(cx: &Query, memory: &Memory, replaces: &[MemoryId]) -> Result<Option<Memory>> {
+    let kind = memory.id().memory_type();
+    let mut same = cx.db.memories_saying(kind, memory.text())?;
+    same.retain(|known| !replaces.contains(&known.id()));
+
+    let (current, ended): (Vec<_>, Vec<_>) = same.into_iter().partition(Memory::is_current);
+    if let (None, Some(ended)) = (current.first(), ended.last()) {
+        let (id, status) = (ended.id(), ended.status());
+        cx.warn(format!(
+            "{id} said the same and was {status}; `cleo show {id}` tells more"
+        ));
+    }
+    Ok(current.into_iter().find(|known| match (known, memory) {
+        (Memory::Pattern(known), Memory::Pattern(new)) => known.kind == new.kind,
+        (Memory::Learning(_), _) => true,
+        _ => false,
+    }))
+}
