@@ -46,6 +46,8 @@ const TABLES: &[&str] = &[
     "brain_memory_anchors",
     "originals",
     "aliases",
+    "agents",
+    "tries",
     "merge_bases",
     "imported_proofs",
 ];

@@ -11,6 +11,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/004_legacy.sql"),
     include_str!("../migrations/005_memory.sql"),
     include_str!("../migrations/006_vectors.sql"),
+    include_str!("../migrations/007_runs.sql"),
 ];
 
 pub const SCHEMA_VERSION: u32 = MIGRATIONS.len() as u32;

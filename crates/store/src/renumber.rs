@@ -27,6 +27,7 @@ const REFERENCES: &[(&str, &str, &str)] = &[
     ("tasks", "grounding_bundles", "task_id"),
     ("tasks", "evidence_bundles", "task_id"),
     ("tasks", "sessions", "epic_id"),
+    ("tasks", "tries", "task_id"),
     ("tasks", "token_usage", "task_id"),
     ("tasks", "compliance", "source_id"),
     ("tasks", "brain_decisions", "context_epic_id"),

@@ -9,12 +9,14 @@ mod look;
 mod mcp;
 mod memory;
 mod migrate;
+mod orchestrate;
 mod pipeline;
 mod project;
 mod prove;
 mod reason;
 mod rescue;
 mod research;
+mod run;
 mod scripts;
 mod search;
 mod session;
@@ -54,6 +56,10 @@ pub enum Command {
     #[command(flatten)]
     Mcp(mcp::Command),
     #[command(flatten)]
+    Orchestrate(orchestrate::Command),
+    #[command(flatten)]
+    Run(run::Command),
+    #[command(flatten)]
     Reason(reason::Command),
     #[command(flatten)]
     Search(search::Command),
@@ -82,6 +88,8 @@ impl Command {
             Self::Agents(command) => command.run(app),
             Self::Store(command) => command.run(app),
             Self::Mcp(command) => command.run(app),
+            Self::Orchestrate(command) => command.run(app),
+            Self::Run(command) => command.run(app),
             Self::Reason(command) => command.run(app),
             Self::Search(command) => command.run(app),
             Self::Memory(command) => command.run(app),

@@ -17,6 +17,8 @@ pub fn all_operations() -> impl Iterator<Item = &'static dyn AnyOperation> {
         admin::OPERATIONS,
         crate::interchange::OPERATIONS,
         crate::search::OPERATIONS,
+        crate::run::OPERATIONS,
+        crate::orchestrate::OPERATIONS,
         agents::OPERATIONS,
     ];
     domains.into_iter().flatten().copied().flatten().copied()

@@ -1,5 +1,6 @@
 //! The queries, one file for each group of tables. Rows become typed records here.
 
+mod agents;
 mod approvals;
 mod cards;
 pub mod decisions;
@@ -12,6 +13,7 @@ mod merging;
 mod metrics;
 mod origins;
 mod pipelines;
+mod runs;
 mod sessions;
 mod specs;
 mod task_graph;

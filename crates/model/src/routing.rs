@@ -1,0 +1,1 @@
+//! Choosing an agent for a task from what its tries have shown.

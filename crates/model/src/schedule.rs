@@ -1,0 +1,1 @@
+//! An epic's open work as a graph: waves, the critical path and bottlenecks.

@@ -1,0 +1,1 @@
+//! Commands that plan an epic, and keep its agents and skills.

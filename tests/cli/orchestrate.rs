@@ -1,0 +1,1 @@
+//! Plans, prompts, skills and routing.

@@ -1,0 +1,1 @@
+//! `cleo run`, with scripted agents.
