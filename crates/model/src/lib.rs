@@ -16,6 +16,7 @@ mod id;
 pub mod journal;
 mod keyword;
 pub mod ledger;
+pub mod likeness;
 pub mod limits;
 pub mod manifest;
 pub mod memory;

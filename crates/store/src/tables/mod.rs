@@ -13,6 +13,7 @@ mod merging;
 mod metrics;
 mod origins;
 mod pipelines;
+mod reasoning;
 mod runs;
 mod sessions;
 mod specs;
