@@ -136,10 +136,14 @@ impl Mutation<'_> {
 
         let approval = match &self.prepared.consent {
             _ if self.prepared.dry_run => {
-                self.warn(format!(
-                    "in earnest this needs a person: {}",
-                    question.act.shown().join("\n")
-                ));
+                if self.is_rehearsal() {
+                    self.suppose_person();
+                } else {
+                    self.warn(format!(
+                        "in earnest this needs a person: {}",
+                        question.act.shown().join("\n")
+                    ));
+                }
                 Approval::new(
                     question.statement,
                     "nobody (dry run)".into(),

@@ -82,6 +82,8 @@ pub(crate) struct Prepared {
     pub consent: Option<Consent>,
     pub work: HashMap<String, Box<dyn Any>>,
     pub dry_run: bool,
+    /// A dry run that also starts no child process and asks nobody.
+    pub rehearsal: bool,
 }
 
 /// What a mutation leaves for its runner, beside its result.
@@ -90,6 +92,8 @@ pub(super) struct Effects {
     pub need: Option<Need>,
     pub handoff: Option<Handoff>,
     pub keeps_refusal: bool,
+    /// A rehearsal went on as if a person had approved.
+    pub supposes_person: bool,
     pub wants_snapshot: bool,
     /// By path from the project root; none removes the file.
     pub files: BTreeMap<String, Option<Vec<u8>>>,
@@ -214,6 +218,19 @@ impl<'a> Mutation<'a> {
     /// Succeeds, but ends with exit 65: a person has the next step.
     pub fn hand_off(&self, message: String, command: String) {
         self.effects.borrow_mut().handoff = Some(Handoff { message, command });
+    }
+
+    pub(crate) fn is_rehearsal(&self) -> bool {
+        self.prepared.rehearsal
+    }
+
+    pub(crate) fn suppose_person(&self) {
+        self.effects.borrow_mut().supposes_person = true;
+    }
+
+    /// Whether what has been rehearsed so far would take a person.
+    pub(crate) fn supposes_person(&self) -> bool {
+        self.effects.borrow().supposes_person
     }
 
     pub fn take_snapshot(&self) {

@@ -1,6 +1,6 @@
 //! An operation's one declaration. The CLI, `cleo call` and the help all derive from it.
 
-use cleo_model::{Result, keyword};
+use cleo_model::{Code, Result, keyword};
 use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -41,6 +41,8 @@ pub(super) enum Handler<Params, Output> {
     Standalone(fn(Params) -> Result<Output>),
     Query(fn(&Query, Params) -> Result<Output>),
     Mutate(fn(&Mutation, Params) -> Result<Output>),
+    /// Writes, and is always rolled back, so callers know it as a query.
+    Rehearse(fn(&Mutation, Params) -> Result<Output>),
 }
 
 pub struct Operation<Params, Output> {
@@ -63,6 +65,14 @@ impl<P, O> Operation<P, O> {
         run: fn(&Mutation, P) -> Result<O>,
     ) -> Self {
         Self::new(name, Kind::Mutate, tier, Handler::Mutate(run))
+    }
+
+    pub const fn rehearsal(
+        name: &'static str,
+        tier: Tier,
+        run: fn(&Mutation, P) -> Result<O>,
+    ) -> Self {
+        Self::new(name, Kind::Query, tier, Handler::Rehearse(run))
     }
 
     pub const fn help(mut self, help: &'static str) -> Self {
@@ -154,6 +164,17 @@ where
             Handler::Mutate(run) => {
                 Bound::Mutate(Box::new(move |cx| to_json(&run(cx, params.clone())?)))
             }
+            Handler::Rehearse(run) => Bound::Mutate(Box::new(move |cx| {
+                if !cx.is_rehearsal() {
+                    return Err(Code::InvalidInput
+                        .because(format!(
+                            "{} is always rolled back, so it cannot share a transaction",
+                            self.declaration.name
+                        ))
+                        .fix("call it by itself, and not in a batch"));
+                }
+                to_json(&run(cx, params.clone())?)
+            })),
         })
     }
 }

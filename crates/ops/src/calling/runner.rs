@@ -8,7 +8,7 @@ use cleo_store::Store;
 use serde_json::Value;
 
 use super::context::{Effects, Need, Prepared};
-use super::operation::{Bound, Declaration, Handler};
+use super::operation::{Bound, Declaration, Handler, Kind};
 use super::{Handoff, Reply, old_ids, registry};
 use crate::approval::{Nobody, Person, Question};
 use crate::prelude::*;
@@ -80,6 +80,7 @@ impl Cleo {
             Handler::Standalone(run) => run(params).into(),
             Handler::Query(run) => self.query(operation.declaration, &|cx| run(cx, params.clone())),
             Handler::Mutate(run) => self.mutate(call, &|cx| run(cx, params.clone())),
+            Handler::Rehearse(run) => self.rehearse(&|cx| run(cx, params.clone())),
         }
     }
 
@@ -94,6 +95,9 @@ impl Cleo {
         match bound {
             Ok((_, Bound::Standalone(run))) => run().into(),
             Ok((declared, Bound::Query(run))) => self.query(declared, &run),
+            Ok((declared, Bound::Mutate(run))) if declared.kind == Kind::Query => {
+                self.rehearse(&run)
+            }
             Ok((_, Bound::Mutate(run))) => self.mutate(call, &run),
             Err(error) => Err(error).into(),
         }
@@ -137,6 +141,27 @@ impl Cleo {
             }
             let mut reply = Reply::from(run(&cx));
             reply.warnings = cx.warnings.take();
+            Ok(reply)
+        };
+        answer().unwrap_or_else(|error: Error| Err(error).into())
+    }
+
+    /// One try that is never committed. Its files, snapshot and needs are dropped with it.
+    fn rehearse<O>(&self, run: &dyn Fn(&Mutation) -> Result<O>) -> Reply<O> {
+        let answer = || {
+            let (project, store) = self.opened()?;
+            // An older store is upgraded for good, as by any query, and not again in each rehearsal.
+            drop(project.read(store)?);
+
+            let prepared = Prepared {
+                dry_run: true,
+                rehearsal: true,
+                ..Prepared::default()
+            };
+            let db = project.write(store)?;
+            let cx = Mutation::new(&db, project, &self.caller, &prepared)?;
+            let mut reply = Reply::from(run(&cx));
+            reply.warnings = cx.query.warnings.take();
             Ok(reply)
         };
         answer().unwrap_or_else(|error: Error| Err(error).into())

@@ -1,7 +1,7 @@
 //! Ending an accepted decision: superseding or deprecating it.
 
 use cleo_model::approval::{Action, Role};
-use cleo_model::decision::{Decision, DecisionStatus};
+use cleo_model::decision::{Decision, DecisionStatus, Dialect};
 
 use super::accept::{WithReason, concerning, to_be_replaced_by};
 use super::view::{Ruled, view};
@@ -31,7 +31,7 @@ params! {
     }
 }
 
-fn supersede(cx: &Mutation, args: Supersede) -> Result<Ruled> {
+pub(crate) fn supersede(cx: &Mutation, args: Supersede) -> Result<Ruled> {
     let (mut old_ids, new_ids) = (args.decision_id.0, args.superseded_by_id.0);
     let (Some(&first), false) = (old_ids.first(), new_ids.is_empty()) else {
         return Err(Code::InvalidInput
@@ -90,6 +90,16 @@ fn supersede(cx: &Mutation, args: Supersede) -> Result<Ruled> {
     })
 }
 
+/// An empty proposal, for a rehearsal of a supersession whose successor nobody has written yet.
+pub(crate) fn stand_in(cx: &Mutation) -> Result<DecisionId> {
+    let (id, uid) = (cx.db.next_id::<Decision, _>()?, Uid::now_v7());
+    cx.db.insert(&Decision {
+        title: "A successor".into(),
+        ..text::blank(id, uid, format!("{uid}.md"), Dialect::Own, cx.now())
+    })?;
+    Ok(id)
+}
+
 fn check_successor(new: &Decision) -> Result<()> {
     if matches!(
         new.status,
@@ -106,7 +116,7 @@ fn check_successor(new: &Decision) -> Result<()> {
         .fix("name a proposed or accepted decision as the successor"))
 }
 
-fn deprecate(cx: &Mutation, args: WithReason) -> Result<Ruled> {
+pub(crate) fn deprecate(cx: &Mutation, args: WithReason) -> Result<Ruled> {
     let decision = text::up_to_date(cx, args.decision_id)?;
     decision.check_move(DecisionStatus::Deprecated)?;
     let reason = args.reason()?;

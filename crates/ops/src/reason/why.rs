@@ -117,11 +117,7 @@ impl Tracer<'_> {
     }
 
     fn path(&mut self, path: &str, line: Option<usize>) -> Result<()> {
-        let (db, root) = (self.cx.db, &self.cx.project.root);
-        let inside = std::path::Path::new(path)
-            .strip_prefix(root)
-            .map(|inside| inside.to_string_lossy());
-        let path = paths::normalised(&inside.unwrap_or(path.into()));
+        let (db, path) = (self.cx.db, super::target::from_root(self.cx, path));
 
         if let Some(commit) = self.commit(&path, line)? {
             let named = db.tasks_among(&TaskId::named_in(&commit.message).collect::<Vec<_>>())?;

@@ -152,6 +152,39 @@ pub(crate) fn of_task(
     })
 }
 
+/// An open task that cannot go ahead before another.
+pub(crate) struct Waiter {
+    pub id: TaskId,
+    pub hold: Hold,
+    /// 1 if it waits for one of the tasks asked about.
+    pub distance: usize,
+}
+
+/// All that waits for these tasks, directly or further down, nearest first.
+pub(crate) fn waiting_for(board: &Board, tasks: &[TaskId]) -> Vec<Waiter> {
+    let mut waiters = HashMap::<_, Vec<_>>::new();
+    for card in board.open_cards() {
+        for hold in board.holds(card.id) {
+            if let Hold::Waits { on, .. } = hold {
+                waiters.entry(on).or_default().push((card.id, hold));
+            }
+        }
+    }
+
+    let mut seen: HashSet<_> = tasks.iter().copied().collect();
+    let mut queue: VecDeque<_> = tasks.iter().map(|task| (*task, 1)).collect();
+    let mut found = Vec::new();
+    while let Some((task, distance)) = queue.pop_front() {
+        for (id, hold) in waiters.remove(&task).unwrap_or_default() {
+            if seen.insert(id) {
+                found.push(Waiter { id, hold, distance });
+                queue.push_back((id, distance + 1));
+            }
+        }
+    }
+    found
+}
+
 fn depends(cx: &Query, args: Depends) -> Result<Neighbours> {
     let (db, most) = (cx.db, window(args.limit, None)?.limit as usize);
     let id = db.task(args.task_id)?.id;

@@ -99,6 +99,15 @@ fn complete(cx: &Mutation, args: Complete) -> Result<Moved> {
     moved(cx.db, task, evidence)
 }
 
+/// The last move of a task, for a rehearsal: its checks count as passed, and a governed one as proved.
+pub(crate) fn suppose_done(cx: &Mutation, mut task: Task) -> Result<()> {
+    let is_set_aside = matches!(task.status, TaskStatus::Blocked | TaskStatus::Aborted);
+    if task.needs_proof() && !task.status.is_terminal() && !is_set_aside {
+        task.enter(TaskStatus::ApprovalPending, None, cx.now());
+    }
+    complete_plainly(cx, &mut task).map(drop)
+}
+
 fn complete_plainly(cx: &Mutation, task: &mut Task) -> Result<Option<EvidenceBundle>> {
     let mut completing = Move::to(TaskStatus::Done).unless(conditions::finishable(cx, task)?);
     // The checks run even beside other unmet conditions, so that one refusal names every gap;
@@ -110,7 +119,7 @@ fn complete_plainly(cx: &Mutation, task: &mut Task) -> Result<Option<EvidenceBun
             .any(|error| matches!(error.code, Code::CascadeFailed | Code::TaskClaimed));
 
     let mut evidence = None;
-    if may_run && !task.checks.is_empty() {
+    if may_run && !task.checks.is_empty() && !cx.is_rehearsal() {
         let (trial, root) = (Trial::of(cx, task, &[])?, cx.project.root.clone());
         let coverage = cx.unlocked(trial.key(), move || Ok(trial.run_in(&root)))?;
         let bundle = evidence.insert(verify::bundle(cx, task, coverage));
@@ -121,13 +130,15 @@ fn complete_plainly(cx: &Mutation, task: &mut Task) -> Result<Option<EvidenceBun
             .unless(checks::shortfalls(task, &bundle.checks))
             .linking(ArtifactType::EvidenceBundle.link(bundle.uid));
     }
-    completing.git = super::workspace::present_commit(cx)?;
+    if !cx.is_rehearsal() {
+        completing.git = super::workspace::present_commit(cx)?;
+    }
     completing.make(cx, task)?;
     conditions::begin_implementation(cx, task)?;
     Ok(evidence)
 }
 
-pub(super) fn transition(cx: &Mutation, args: Transition) -> Result<Moved> {
+pub(crate) fn transition(cx: &Mutation, args: Transition) -> Result<Moved> {
     use TaskStatus::*;
     let (task_id, mut task) = (args.task_id, cx.db.task(args.task_id)?);
     let to = args.to.or(task.blocked_from).ok_or_else(|| {
