@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::mcp_clients::{Bare, STATELESS, envelope};
+use crate::mcp_clients::{Bare, STATELESS, envelope, result_of, tool_call};
 use crate::world::{World, each};
 
 fn similar(world: &World, task: &str, method: &str) -> Value {
@@ -182,11 +182,10 @@ fn a_supposed_supersession_flags_what_the_real_one_does_and_leaves_no_trace() {
     let before = traces(&world);
 
     let asked = json!({"operation": "reason.counterfactual", "params": {"action": "supersede", "target": "ADR-001"}});
-    let reply = Bare::connect(&world, STATELESS).request(
-        "tools/call",
-        json!({"name": "cleo_query", "arguments": asked}),
-    );
-    let supposed = &envelope(&reply)["result"];
+    let call = tool_call("reason.counterfactual", asked["params"].clone());
+    assert_eq!(call["name"], "cleo_query");
+    let reply = Bare::connect(&world, STATELESS).request("tools/call", call);
+    let supposed = result_of(envelope(&reply));
     assert_eq!(each(&supposed["paused"], "id"), ["T001", "T002", "T003"]);
     assert_eq!(each(&supposed["newlyBlocked"], "id"), [outside]);
     assert_eq!(each(&supposed["rejectedOptions"], "option"), ["A server"]);
@@ -250,4 +249,33 @@ fn a_supposed_end_of_a_task_frees_work_and_runs_no_check() {
         0
     );
     assert_eq!(traces(&world), before);
+}
+
+#[test]
+fn the_options_once_rejected_come_from_votes_proposals_and_the_text() {
+    let world = World::new();
+    let epic = world.epic();
+    let rival = world.propose_in(&epic, json!({"title": "Use a spreadsheet"}));
+    world.signed(
+        "pipeline.decision.reject",
+        json!({"decisionId": rival, "reason": "No locking"}),
+    );
+    let votes = json!([
+        {"voter": "one", "option": "One file", "confidence": 0.9, "rationale": "Simple"},
+        {"voter": "two", "option": "A queue", "confidence": 0.1, "rationale": "Scales"},
+    ]);
+    let consensus = world.ok(
+        "pipeline.consensus.record",
+        json!({"epicId": epic, "question": "Which store?", "votes": votes}),
+    );
+    let decision = world.propose_in(&epic, json!({"consensusManifestId": consensus["id"]}));
+    world.accept(&decision);
+
+    world
+        .cleo(&["what-if", "supersede", &decision])
+        .succeeds()
+        .says("outvoted: 10% of the vote, from two")
+        .says("rejected: No locking")
+        .says("A server")
+        .never_says("One file");
 }

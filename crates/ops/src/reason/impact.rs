@@ -93,7 +93,14 @@ fn impact(cx: &Query, args: ImpactOf) -> Result<Impact> {
         None => {
             let path = from_root(cx, &given);
             let reached = on_path(cx, &path)?;
-            (if path.is_empty() { ".".into() } else { path }, reached)
+            (
+                if path.is_empty() {
+                    "the project".into()
+                } else {
+                    path
+                },
+                reached,
+            )
         }
     };
 

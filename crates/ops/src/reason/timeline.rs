@@ -44,6 +44,7 @@ results! {
         pub durations: Option<Durations>,
     }
 
+    #[derive(PartialEq)]
     pub struct Moment {
         pub at: Timestamp,
         pub event: String,
@@ -104,6 +105,8 @@ fn timeline(cx: &Query, args: TimelineOf) -> Result<Timeline> {
         }
     };
     history.sort_by_key(|moment| moment.at);
+    // An import journals a task once for itself and once for its links.
+    history.dedup();
     Ok(Timeline {
         id: args.target,
         title,
