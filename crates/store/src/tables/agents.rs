@@ -1,10 +1,11 @@
 //! The registry of agents, and their record.
 
 use cleo_model::Result;
-use cleo_model::run::Agent;
+use cleo_model::run::{Agent, Try};
 
+use crate::column::params;
 use crate::record::{Keyed, record};
-use crate::transaction::Reader;
+use crate::transaction::{Reader, Writer};
 
 record!(Agent, "agents", {
     name,
@@ -18,5 +19,21 @@ impl Keyed for Agent {}
 impl Reader<'_> {
     pub fn agents(&self) -> Result<Vec<Agent>> {
         self.select("ORDER BY name", &[])
+    }
+
+    /// Newest first.
+    pub fn ended_tries(&self, most: u32) -> Result<Vec<Try>> {
+        self.select(
+            "WHERE outcome IS NOT NULL ORDER BY uid DESC LIMIT ?1",
+            params![most],
+        )
+    }
+}
+
+impl Writer<'_> {
+    /// Its tries stay on record.
+    pub fn remove_agent(&self, agent: &Agent) -> Result<()> {
+        self.execute("DELETE FROM agents WHERE name = ?1", params![agent.name])
+            .map(drop)
     }
 }
