@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use clap::{Args, Subcommand};
 use cleo_model::task::{Priority, TaskStatus, TaskType};
-use cleo_model::{Code, DecisionId, Error, ItemId, ManifestId, Result, TaskId};
+use cleo_model::{Code, DecisionId, Error, ItemId, ManifestId, MemoryId, Result, TaskId};
 use cleo_ops::tasks::view::OfTask;
 use cleo_ops::tasks::{blockers, hierarchy, ledger, next, read};
 use cleo_ops::{decisions, memory, pipeline};
@@ -19,7 +19,7 @@ pub enum Command {
     /// List tasks
     #[command(alias = "ls", after_help = "Example: cleo list --open --label auth")]
     List(List),
-    /// Show a task, a decision, a specification or a document
+    /// Show a task, a decision, a specification, a document or a memory
     #[command(after_help = "Example: cleo show T002")]
     Show { id: AnyId },
     /// Search tasks; typos are forgiven
@@ -193,6 +193,7 @@ pub enum AnyId {
     Item(ItemId),
     Decision(DecisionId),
     Manifest(ManifestId),
+    Memory(MemoryId),
 }
 
 impl FromStr for AnyId {
@@ -202,10 +203,11 @@ impl FromStr for AnyId {
         let id = text.parse().map(Self::Item);
         id.or_else(|_| text.parse().map(Self::Decision))
             .or_else(|_| text.parse().map(Self::Manifest))
+            .or_else(|_| text.parse().map(Self::Memory))
             .map_err(|_| {
                 Code::InvalidInput
                     .because(format!("\"{text:.60}\" is not an id"))
-                    .fix("write it like T001, ADR-001, SPEC-001 or M001")
+                    .fix("write it like T001, ADR-001, SPEC-001, M001 or L001")
             })
     }
 }
@@ -229,6 +231,11 @@ fn show_any(app: &App, id: AnyId) -> Result<Exit> {
             &memory::manifest::SHOW,
             memory::manifest::Show { manifest_id },
             show::manifest::detail,
+        ),
+        AnyId::Memory(memory_id) => app.perform(
+            &memory::read::SHOW,
+            memory::read::Show { memory_id },
+            show::memory::detail,
         ),
     }
 }

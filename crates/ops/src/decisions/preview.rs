@@ -43,10 +43,10 @@ pub(super) fn in_full(
     lines.extend(rules_of(decision));
 
     let doubts = consensus.iter().flat_map(propose::doubts_about);
-    let overlaps = propose::similar(db, decision, replaced)?;
+    let overlaps = crate::memory::precedent::of(db, decision, replaced)?;
     lines.extend(
         doubts
-            .chain(overlaps.iter().map(propose::overlap_warning))
+            .chain(overlaps.iter().map(ToString::to_string))
             .map(|doubt| format!("  mind       {doubt}")),
     );
     Ok(lines)

@@ -1,21 +1,18 @@
 //! Proposing a decision from a consensus.
 
-use std::collections::HashSet;
-
 use cleo_formats::adr::{self, Document};
+use cleo_model::Numbered;
 use cleo_model::consensus::Verdict;
 use cleo_model::decision::{
     Bearing, Decision, DecisionEvidence, DecisionStatus, Dialect, EvidenceType, Supersession,
 };
 use cleo_model::manifest::{ManifestEntry, agent_type};
 use cleo_model::pipeline::{Stage, StageEvidenceType, StageStatus};
-use cleo_model::{Numbered, terms};
-use cleo_store::{Hit, Matching, SearchKind};
 
 use super::view::{DecisionView, view};
 use super::{projection, text};
 use crate::calling::OneOrMany;
-use crate::memory::manifest;
+use crate::memory::{manifest, precedent};
 use crate::pipeline::stages;
 use crate::prelude::*;
 use crate::system::files;
@@ -86,7 +83,7 @@ pub(super) fn propose(cx: &Mutation, args: Propose) -> Result<Proposed> {
     decision.consensus_manifest_id = Some(consensus.id);
     decision.proposed_by = Some(cx.caller_name());
 
-    let similar = similar(cx.db, &decision, &args.supersedes.0)?;
+    let similar = precedent::of(cx.db, &decision, &args.supersedes.0)?;
     cx.create(
         &decision,
         Event::DecisionProposed,
@@ -121,7 +118,7 @@ pub(super) fn propose(cx: &Mutation, args: Propose) -> Result<Proposed> {
     projection::write(cx, &decision)?;
 
     doubts_about(&consensus)
-        .chain(similar.iter().map(overlap_warning))
+        .chain(similar.iter().map(ToString::to_string))
         .for_each(|warning| cx.warn(warning));
     cx.hand_off(
         format!("{} waits for a person", decision.name()),
@@ -129,7 +126,7 @@ pub(super) fn propose(cx: &Mutation, args: Propose) -> Result<Proposed> {
     );
     Ok(Proposed {
         decision: view(cx.db, id)?,
-        similar: similar.iter().map(|other| other.id).collect(),
+        similar: similar.iter().map(|other| other.decision.id).collect(),
     })
 }
 
@@ -258,70 +255,4 @@ pub(super) fn doubts_about(entry: &ManifestEntry) -> impl Iterator<Item = String
     unproven
         .into_iter()
         .chain(unfinished.then(|| format!("the consensus {} is only {}", entry.id, entry.status)))
-}
-
-/// Accepted and rejected decisions that share most of its title's words, or a governed path.
-pub(super) fn similar(
-    db: &Reader,
-    proposal: &Decision,
-    replaced: &[DecisionId],
-) -> Result<Vec<Decision>> {
-    const CANDIDATES: usize = 10;
-    let words = |title: &str| {
-        terms::of_query(title)
-            .into_iter()
-            .filter(|term| term != "use")
-            .collect::<HashSet<_>>()
-    };
-    let own = words(&proposal.title);
-    let alike = |other: &Decision| {
-        let theirs = words(&other.title);
-        !own.is_empty() && 2 * own.intersection(&theirs).count() >= own.union(&theirs).count()
-    };
-    let overlaps = |globs: &[String]| globs.iter().any(|glob| proposal.governs.contains(glob));
-
-    let hits: Vec<Hit<DecisionId>> = db.search(
-        SearchKind::Decision,
-        &clipped(&proposal.title, 200),
-        Matching::AnyWord,
-    )?;
-    let by_path = db
-        .governed_paths()?
-        .into_iter()
-        .filter(|(_, globs)| overlaps(globs))
-        .map(|(id, _)| id);
-    let ids: Vec<_> = hits
-        .iter()
-        .map(|hit| hit.id)
-        .take(CANDIDATES)
-        .chain(by_path.take(CANDIDATES))
-        .collect();
-
-    let mut others = db.decisions_among(&ids)?;
-    others.retain(|other| {
-        matches!(
-            other.status,
-            DecisionStatus::Accepted | DecisionStatus::Rejected
-        ) && other.id != proposal.id
-            && !replaced.contains(&other.id)
-            && (alike(other) || overlaps(&other.governs))
-    });
-    Ok(others)
-}
-
-pub(super) fn overlap_warning(other: &Decision) -> String {
-    match (other.status, &other.reason) {
-        (DecisionStatus::Rejected, Some(reason)) => format!(
-            "it may repeat {}, which was rejected: {}",
-            other.name(),
-            clipped(reason, 200)
-        ),
-        (DecisionStatus::Rejected, None) => {
-            format!("it may repeat {}, which was rejected", other.name())
-        }
-        _ => format!(
-            "it may contradict or repeat {}, which is accepted; if it does, it should supersede it",
-            other.name()
-        ),
-    }
 }

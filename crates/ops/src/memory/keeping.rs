@@ -10,11 +10,6 @@ const LONGEST_TEXT: usize = 10_000;
 
 fn tidy(field: &str, text: &mut String) -> Result<()> {
     *text = limits::prose(field, text)?;
-    tidy_if_any(field, text)
-}
-
-fn tidy_if_any(field: &str, text: &mut String) -> Result<()> {
-    *text = text.trim().to_owned();
     if text.chars().count() > LONGEST_TEXT {
         return Err(Code::ValidationError
             .because(format!("{field} is longer than {LONGEST_TEXT} characters"))
@@ -225,4 +220,16 @@ pub(super) fn absorb(memory: &mut Memory, repeat: &Memory) {
             record.repeats.push(said);
         }
     });
+}
+
+/// Whether `from` is `to`, or was replaced by it, directly or in steps.
+pub(crate) fn leads_to(db: &Reader, from: MemoryId, to: MemoryId) -> Result<bool> {
+    let (mut next, mut seen) = (Some(from), std::collections::HashSet::new());
+    while let Some(id) = next.filter(|id| *id != to && seen.insert(*id)) {
+        next = db
+            .memories_among(&[id])?
+            .pop()
+            .and_then(|memory| memory.superseded_by_id());
+    }
+    Ok(next == Some(to))
 }

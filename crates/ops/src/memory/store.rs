@@ -167,7 +167,7 @@ fn decision(cx: &Mutation, args: NewDecision) -> Result<Stored> {
     keep(cx, memory, link, args.replaces.0)
 }
 
-pub(super) fn pattern(cx: &Mutation, args: NewPattern) -> Result<Stored> {
+fn pattern(cx: &Mutation, args: NewPattern) -> Result<Stored> {
     limits::count("examples", args.examples.len())?;
     let mut examples = Vec::new();
     for task in args.examples {

@@ -8,7 +8,7 @@ use cleo_model::session::Session;
 use cleo_model::task::Task;
 
 use super::budget::{self, BYTES_PER_TOKEN, Section};
-use super::handoff;
+use super::{handoff, remembered};
 use crate::admin::{inbox, status};
 use crate::prelude::*;
 use crate::tasks::{board, ground, next};
@@ -53,7 +53,13 @@ fn show(cx: &Query, args: Show) -> Result<Briefing> {
         .transpose()?;
     let board = board::whole(cx.db)?;
 
-    let mut sections = in_hand(cx, &board, most)?;
+    let tasks = handoff::in_hand(cx.db, &cx.caller.actor.name)?;
+    let bytes = budget as usize * BYTES_PER_TOKEN;
+    let [rules, applying, latest] = remembered::sections(cx.db, &tasks, most, bytes)?;
+
+    let mut sections = vec![rules];
+    sections.extend(in_hand(cx, &board, tasks, most)?);
+    sections.push(applying);
     sections.extend(for_a_person(cx.db, most)?);
     sections.extend(continuity(cx, session.as_ref(), most)?);
     sections.extend(work(
@@ -62,6 +68,7 @@ fn show(cx: &Query, args: Show) -> Result<Briefing> {
         session.and_then(|session| session.epic_id),
         most,
     )?);
+    sections.push(latest);
     if sections.iter().all(|section| section.total == 0) {
         sections = vec![Section::new(
             "Nothing is on record yet",
@@ -69,7 +76,7 @@ fn show(cx: &Query, args: Show) -> Result<Briefing> {
         )];
     }
 
-    let (text, left_out) = budget::fit(&sections, budget as usize * BYTES_PER_TOKEN);
+    let (text, left_out) = budget::fit(&sections, bytes);
     Ok(Briefing {
         tokens: text.len().div_ceil(BYTES_PER_TOKEN),
         text,
@@ -81,8 +88,7 @@ fn short(title: &str) -> String {
     clipped(title, 90)
 }
 
-fn in_hand(cx: &Query, board: &Board, most: u32) -> Result<Vec<Section>> {
-    let mut tasks = handoff::in_hand(cx.db, &cx.caller.actor.name)?;
+fn in_hand(cx: &Query, board: &Board, mut tasks: Vec<Task>, most: u32) -> Result<Vec<Section>> {
     let total = tasks.len();
     tasks.truncate(most as usize);
 

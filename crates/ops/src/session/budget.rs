@@ -5,7 +5,7 @@ use cleo_model::{Code, Result};
 
 pub const BYTES_PER_TOKEN: usize = 4;
 
-const LONGEST_LINE: usize = 220;
+pub const LONGEST_LINE: usize = 220;
 const SHORTEST_USEFUL_LINE: usize = 12;
 
 pub fn tokens(given: Option<u32>, default: u32) -> Result<u32> {

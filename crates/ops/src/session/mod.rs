@@ -5,6 +5,7 @@ pub(crate) mod budget;
 pub mod context;
 pub mod handoff;
 pub mod lifecycle;
+mod remembered;
 
 pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] = &[
     briefing::OPERATIONS,

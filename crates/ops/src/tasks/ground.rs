@@ -9,6 +9,7 @@ use cleo_model::task::{Task, TaskType};
 use super::view::OfTask;
 use super::{checks, hierarchy};
 use crate::decisions::governing;
+use crate::memory::applying;
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&GROUND];
@@ -63,6 +64,24 @@ pub(crate) fn specs_of(db: &Reader, task: &Task) -> Result<Vec<Spec>> {
     Ok(specs)
 }
 
+/// The standing rules, then what else applies, each group with a count of what did not fit.
+fn remembered(db: &Reader, task: &Task) -> Result<Vec<String>> {
+    let applying = applying::to_task(db, task)?;
+    let mut lines = Vec::new();
+    for (prefix, group) in [("rule: ", applying.rules), ("", applying.others)] {
+        let shown = group.iter().take(MOST_MEMORIES);
+        lines.extend(shown.map(|one| clipped(&format!("{prefix}{one}"), 600)));
+        if group.len() > MOST_MEMORIES {
+            let more = group.len() - MOST_MEMORIES;
+            lines.push(format!(
+                "and {more} more: `cleo memory list --task {}`",
+                task.id
+            ));
+        }
+    }
+    Ok(lines)
+}
+
 /// Builds the bundle from the store as it stands, and keeps it.
 pub(super) fn build(cx: &Mutation, task: &Task) -> Result<Grounding> {
     let earlier_tries = cx
@@ -94,6 +113,7 @@ pub(super) fn build(cx: &Mutation, task: &Task) -> Result<Grounding> {
         }
     }
     memories.truncate(MOST_MEMORIES);
+    let memories = [remembered(cx.db, task)?, memories].concat();
 
     let grounding = Grounding {
         uid: Uid::now_v7(),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use cleo_model::memory::{Learning, Memory, MemoryLink, MemoryType, Pattern, SmallDecision};
 use cleo_model::task::TaskType;
-use cleo_model::{MemoryId, Result, TaskId, Uid, paths};
+use cleo_model::{MemoryId, Result, TaskId, Uid, paths, terms};
 
 use crate::column::params;
 use crate::engine::Value;
@@ -17,6 +17,7 @@ const CURRENT: &str = "superseded_by_id IS NULL AND retracted_at IS NULL";
 
 /// A longer folder is cut, since PostgreSQL limits the size of a key.
 const LONGEST_ANCHOR: usize = 400;
+const MOST_WORDS: usize = 24;
 
 macro_rules! memory_record {
     ($name:ident, $table:literal, { $($own:tt)+ }) => {
@@ -119,6 +120,8 @@ pub enum Anchor {
     TaskType(TaskType),
     /// The part of a path or glob before its first wildcard; empty for the project's root.
     Path(String),
+    /// A term of its text. Unlike a search, this reads no more than the newest few.
+    Word(String),
 }
 
 impl Anchor {
@@ -131,6 +134,8 @@ impl Anchor {
         };
         let mut anchors: Vec<_> = memory.paths().iter().map(fixed_part).collect();
         anchors.extend(memory.is_standing().then_some(Self::Standing));
+        let words = terms::of_query(memory.text()).into_iter();
+        anchors.extend(words.take(MOST_WORDS).map(Self::Word));
         if let Memory::Learning(learning) = memory {
             let types = learning.applicable_types.iter();
             anchors.extend(types.copied().map(Self::TaskType));
@@ -142,6 +147,7 @@ impl Anchor {
         match self {
             Self::Standing => "standing".into(),
             Self::TaskType(kind) => format!("type:{kind}"),
+            Self::Word(term) => format!("word:{term}"),
             Self::Path(path) => format!("/{path:.LONGEST_ANCHOR$}"),
         }
     }

@@ -4,6 +4,7 @@ pub(super) mod cascade;
 pub(super) mod decisions;
 mod history;
 mod journal;
+mod memories;
 mod pipelines;
 mod specs;
 pub(super) mod tasks;
@@ -35,6 +36,10 @@ pub(super) const KINDS: &[Kind] = &[
     pipelines::TRANSITION,
     pipelines::GATE_RESULT,
     pipelines::EVIDENCE,
+    memories::DECISION,
+    memories::PATTERN,
+    memories::LEARNING,
+    memories::LINK,
     history::NOTE,
     history::LEDGER_ENTRY,
     history::EXECUTION_RECORD,

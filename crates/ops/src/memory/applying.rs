@@ -1,0 +1,208 @@
+//! The memories that apply to a task. Each query is indexed and bounded, since briefings ask.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::fmt;
+
+use cleo_model::memory::{LinkType, Memory, Outcome};
+use cleo_model::paths::{self, Governed};
+use cleo_model::task::Task;
+use cleo_model::{MemoryId, terms};
+use cleo_store::Anchor;
+
+use crate::prelude::*;
+use crate::tasks::hierarchy;
+
+/// From each link, folder, word and so on, the newest are taken.
+const MOST_FROM_ONE_PLACE: u32 = 200;
+const MOST_FOLDERS: usize = 200;
+const MOST_WORDS: usize = 12;
+/// Shared words are weak evidence, so only the best few count.
+const MOST_BY_WORDS: usize = 5;
+
+/// Why a memory applies.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Why {
+    Standing,
+    Linked(TaskId, LinkType),
+    DecidedIn(TaskId),
+    Path,
+    TaskType,
+    Words,
+}
+
+#[derive(Clone, Debug)]
+pub struct Applicable {
+    pub memory: Memory,
+    pub why: Why,
+}
+
+#[derive(Clone, Debug)]
+pub struct Applying {
+    /// Newest first.
+    pub rules: Vec<Applicable>,
+    /// Those tied most closely to the task first.
+    pub others: Vec<Applicable>,
+}
+
+impl Applying {
+    pub fn into_memories(self) -> Vec<Memory> {
+        let all = self.rules.into_iter().chain(self.others);
+        all.map(|one| one.memory).collect()
+    }
+}
+
+/// All that an agent on this task should be told: current memories only, each once.
+pub fn to_task(db: &Reader, task: &Task) -> Result<Applying> {
+    Ok(Applying {
+        rules: rules(db)?,
+        others: beside_rules(db, task)?,
+    })
+}
+
+pub fn rules(db: &Reader) -> Result<Vec<Applicable>> {
+    let ids = db.anchored_at(&Anchor::Standing, MOST_FROM_ONE_PLACE)?;
+    load(db, ids.into_iter().map(|id| (id, Why::Standing)).collect())
+}
+
+pub(crate) fn beside_rules(db: &Reader, task: &Task) -> Result<Vec<Applicable>> {
+    let lineage = hierarchy::lineage(db, task)?;
+    let mut found = linked(db, task.id, |_| true)?;
+    found.extend(
+        near_files(db, &task.files)?
+            .into_iter()
+            .map(|id| (id, Why::Path)),
+    );
+
+    for above in lineage.iter().skip(1) {
+        found.extend(linked(db, above.id, |link| link != LinkType::Contradicts)?);
+    }
+    for card in &lineage {
+        let made = db.small_decisions_in(card.id, MOST_FROM_ONE_PLACE)?;
+        found.extend(
+            made.iter()
+                .map(|one| (one.id.into(), Why::DecidedIn(card.id))),
+        );
+    }
+    let of_type = db.anchored_at(&Anchor::TaskType(task.kind), MOST_FROM_ONE_PLACE)?;
+    found.extend(of_type.into_iter().map(|id| (id, Why::TaskType)));
+    found.extend(
+        sharing_words(db, task)?
+            .into_iter()
+            .map(|id| (id, Why::Words)),
+    );
+
+    let files: Vec<_> = task
+        .files
+        .iter()
+        .map(|file| paths::normalised(file))
+        .collect();
+    let mut seen = HashSet::new();
+    let mut applicable = load(db, found)?;
+    applicable.retain(|Applicable { memory, why }| {
+        // An anchor is only a glob's fixed part, so the glob itself has the last word.
+        let fits = *why != Why::Path || Governed::new(memory.paths()).covers_any(&files);
+        fits && !memory.is_standing() && seen.insert(memory.id())
+    });
+    Ok(applicable)
+}
+
+fn linked(
+    db: &Reader,
+    task: TaskId,
+    counts: impl Fn(LinkType) -> bool,
+) -> Result<Vec<(MemoryId, Why)>> {
+    let mut links = db.memory_links_of_task(task, MOST_FROM_ONE_PLACE)?;
+    links.retain(|link| counts(link.link_type));
+    links.sort_by_key(|link| link.link_type != LinkType::Contradicts);
+    let reason = |link: &cleo_model::memory::MemoryLink| Why::Linked(task, link.link_type);
+    Ok(links
+        .iter()
+        .map(|link| (link.memory_id, reason(link)))
+        .collect())
+}
+
+/// Anchored at one of the paths, at a folder above it, or below it.
+fn near_files(db: &Reader, files: &[String]) -> Result<Vec<MemoryId>> {
+    let (mut ids, mut folders) = (Vec::new(), BTreeSet::new());
+    for file in files.iter().take(MOST_FOLDERS) {
+        let file = paths::normalised(file);
+        ids.extend(db.anchored_below(&file, MOST_FROM_ONE_PLACE)?);
+        let ends = file.match_indices('/').map(|(end, _)| end);
+        let ends = ends.chain([0, file.len()]);
+        folders.extend(ends.map(|end| (Reverse(end), file[..end].to_owned())));
+    }
+    for (_, folder) in folders.into_iter().take(2 * MOST_FOLDERS) {
+        ids.extend(db.anchored_at(&Anchor::Path(folder), MOST_FROM_ONE_PLACE)?);
+    }
+    Ok(ids)
+}
+
+/// Those that have two words of its title and labels, or the only one.
+fn sharing_words(db: &Reader, task: &Task) -> Result<Vec<MemoryId>> {
+    let mut words = terms::of_query(&format!("{} {}", task.title, task.labels.join(" ")));
+    words.truncate(MOST_WORDS);
+    let enough = words.len().min(2);
+
+    let mut shared = BTreeMap::<MemoryId, usize>::new();
+    for word in words {
+        for id in db.anchored_at(&Anchor::Word(word), MOST_FROM_ONE_PLACE)? {
+            *shared.entry(id).or_default() += 1;
+        }
+    }
+    let mut best: Vec<_> = shared
+        .into_iter()
+        .filter(|(_, count)| *count >= enough)
+        .collect();
+    best.sort_by_key(|(id, count)| Reverse((*count, *id)));
+    Ok(best
+        .into_iter()
+        .take(MOST_BY_WORDS)
+        .map(|(id, _)| id)
+        .collect())
+}
+
+fn load(db: &Reader, found: Vec<(MemoryId, Why)>) -> Result<Vec<Applicable>> {
+    let ids: Vec<_> = found.iter().map(|(id, _)| *id).collect();
+    let memories = db
+        .memories_among(&ids)?
+        .into_iter()
+        .filter(Memory::is_current);
+    let memories: HashMap<_, _> = memories.map(|memory| (memory.id(), memory)).collect();
+    let applicable = |(id, why)| {
+        let memory = memories.get(&id)?.clone();
+        Some(Applicable { memory, why })
+    };
+    Ok(found.into_iter().filter_map(applicable).collect())
+}
+
+/// One line for an agent: the memory, what to do about it, and who said so when.
+pub fn line(memory: &Memory) -> String {
+    let advice = match memory {
+        Memory::Decision(decision) if decision.outcome == Some(Outcome::Failure) => {
+            Some("this failed")
+        }
+        Memory::Decision(_) => None,
+        Memory::Pattern(pattern) => pattern.mitigation.as_deref(),
+        Memory::Learning(learning) => learning.application.as_deref(),
+    };
+    format!(
+        "{} {}{} ({}, {})",
+        memory.id(),
+        memory.text(),
+        advice
+            .map(|advice| format!("; {advice}"))
+            .unwrap_or_default(),
+        memory.author(),
+        memory.created_at().date()
+    )
+}
+
+impl fmt::Display for Applicable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Why::Linked(task, LinkType::Contradicts) = self.why {
+            write!(f, "{task} contradicts ")?;
+        }
+        f.write_str(&line(&self.memory))
+    }
+}
