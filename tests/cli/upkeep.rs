@@ -1,1 +1,250 @@
 //! Consolidation, contradictions and mined patterns.
+
+use serde_json::{Value, json};
+
+use crate::memory::{memory, remember, store_all};
+use crate::world::{World, each};
+
+fn adr(decision: &str) -> String {
+    format!(
+        "## Context\n\nWe must choose.\n\n## Options Evaluated\n\n* This\n* That\n\n## Decision\n\n{decision}\n\n\
+         ## Rationale\n\nIt fits.\n\n## Consequences\n\n* Some work\n"
+    )
+}
+
+#[test]
+fn upkeep_says_when_there_is_too_little_to_go_on() {
+    let world = World::new();
+    for command in ["consolidate", "contradictions", "extract"] {
+        world
+            .cleo(&["memory", command])
+            .succeeds()
+            .says("Too little to go on");
+    }
+}
+
+#[test]
+fn consolidation_previews_and_keeps_the_originals() {
+    let world = World::new();
+    let task = world.add(json!({"title": "Tidy up"}));
+    remember(
+        &world,
+        "Always run the linter before you commit",
+        &["--task", &task],
+    );
+    store_all(
+        &world,
+        [
+            "Run the linter locally before committing",
+            "Never run the linter before committing",
+            "Prefer tabs over spaces",
+            "Prefer spaces over tabs",
+            "The cache for the search page holds 100 entries",
+            "The cache for the search page holds 200 entries",
+        ],
+    );
+
+    let preview = world.ok("memory.consolidate", json!({}));
+    assert_eq!(each(&preview, "id"), ["L002"]);
+    assert_eq!(each(&preview["items"][0]["merged"], "id"), ["L001"]);
+    assert_eq!(memory(&world, "L001")["status"], "current");
+
+    world
+        .cleo(&["memory", "consolidate", "--apply", "--only", "L004"])
+        .run()
+        .says("no group");
+    world.cleo(&["memory", "consolidate", "--apply"]).succeeds();
+    assert_eq!(memory(&world, "L001")["supersededById"], "L002");
+    assert_eq!(each(&memory(&world, "L002")["links"], "taskId"), [task]);
+    world
+        .cleo(&["memory", "consolidate"])
+        .succeeds()
+        .says("No near-duplicates among 6");
+    world.verifies();
+}
+
+#[test]
+fn contradictions_name_each_pair_with_its_reason_and_change_nothing() {
+    let world = World::new();
+    store_all(
+        &world,
+        [
+            "Mock the clock in unit tests",
+            "Don't mock the clock in unit tests",
+            "The request timeout is 30 seconds",
+            "The request timeout is 60 seconds",
+            "Prefer tabs over spaces",
+            "Prefer spaces over tabs",
+            "Store sessions in Redis",
+            "The installer fails on Windows",
+            "The installer fails on macOS",
+            "Never log passwords",
+            "Never log tokens",
+        ],
+    );
+    world.accepted("Store sessions in Postgres");
+    let task = world.add(json!({"title": "Log the tokens"}));
+    world
+        .cleo(&["memory", "link", "L011", &task, "--as", "contradicts"])
+        .succeeds();
+
+    let found = world.ok("memory.contradictions", json!({}));
+    let pair = |pair: &Value| {
+        let [first, second, reason] =
+            [&pair["first"]["id"], &pair["second"]["id"], &pair["reason"]];
+        format!("{first} {second} {reason}").replace('"', "")
+    };
+    let pairs: Vec<_> = found["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(pair)
+        .collect();
+    assert_eq!(
+        pairs,
+        [
+            &format!("L011 {task} they are linked as contradicting"),
+            "L001 L002 one denies what the other affirms",
+            "L003 L004 they give different numbers for the same thing",
+            "L005 L006 they put the same things in opposite order",
+            "L007 ADR-001 they make different choices for the same thing",
+        ]
+    );
+    assert_eq!(world.ok("memory.list", json!({}))["total"], 11);
+}
+
+#[test]
+fn patterns_are_mined_with_their_tasks_and_stored_only_when_asked() {
+    let world = World::new();
+    let add = |title: &str| world.add(json!({"title": title}));
+    for reason in [
+        "Waiting for staging credentials",
+        "no staging credentials",
+        "Legal must answer",
+    ] {
+        let task = add("Deploy");
+        world.ok(
+            "tasks.transition",
+            json!({"taskId": task, "to": "blocked", "reason": reason}),
+        );
+        world.cleo(&["unblock", &task]).succeeds();
+    }
+    for _ in 0..2 {
+        let checks = json!([{"name": "lint", "command": "false"}]);
+        let task = world.add(json!({"title": "Import", "checks": checks}));
+        world.ok("tasks.start", json!({"taskId": task}));
+        world.cleo(&["done", &task]).run();
+        world.ok(
+            "tasks.abort",
+            json!({"taskId": task, "reason": "The API has no bulk endpoint"}),
+        );
+    }
+    for _ in 0..3 {
+        let design = add("Design it");
+        let build = world.add(json!({"title": "Build it", "depends": [design]}));
+        for task in [design, build] {
+            world.ok("tasks.complete", json!({"taskId": task}));
+        }
+    }
+
+    let preview = world.ok("memory.pattern.extract", json!({}));
+    assert_eq!(
+        each(&preview, "pattern"),
+        [
+            "Work on \"design\" is followed by work on \"build\"",
+            "The check \"lint\" fails",
+            "Tasks are blocked: Waiting for staging credentials",
+            "Tasks are aborted: The API has no bulk endpoint",
+        ]
+    );
+    assert_eq!(preview["items"][2]["tasks"], json!(["T001", "T002"]));
+    assert_eq!(world.ok("memory.list", json!({}))["total"], 0);
+
+    for _ in 0..2 {
+        world.cleo(&["memory", "extract", "--apply"]).succeeds();
+    }
+    let stats = world.ok("memory.pattern.stats", json!({}));
+    assert_eq!(
+        (&stats["total"], &stats["occurrences"]),
+        (&json!(4), &json!(9))
+    );
+    world.cleo(&["forget", "P002"]).succeeds();
+    world
+        .cleo(&["memory", "extract", "--apply"])
+        .succeeds()
+        .never_says("lint");
+    world.verifies();
+}
+
+#[test]
+fn a_proposal_is_warned_of_its_precedents_by_name_and_of_nothing_else() {
+    let world = World::new();
+    let epic = world.epic();
+    let propose = |title, decision| {
+        world.propose_in(&epic, json!({"title": title, "content": adr(decision)}))
+    };
+    let queue = "Every order goes through one durable queue, and workers drain it at night.";
+    for (title, decision) in [
+        ("Use Kafka for events", "Kafka."),
+        ("Queue the orders", queue),
+    ] {
+        let rejected = propose(title, decision);
+        world
+            .cleo(&["adr", "reject", &rejected, "--reason", "Nobody can run it"])
+            .signed()
+            .succeeds();
+    }
+    world.accept(&propose(
+        "Use PostgreSQL for the order store",
+        "PostgreSQL.",
+    ));
+    world.accept(&propose("Commit generated code", "We commit it."));
+
+    let consensus = world.consensus(&epic);
+    let (kafka, store) = (
+        "repeat ADR-001 \"Use Kafka for events\", which was rejected: Nobody",
+        "ADR-003 \"Use PostgreSQL",
+    );
+    for (title, decision, warning) in [
+        ("Adopt Kafka", "All events go through Kafka.", Some(kafka)),
+        ("Night batches", queue, Some("repeat ADR-002")),
+        (
+            "Move to a document database for the order store",
+            "MongoDB.",
+            Some(store),
+        ),
+        (
+            "Do not commit generated code",
+            "We ignore it.",
+            Some("one denies what the other affirms"),
+        ),
+        (
+            "Use NATS for events",
+            "We send events with NATS, not Kafka.",
+            None,
+        ),
+        ("Use Terraform for networks", "Terraform.", None),
+        ("Review code in pairs", "Two people read it.", None),
+    ] {
+        let params = json!({"title": title, "content": adr(decision), "epicId": epic, "consensusManifestId": consensus});
+        let proposed = world
+            .call("pipeline.decision.propose", params)
+            .exits(65)
+            .envelope();
+        let warnings = proposed["warnings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(Value::as_str);
+        let warnings: Vec<_> = warnings.filter(|text| text.starts_with("it may")).collect();
+        assert_eq!(
+            warnings.len(),
+            usize::from(warning.is_some()),
+            "{title}: {warnings:?}"
+        );
+        assert!(
+            warning.is_none_or(|text| warnings[0].contains(text)),
+            "{title}: {warnings:?}"
+        );
+    }
+}

@@ -21,7 +21,7 @@ pub const EXPORT: Operation<Export, Exported> =
         .example(r#"{"type":"decision","path":"decisions.jsonl"}"#);
 
 pub const SCHEMA: Operation<SchemaOf, Value> =
-    Operation::standalone("memory.schema", Tier::Rare, schema)
+    Operation::query("memory.schema", Tier::Rare, schema)
         .help("The JSON Schema of a small decision, a pattern or a learning")
         .example(r#"{"type":"learning"}"#);
 
@@ -73,7 +73,7 @@ pub(super) fn file_in(folder: &Path, kind: MemoryType) -> PathBuf {
     folder.join(format!("{kind}s.jsonl"))
 }
 
-fn schema(args: SchemaOf) -> Result<Value> {
+fn schema(_: &Query, args: SchemaOf) -> Result<Value> {
     let schema = match args.kind {
         MemoryType::Decision => schema_for!(SmallDecision),
         MemoryType::Pattern => schema_for!(Pattern),
