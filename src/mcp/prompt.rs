@@ -1,5 +1,7 @@
 //! The ADR protocol, as a prompt.
 
+use cleo_model::task::Protocol;
+use cleo_ops::orchestrate::protocols;
 use rmcp::ErrorData;
 use rmcp::model::{
     GetPromptRequestParams, GetPromptResult, Prompt, PromptArgument, PromptMessage, Role,
@@ -9,7 +11,6 @@ const NAME: &str = "adr";
 const TOPIC: &str = "topic";
 const DESCRIPTION: &str =
     "Take an architectural choice from research to a decision that a person accepts";
-const PROTOCOL: &str = include_str!("adr_protocol.md");
 
 pub fn list() -> Vec<Prompt> {
     let topic = PromptArgument::new(TOPIC)
@@ -31,9 +32,10 @@ pub fn get(request: &GetPromptRequestParams) -> Result<GetPromptResult, ErrorDat
         .arguments
         .as_ref()
         .and_then(|given| given.get(TOPIC)?.as_str());
+    let protocol = protocols::text(Protocol::Adr);
     let text = match topic.map(str::trim).filter(|topic| !topic.is_empty()) {
-        Some(topic) => format!("{PROTOCOL}\nTo be decided now: {topic}\n"),
-        None => PROTOCOL.to_owned(),
+        Some(topic) => format!("{protocol}\nTo be decided now: {topic}\n"),
+        None => protocol.to_owned(),
     };
     let message = PromptMessage::new_text(Role::User, text);
     Ok(GetPromptResult::new(vec![message]).with_description(DESCRIPTION))

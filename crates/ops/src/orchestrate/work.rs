@@ -11,6 +11,7 @@ use crate::prelude::*;
 use crate::tasks::{board, hierarchy};
 
 pub(super) struct OpenWork {
+    pub epic: Task,
     /// In order.
     pub tasks: Vec<Task>,
     pub dependencies: Vec<(TaskId, TaskId)>,
@@ -27,10 +28,15 @@ impl OpenWork {
 
         let tasks = db.tasks_among(&ids)?;
         Ok(Self {
+            epic,
             dependencies: db.dependencies_of(&ids)?,
             board: board::around(db, &tasks)?,
             tasks,
         })
+    }
+
+    pub fn has(&self, id: TaskId) -> bool {
+        self.tasks.binary_search_by_key(&id, |task| task.id).is_ok()
     }
 
     pub fn schedule(&self) -> Schedule<'_> {
