@@ -123,6 +123,12 @@ impl Cleo {
         ))
     }
 
+    /// One consistent view, for work that is made of several operations.
+    pub(crate) fn read<O>(&self, run: impl FnOnce(&Query) -> Result<O>) -> Result<O> {
+        let (project, store) = self.opened()?;
+        run(&Query::new(&project.read(store)?, project, &self.caller))
+    }
+
     fn query<O>(&self, declared: Declaration, run: &dyn Fn(&Query) -> Result<O>) -> Reply<O> {
         let answer = || {
             let is_missing =

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use cleo_model::journal::Entity;
 use cleo_model::origin::Source;
 
 use super::foreign;
@@ -54,7 +55,19 @@ fn import(cx: &Mutation, args: Import) -> Result<Imported> {
         Source::Legacy => Err(Code::InvalidInput
             .because("the first CLEO's files are read where they lie")
             .fix("run `cleo migrate`")),
-        other => foreign::import(cx, other, &path),
+        other => {
+            let imported = foreign::import(cx, other, &path)?;
+            if imported.changes_something() {
+                let details = json!({"file": path, "from": other, "kinds": imported.kinds});
+                cx.log(
+                    Entity::Project,
+                    cx.project.config.project_id,
+                    Event::DataImported,
+                    details,
+                )?;
+            }
+            Ok(imported)
+        }
     }
 }
 
@@ -75,10 +88,13 @@ fn export(cx: &Mutation, args: Export) -> Result<Exported> {
         false => path.clone(),
     };
     if to != Source::Cleo {
-        return Ok(Exported {
-            path,
-            ..foreign::export(cx, to, &target)?
-        });
+        let exported = foreign::export(cx, to, &target)?;
+        let path = if cx.prepared.dry_run {
+            path
+        } else {
+            exported.path.clone()
+        };
+        return Ok(Exported { path, ..exported });
     }
 
     let kinds = files::write_with(&target, |out| {

@@ -39,6 +39,16 @@ impl Caller {
         self.agent_marker == Some(NAME_VARIABLE)
     }
 
+    /// An agent that cleo starts.
+    pub(crate) fn as_agent(&self, name: &str) -> Self {
+        Self {
+            actor: Actor::new(ActorKind::Agent, name),
+            agent_marker: Some(NAME_VARIABLE),
+            session: None,
+            ..self.clone()
+        }
+    }
+
     /// What a known agent is called in its shell, so that it holds the same claims over MCP.
     pub fn known_name(client: &str) -> Option<&'static str> {
         let client = client.to_lowercase();

@@ -124,6 +124,19 @@ impl Project {
     }
 }
 
+/// Where cleo keeps what belongs to the user and to no project.
+pub(crate) fn home() -> Result<PathBuf> {
+    let named = std::env::var_os("CLEO_HOME").filter(|home| !home.is_empty());
+    let home = named
+        .map(PathBuf::from)
+        .or_else(|| Some(std::env::home_dir()?.join(FOLDER)));
+    home.ok_or_else(|| {
+        Code::ConfigError
+            .because("there is no home folder")
+            .fix("set CLEO_HOME")
+    })
+}
+
 /// Why this store takes no more writes, if the project has moved out of it.
 pub(crate) fn left_behind(db: &Reader) -> Result<Option<Error>> {
     Ok(db.moved_to()?.map(|place| {

@@ -13,10 +13,7 @@ const KEPT: usize = 5;
 
 /// By the store's path and not the project's id, since the config may be deleted with the store.
 pub fn folder(store_file: &Path) -> Option<PathBuf> {
-    let named = std::env::var_os("CLEO_HOME")
-        .filter(|home| !home.is_empty())
-        .map(PathBuf::from);
-    let home = named.or_else(|| Some(std::env::home_dir()?.join(super::FOLDER)))?;
+    let home = super::home().ok()?;
 
     let clone = store_file
         .ancestors()

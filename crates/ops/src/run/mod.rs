@@ -1,3 +1,17 @@
 //! Running an epic: tries, their worktrees and their processes.
 
-pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] = &[];
+mod branches;
+mod crew;
+pub mod healing;
+mod place;
+mod runner;
+pub mod standing;
+pub mod start;
+pub(crate) mod tries;
+mod worker;
+
+pub use crew::Wanted;
+pub use runner::{Happening, Preview, Ran, Settings, Watcher, Working, preview, run};
+
+pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] =
+    &[start::OPERATIONS, healing::OPERATIONS];

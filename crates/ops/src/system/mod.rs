@@ -1,5 +1,6 @@
 //! The machine: files, git, child processes and SSH signatures.
 
+mod capture;
 pub mod files;
 pub mod git;
 pub mod history;

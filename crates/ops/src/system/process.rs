@@ -1,138 +1,169 @@
 //! Runs a shell line for a bounded time, with bounded output, and leaves nothing of it running.
 
-use std::io::{self, Read};
+use std::ffi::OsString;
+use std::fs::File;
+use std::io;
 use std::path::Path;
-use std::process::Stdio;
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::process::{ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use cleo_model::Span;
-use process_wrap::std::{CommandWrap, ProcessSession};
+use cleo_model::{Span, Uid};
+use process_wrap::std::{ChildWrapper, CommandWrap, ProcessSession};
+use rustix::process::{Pid, Signal, kill_process};
 
-const KEPT_FROM_START: usize = 2 << 10;
-const KEPT_FROM_END: usize = 6 << 10;
+use super::capture::Capture;
+
 const FLOOD_BYTES: u64 = 256 << 20;
-const POLL: Duration = Duration::from_millis(3);
+const FIRST_POLL: Duration = Duration::from_millis(2);
+const SLOWEST_POLL: Duration = Duration::from_millis(15);
 
-/// Runs `$1`. Its standard input is a pipe from cleo: should cleo be interrupted or killed,
-/// the pipe closes and the whole process group goes too.
-const ON_A_LIFELINE: &str = r#"exec 3<&0 </dev/null
-( (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & )
+/// Every descendant inherits it, also one that leaves the process group.
+const MARK: &str = "CLEO_PROCESS";
+
+/// Runs `$1` on the input `$2`. The wrapper's own standard input is a pipe from cleo: should cleo
+/// be interrupted or killed, the pipe closes and the whole process group goes too.
+const ON_A_LIFELINE: &str = r#"exec 3<&0 <"$2"
+( (trap '' TERM; read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & )
 exec sh -c "$1" 3<&-"#;
+
+pub struct Job<'a> {
+    pub line: &'a str,
+    pub folder: &'a Path,
+    pub env: Vec<(&'static str, OsString)>,
+    pub limit: Span,
+    /// The file that it gets on its standard input.
+    pub input: &'a Path,
+    pub log: Option<File>,
+    /// How long it has to end by itself once it is told to.
+    pub grace: Duration,
+    pub should_stop: &'a dyn Fn() -> bool,
+}
+
+/// Why a job did not run to its end.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fault {
+    NotStarted(String),
+    TimedOut(Span),
+    Flooded,
+    Stopped,
+}
+
+impl std::fmt::Display for Fault {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::NotStarted(cause) => write!(f, "could not start in {cause}"),
+            Self::TimedOut(limit) => write!(f, "timed out after {limit}"),
+            Self::Flooded => write!(f, "was stopped after {} MiB of output", FLOOD_BYTES >> 20),
+            Self::Stopped => write!(f, "was stopped"),
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct Finished {
+    /// None also where a signal ended it.
     pub exit_code: Option<i32>,
-    /// Why it did not run to its end.
-    pub fault: Option<String>,
+    pub fault: Option<Fault>,
+    /// Its start and its end.
     pub output: String,
 }
 
-pub fn run(line: &str, folder: &Path, env: &[(&str, String)], limit: Span) -> Finished {
-    supervise(line, folder, env, limit).unwrap_or_else(|cause| Finished {
-        exit_code: None,
-        fault: Some(format!("could not start in {}: {cause}", folder.display())),
-        output: String::new(),
-    })
-}
-
-fn supervise(
-    line: &str,
-    folder: &Path,
-    env: &[(&str, String)],
-    limit: Span,
-) -> io::Result<Finished> {
-    let (pipe, to_stdout) = io::pipe()?;
-    let to_stderr = to_stdout.try_clone()?;
-    // A session of its own has no controlling terminal, so it cannot answer for a person.
-    let mut child = CommandWrap::with_new("sh", |command| {
-        command
-            .args(["-c", ON_A_LIFELINE, "sh", line])
-            .current_dir(folder);
-        command
-            .envs(env.iter().cloned())
-            .stdin(Stdio::piped())
-            .stdout(to_stdout)
-            .stderr(to_stderr);
-    })
-    .wrap(ProcessSession)
-    .spawn()?;
-
-    let capture = Arc::new(Mutex::new(Capture::default()));
-    let drained = drain(pipe, Arc::clone(&capture));
-    let captured = || capture.lock().unwrap_or_else(PoisonError::into_inner);
-
-    let deadline = Instant::now() + limit.duration();
-    let (exit_code, fault) = loop {
-        if let Some(status) = child.try_wait()? {
-            break (status.code(), None);
+impl<'a> Job<'a> {
+    pub fn new(line: &'a str, folder: &'a Path, limit: Span) -> Self {
+        Self {
+            line,
+            folder,
+            env: Vec::new(),
+            limit,
+            input: Path::new("/dev/null"),
+            log: None,
+            grace: Duration::ZERO,
+            should_stop: &|| false,
         }
-        if Instant::now() >= deadline {
-            break (None, Some(format!("timed out after {limit}")));
-        }
-        if captured().total > FLOOD_BYTES {
-            break (
-                None,
-                Some(format!(
-                    "was stopped after {} MiB of output",
-                    FLOOD_BYTES >> 20
-                )),
-            );
-        }
-        std::thread::sleep(POLL);
-    };
-
-    // The group may be gone already.
-    let _ = child.start_kill();
-    let _ = child.wait();
-    // A daemon that left the group may hold the pipe open for ever.
-    let _ = drained.recv_timeout(Duration::from_millis(500));
-    let output = crate::project::without_passwords(captured().text());
-    Ok(Finished {
-        exit_code,
-        fault,
-        output,
-    })
-}
-
-/// The receiver wakes when the pipe has closed.
-fn drain(mut pipe: io::PipeReader, capture: Arc<Mutex<Capture>>) -> mpsc::Receiver<()> {
-    let (closed, drained) = mpsc::channel();
-    std::thread::spawn(move || {
-        let mut buffer = vec![0; 64 << 10];
-        while let Ok(length @ 1..) = pipe.read(&mut buffer) {
-            capture
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .add(&buffer[..length]);
-        }
-        drop(closed);
-    });
-    drained
-}
-
-#[derive(Default)]
-struct Capture {
-    start: Vec<u8>,
-    end: Vec<u8>,
-    total: u64,
-}
-
-impl Capture {
-    fn add(&mut self, bytes: &[u8]) {
-        self.total += bytes.len() as u64;
-        let (start, rest) = bytes.split_at(bytes.len().min(KEPT_FROM_START - self.start.len()));
-        self.start.extend(start);
-        self.end.extend(rest);
-        self.end
-            .drain(..self.end.len().saturating_sub(KEPT_FROM_END));
     }
 
-    fn text(&self) -> String {
-        let gap = match self.total - (self.start.len() + self.end.len()) as u64 {
-            0 => String::new(),
-            left_out => format!("\n[{left_out} bytes left out]\n"),
+    pub fn run(mut self) -> Finished {
+        self.supervise().unwrap_or_else(|cause| Finished {
+            fault: Some(Fault::NotStarted(format!(
+                "{}: {cause}",
+                self.folder.display()
+            ))),
+            ..Finished::default()
+        })
+    }
+
+    fn supervise(&mut self) -> io::Result<Finished> {
+        let (pipe, to_stdout) = io::pipe()?;
+        let to_stderr = to_stdout.try_clone()?;
+        let mark = Uid::now_v7().to_string();
+        // A session of its own has no controlling terminal, so it cannot answer for a person.
+        let mut child = CommandWrap::with_new("sh", |command| {
+            command
+                .args(["-c", ON_A_LIFELINE, "sh", self.line])
+                .arg(self.input)
+                .current_dir(self.folder)
+                .envs(self.env.iter().cloned())
+                .env(MARK, &mark)
+                .stdin(Stdio::piped())
+                .stdout(to_stdout)
+                .stderr(to_stderr);
+        })
+        .wrap(ProcessSession)
+        .spawn()?;
+        let capture = Capture::of(pipe, self.log.take());
+
+        let deadline = Instant::now() + self.limit.duration();
+        let ending = wait_until(&mut *child, || match () {
+            () if Instant::now() >= deadline => Some(Fault::TimedOut(self.limit)),
+            () if capture.total() > FLOOD_BYTES => Some(Fault::Flooded),
+            () => (self.should_stop)().then_some(Fault::Stopped),
+        })?;
+        if ending.is_err() && !self.grace.is_zero() {
+            let _ = child.signal(Signal::TERM.as_raw());
+            let deadline = Instant::now() + self.grace;
+            let _ = wait_until(&mut *child, || (Instant::now() >= deadline).then_some(()));
+        }
+
+        // The group may be gone already.
+        let _ = child.start_kill();
+        let _ = child.wait();
+        kill_marked(&mark);
+        Ok(Finished {
+            exit_code: ending.as_ref().ok().and_then(ExitStatus::code),
+            fault: ending.err(),
+            output: crate::project::without_passwords(capture.finish()),
+        })
+    }
+}
+
+/// The child's end, or the reason to wait no longer.
+fn wait_until<T>(
+    child: &mut dyn ChildWrapper,
+    give_up: impl Fn() -> Option<T>,
+) -> io::Result<Result<ExitStatus, T>> {
+    let mut pause = FIRST_POLL;
+    loop {
+        if let Some(ending) = child.try_wait()?.map(Ok).or_else(|| give_up().map(Err)) {
+            return Ok(ending);
+        }
+        std::thread::sleep(pause);
+        pause = SLOWEST_POLL.min(pause + pause / 16);
+    }
+}
+
+/// Ends the job's descendants that left its group. Only Linux shows processes' environments so.
+fn kill_marked(mark: &str) {
+    let wanted = format!("{MARK}={mark}");
+    for name in super::files::names_in(Path::new("/proc")) {
+        let Some(pid) = name.parse().ok().and_then(Pid::from_raw) else {
+            continue;
         };
-        String::from_utf8_lossy(&[&self.start, gap.as_bytes(), &self.end].concat()).into_owned()
+        let environment = std::fs::read(format!("/proc/{name}/environ")).unwrap_or_default();
+        if environment
+            .split(|byte| *byte == 0)
+            .any(|entry| entry == wanted.as_bytes())
+        {
+            let _ = kill_process(pid, Signal::KILL);
+        }
     }
 }

@@ -26,8 +26,14 @@ pub(super) fn approve(cx: &Mutation, args: OfTask) -> Result<Moved> {
             .because(format!("{id} is not governed, so it needs no approval"))
             .fix(format!("cleo done {id}"))
     });
+    let is_unmerged = cx.db.open_try_of(id)?.map(|_| {
+        Code::LifecycleTransitionInvalid
+            .because(format!("the work on {id} is not merged yet"))
+            .fix("wait for its runner; if that has died, start `cleo run` again")
+    });
     let approving = Move::to(TaskStatus::Done)
         .unless(is_plain)
+        .unless(is_unmerged)
         .unless(conditions::finishable(cx, &task)?);
     approving.check(cx, &task)?;
 

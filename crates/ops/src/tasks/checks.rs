@@ -9,7 +9,7 @@ use cleo_model::evidence::{Coverage, CoveredBy};
 use cleo_model::task::Task;
 
 use crate::prelude::*;
-use crate::system::process;
+use crate::system::process::Job;
 
 /// The task's own, and for a governed task the policy's, which win over a namesake.
 pub(super) fn required(db: &Reader, task: &Task) -> Result<Vec<Check>> {
@@ -114,14 +114,18 @@ impl Trial {
     fn run(&self, check: &Check, root: &Path, now: &dyn Fn() -> Timestamp) -> Run {
         let started_at = now();
         let folder = root.join(check.directory.as_deref().unwrap_or_default());
-        let env = [
-            ("CLEO_TASK", self.task.to_string()),
-            ("CLEO_AGENT", self.agent.clone()),
+        let env = vec![
+            ("CLEO_TASK", self.task.to_string().into()),
+            ("CLEO_AGENT", self.agent.clone().into()),
         ];
+        let job = |line| Job {
+            env,
+            ..Job::new(line, &folder, check.time_limit())
+        };
         let finished = check
             .command
-            .as_ref()
-            .map(|line| process::run(line, &folder, &env, check.time_limit()))
+            .as_deref()
+            .map(|line| job(line).run())
             .unwrap_or_default();
 
         let found = |wanted: &OutputFile| {
@@ -137,7 +141,7 @@ impl Trial {
             name: check.name.clone(),
             command: check.command.clone(),
             exit_code: finished.exit_code,
-            fault: finished.fault,
+            fault: finished.fault.map(|fault| fault.to_string()),
             started_at,
             finished_at: now(),
             output: finished.output,

@@ -50,7 +50,7 @@ results! {
     }
 }
 
-fn claim(cx: &Mutation, args: Claim) -> Result<Option<Started>> {
+pub(crate) fn claim(cx: &Mutation, args: Claim) -> Result<Option<Started>> {
     let best = || {
         Ok::<_, Error>(
             next::ranked(

@@ -9,6 +9,7 @@ use super::moves::Move;
 use super::view::{OfTask, TaskSummary, TaskView, summaries_of, view};
 use super::{abort, add, approve, claim, conditions, hierarchy, relate, update, verify};
 use crate::prelude::*;
+use crate::run::tries;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&COMPLETE, &TRANSITION];
 
@@ -133,9 +134,35 @@ fn complete_plainly(cx: &Mutation, task: &mut Task) -> Result<Option<EvidenceBun
     if !cx.is_rehearsal() {
         completing.git = super::workspace::present_commit(cx)?;
     }
+    completing.check(cx, task)?;
+    if !cx.is_rehearsal() && tries::hand_in(cx, task)? {
+        cx.warn(format!(
+            "{} is handed in; `cleo run` makes it done once its work is merged",
+            task.id
+        ));
+        return Ok(evidence);
+    }
     completing.make(cx, task)?;
     conditions::begin_implementation(cx, task)?;
     Ok(evidence)
+}
+
+/// For a runner, after the task was handed in, which ran its checks, and its branch was merged.
+pub(crate) fn complete_merged(cx: &Mutation, task: &mut Task, branch: &str) -> Result<()> {
+    let mut completing = Move::to(TaskStatus::Done).noting(format!("Merged from {branch}."));
+    completing.git = super::workspace::present_commit(cx)?;
+    if let Some(bundle) = cx.db.latest_evidence(task.id)? {
+        completing.commands = checks::commands_run(&bundle.checks);
+        completing = completing.linking(ArtifactType::EvidenceBundle.link(bundle.uid));
+    }
+    // A refusal is not put on record, so that the runner can end the try in another way.
+    let is_gone =
+        || Code::LifecycleTransitionInvalid.because(format!("{} became {}", task.id, task.status));
+    let mut unmet = conditions::finishable(cx, task)?
+        .into_iter()
+        .chain((!task.status.is_leased()).then(is_gone));
+    unmet.next().map_or(Ok(()), Err)?;
+    completing.make(cx, task)
 }
 
 pub(crate) fn transition(cx: &Mutation, args: Transition) -> Result<Moved> {

@@ -180,7 +180,9 @@ impl Move {
         let from = task.status;
         task.enter(self.to, self.reason, cx.now());
         // What was asked of a person can no longer be done.
-        if from == TaskStatus::ApprovalPending || self.to.is_terminal() {
+        if matches!(from, TaskStatus::ApprovalPending | TaskStatus::Blocked)
+            || self.to.is_terminal()
+        {
             cx.db.delete_requests(&task.id.to_string(), None)?;
         }
 
