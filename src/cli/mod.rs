@@ -29,7 +29,10 @@ Begin      init  status  briefing  session
 Work       add  bug  next  claim  start  note  done  release  abort
            update  block  unblock  cancel  reopen  move
 Look       list  show  find  tree  plan  blockers  journal
+Remember   remember  recall  forget  semantic
+Reason     similar  impact  timeline  what-if
 Prove      review  verify  decide
+Run        run  waves  prompt  agent  skill  running  tries  kill
 Decide     adr  research  consensus  spec  decompose  stage  pipeline
 A person   inbox  approve  reconcile  policy  approver  restore  store
 Agents     setup  mcp  context  check  why

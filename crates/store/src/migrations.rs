@@ -12,6 +12,8 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/005_memory.sql"),
     include_str!("../migrations/006_vectors.sql"),
     include_str!("../migrations/007_runs.sql"),
+    include_str!("../migrations/008_learning.sql"),
+    include_str!("../migrations/009_nexus.sql"),
 ];
 
 pub const SCHEMA_VERSION: u32 = MIGRATIONS.len() as u32;

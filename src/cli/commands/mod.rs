@@ -4,11 +4,14 @@ mod adr;
 mod agents;
 mod exchange;
 mod guard;
+mod learning;
 mod lifecycle;
+mod lint;
 mod look;
 mod mcp;
 mod memory;
 mod migrate;
+mod nexus;
 mod orchestrate;
 mod pipeline;
 mod project;
@@ -56,6 +59,12 @@ pub enum Command {
     #[command(flatten)]
     Mcp(mcp::Command),
     #[command(flatten)]
+    Nexus(nexus::Command),
+    #[command(flatten)]
+    Learning(learning::Command),
+    #[command(flatten)]
+    Lint(lint::Command),
+    #[command(flatten)]
     Orchestrate(orchestrate::Command),
     #[command(flatten)]
     Run(run::Command),
@@ -88,6 +97,9 @@ impl Command {
             Self::Agents(command) => command.run(app),
             Self::Store(command) => command.run(app),
             Self::Mcp(command) => command.run(app),
+            Self::Nexus(command) => command.run(app),
+            Self::Learning(command) => command.run(app),
+            Self::Lint(command) => command.run(app),
             Self::Orchestrate(command) => command.run(app),
             Self::Run(command) => command.run(app),
             Self::Reason(command) => command.run(app),

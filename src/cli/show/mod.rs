@@ -3,8 +3,11 @@
 pub mod agents;
 pub mod decision;
 pub mod exchange;
+pub mod learning;
+pub mod lint;
 pub mod manifest;
 pub mod memory;
+pub mod nexus;
 pub mod orchestrate;
 pub mod pipeline;
 pub mod project;

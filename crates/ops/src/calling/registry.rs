@@ -19,6 +19,9 @@ pub fn all_operations() -> impl Iterator<Item = &'static dyn AnyOperation> {
         crate::search::OPERATIONS,
         crate::run::OPERATIONS,
         crate::orchestrate::OPERATIONS,
+        crate::lint::OPERATIONS,
+        crate::learning::OPERATIONS,
+        crate::nexus::OPERATIONS,
         agents::OPERATIONS,
     ];
     domains.into_iter().flatten().copied().flatten().copied()

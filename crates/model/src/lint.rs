@@ -1,0 +1,1 @@
+//! Rules that a program can judge, and what they find.

@@ -1,0 +1,1 @@
+//! Other projects, and links to their records.

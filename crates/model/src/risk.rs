@@ -1,0 +1,1 @@
+//! How likely a task is to go wrong, from those that did.

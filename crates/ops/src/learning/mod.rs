@@ -1,0 +1,3 @@
+//! What recorded failures teach.
+
+pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] = &[];

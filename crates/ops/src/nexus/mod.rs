@@ -1,0 +1,3 @@
+//! Knowledge and work across projects.
+
+pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] = &[];

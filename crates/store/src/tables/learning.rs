@@ -1,0 +1,1 @@
+//! Failures, and what was made of suggestions.

@@ -1,0 +1,16 @@
+//! Commands that learn from recorded failures.
+
+use clap::Subcommand;
+use cleo_model::Result;
+
+use crate::cli::app::{App, Exit};
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self, _: &App) -> Result<Exit> {
+        match self {}
+    }
+}

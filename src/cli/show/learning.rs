@@ -1,0 +1,1 @@
+//! Commands that learn from recorded failures.

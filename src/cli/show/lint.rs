@@ -1,0 +1,1 @@
+//! Commands that check the record, and score how agents keep to it.

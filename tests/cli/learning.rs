@@ -1,0 +1,1 @@
+//! Warnings, suggestions and risk.

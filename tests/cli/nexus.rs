@@ -1,0 +1,1 @@
+//! The registry, and knowledge across projects.

@@ -1,0 +1,1 @@
+//! Tasks that rest on other projects.
