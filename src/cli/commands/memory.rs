@@ -55,7 +55,7 @@ pub struct Remember {
     #[arg(long, value_name = "REASON", conflicts_with_all = ["source", "confidence"])]
     because: Option<String>,
     /// Where it comes from
-    #[arg(long, default_value = "noted by hand")]
+    #[arg(long, default_value = "cleo remember")]
     source: String,
     /// From 0 to 1
     #[arg(long, default_value_t = 0.8)]

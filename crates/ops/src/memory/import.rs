@@ -31,7 +31,7 @@ params! {
 }
 
 results! {
-    #[derive(Default)]
+    #[derive(Default, PartialEq)]
     pub struct Imported {
         pub added: usize,
         /// Known here, but replaced or retracted only in the file.
@@ -77,7 +77,11 @@ fn import(cx: &Mutation, args: Import) -> Result<Imported> {
                 .map_err(|error| error.within(format!("{}:{}", file.display(), line.number)))
         })?;
     }
-    intake.finish()
+    let imported = intake.finish()?;
+    if imported == Imported::default() {
+        cx.warn(format!("{} holds no memories", args.path.display()));
+    }
+    Ok(imported)
 }
 
 fn malformed(cause: impl ToString) -> Error {
