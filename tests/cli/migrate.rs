@@ -425,7 +425,10 @@ fn research_is_read_in_its_drifted_shapes() {
         (&json!("done"), &json!(3))
     );
 
-    let found = world.ok("memory.manifest.find", json!({"query": "cracking glaze"}));
+    let found = world.ok(
+        "memory.search",
+        json!({"query": "cracking glaze", "kind": "research"}),
+    );
     assert_eq!(each(&found, "id"), ["M003"]);
     let listed = world.ok("memory.manifest.list", json!({"epicId": "T010"}));
     assert_eq!(listed["total"], 3);

@@ -4,6 +4,7 @@ pub mod adr;
 pub mod agents;
 pub mod jsonl;
 pub mod legacy;
+pub mod plain;
 pub mod skill;
 mod splice;
 pub mod text;

@@ -34,6 +34,7 @@ pub mod risk;
 pub mod routing;
 pub mod run;
 pub mod schedule;
+pub mod search;
 pub mod session;
 pub mod spec;
 pub mod task;

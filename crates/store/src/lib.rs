@@ -14,13 +14,16 @@ mod search;
 mod store;
 mod tables;
 mod transaction;
+mod vectors;
 
 pub use copy::Progress;
 pub use engine::postgres::ServerAddress;
 pub use filter::{Found, Window};
 pub use migrations::SCHEMA_VERSION;
 pub use record::{Keyed, Record};
-pub use search::{Hit, Matching, SearchKind, Searchable};
+pub use search::{
+    ByWords, Heading, Hit, Matching, SearchKind, Searchable, Stale, TextDigest, Texts, digest_of,
+};
 pub use store::Store;
 pub use tables::decisions::DecisionFilter;
 pub use tables::journal::JournalFilter;
@@ -28,3 +31,4 @@ pub use tables::manifest::ManifestFilter;
 pub use tables::memories::Anchor;
 pub use tables::tasks::TaskFilter;
 pub use transaction::{Reader, Writer};
+pub use vectors::Vectors;

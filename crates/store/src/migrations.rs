@@ -18,6 +18,9 @@ const MIGRATIONS: &[&str] = &[
 
 pub const SCHEMA_VERSION: u32 = MIGRATIONS.len() as u32;
 
+/// A store from before this version has other things in its search index than today's.
+const INDEX_VERSION: u32 = 6;
+
 impl Reader<'_> {
     pub(crate) fn refuse_if_newer(&self) -> Result<()> {
         let version = self.version()?;
@@ -51,6 +54,9 @@ impl Writer<'_> {
                 .script(&sql)
                 .map_err(|error| error.within(format!("upgrade to schema version {version}")))?;
             self.set_version(version);
+        }
+        if (1..INDEX_VERSION).contains(&applied) {
+            self.rebuild_search_index()?;
         }
         Ok(())
     }

@@ -6,11 +6,12 @@ use cleo_model::decision::{Consequences, DecisionEvidence, DecisionStatus, Evide
 use cleo_model::manifest::ManifestEntry;
 use cleo_model::spec::SpecStatus;
 use cleo_model::task::TaskStatus;
-use cleo_store::{DecisionFilter, Hit, Matching, SearchKind};
+use cleo_store::{DecisionFilter, SearchKind};
 
 use super::view::{DecisionView, view, views};
 use super::{cascade, text};
 use crate::prelude::*;
+use crate::search::{self, Ranked, Wanted};
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&LIST, &SHOW, &EVIDENCE, &FIND];
 
@@ -200,17 +201,12 @@ fn evidence(cx: &Query, args: Show) -> Result<Trail> {
 fn find(cx: &Query, args: Find) -> Result<Page<FoundDecision>> {
     let window = window(args.limit, args.offset)?;
     let query = limits::text("query", &args.query)?;
-    let mut hits: Vec<Hit<DecisionId>> =
-        cx.db
-            .search(SearchKind::Decision, &query, Matching::AnyWord)?;
-    if let Some(named) = query.parse().ok().filter(|id| cx.db.decision(*id).is_ok()) {
-        Hit::put_first(&mut hits, named);
-    }
+    let hits = search::rank_in_project(cx, &Wanted::of(&[SearchKind::Decision], &query))?.hits;
 
     Page::cut(hits, window).convert(|hits| {
-        let found = |hit: &Hit<_>| {
+        let found = |hit: &Ranked| {
             Ok(FoundDecision {
-                decision: view(cx.db, hit.id)?,
+                decision: view(cx.db, hit.id.typed())?,
                 score: hit.score,
             })
         };

@@ -4,14 +4,13 @@ use cleo_model::manifest::{ManifestEntry, ManifestStatus, agent_type};
 use cleo_model::origin::Original;
 use cleo_model::pipeline::{Stage, StageEvidenceType, StageStatus};
 use cleo_model::task::TaskType;
-use cleo_model::terms;
 use cleo_store::ManifestFilter;
 
 use crate::pipeline::stages;
 use crate::prelude::*;
 use crate::tasks::hierarchy;
 
-pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&ADD, &LIST, &FIND, &SHOW];
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&ADD, &LIST, &SHOW];
 
 pub const ADD: Operation<Add, ManifestEntry> = Operation::mutate("memory.manifest.add", Tier::Lifecycle, add)
     .help("Record research or another document; complete research completes the epic's first stage")
@@ -21,13 +20,6 @@ pub const LIST: Operation<List, Page<ManifestEntry>> =
     Operation::query("memory.manifest.list", Tier::Lifecycle, list)
         .help("Manifest entries, by epic, task, type, status or topic")
         .example(r#"{"epicId":"T001","agentType":"research"}"#);
-
-pub const FIND: Operation<Find, Page<ManifestEntry>> =
-    Operation::query("memory.manifest.find", Tier::Rare, find)
-        .help(
-            "Manifest entries that hold every word of a query, those with most in the title first",
-        )
-        .example(r#"{"query":"storage options"}"#);
 
 pub const SHOW: Operation<Show, ManifestDetail> =
     Operation::query("memory.manifest.show", Tier::Lifecycle, show)
@@ -62,12 +54,6 @@ params! {
         pub agent_type: Option<String>,
         pub status: Option<ManifestStatus>,
         pub topic: Option<String>,
-        pub limit: Option<u32>,
-        pub offset: Option<u32>,
-    }
-
-    pub struct Find {
-        pub query: String,
         pub limit: Option<u32>,
         pub offset: Option<u32>,
     }
@@ -117,7 +103,8 @@ pub(crate) fn entry(
 }
 
 pub(crate) fn create(cx: &Mutation, entry: &ManifestEntry) -> Result<()> {
-    cx.create(entry, Event::ManifestAdded, json!({"title": entry.title}))
+    cx.create(entry, Event::ManifestAdded, json!({"title": entry.title}))?;
+    cx.db.index(entry)
 }
 
 /// Stores the entry as an output of its epic's stage. Research and a consensus advance theirs.
@@ -217,29 +204,6 @@ fn list(cx: &Query, args: List) -> Result<Page<ManifestEntry>> {
         topic: args.topic,
     };
     Ok(Page::found(cx.db.manifest(&filter, window)?, window))
-}
-
-fn find(cx: &Query, args: Find) -> Result<Page<ManifestEntry>> {
-    let wanted = terms::of_query(&limits::line("query", &args.query)?);
-    let mut found = Vec::new();
-    cx.db.each(|entry: ManifestEntry| {
-        let title = terms::of(&entry.title);
-        let others = [&entry.file]
-            .into_iter()
-            .chain(&entry.topics)
-            .chain(&entry.findings);
-        let others: Vec<_> = others.flat_map(|text| terms::of(text)).collect();
-
-        let not_in_title: Vec<_> = wanted.iter().filter(|term| !title.contains(term)).collect();
-        if !wanted.is_empty() && not_in_title.iter().all(|term| others.contains(term)) {
-            found.push((not_in_title.len(), entry));
-        }
-        Ok(())
-    })?;
-
-    found.sort_by_key(|(not_in_title, entry)| (*not_in_title, entry.id));
-    let entries = found.into_iter().map(|(_, entry)| entry).collect();
-    Ok(Page::cut(entries, window(args.limit, args.offset)?))
 }
 
 fn show(cx: &Query, args: Show) -> Result<ManifestDetail> {

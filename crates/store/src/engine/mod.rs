@@ -100,6 +100,8 @@ pub struct Search<'a> {
     pub needs_every_word: bool,
 }
 
+pub type EachStrength<'a> = &'a mut dyn FnMut(usize, i64, f64);
+
 /// Full-text search over terms that are already folded and stemmed.
 pub trait SearchIndex {
     fn put_document(&self, document: i64, fields: &Fields) -> Result<()>;
@@ -114,6 +116,14 @@ pub trait SearchIndex {
 
     /// Every matching document with its BM25 score, in any order.
     fn scores(&self, search: &Search) -> Result<Vec<(i64, f64)>>;
+    /// For each word, by its place, each document that has one of its terms, and how strongly:
+    /// BM25's measure of a term's weighted count against the document's length, from 0 to 1.
+    fn each_strength(
+        &self,
+        words: &[Vec<String>],
+        documents: RangeInclusive<i64>,
+        each: EachStrength,
+    ) -> Result<()>;
     fn has_term(&self, term: &str, documents: RangeInclusive<i64>) -> Result<bool>;
     /// The indexed terms that start with `prefix`.
     fn each_term(&self, prefix: &str, each: &mut dyn FnMut(&str)) -> Result<()>;

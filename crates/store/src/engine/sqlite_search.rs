@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use cleo_model::Result;
 
 use super::sqlite::Sqlite;
-use super::{Engine, FIELD_WEIGHTS, Fields, Search, SearchIndex, Value};
+use super::{EachStrength, Engine, FIELD_WEIGHTS, Fields, Search, SearchIndex, Value};
 use crate::column::{get, params};
 
 /// The `ascii` tokenizer splits at our spaces and leaves every other script alone.
@@ -80,6 +80,32 @@ impl SearchIndex for Sqlite {
             },
         )?;
         Ok(scores)
+    }
+
+    fn each_strength(
+        &self,
+        words: &[Vec<String>],
+        documents: RangeInclusive<i64>,
+        each: EachStrength,
+    ) -> Result<()> {
+        // With boundless weights a term scores all that it can, so the division leaves its strength.
+        let [title, tags, body] = FIELD_WEIGHTS;
+        let sql = format!(
+            "SELECT rowid, bm25(search_index, {title}, {tags}, {body}) / (
+               SELECT bm25(search_index, 1e18, 1e18, 1e18) FROM search_index(?1) LIMIT 1
+             )
+             FROM search_index(?1) WHERE rowid BETWEEN ?2 AND ?3"
+        );
+        for (word, terms) in words.iter().enumerate() {
+            for term in terms {
+                let (first, last) = (*documents.start(), *documents.end());
+                self.query(&sql, params![quoted(term), first, last], &mut |row| {
+                    each(word, get(row, 0)?, get(row, 1)?);
+                    Ok(())
+                })?;
+            }
+        }
+        Ok(())
     }
 
     fn has_term(&self, term: &str, documents: RangeInclusive<i64>) -> Result<bool> {

@@ -55,6 +55,7 @@ pub(super) fn take(reading: &mut Reading, known: &Known) -> Result<()> {
             created_at: line.at,
         };
         cx.create(&entry, Event::RecordImported, json!({"title": entry.title}))?;
+        cx.db.index(&entry)?;
 
         let alias = old
             .id

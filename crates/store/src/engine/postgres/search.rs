@@ -10,7 +10,7 @@ use cleo_model::Result;
 
 use super::Postgres;
 use crate::column::{get, params};
-use crate::engine::{Engine, FIELD_WEIGHTS, Fields, Search, SearchIndex, Value};
+use crate::engine::{EachStrength, Engine, FIELD_WEIGHTS, Fields, Search, SearchIndex, Value};
 
 /// `search_terms` keeps terms that no document has any more; `has_term` tells.
 pub const SCHEMA: &str = "
@@ -57,6 +57,16 @@ fn weighed(fields: &Fields) -> Vec<(&str, f64)> {
     counts
 }
 
+fn strength(count: f64, relative_length: f64) -> f64 {
+    count / (count + SATURATION * (1.0 - LENGTH_BIAS + LENGTH_BIAS * relative_length))
+}
+
+/// Each term of `?2` in each document that matches `?1`, with its count and the document's length.
+/// Marking the terms and filtering by the mark spares unpacking each whole vector.
+const MATCHES: &str = "document, lexeme, positions[1]::float8, length::float8
+    FROM search_index, unnest(ts_filter(setweight(terms, 'A', string_to_array(?2, ' ')), '{a}'))
+    WHERE terms @@ ?1::tsquery AND document BETWEEN ?3 AND ?4";
+
 /// What BM25 needs to know of the whole index.
 #[derive(Default)]
 struct Corpus {
@@ -67,9 +77,8 @@ struct Corpus {
 
 impl Corpus {
     fn score(&self, term: &str, count: f64, length: f64) -> f64 {
-        let damping = SATURATION * (1.0 - LENGTH_BIAS + LENGTH_BIAS * length / self.mean_length);
         let rarity = self.rarities.get(term).copied().unwrap_or_default();
-        rarity * count * (SATURATION + 1.0) / (count + damping)
+        rarity * (SATURATION + 1.0) * strength(count, length / self.mean_length)
     }
 }
 
@@ -146,13 +155,9 @@ impl SearchIndex for Postgres {
         let terms = search.words.concat().join(" ");
         let corpus = self.corpus(&terms)?;
 
-        // Marking the query's terms and filtering by the mark spares unpacking each whole vector.
         let mut scores = HashMap::<i64, f64>::new();
         self.query(
-            "SELECT document, lexeme, positions[1]::float8, length::float8
-             FROM search_index,
-               unnest(ts_filter(setweight(terms, 'A', string_to_array(?2, ' ')), '{a}'))
-             WHERE terms @@ ?1::tsquery AND document BETWEEN ?3 AND ?4",
+            &format!("SELECT {MATCHES}"),
             params![
                 expression,
                 terms,
@@ -166,6 +171,32 @@ impl SearchIndex for Postgres {
             },
         )?;
         Ok(scores.into_iter().collect())
+    }
+
+    fn each_strength(
+        &self,
+        words: &[Vec<String>],
+        documents: RangeInclusive<i64>,
+        each: EachStrength,
+    ) -> Result<()> {
+        let terms = words.concat();
+        if terms.is_empty() {
+            return Ok(());
+        }
+        let any: Vec<_> = terms.iter().map(|term| quoted(term)).collect();
+        let (first, last) = (*documents.start(), *documents.end());
+        self.query(
+            &format!("SELECT (SELECT AVG(length)::float8 FROM search_index), {MATCHES}"),
+            params![any.join(" | "), terms.join(" "), first, last],
+            &mut |row| {
+                let (mean_length, length): (f64, f64) = (get(row, 0)?, get(row, 4)?);
+                let (document, term) = (get(row, 1)?, get(row, 2)?);
+                let strength = strength(get(row, 3)?, length / mean_length);
+                let meant = (0..words.len()).filter(|word| words[*word].contains(&term));
+                meant.for_each(|word| each(word, document, strength));
+                Ok(())
+            },
+        )
     }
 
     fn has_term(&self, term: &str, documents: RangeInclusive<i64>) -> Result<bool> {

@@ -1,0 +1,118 @@
+//! Which model a clone uses. The choice lies beside the store, out of git, as the model is this machine's.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use cleo_embed::{FILES, Model};
+use cleo_model::digest;
+
+use crate::prelude::*;
+use crate::project::{Layout, Project};
+use crate::system::files;
+
+/// Changes whenever the same text would get other vectors from the same model.
+const RECIPE: &str = "1";
+
+const CHOICE: &str = "cleo.db-semantic.toml";
+const VECTORS: &str = "cleo.db-vectors-";
+
+#[derive(Serialize, Deserialize)]
+pub struct Choice {
+    /// Its name on the hub, or its folder.
+    pub model: String,
+    pub folder: PathBuf,
+    /// Of the files' content.
+    checksum: String,
+    /// Of their sizes and times: while it stands, they need not be read through.
+    stamp: String,
+}
+
+impl Choice {
+    pub fn new(model: String, folder: PathBuf) -> Self {
+        Self {
+            model,
+            stamp: stamp(&folder),
+            checksum: checksum(&folder),
+            folder,
+        }
+    }
+
+    pub fn load(&self) -> Result<Model> {
+        let fault = if !self.folder.join(FILES[0]).exists() {
+            "is missing from"
+        } else if stamp(&self.folder) != self.stamp && checksum(&self.folder) != self.checksum {
+            "is damaged or has changed, in"
+        } else {
+            return Model::load(&self.folder);
+        };
+        Err(Code::ConfigError
+            .because(format!("the model {fault} {}", self.folder.display()))
+            .fix("run `cleo semantic enable` again, or `cleo semantic disable`"))
+    }
+}
+
+fn checksum(folder: &Path) -> String {
+    let of = |file| File::open(folder.join(file)).and_then(digest::of_reader);
+    digest::of_json(&FILES.map(|file| of(file).ok()))
+}
+
+fn stamp(folder: &Path) -> String {
+    let of = |file| {
+        let facts = fs::metadata(folder.join(file)).ok()?;
+        Some((facts.len(), facts.modified().ok()?))
+    };
+    digest::of_json(&FILES.map(of))
+}
+
+/// The folder that holds the choice and the vectors, for all worktrees of a clone.
+pub struct Shelf(PathBuf);
+
+impl Shelf {
+    pub fn of(project: &Project) -> Result<Self> {
+        let mut folder = Layout::around(&project.root)?.store_file();
+        folder.pop();
+        Ok(Self(folder))
+    }
+
+    /// None while semantic search is off.
+    pub fn choice(&self) -> Result<Option<Choice>> {
+        let file = self.0.join(CHOICE);
+        if !file.exists() {
+            return Ok(None);
+        }
+        toml::from_str(&cleo_formats::text::read(&file)?.text).map_err(|_| {
+            Code::ConfigError
+                .because(format!("{} is damaged", file.display()))
+                .fix("run `cleo semantic enable` again")
+        })
+    }
+
+    /// Each model has a file of its own, so no two are ever mixed.
+    pub fn vectors_file(&self, choice: &Choice) -> PathBuf {
+        let key = digest::of_fields([RECIPE, &choice.checksum]);
+        self.0.join(format!("{VECTORS}{key:.12}"))
+    }
+
+    pub fn choose(&self, choice: &Choice) -> Result<()> {
+        let file = self.0.join(CHOICE);
+        let text = toml::to_string(choice).map_err(|cause| Error::file("write", &file, cause))?;
+        files::write(&file, text.as_bytes())?;
+        self.remove_vectors(Some(&self.vectors_file(choice)))
+    }
+
+    pub fn clear(&self) -> Result<()> {
+        files::remove(&self.0.join(CHOICE))?;
+        self.remove_vectors(None)
+    }
+
+    fn remove_vectors(&self, kept: Option<&Path>) -> Result<()> {
+        let mut names = files::names_in(&self.0);
+        names.retain(|name| name.starts_with(VECTORS));
+        // Its journal has the same name with an ending.
+        let kept = kept
+            .and_then(Path::file_name)
+            .and_then(|name| name.to_str());
+        names.retain(|name| kept.is_none_or(|kept| !name.starts_with(kept)));
+        (names.iter()).try_for_each(|name| files::remove(&self.0.join(name)))
+    }
+}
