@@ -43,7 +43,7 @@ fn columns(kind: SearchKind) -> Columns {
         WHEN superseded_by_id IS NOT NULL THEN 'superseded' ELSE 'current' END";
 
     let (status, date, source) = match kind {
-        SearchKind::Decision => ("status", "COALESCE(date, created_at)", "file"),
+        SearchKind::Decision => ("status", "COALESCE(date, created_at)", "file_path"),
         SearchKind::Task => ("status", "created_at", "created_by"),
         SearchKind::Spec => ("status", "created_at", "decision_id"),
         SearchKind::Research => (
