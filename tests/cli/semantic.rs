@@ -50,7 +50,7 @@ fn the_real_model_finds_what_shares_no_word_with_the_question() {
         ("Use kubespray", "2020-01-01", ""),
     ];
     let world = with_log(World::new(), &log);
-    let question = "recovering lost data after disk failure";
+    let question = "recovering from a disk failure";
     assert_eq!(ids(&world, question), [""; 0]);
 
     let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("models");
