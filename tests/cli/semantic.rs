@@ -40,17 +40,16 @@ fn status(world: &World) -> Value {
 
 #[test]
 fn the_real_model_finds_what_shares_no_word_with_the_question() {
-    let late = format!(
-        "{} Staff sign in with a password and a hardware token.",
-        "Tabs are four wide. ".repeat(75)
-    );
+    // The model would never see the second half, were the text not cut into passages.
+    let late = "Tabs are four wide. ".repeat(75)
+        + &"Staff sign in with a password and a hardware token. ".repeat(12);
     let log = [
         ("Nightly backups", "2020-01-01", "Snapshots go off site."),
         ("House rules", "2020-01-01", &late),
         ("Use kubespray", "2020-01-01", ""),
     ];
     let world = with_log(World::new(), &log);
-    let question = "recovering from a disk failure";
+    let question = "disaster recovery";
     assert_eq!(ids(&world, question), [""; 0]);
 
     let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("models");

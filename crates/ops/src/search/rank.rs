@@ -8,7 +8,7 @@ use cleo_store::{ByWords, Stale};
 use crate::prelude::*;
 
 /// Every text is somewhat close to every other, so a hit that shares no word has more to prove.
-const LEAST_CLOSENESS_ALONE: f64 = 0.25;
+const LEAST_CLOSENESS_ALONE: f64 = 0.2;
 const MOST_BY_MEANING_ALONE: usize = 50;
 
 /// What is left of a score.
