@@ -126,5 +126,14 @@ agent 0 add "Move the archive"
 agent 0 abort T007 --reason "Nobody knows its format"
 run 0 journal T007
 
-say "10. The journal verifies."
+say "10. A small run. Each task gets an agent, here a shell line, and a worktree; the first try of T009 crashes."
+commit "Write the runbook"
+agent 0 add "Announce the change" --type epic
+agent 0 add "Write to the team" --parent T008
+agent 0 add "Write to the customers" --parent T008
+agent 0 add "Update the site" --parent T008 --depends T009,T010 --check "letters=test -f T009.txt -a -f T010.txt"
+# shellcheck disable=SC2016
+run 0 run T008 --jobs 2 --agent-command 'test "$CLEO_TASK/$CLEO_TRY" != T009/1 && echo done >"$CLEO_TASK.txt"'
+
+say "11. The journal verifies."
 run 0 audit verify

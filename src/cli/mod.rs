@@ -25,19 +25,18 @@ cleo holds a project's decisions, work and memory, and enforces the rules betwee
 
 Usage: cleo COMMAND [--json] [--quiet] [--dry-run] [--key FILE] [-C FOLDER]
 
-Begin      init  status  briefing  session
-Work       add  bug  next  claim  start  note  done  release  abort
-           update  block  unblock  cancel  reopen  move
-Look       list  show  find  tree  plan  blockers  journal
-Remember   remember  recall  forget  semantic
-Reason     similar  impact  timeline  what-if
-Prove      review  verify  decide
-Run        run  waves  prompt  agent  skill  running  tries  kill
+Begin      init  status  briefing  session  setup  doctor
+Work       add  bug  next  claim  start  note  done  release  abort  verify
+           update  block  unblock  cancel  reopen  move  review  decide
+Look       list  show  find  tree  plan  blockers  journal  context  why
+Remember   remember  recall  forget  memory  semantic
+Reason     similar  impact  timeline  what-if  suggest  risk  learn
 Decide     adr  research  consensus  spec  decompose  stage  pipeline
 A person   inbox  approve  reconcile  policy  approver  restore  store
-Agents     setup  mcp  context  check  why
-Your data  import  export  sync  migrate  backup  doctor
-Scripts    call  batch  operations  audit
+Agents     run  waves  prompt  agent  skill  running  tries  kill  mcp
+Check      check  audit
+Your data  import  export  sync  migrate  backup
+Scripts    call  batch  operations
 
   cleo add \"Fix the login timeout\"      cleo adr new \"Use SQLite\"
   cleo claim                            cleo adr propose

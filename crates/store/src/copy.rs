@@ -48,6 +48,7 @@ const TABLES: &[&str] = &[
     "aliases",
     "agents",
     "tries",
+    "suggestion_answers",
     "merge_bases",
     "imported_proofs",
 ];

@@ -152,7 +152,8 @@ pub fn ran(ran: &Ran) -> Lines {
 }
 
 pub fn preview(preview: &Preview) -> Lines {
-    let mut lines = Lines::new();
+    let mut lines = super::orchestrate::plan(&preview.plan);
+    lines.blank();
     lines.add(if preview.first.is_empty() {
         "Nothing can start now."
     } else {

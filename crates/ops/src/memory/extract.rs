@@ -3,14 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use cleo_model::evidence::EvidenceBundle;
 use cleo_model::memory::{Memory, MemoryType, Pattern, PatternType};
 use cleo_model::task::{Task, TaskStatus};
 use cleo_model::{MemoryId, PatternId};
-use cleo_store::JournalFilter;
 
 use super::keeping;
-use super::wording::{self, Statement};
+use crate::learning::{failures, learn};
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&EXTRACT];
@@ -25,6 +23,7 @@ pub const EXTRACT: Operation<Extract, Extraction> = Operation::mutate(
 )
 .example(r#"{"minFrequency":3}"#);
 
+pub(crate) const FEWEST: usize = 2;
 /// Two tasks often follow each other by chance.
 const FEWEST_SEQUENCES: usize = 3;
 
@@ -61,7 +60,7 @@ results! {
 }
 
 impl Finding {
-    fn new(kind: PatternType, pattern: String, tasks: BTreeSet<TaskId>) -> Self {
+    pub(crate) fn new(kind: PatternType, pattern: String, tasks: BTreeSet<TaskId>) -> Self {
         Self {
             id: None,
             kind,
@@ -72,65 +71,57 @@ impl Finding {
     }
 }
 
-/// A task came to a halt.
-#[derive(Deserialize)]
-struct Stop {
-    to: TaskStatus,
-    reason: String,
-}
-
 /// What is kept of each finished task: its labels, else the first word of its title.
 type Steps = HashMap<TaskId, Vec<String>>;
 
 fn extract(cx: &Mutation, args: Extract) -> Result<Extraction> {
-    let fewest = args.min_frequency.unwrap_or(2) as usize;
-    if fewest < 2 {
+    let (failures, steps) = (failures::recorded(cx.db, u32::MAX)?, steps(cx.db)?);
+    let mut orders = cx.db.all_dependencies()?;
+    orders.retain(|(later, earlier)| steps.contains_key(later) && steps.contains_key(earlier));
+
+    let mut found = learn::grouped(&failures);
+    found.extend(sequences(&orders, &steps));
+    report(
+        cx,
+        found,
+        failures.len() + orders.len(),
+        args.min_frequency,
+        args.apply,
+    )
+}
+
+pub(crate) fn stored_as(db: &Reader, finding: &Finding) -> Result<Option<Memory>> {
+    Ok(db
+        .memories_saying(MemoryType::Pattern, &finding.pattern)?
+        .pop())
+}
+
+/// The findings that recur often enough, which `apply` stores.
+pub(crate) fn report(
+    cx: &Mutation,
+    mut found: Vec<Finding>,
+    examined: usize,
+    fewest: Option<u32>,
+    apply: bool,
+) -> Result<Extraction> {
+    let fewest = fewest.map_or(FEWEST, |fewest| fewest as usize);
+    if fewest < FEWEST {
         return Err(Code::InvalidInput
             .because(format!(
-                "minFrequency is {fewest}, and a pattern takes 2 or more"
+                "minFrequency is {fewest}, and a pattern takes {FEWEST} or more"
             ))
             .fix("leave it out, or raise it"));
     }
-    let (stops, steps) = history(cx.db)?;
-    let checks = failing_checks(cx.db)?;
-    let mut orders = cx.db.all_dependencies()?;
-    orders.retain(|(later, earlier)| steps.contains_key(later) && steps.contains_key(earlier));
-    let failed_checks: usize = checks.iter().map(|finding| finding.frequency).sum();
-    let examined = stops.len() + failed_checks + orders.len();
-
-    let mut found = checks;
-    found.extend(recurring(
-        &stops,
-        TaskStatus::Blocked,
-        PatternType::Blocker,
-        "are blocked",
-    ));
-    found.extend(recurring(
-        &stops,
-        TaskStatus::Aborted,
-        PatternType::Failure,
-        "are aborted",
-    ));
-    found.extend(recurring(
-        &stops,
-        TaskStatus::Failed,
-        PatternType::Failure,
-        "fail",
-    ));
-    found.extend(sequences(&orders, &steps));
     found.retain(|finding| finding.frequency >= fewest);
     found.sort_by_key(|finding| Reverse(finding.frequency));
 
     let mut items = Vec::new();
     for mut finding in found {
-        let known = cx
-            .db
-            .memories_saying(MemoryType::Pattern, &finding.pattern)?
-            .pop();
+        let known = stored_as(cx.db, &finding)?;
         // What somebody has retracted or reworded does not come back.
         if known.as_ref().is_none_or(Memory::is_current) {
             finding.id = known.as_ref().map(Memory::id);
-            if args.apply {
+            if apply {
                 finding.id = Some(keep(cx, &finding, known)?);
             }
             items.push(finding);
@@ -138,20 +129,18 @@ fn extract(cx: &Mutation, args: Extract) -> Result<Extraction> {
     }
     Ok(Extraction {
         note: items.is_empty().then(|| match examined < fewest {
-            true => format!("Too little to go on: {examined} stops, failed checks and finished dependencies are on record"),
-            false => format!("Nothing new recurs in {examined} stops, failed checks and finished dependencies"),
+            true => format!("Too little to go on: {examined} events are on record"),
+            false => format!("Nothing new recurs in {examined} events"),
         }),
-        applied: args.apply && !items.is_empty(),
+        applied: apply && !items.is_empty(),
         items,
         examined,
     })
 }
 
-/// Every stop with its task, oldest first, and the finished tasks.
-fn history(db: &Reader) -> Result<(Vec<(TaskId, Stop)>, Steps)> {
-    let (mut ids, mut steps, mut halted) = (HashMap::new(), Steps::new(), BTreeMap::new());
+fn steps(db: &Reader) -> Result<Steps> {
+    let mut steps = Steps::new();
     db.each(|task: Task| {
-        ids.insert(task.uid.to_string(), task.id);
         if task.status == TaskStatus::Done {
             let verb = task.title.split_whitespace().take(1).map(str::to_lowercase);
             let names = if task.labels.is_empty() {
@@ -161,95 +150,9 @@ fn history(db: &Reader) -> Result<(Vec<(TaskId, Stop)>, Steps)> {
             };
             steps.insert(task.id, names);
         }
-        halted.extend(task.reason.map(|reason| {
-            (
-                task.id,
-                Stop {
-                    to: task.status,
-                    reason,
-                },
-            )
-        }));
         Ok(())
     })?;
-
-    let moves = JournalFilter {
-        event_type: Some(Event::TaskMoved.to_string()),
-        ..JournalFilter::default()
-    };
-    let mut stops = Vec::new();
-    for entry in db.journal(&moves, Window::ALL)?.items.into_iter().rev() {
-        // A move without a reason is no stop.
-        if let (Some(task), Ok(stop)) = (
-            ids.get(&entry.entity_key),
-            serde_json::from_str(&entry.details),
-        ) {
-            halted.remove(task);
-            stops.push((*task, stop));
-        }
-    }
-    // An imported task has its reason, but no journal here.
-    stops.extend(halted);
-    stops.retain(|(_, stop)| {
-        matches!(
-            stop.to,
-            TaskStatus::Blocked | TaskStatus::Aborted | TaskStatus::Failed
-        )
-    });
-    Ok((stops, steps))
-}
-
-/// Named after the earliest reason, so that a later run arrives at the same pattern.
-fn recurring(
-    stops: &[(TaskId, Stop)],
-    status: TaskStatus,
-    kind: PatternType,
-    verb: &str,
-) -> Vec<Finding> {
-    let stops: Vec<_> = stops.iter().filter(|(_, stop)| stop.to == status).collect();
-    let reasons: Vec<_> = stops
-        .iter()
-        .map(|(_, stop)| Statement::of(&stop.reason))
-        .collect();
-    let alike = |one: usize, other: usize| {
-        wording::overlap(&reasons[one].words, &reasons[other].words) >= 0.5
-    };
-
-    let finding = |group: Vec<usize>| {
-        let pattern = format!("Tasks {verb}: {}", clipped(&stops[group[0]].1.reason, 200));
-        Finding::new(
-            kind,
-            pattern,
-            group.iter().map(|place| stops[*place].0).collect(),
-        )
-    };
-    wording::groups(&reasons, alike)
-        .into_iter()
-        .map(finding)
-        .collect()
-}
-
-fn failing_checks(db: &Reader) -> Result<Vec<Finding>> {
-    let mut failures = BTreeMap::<String, BTreeSet<TaskId>>::new();
-    db.each(|bundle: EvidenceBundle| {
-        for check in bundle.checks {
-            if check.covered_by.is_none() && check.run.is_some() {
-                failures
-                    .entry(check.name)
-                    .or_default()
-                    .insert(bundle.task_id);
-            }
-        }
-        Ok(())
-    })?;
-    let finding = |(name, tasks)| {
-        Finding::new(
-            PatternType::Failure,
-            format!("The check \"{name}\" fails"),
-            tasks,
-        )
-    };
-    Ok(failures.into_iter().map(finding).collect())
+    Ok(steps)
 }
 
 /// Kinds of work that follow each other in most of the cases where anything follows the first.

@@ -13,7 +13,7 @@ pub(crate) mod precedent;
 pub mod read;
 pub mod stats;
 pub mod store;
-mod wording;
+pub(crate) mod wording;
 
 pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] = &[
     manifest::OPERATIONS,

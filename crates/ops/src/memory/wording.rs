@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use cleo_model::terms;
 
-pub(super) type Words = BTreeSet<String>;
+pub(crate) type Words = BTreeSet<String>;
 
-pub(super) fn stems(words: &str) -> Words {
+pub(crate) fn stems(words: &str) -> Words {
     terms::of(words).into_iter().collect()
 }
 
@@ -36,7 +36,7 @@ static PIVOTS: LazyLock<Words> = LazyLock::new(|| stems("over before after than"
 static SEQUENCE: LazyLock<Words> = LazyLock::new(|| stems("before after"));
 
 #[derive(Default)]
-pub(super) struct Statement {
+pub(crate) struct Statement {
     pub words: Words,
     /// Those of `words` that a negation covers.
     pub denied: Words,
@@ -46,7 +46,7 @@ pub(super) struct Statement {
     sides: [Words; 2],
 }
 
-pub(super) fn overlap(one: &Words, other: &Words) -> f64 {
+pub(crate) fn overlap(one: &Words, other: &Words) -> f64 {
     let shared = one.intersection(other).count();
     shared as f64 / (one.len() + other.len() - shared).max(1) as f64
 }
@@ -155,7 +155,7 @@ impl Statement {
 
 /// The pairs that are worth comparing, as places in the list, the lower first. Each statement meets
 /// only the next few that have one of its rarest words, so the work grows with the list, not its square.
-pub(super) fn neighbours(statements: &[Statement]) -> impl Iterator<Item = (usize, usize)> {
+pub(crate) fn neighbours(statements: &[Statement]) -> impl Iterator<Item = (usize, usize)> {
     const RAREST_WORDS: usize = 3;
     const MOST_FOR_A_WORD: usize = 30;
 
@@ -189,7 +189,7 @@ pub(super) fn neighbours(statements: &[Statement]) -> impl Iterator<Item = (usiz
 }
 
 /// Each statement joins the first group whose leader it is `alike`. A group's leader comes first.
-pub(super) fn groups(
+pub(crate) fn groups(
     statements: &[Statement],
     alike: impl Fn(usize, usize) -> bool,
 ) -> Vec<Vec<usize>> {

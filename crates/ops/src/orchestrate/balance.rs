@@ -36,7 +36,7 @@ results! {
 fn balance(cx: &Query, args: Balance) -> Result<Page<Assignment>> {
     let agents = routing::registered(cx.db)?;
     let slots = args.slots.map_or(usize::MAX, |slots| slots as usize);
-    assign(cx, args.epic_id, &agents, slots, &[]).map(Page::whole)
+    assign(cx, args.epic_id, &agents, slots, &[], &[]).map(Page::whole)
 }
 
 /// At most `slots` tasks that may start now, the longest remaining path first, each with an agent.
@@ -47,6 +47,7 @@ pub fn assign(
     agents: &[Agent],
     slots: usize,
     pending: &[(TaskId, String)],
+    passed_over: &[TaskId],
 ) -> Result<Vec<Assignment>> {
     let mut assignments = Vec::new();
     let mut load = Load::of(cx.db, pending)?;
@@ -56,7 +57,8 @@ pub fn assign(
     }
 
     let work = OpenWork::below(cx.db, epic)?;
-    let startable = work.startable();
+    let mut startable = work.startable();
+    startable.retain(|task| !passed_over.contains(&task.id));
     let protocols = skills::protocols_of(cx.db, &startable)?;
     let mut taken = Taken::by(cx.db, &load)?;
     // Most calls assign nothing, and need no history.

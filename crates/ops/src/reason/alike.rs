@@ -48,6 +48,15 @@ pub fn tasks_like(db: &Reader, subject: Subject, wanted: Wanted) -> Result<Vec<A
     Finder::new(db)?.like(subject, wanted)
 }
 
+/// Counted in a sample of at most this many tasks.
+pub(crate) fn rarity(db: &Reader, most: u32) -> Result<Rarity> {
+    let mut rarity = Rarity::default();
+    for task in db.tasks_among(&sample(db.highest_task_number()?, most))? {
+        rarity.count(Features::of_task(&task));
+    }
+    Ok(rarity)
+}
+
 /// Keeps what it has read, for a caller with many questions.
 pub struct Finder<'a> {
     db: &'a Reader<'a>,
@@ -59,15 +68,10 @@ pub struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     pub fn new(db: &'a Reader<'a>) -> Result<Self> {
-        let project_size = db.highest_task_number()?;
-        let mut rarity = Rarity::default();
-        for task in db.tasks_among(&sample(project_size))? {
-            rarity.count(Features::of_task(&task));
-        }
         Ok(Self {
             db,
-            rarity,
-            project_size,
+            rarity: rarity(db, SAMPLE)?,
+            project_size: db.highest_task_number()?,
             sees_links: true,
             read: HashMap::new(),
         })
@@ -220,9 +224,9 @@ impl<'a> Finder<'a> {
 }
 
 /// Every task of a small project. In a large one, steps of a prime spread evenly and keep no rhythm.
-fn sample(project_size: u32) -> Vec<TaskId> {
+fn sample(project_size: u32, most: u32) -> Vec<TaskId> {
     const STEP: u64 = 2_654_435_761;
-    let numbers = (0..project_size.min(SAMPLE))
+    let numbers = (0..project_size.min(most))
         .map(|nth| (u64::from(nth) * STEP % u64::from(project_size)) as u32 + 1);
     numbers.map(TaskId::from_number).collect()
 }

@@ -20,6 +20,7 @@ use super::tries;
 use super::worker::{Message, Worker};
 use crate::calling::{Call, Cleo};
 use crate::orchestrate::balance::{self, Assignment};
+use crate::orchestrate::plan::{ANALYZE, Analysis, OfEpic};
 use crate::prelude::*;
 use crate::project::{Caller, Layout};
 use crate::tasks::finish::{COMPLETE, Complete};
@@ -85,6 +86,8 @@ results! {
     }
 
     pub struct Preview {
+        pub plan: Analysis,
+        /// What would start at once.
         pub first: Vec<Assignment>,
     }
 }
@@ -138,16 +141,12 @@ fn get_ready<'a>(
 pub fn preview(cleo: &Cleo, settings: &Settings) -> Result<Preview> {
     let interrupted = AtomicBool::new(false);
     let (shared, _) = get_ready(cleo, settings, &interrupted)?;
-    cleo.read(|cx| {
-        Ok(Preview {
-            first: balance::assign(
-                cx,
-                settings.epic,
-                &shared.agents,
-                settings.jobs as usize,
-                &[],
-            )?,
-        })
+    let (epic_id, slots) = (settings.epic, settings.jobs as usize);
+    Ok(Preview {
+        plan: cleo
+            .run(&ANALYZE, OfEpic { epic_id }, Call::default())
+            .outcome?,
+        first: cleo.read(|cx| balance::assign(cx, epic_id, &shared.agents, slots, &[], &[]))?,
     })
 }
 
@@ -402,18 +401,13 @@ impl<'a> Runner<'a> {
             .checked_sub(self.working.len())
             .filter(|slots| *slots > 0)
         {
-            let own = self
-                .working
-                .values()
-                .map(|one| (one.task, one.agent.clone()));
-            let pending: Vec<_> = own
-                .chain(passed_over.iter().map(|task| (*task, String::new())))
-                .collect();
+            let own = self.working.values();
+            let pending: Vec<_> = own.map(|one| (one.task, one.agent.clone())).collect();
             let assigned = self.cleo.read(|cx| {
                 let with_task = |one: Assignment| {
                     Ok((cx.db.task(one.task_id)?, cx.db.tries_of(one.task_id)?, one))
                 };
-                balance::assign(cx, settings.epic, agents, slots, &pending)?
+                balance::assign(cx, settings.epic, agents, slots, &pending, &passed_over)?
                     .into_iter()
                     .map(with_task)
                     .collect::<Result<Vec<_>>>()

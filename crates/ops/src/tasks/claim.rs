@@ -8,6 +8,7 @@ use cleo_model::task::{Task, TaskProfile, TaskStatus, TaskType};
 use super::moves::{self, Move};
 use super::view::{OfTask, TaskView, view};
 use super::{abort, board, conditions, ground, next, workspace};
+use crate::learning::adapt;
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&CLAIM, &START, &RELEASE];
@@ -157,6 +158,10 @@ fn take(cx: &Mutation, mut task: Task, lease: Option<Span>, unmet: Vec<Error>) -
     }
     conditions::begin_implementation(cx, &task)?;
     abort::enforce_anti_stall(cx, &mut task)?;
+
+    if !is_under_way {
+        adapt::warn_of_precedents(cx, &task)?;
+    }
 
     let decisions = ground::decisions_to_read(cx.db, &task)?;
     Ok(Started {
