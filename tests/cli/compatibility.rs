@@ -1,0 +1,1 @@
+//! What earlier versions wrote and offered is still read and offered.

@@ -1,0 +1,1 @@
+//! A machine that fails: its disk, its pipes, its clock.

@@ -1,0 +1,1 @@
+//! Input at and past the stated limits.
