@@ -9,6 +9,7 @@ pub mod plan;
 pub mod presets;
 pub mod prompt;
 pub mod protocols;
+mod records;
 pub mod registry;
 pub mod routing;
 pub mod skills;

@@ -1,15 +1,13 @@
 //! The prompt that an agent gets for a task.
 
 use cleo_model::metrics::TokenEvent;
-use cleo_model::run::Outcome;
-use cleo_model::task::{Protocol, Task, TaskType};
+use cleo_model::task::{Protocol, TaskType};
 
 use super::layout::{self, Part};
 use super::skills::{self, Active};
-use super::tokens;
+use super::{records, tokens};
 use crate::prelude::*;
 use crate::session::budget::{self, BYTES_PER_TOKEN};
-use crate::tasks::ground;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SPAWN];
 
@@ -21,7 +19,6 @@ pub const SPAWN: Operation<Spawn, Prompt> =
 const DEFAULT_BUDGET: u32 = 8_000;
 /// Holds the opening, the closing and the start of the task.
 const SMALLEST_BUDGET: u32 = 300;
-const MOST_TRIES: usize = 3;
 
 params! {
     pub struct Spawn {
@@ -62,10 +59,10 @@ fn spawn(cx: &Mutation, args: Spawn) -> Result<Prompt> {
     }
 
     let dispatched = skills::for_task(cx, &task, args.protocol)?;
-    let mut parts = about_the_task(cx.db, &task)?;
+    let mut parts = records::essential(cx.db, &task)?;
     let first_skill = parts.len();
     parts.extend(dispatched.skills.iter().enumerate().map(guidance));
-    parts.extend(background(cx.db, &task)?);
+    parts.extend(records::background(cx.db, &task)?);
 
     let (opening, closing) = (opening(task.id), closing(task.id));
     let room = budget as usize * BYTES_PER_TOKEN - opening.len() - closing.len();
@@ -131,81 +128,4 @@ fn guidance((place, active): (usize, &Active)) -> Part {
     };
     let name = shlex::try_quote(&name).unwrap_or_default();
     Part::instructions(heading, &text, &format!("cleo skill show {name}"))
-}
-
-/// None without items.
-fn listed(heading: &str, items: impl IntoIterator<Item = String>, whole: &str) -> Option<Part> {
-    let text = bullets(items);
-    (!text.is_empty()).then(|| Part::data(heading, &text, whole))
-}
-
-fn bullets(items: impl IntoIterator<Item = String>) -> String {
-    let bullet = |item: String| format!("- {}\n", item.trim().replace('\n', "\n  "));
-    items.into_iter().map(bullet).collect()
-}
-
-/// The most important first, as with all parts.
-fn about_the_task(db: &Reader, task: &Task) -> Result<Vec<Part>> {
-    let show = format!("cleo show {}", task.id);
-    let mut text = format!("{}\n", task.title);
-    if let Some(parent) = task.parent {
-        text += &format!("Part of {}\n", db.task(parent)?.name());
-    }
-    if !task.files.is_empty() {
-        text += &format!("Files: {}\n", joined(&task.files));
-    }
-    text += &format!("\n{}", task.description);
-
-    let decisions = ground::decisions_to_read(db, task)?.into_iter().map(|it| {
-        let (id, title, status, file) = (it.id, it.title, it.status, it.file);
-        format!("{id} {title} ({status}, {file})\n{}", it.summary)
-    });
-    let parts = [
-        Some(Part::data("The task", &text, &show)),
-        listed("What went wrong before", failures(db, task)?, &show),
-        listed("Acceptance", acceptance(db, task)?, &show),
-        listed("Decisions that govern it", decisions, "cleo adr list"),
-    ];
-    Ok(parts.into_iter().flatten().collect())
-}
-
-/// Newest first. An earlier one may name the branch that holds work worth keeping.
-fn failures(db: &Reader, task: &Task) -> Result<Vec<String>> {
-    let tries = db.tries_of(task.id)?.into_iter().rev();
-    let ended = tries.filter_map(|one| Some((one.outcome?, one)));
-    let failures = ended
-        .take_while(|(outcome, _)| *outcome != Outcome::Finished)
-        .take(MOST_TRIES)
-        .map(|(outcome, one)| {
-            let reason = one.reason.unwrap_or_default();
-            format!("Try {} by {}, {outcome}: {reason}", one.ordinal, one.agent)
-        });
-    Ok(failures.collect())
-}
-
-fn acceptance(db: &Reader, task: &Task) -> Result<Vec<String>> {
-    let policy = db.policy()?;
-    let required = policy.required_checks().filter(|_| task.needs_proof());
-    let checks = required.chain(task.checks.iter().cloned());
-    let checks = checks.map(|check| format!("Check {}", check.argument()));
-    Ok(task.acceptance.iter().cloned().chain(checks).collect())
-}
-
-fn background(db: &Reader, task: &Task) -> Result<Vec<Part>> {
-    let mut parts = Vec::new();
-    for spec in ground::specs_of(db, task)? {
-        parts.push(Part::data(
-            format!("Specification {}", spec.id),
-            &format!("{}\n\n{}", spec.title, spec.content),
-            &format!("cleo spec show {}", spec.id),
-        ));
-    }
-
-    let notes = db.notes(task.id)?.into_iter().rev();
-    parts.extend(listed(
-        "Notes, newest first",
-        notes.map(|note| format!("{}: {}", note.author, note.text)),
-        &format!("cleo show {}", task.id),
-    ));
-    Ok(parts)
 }
