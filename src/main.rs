@@ -2,6 +2,7 @@
 
 mod cli;
 mod mcp;
+mod web;
 
 fn main() -> std::process::ExitCode {
     cli::main(std::env::args_os().collect()).into()

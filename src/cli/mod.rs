@@ -32,7 +32,7 @@ Look       list  show  find  tree  plan  blockers  journal  context  why
 Remember   remember  recall  forget  memory  semantic
 Reason     similar  impact  timeline  what-if  suggest  risk  learn
 Decide     adr  research  consensus  spec  decompose  stage  pipeline
-A person   inbox  approve  reconcile  policy  approver  restore  store
+A person   inbox  web  approve  reconcile  policy  approver  restore  store
 Agents     run  waves  prompt  agent  skill  running  tries  kill  mcp
 Check      check  audit
 Your data  import  export  sync  migrate  backup

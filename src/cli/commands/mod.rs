@@ -16,6 +16,7 @@ mod orchestrate;
 mod pipeline;
 mod project;
 mod prove;
+mod publish;
 mod reason;
 mod rescue;
 mod research;
@@ -25,6 +26,7 @@ mod search;
 mod session;
 mod spec;
 mod store;
+mod web;
 mod work;
 
 use clap::{Args, Subcommand};
@@ -80,6 +82,10 @@ pub enum Command {
     Migrate(migrate::Command),
     #[command(flatten)]
     Rescue(rescue::Command),
+    #[command(flatten)]
+    Web(web::Command),
+    #[command(flatten)]
+    Publish(publish::Command),
 }
 
 impl Command {
@@ -108,6 +114,8 @@ impl Command {
             Self::Exchange(command) => command.run(app),
             Self::Migrate(command) => command.run(app),
             Self::Rescue(command) => command.run(app),
+            Self::Web(command) => command.run(app),
+            Self::Publish(command) => command.run(app),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A scratch repository with its own `CLEO_HOME`, and ways to run cleo in it.
 
+mod desk;
 mod lifecycle;
 mod run;
 mod server;
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
+pub use desk::Desk;
 pub use lifecycle::{ADR_TEXT, Built};
 pub use run::{Ran, Run};
 use serde_json::Value;

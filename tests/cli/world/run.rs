@@ -93,7 +93,7 @@ impl Run {
         Ran::of(child)
     }
 
-    fn spawn_at_terminal(&mut self) -> (File, Child) {
+    pub(super) fn spawn_at_terminal(&mut self) -> (File, Child) {
         let keyboard =
             pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
         pty::grantpt(&keyboard)

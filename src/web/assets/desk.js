@@ -1,0 +1,93 @@
+// Keeps a page up to date. Every page and form also works without this script.
+
+const POLL_MS = 1500;
+
+const main = document.querySelector("main");
+const news = document.querySelector("#news");
+let shown = main.innerHTML;
+let isEdited = false;
+
+// The token is a cookie by now, and should not be copied along with the address.
+const address = new URL(location.href);
+if (address.searchParams.has("token")) {
+  address.searchParams.delete("token");
+  history.replaceState(null, "", address);
+}
+
+main.addEventListener("input", () => {
+  isEdited = true;
+});
+
+function say(text, offersReload) {
+  news.replaceChildren(text);
+  if (offersReload) {
+    const reload = document.createElement("button");
+    reload.textContent = "Reload";
+    reload.addEventListener("click", () => location.reload());
+    news.append(reload);
+  }
+}
+
+function isInUse() {
+  const isTyping = document.activeElement?.matches("main :is(input, select, textarea)");
+  return isEdited || isTyping || !getSelection().isCollapsed;
+}
+
+// What the reader has opened, focused and scrolled is carried over to the new content.
+function swap(fresh) {
+  const stops = () => [...main.querySelectorAll("a[href], button, summary, [tabindex]")];
+  const opened = [...main.querySelectorAll("details[open] > summary")].map((it) => it.textContent);
+  const scrolled = stops().map((it) => [it.scrollLeft, it.scrollTop]);
+  const focused = stops().includes(document.activeElement) && document.activeElement.outerHTML;
+
+  shown = fresh.innerHTML;
+  main.replaceChildren(...fresh.childNodes);
+  main.toggleAttribute("data-held", fresh.hasAttribute("data-held"));
+
+  for (const summary of main.querySelectorAll("summary")) {
+    summary.parentElement.open ||= opened.includes(summary.textContent);
+  }
+  for (const [index, stop] of stops().entries()) {
+    stop.scrollTo(...(scrolled[index] ?? [0, 0]));
+  }
+  stops()
+    .find((it) => it.outerHTML === focused)
+    ?.focus({ preventScroll: true });
+}
+
+async function follow() {
+  const answer = await fetch("/head");
+  if (!answer.ok) throw new Error(answer.statusText);
+  if ((await answer.text()) === main.dataset.head) return;
+
+  const page = await fetch(location.href);
+  const fresh = new DOMParser().parseFromString(await page.text(), "text/html");
+  const freshMain = fresh.querySelector("main");
+  document.querySelector("#waiting").replaceWith(fresh.querySelector("#waiting"));
+
+  const timeless = (html) => html.replace(/(<time[^>]*>)[^<]*/g, "$1");
+  if (timeless(freshMain.innerHTML) === timeless(shown)) {
+    main.dataset.head = freshMain.dataset.head;
+  } else if (main.hasAttribute("data-held") || isInUse()) {
+    say("This has changed since you opened it.", true);
+    main.dataset.head = freshMain.dataset.head;
+  } else {
+    swap(freshMain);
+    say("");
+    main.dataset.head = freshMain.dataset.head;
+  }
+}
+
+async function poll(wasLost) {
+  let isLost = false;
+  try {
+    if (!document.hidden) await follow();
+    if (wasLost) say("");
+  } catch {
+    isLost = true;
+    say("The desk does not answer. If it was stopped, run cleo web and open its new address.");
+  }
+  setTimeout(poll, isLost ? POLL_MS * 4 : POLL_MS, isLost);
+}
+
+if (main.dataset.head) setTimeout(poll, POLL_MS, false);

@@ -1,0 +1,20 @@
+//! The review desk: pages made from operations' results. It holds no rule and no SQL.
+// Until every page is there.
+#![allow(dead_code)]
+
+mod assets;
+mod authority;
+mod gate;
+mod layout;
+mod markdown;
+mod parts;
+mod pictures;
+pub mod publish;
+mod review;
+mod server;
+mod site;
+mod visit;
+
+pub use authority::Authority;
+pub use server::Server;
+use server::{Routes, page};

@@ -1,0 +1,7 @@
+//! The pages that only show: pictures, lists and single records.
+
+use super::Routes;
+
+pub fn routes() -> Routes {
+    Routes::new()
+}

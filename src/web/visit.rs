@@ -1,0 +1,124 @@
+//! What a page is made from: the project, and what the address asks for.
+
+use std::str::FromStr;
+
+use cleo_model::{Code, Error, Result};
+use cleo_ops::calling::{AnyOperation, Call, Cleo, Kind, Operation, Page};
+use maud::{Markup, html};
+
+use super::gate::TOKEN_FIELD;
+use super::site::Site;
+
+/// How many rows a list shows at once.
+pub const PAGE_ROWS: u32 = 50;
+
+/// The fields of a query string or of a form, in their order.
+#[derive(Clone, Default)]
+pub struct Fields(Vec<(String, String)>);
+
+impl Fields {
+    pub fn parse(encoded: &[u8]) -> Self {
+        Self(form_urlencoded::parse(encoded).into_owned().collect())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        let fields = self.0.iter();
+        fields.map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    pub fn all(&self, name: &str) -> impl Iterator<Item = &str> {
+        let named = self.iter().filter(move |field| field.0 == name);
+        named.map(|(_, value)| value)
+    }
+}
+
+pub struct Visit<'a> {
+    pub cleo: &'a Cleo,
+    pub site: Site,
+    id: Option<String>,
+    pub fields: Fields,
+}
+
+impl<'a> Visit<'a> {
+    pub fn new(cleo: &'a Cleo, site: Site) -> Self {
+        Self {
+            cleo,
+            site,
+            id: None,
+            fields: Fields::default(),
+        }
+    }
+
+    pub fn at(cleo: &'a Cleo, id: Option<String>, fields: Fields) -> Self {
+        Self {
+            cleo,
+            site: Site::Desk,
+            id,
+            fields,
+        }
+    }
+
+    /// Runs a query. A mutation is refused, so that no page can write.
+    pub fn ask<P: Clone, O>(&self, operation: &Operation<P, O>, params: P) -> Result<O>
+    where
+        Operation<P, O>: AnyOperation,
+    {
+        let declared = operation.declaration();
+        if declared.kind != Kind::Query {
+            return Err(Code::GeneralError.because(format!("{} is no query", declared.name)));
+        }
+        self.cleo.run(operation, params, Call::default()).outcome
+    }
+
+    /// The `{id}` of the route.
+    pub fn id<Id: FromStr<Err = Error>>(&self) -> Result<Id> {
+        self.id.as_deref().unwrap_or_default().parse()
+    }
+
+    /// A field that was left blank is absent.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        let value = self.fields.all(name).next();
+        value.map(str::trim).filter(|value| !value.is_empty())
+    }
+
+    pub fn parsed<T: FromStr<Err = Error>>(&self, name: &str) -> Result<Option<T>> {
+        self.text(name).map(str::parse).transpose()
+    }
+
+    /// Where the list begins, as [`Self::pager`] links it.
+    pub fn offset(&self) -> u32 {
+        let offset = self.text("offset").and_then(|offset| offset.parse().ok());
+        offset.unwrap_or(0)
+    }
+
+    /// A link to this page, with one field set otherwise, from the start of its list.
+    pub fn href_with(&self, name: &str, value: &str) -> String {
+        let kept = self.fields.iter();
+        let kept = kept.filter(|field| ![name, "offset", TOKEN_FIELD].contains(&field.0));
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        query.extend_pairs(kept.chain([(name, value)]));
+        format!("?{}", query.finish())
+    }
+
+    /// Links to the neighbouring pages of a list that was asked for with [`PAGE_ROWS`] and [`Self::offset`].
+    pub fn pager<T>(&self, page: &Page<T>) -> Markup {
+        let offset = self.offset() as usize;
+        let href = |offset: usize| self.href_with("offset", &offset.to_string());
+        html! {
+            @if offset > 0 || page.next_offset.is_some() {
+                nav.pager aria-label="Pages" {
+                    @if !page.items.is_empty() {
+                        span { (offset + 1) "–" (offset + page.items.len()) " of " (page.total) }
+                    }
+                    @if offset > 0 {
+                        @let previous = offset.min(page.total).saturating_sub(PAGE_ROWS as usize);
+                        a.button rel="prev" href=(href(previous)) { "Previous" }
+                    }
+                    @if let Some(next) = page.next_offset {
+                        a.button rel="next" href=(href(next)) { "Next" }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! `cleo publish`: the decision log as a static site.

@@ -1,0 +1,1 @@
+//! The desk's pictures, lists and pages of records.

@@ -1,0 +1,131 @@
+//! A running `cleo web`, and plain HTTP requests to it.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::Child;
+
+use super::{Ran, Run, World};
+
+pub struct Desk {
+    /// As it was printed, with the token.
+    pub url: String,
+    /// `127.0.0.1` and the port.
+    pub host: String,
+    pub cookie: String,
+    child: Child,
+    _keyboard: Option<File>,
+}
+
+#[derive(Debug)]
+pub struct Response {
+    pub status: u16,
+    pub headers: String,
+    pub body: String,
+}
+
+impl World {
+    /// A desk that a person started at a terminal.
+    pub fn desk(&self) -> Desk {
+        self.cleo(&["web", "--port", "0"]).serving_at_terminal()
+    }
+}
+
+impl Run {
+    pub fn serving_at_terminal(mut self) -> Desk {
+        let (keyboard, child) = self.spawn_at_terminal();
+        Desk::of(child, Some(keyboard))
+    }
+}
+
+impl Desk {
+    pub fn of(mut child: Child, keyboard: Option<File>) -> Self {
+        let mut line = String::new();
+        let mut stdout = BufReader::new(child.stdout.as_mut().unwrap());
+        stdout.read_line(&mut line).unwrap();
+        let address = line.trim().strip_prefix("http://");
+        let Some((host, query)) = address.and_then(|address| address.split_once('/')) else {
+            panic!("no address: {line}{:?}", Ran::of(child));
+        };
+
+        let mut desk = Self {
+            url: line.trim().into(),
+            host: host.into(),
+            cookie: String::new(),
+            child,
+            _keyboard: keyboard,
+        };
+        let welcome = desk.send(&format!("GET /head{query}"), &[("Host", host)], "");
+        let cookie = welcome.header("set-cookie").split(';').next();
+        desk.cookie = cookie.unwrap().into();
+        desk
+    }
+
+    pub fn get(&self, path: &str) -> Response {
+        let headers = [("Host", &*self.host), ("Cookie", &self.cookie)];
+        self.send(&format!("GET {path}"), &headers, "")
+    }
+
+    /// A page that must be there.
+    #[track_caller]
+    pub fn page(&self, path: &str) -> Response {
+        self.get(path).is(200)
+    }
+
+    /// With no header but these and the length.
+    pub fn send(&self, method_and_path: &str, headers: &[(&str, &str)], body: &str) -> Response {
+        let mut request = format!("{method_and_path} HTTP/1.0\r\n");
+        for (name, value) in headers {
+            request += &format!("{name}: {value}\r\n");
+        }
+        request += &format!("Content-Length: {}\r\n\r\n{body}", body.len());
+
+        // A refusal may come, and the connection end, before all of the request is read.
+        let mut stream = TcpStream::connect(&self.host).unwrap();
+        let mut answer = Vec::new();
+        let _ = stream.write_all(request.as_bytes());
+        let _ = stream.read_to_end(&mut answer);
+
+        let answer = String::from_utf8(answer).unwrap();
+        let (headers, body) = answer.split_once("\r\n\r\n").unwrap();
+        Response {
+            status: headers.split(' ').nth(1).unwrap().parse().unwrap(),
+            headers: headers.into(),
+            body: body.into(),
+        }
+    }
+}
+
+impl Drop for Desk {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+impl Response {
+    #[track_caller]
+    pub fn header(&self, name: &str) -> &str {
+        let mut lines = self.headers.lines();
+        let value = lines.find_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
+        value.unwrap_or_else(|| panic!("no {name}: {self:?}"))
+    }
+
+    #[track_caller]
+    pub fn is(self, status: u16) -> Self {
+        assert_eq!(self.status, status, "{}", self.body);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.body.contains(text), "lacks {text:?}:\n{}", self.body);
+        self
+    }
+
+    #[track_caller]
+    pub fn never_says(self, text: &str) -> Self {
+        assert!(!self.body.contains(text), "has {text:?}:\n{}", self.body);
+        self
+    }
+}
