@@ -57,6 +57,55 @@ pub struct Compliance {
     pub created_at: Timestamp,
 }
 
+impl Compliance {
+    /// The keys of `context` in a score that was made here.
+    pub const AGENT: &str = "agent";
+    pub const SUBJECT: &str = "subjectUid";
+
+    /// Migrated history knows only the kind of agent.
+    pub fn agent(&self) -> &str {
+        let named = self.context.get(Self::AGENT).and_then(|name| name.as_str());
+        named.or(self.agent_type.as_deref()).unwrap_or("unknown")
+    }
+
+    /// The record that was scored. Unlike `source_id`, it outlasts a renumbering.
+    pub fn subject(&self) -> Option<Uid> {
+        self.context.get(Self::SUBJECT)?.as_str()?.parse().ok()
+    }
+
+    /// From 0 to 100. Much of the migrated history has only a rate.
+    pub fn score(&self) -> Option<f64> {
+        let rate = self.rule_adherence.or(self.pass_rate);
+        (self.validation_score.map(f64::from)).or(rate.map(|rate| rate * 100.0))
+    }
+}
+
+keyword! {
+    #[derive(Default)]
+    Period, "period" {
+        Day = "day",
+        Week = "week",
+        #[default]
+        Month = "month",
+    }
+}
+
+impl Period {
+    /// The day, the week's Monday or the month, in UTC. These sort as text.
+    pub fn of(self, at: Timestamp) -> String {
+        const DAY: i64 = 86_400_000;
+        match self {
+            Self::Day => at.date(),
+            Self::Week => {
+                // The count of days began on a Thursday.
+                let past_monday = (at.millis().div_euclid(DAY) + 3).rem_euclid(7);
+                Timestamp::from_millis(at.millis() - past_monday * DAY).date()
+            }
+            Self::Month => format!("{:.7}", at.date()),
+        }
+    }
+}
+
 keyword! {
     TokenEvent, "token event" {
         ManifestRead = "manifest_read",

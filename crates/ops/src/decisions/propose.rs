@@ -12,6 +12,7 @@ use cleo_model::pipeline::{Stage, StageEvidenceType, StageStatus};
 use super::view::{DecisionView, view};
 use super::{projection, text};
 use crate::calling::OneOrMany;
+use crate::lint::scoring;
 use crate::memory::{manifest, precedent};
 use crate::pipeline::stages;
 use crate::prelude::*;
@@ -116,6 +117,7 @@ pub(super) fn propose(cx: &Mutation, args: Propose) -> Result<Proposed> {
     entry.file = decision.file.clone();
     manifest::create(cx, &entry)?;
     projection::write(cx, &decision)?;
+    scoring::on_proposal(cx, &decision)?;
 
     doubts_about(&consensus)
         .chain(similar.iter().map(ToString::to_string))
@@ -239,7 +241,7 @@ fn link_evidence(cx: &Mutation, decision: &Decision, consensus: &ManifestEntry) 
 }
 
 /// What the person who accepts must be told of the consensus.
-pub(super) fn doubts_about(entry: &ManifestEntry) -> impl Iterator<Item = String> {
+pub(crate) fn doubts_about(entry: &ManifestEntry) -> impl Iterator<Item = String> {
     let unproven = entry
         .consensus
         .as_ref()

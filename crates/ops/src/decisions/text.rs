@@ -86,7 +86,7 @@ pub(super) fn fill(decision: &mut Decision, document: &Document) {
     decision.content = document.body.clone();
 }
 
-pub(super) fn check_patterns(document: &Document) -> Result<()> {
+pub(crate) fn check_patterns(document: &Document) -> Result<()> {
     paths::check_globs(&document.governs)?;
     document.forbid.iter().try_for_each(|pattern| {
         regex::Regex::new(pattern).map(drop).map_err(|cause| {
@@ -107,7 +107,7 @@ pub(super) fn check_front_matter(document: &Document) -> Result<()> {
 }
 
 /// What is proposed here must have every section of ADR-004.
-pub(super) fn check_sections(body: &str) -> Result<()> {
+pub(crate) fn check_sections(body: &str) -> Result<()> {
     let missing = adr::sections(body).missing();
     if missing.is_empty() {
         return Ok(());
@@ -118,7 +118,7 @@ pub(super) fn check_sections(body: &str) -> Result<()> {
 }
 
 /// What the decision's file says in this worktree, if the file is there and is still this decision's.
-pub(super) fn in_file(cx: &Query, decision: &Decision) -> Option<Document> {
+pub(crate) fn in_file(cx: &Query, decision: &Decision) -> Option<Document> {
     let text = cleo_formats::text::read(&cx.project.root.join(&decision.file))
         .ok()?
         .text;
@@ -144,7 +144,7 @@ fn differs(decision: &Decision, document: &Document) -> bool {
     hash_of(document) != decision.content_hash()
 }
 
-pub(super) fn has_drifted(decision: &Decision, document: &Document) -> bool {
+pub(crate) fn has_drifted(decision: &Decision, document: &Document) -> bool {
     decision.is_approved() && differs(decision, document)
 }
 

@@ -6,6 +6,7 @@ use cleo_model::pipeline::{Stage, StageEvidenceType, StageStatus};
 use cleo_model::task::TaskType;
 use cleo_store::ManifestFilter;
 
+use crate::lint::scoring;
 use crate::pipeline::stages;
 use crate::prelude::*;
 use crate::tasks::hierarchy;
@@ -109,6 +110,7 @@ pub(crate) fn create(cx: &Mutation, entry: &ManifestEntry) -> Result<()> {
 
 /// Stores the entry as an output of its epic's stage. Research and a consensus advance theirs.
 pub(crate) fn file_under_stage(cx: &Mutation, entry: &ManifestEntry) -> Result<()> {
+    scoring::on_entry(cx, entry)?;
     let Some(epic) = entry.epic_id else {
         return create(cx, entry);
     };

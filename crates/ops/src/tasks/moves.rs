@@ -8,6 +8,7 @@ use cleo_model::task::{Task, TaskStatus};
 
 use super::ledger::blank_record;
 use crate::approval::command_line;
+use crate::lint::scoring;
 use crate::prelude::*;
 
 #[derive(Clone, Default)]
@@ -177,6 +178,7 @@ impl Move {
 
     fn apply(self, cx: &Mutation, task: &mut Task) -> Result<()> {
         let record = self.record(cx, task, &[])?;
+        scoring::on_move(cx, task, self.to)?;
         let from = task.status;
         task.enter(self.to, self.reason, cx.now());
         // What was asked of a person can no longer be done.

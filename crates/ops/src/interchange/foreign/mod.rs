@@ -2,7 +2,7 @@
 
 mod arrival;
 mod export;
-pub(super) mod graph;
+pub(crate) mod graph;
 pub mod intake;
 mod kept;
 mod links;

@@ -1,1 +1,0 @@
-//! Rules that a program can judge, and what they find.
