@@ -16,6 +16,11 @@ fn lint(world: &World) -> Vec<String> {
     found(&world.ok("check.lint", json!({})))
 }
 
+/// The world gives all its epics one title, which lint would call duplicates.
+fn retitle(world: &World, epic: &str) {
+    world.cleo(&["update", epic, "--title", "Other"]).succeeds();
+}
+
 fn protocol(world: &World, target: &str) -> Value {
     world.ok("check.protocol", json!({"target": target}))
 }
@@ -57,6 +62,7 @@ fn a_project_that_went_by_the_rules_has_no_finding_even_after_a_supersession() {
     world.cleo(&["done", &built.tasks[0]]).succeeds();
     assert_eq!(lint(&world), [""; 0]);
 
+    retitle(&world, &built.epic);
     let successor = world.supersede(&built.decision);
     assert_eq!(lint(&world), [""; 0]);
     let judged = protocol(&world, &built.decision);
@@ -367,6 +373,7 @@ fn a_repair_is_no_way_round_a_person_or_the_journal() {
     let world = sound_world();
     let drifted = world.file_of(&world.accepted("Keep one file"));
     world.edit(&drifted, "We keep one file.", "We keep two.");
+    retitle(&world, "T001");
     let claimed = world.file_of(&world.propose("Add a cache"));
     world.edit(&claimed, "status: proposed", "status: accepted");
     let task = world.add(json!({"title": "Prove it", "governed": true}));
