@@ -140,7 +140,11 @@ fn adr_002_003_005_007_008_and_the_delin_rules_find_what_was_changed_behind_cleo
     let built = world.built();
     world.supersede(&built.decision);
 
-    world.sql("DELETE FROM review_flags WHERE item_id = 'SPEC-001'");
+    world.sql("DELETE FROM review_flags WHERE item_id IN ('SPEC-001', 'T002')");
+    world
+        .cleo(&["lint", "ADR-001"])
+        .exits(6)
+        .says("no flag: SPEC-001, T002");
     world.sql("DELETE FROM document_manifest WHERE agent_type = 'decision'");
     world.sql("UPDATE decisions SET consensus_manifest_id = 'M001', title = 'Another' WHERE id = 'ADR-001'");
     assert_eq!(

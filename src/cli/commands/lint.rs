@@ -31,7 +31,7 @@ pub enum Command {
     Lint {
         /// Only this task, decision, specification or manifest entry
         id: Option<Subject>,
-        /// Only this rule, with all its findings
+        /// Only this rule's findings, page by page
         #[arg(long)]
         rule: Option<Rule>,
         /// Make the mechanical repairs; --dry-run shows them first

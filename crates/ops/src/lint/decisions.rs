@@ -1,12 +1,15 @@
 //! A decision against ADR-001 to ADR-022. Another tool's is held only to the cascade.
 
+use std::collections::HashSet;
+
 use cleo_formats::adr;
 use cleo_model::decision::{Decision, DecisionStatus, Dialect};
 use cleo_model::lint::{Marks, Rule};
 use cleo_model::manifest::agent_type;
 
 use crate::approval::read_statement;
-use crate::decisions::{cascade, propose, text};
+use crate::decisions::cascade::{self, Item};
+use crate::decisions::{propose, text};
 use crate::prelude::*;
 
 pub(super) fn judge(db: &Reader, decision: &Decision) -> Result<Marks> {
@@ -164,19 +167,7 @@ fn dependants(db: &Reader, decision: &Decision, marks: &mut Marks) -> Result<()>
         return Ok(());
     }
 
-    // Once it is reconciled, new work may touch its paths again.
-    let mut unflagged: std::collections::BTreeSet<_> = match decision.awaits_reconciling {
-        true => cascade::resting_on(db, decision)?
-            .iter()
-            .map(|item| item.id)
-            .collect(),
-        false => (specs.iter().filter(|spec| spec.status.is_live()))
-            .map(|spec| ItemId::Spec(spec.id))
-            .collect(),
-    };
-    for flag in db.flags_of(id)? {
-        unflagged.remove(&flag.item_id);
-    }
+    let unflagged = unflagged(db, decision)?;
     marks.judge(Rule::Adr005, |rule| {
         let message = format!(
             "it is superseded, and these have no flag: {}",
@@ -185,4 +176,25 @@ fn dependants(db: &Reader, decision: &Decision, marks: &mut Marks) -> Result<()>
         (!unflagged.is_empty()).then(|| rule.broken(id, message, "cleo audit verify"))
     });
     Ok(())
+}
+
+/// A task that was added, moved or reopened after the supersession may rightly have no flag.
+fn unflagged(db: &Reader, decision: &Decision) -> Result<Vec<ItemId>> {
+    let flags = db.flags_of(decision.id)?;
+    let flagged: HashSet<_> = flags.iter().map(|flag| flag.item_id).collect();
+    let ended = flags.iter().map(|flag| flag.created_at).min();
+    let ended = ended.or(decision.updated_at);
+
+    let mut items = Vec::new();
+    for Item { id, .. } in cascade::resting_on(db, decision)? {
+        let is_due = match id {
+            _ if flagged.contains(&id) => false,
+            ItemId::Spec(_) => true,
+            ItemId::Task(id) => {
+                decision.awaits_reconciling && Some(db.task(id)?.updated_at) < ended
+            }
+        };
+        items.extend(is_due.then_some(id));
+    }
+    Ok(items)
 }
