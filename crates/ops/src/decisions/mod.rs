@@ -2,6 +2,7 @@
 
 pub mod accept;
 pub(crate) mod cascade;
+pub mod chains;
 mod disagreement;
 pub mod draft;
 pub mod end;
@@ -27,5 +28,6 @@ pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] = &[
     end::OPERATIONS,
     reconcile::OPERATIONS,
     pictures::OPERATIONS,
+    chains::OPERATIONS,
     sync::OPERATIONS,
 ];
