@@ -5,6 +5,7 @@ mod commands;
 mod generated;
 mod input;
 mod lines;
+mod manual;
 mod old_ids;
 mod progress;
 mod show;
@@ -36,7 +37,7 @@ A person   inbox  web  approve  reconcile  policy  approver  restore  store
 Agents     run  waves  prompt  agent  skill  running  tries  kill  mcp
 Check      check  audit
 Your data  import  export  sync  migrate  backup
-Scripts    call  batch  operations
+Scripts    call  batch  operations  completions  man
 
   cleo add \"Fix the login timeout\"      cleo adr new \"Use SQLite\"
   cleo claim                            cleo adr propose

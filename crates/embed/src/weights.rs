@@ -2,11 +2,11 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use cleo_model::Result;
 use ndarray::{Array1, Array2};
+use positioned_io::ReadAt;
 use safetensors::Dtype;
 use safetensors::tensor::{Metadata, TensorInfo};
 
@@ -77,7 +77,7 @@ impl Weights {
         let start = self.data_start + (tensor.data_offsets.0 + skipped * FLOAT_BYTES) as u64;
         let mut bytes = vec![[0; FLOAT_BYTES]; count];
         self.file
-            .read_exact_at(bytes.as_flattened_mut(), start)
+            .read_exact_at(start, bytes.as_flattened_mut())
             .map_err(|cause| unusable(&self.path, cause))?;
         Ok(bytes.into_iter().map(f32::from_le_bytes).collect())
     }

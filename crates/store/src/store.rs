@@ -58,7 +58,7 @@ impl Store {
         Sqlite::open(&draft)?.fold_log()?;
 
         // Creators take turns, so that none removes the log of a store that another has just made.
-        let turn = std::fs::File::open(folder).map_err(failed)?;
+        let turn = open_folder(folder).map_err(failed)?;
         turn.lock().map_err(failed)?;
         if path.exists() {
             return Ok(false);
@@ -119,7 +119,7 @@ impl Store {
             false => draft.persist_noclobber(path),
         };
         named.map_err(|cause| failed(cause.error))?;
-        std::fs::File::open(folder)
+        open_folder(folder)
             .and_then(|folder| folder.sync_all())
             .map_err(failed)
     }
@@ -162,5 +162,13 @@ impl Store {
 impl Reader<'_> {
     pub fn needs_upgrade(&self) -> Result<bool> {
         Ok(self.version()? < SCHEMA_VERSION)
+    }
+}
+
+/// To lock it, and to make a new name in it durable. Windows cannot, so there a file stands in.
+fn open_folder(folder: &Path) -> std::io::Result<std::fs::File> {
+    match cfg!(windows) {
+        true => std::fs::File::create(folder.join("cleo.db-lock")),
+        false => std::fs::File::open(folder),
     }
 }

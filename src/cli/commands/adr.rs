@@ -296,7 +296,7 @@ impl Adr {
 
 /// A path as the shell means it. One that does not exist from here is tried from the project root.
 fn from_here(path: PathBuf) -> String {
-    std::fs::canonicalize(&path)
+    dunce::canonicalize(&path)
         .unwrap_or(path)
         .to_string_lossy()
         .into_owned()

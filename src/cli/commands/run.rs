@@ -8,7 +8,7 @@ use cleo_model::{Code, Result, Span, TaskId};
 use cleo_ops::calling::{Handoff, Reply};
 use cleo_ops::run::healing::{self, Kill, TriesOf, Within};
 use cleo_ops::run::{self, Ran, Settings, Wanted};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
 use crate::cli::app::{App, Exit};
@@ -145,7 +145,7 @@ impl Run {
 /// Set by the first signal. A second ends cleo at once, and with it every agent.
 fn interruption() -> Result<Arc<AtomicBool>> {
     let interrupted = Arc::default();
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
+    for signal in [SIGINT, SIGTERM] {
         flag::register_conditional_shutdown(signal, INTERRUPTED.into(), Arc::clone(&interrupted))
             .and_then(|_| flag::register(signal, Arc::clone(&interrupted)))
             .map_err(|cause| {

@@ -1,4 +1,6 @@
-//! Commands for programs: JSON in, the envelope out.
+//! Commands for programs: JSON in and the envelope out, completions and the manual.
+
+use std::io::Write;
 
 use clap::Subcommand;
 use cleo_model::{Result, limits};
@@ -6,7 +8,7 @@ use cleo_ops::admin::{self, help};
 use cleo_ops::calling::{Reply, parse_json};
 
 use crate::cli::app::{App, Exit, envelope};
-use crate::cli::{input, show};
+use crate::cli::{input, manual, show};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -28,7 +30,18 @@ pub enum Command {
         /// 0: everyday work. 1: also the lifecycle. 2: everything
         #[arg(long, default_value_t = 2)]
         tier: u8,
+        /// As the manual's page, with each one's parameters
+        #[arg(long, conflicts_with = "operation")]
+        markdown: bool,
     },
+    /// Print completions for a shell
+    #[command(
+        after_help = "Example: cleo completions bash > ~/.local/share/bash-completion/completions/cleo"
+    )]
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    #[command(after_help = "Example: cleo man | man -l -")]
+    Man,
 }
 
 impl Command {
@@ -53,7 +66,14 @@ impl Command {
                     &reply.unwrap_or_else(|error| Reply::from(Err(error))),
                 ))
             }
-            Self::Operations { operation, tier } => {
+            Self::Operations { markdown: true, .. } => {
+                Ok(print_bytes(manual::operations().as_bytes()))
+            }
+            Self::Completions { shell } => Ok(print_bytes(&manual::completions(shell))),
+            Self::Man => Ok(print_bytes(&manual::page())),
+            Self::Operations {
+                operation, tier, ..
+            } => {
                 let help = help::Help {
                     tier: Some(tier),
                     operation,
@@ -64,4 +84,10 @@ impl Command {
             }
         }
     }
+}
+
+/// cleo's own text, which needs no escaping. A reader that has gone away is no error.
+fn print_bytes(text: &[u8]) -> Exit {
+    let _ = std::io::stdout().write_all(text);
+    Exit(0)
 }

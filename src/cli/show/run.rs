@@ -4,9 +4,10 @@ use std::io::Write;
 
 use cleo_model::Span;
 use cleo_model::prose::{clipped, counted, joined};
-use cleo_model::run::{Outcome, Try};
+use cleo_model::run::{Agent, Outcome, Try};
 use cleo_ops::calling::Page;
 use cleo_ops::run::healing::{NextStep, Pulse, Step};
+use cleo_ops::run::start::Opened;
 use cleo_ops::run::{Happening, Preview, Ran, Working};
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -42,18 +43,7 @@ impl Live {
                     .set_message(under_way(&working).text().to_owned());
             }
             _ if self.is_quiet => return,
-            Happening::Opened { run, remote } => {
-                let through = remote
-                    .map(|remote| format!(", through the remote {remote}"))
-                    .unwrap_or_default();
-                Lines::one(format!(
-                    "Running {} \"{}\": {} into {}{through}",
-                    run.epic_id,
-                    run.title,
-                    counted(run.open, "open task"),
-                    run.branch
-                ))
-            }
+            Happening::Opened { run, remote, agents } => opening(run, remote, agents),
             Happening::Began(Working {
                 task,
                 title,
@@ -83,6 +73,15 @@ impl Drop for Live {
     fn drop(&mut self) {
         self.table.finish_and_clear();
     }
+}
+
+/// With each agent's command, since anybody who writes to the store can register one.
+fn opening(run: &Opened, remote: Option<&str>, agents: &[Agent]) -> Lines {
+    let through = remote.map(|remote| format!(", through the remote {remote}")).unwrap_or_default();
+    let tasks = counted(run.open, "open task");
+    let mut lines = Lines::one(format!("Running {} \"{}\": {tasks} into {}{through}", run.epic_id, run.title, run.branch));
+    lines.table("  ", agents.iter().map(|agent| [format!("{}:", agent.name), clipped(&agent.command, 200)]));
+    lines
 }
 
 fn under_way(working: &[&Working]) -> Lines {

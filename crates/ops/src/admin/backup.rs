@@ -122,7 +122,7 @@ fn resolved(path: &Path) -> std::io::Result<PathBuf> {
     let path = std::path::absolute(path)?;
     let real = path.ancestors().find_map(|existing| {
         let rest = path.strip_prefix(existing).ok()?;
-        let real = fs::canonicalize(existing).ok()?.join(rest);
+        let real = dunce::canonicalize(existing).ok()?.join(rest);
         Some(real.components().collect())
     });
     Ok(real.unwrap_or(path))

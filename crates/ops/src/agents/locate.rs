@@ -48,7 +48,7 @@ pub fn resolved(path: &Path) -> PathBuf {
 fn canonical_so_far(path: &Path) -> PathBuf {
     let split = path.ancestors().find_map(|existing| {
         Some((
-            fs::canonicalize(existing).ok()?,
+            dunce::canonicalize(existing).ok()?,
             path.strip_prefix(existing).ok()?,
         ))
     });

@@ -61,7 +61,7 @@ fn sync(cx: &Mutation, args: Sync) -> Result<Synced> {
 }
 
 fn folder_in_project(root: &Path, dir: &str) -> Result<String> {
-    let path = std::fs::canonicalize(root.join(dir))
+    let path = dunce::canonicalize(root.join(dir))
         .ok()
         .filter(|path| path.is_dir());
     let path = path.ok_or_else(|| {

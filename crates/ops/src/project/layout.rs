@@ -18,7 +18,8 @@ impl Layout {
     /// The nearest project at or above `start`, within its repository. If there is none,
     /// where a new one belongs: the top of the repository, else `start` itself.
     pub fn around(start: &Path) -> Result<Self> {
-        let start = fs::canonicalize(start).map_err(|cause| Error::file("open", start, cause))?;
+        let start =
+            dunce::canonicalize(start).map_err(|cause| Error::file("open", start, cause))?;
         let tops = || {
             start
                 .ancestors()
@@ -66,7 +67,7 @@ fn main_worktree(top: &Path) -> Option<PathBuf> {
     };
     let git_dir = top.join(pointer.strip_prefix("gitdir:")?.trim());
     let common = git_dir.join(fs::read_to_string(git_dir.join("commondir")).ok()?.trim());
-    let common = fs::canonicalize(common).ok()?;
+    let common = dunce::canonicalize(common).ok()?;
 
     // A bare repository has no main worktree; its own folder stands in.
     Some(match common.parent() {

@@ -20,10 +20,7 @@ pub(super) struct Lock(#[expect(dead_code, reason = "closing it unlocks")] File)
 
 impl Place {
     pub fn of(layout: &Layout, epic: TaskId) -> Result<Self> {
-        let machine = rustix::system::uname()
-            .nodename()
-            .to_string_lossy()
-            .into_owned();
+        let machine = gethostname::gethostname().to_string_lossy().into_owned();
         let path = digest::of_bytes(layout.main_root.as_os_str().as_encoded_bytes());
         let name = layout
             .main_root

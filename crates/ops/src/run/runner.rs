@@ -47,6 +47,7 @@ pub enum Happening<'a> {
     Opened {
         run: &'a Opened,
         remote: Option<&'a str>,
+        agents: &'a [Agent],
     },
     Began(&'a Working),
     Ended {
@@ -170,6 +171,7 @@ pub fn run(
     watcher(Happening::Opened {
         run: &opened,
         remote: remote.as_deref(),
+        agents: &shared.agents,
     });
 
     let mut runner = Runner {

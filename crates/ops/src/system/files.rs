@@ -19,7 +19,7 @@ pub fn write(path: &Path, content: &[u8]) -> Result<()> {
 /// The same for content that is too large to hold.
 pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
     let failed = |cause| Error::file("write", path, cause);
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let target = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let mut out = BufWriter::new(empty_draft(&target).map_err(failed)?);
     let filled = fill(&mut out)?;
 

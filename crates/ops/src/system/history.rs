@@ -59,7 +59,7 @@ pub fn merge_base(root: &Path, base: &str) -> Option<String> {
 fn on_index(root: &Path) -> std::process::Command {
     let mut command = git(root);
     if let Some(index) =
-        std::env::var_os("GIT_INDEX_FILE").and_then(|index| std::fs::canonicalize(index).ok())
+        std::env::var_os("GIT_INDEX_FILE").and_then(|index| dunce::canonicalize(index).ok())
     {
         command.env("GIT_INDEX_FILE", index);
     }

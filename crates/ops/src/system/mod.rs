@@ -4,5 +4,6 @@ mod capture;
 pub mod files;
 pub mod git;
 pub mod history;
+pub mod platform;
 pub mod process;
 pub mod signing;

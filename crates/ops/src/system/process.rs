@@ -8,10 +8,10 @@ use std::process::{ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use cleo_model::{Span, Uid};
-use process_wrap::std::{ChildWrapper, CommandWrap, ProcessSession};
-use rustix::process::{Pid, Signal, kill_process};
+use process_wrap::std::{ChildWrapper, CommandWrap};
 
 use super::capture::Capture;
+use super::platform::{self, OwnGroup};
 
 const FLOOD_BYTES: u64 = 256 << 20;
 const FIRST_POLL: Duration = Duration::from_millis(2);
@@ -96,7 +96,6 @@ impl<'a> Job<'a> {
         let (pipe, to_stdout) = io::pipe()?;
         let to_stderr = to_stdout.try_clone()?;
         let mark = Uid::now_v7().to_string();
-        // A session of its own has no controlling terminal, so it cannot answer for a person.
         let mut child = CommandWrap::with_new("sh", |command| {
             command
                 .args(["-c", ON_A_LIFELINE, "sh", self.line])
@@ -108,7 +107,7 @@ impl<'a> Job<'a> {
                 .stdout(to_stdout)
                 .stderr(to_stderr);
         })
-        .wrap(ProcessSession)
+        .wrap(OwnGroup)
         .spawn()?;
         let capture = Capture::of(pipe, self.log.take());
 
@@ -119,7 +118,7 @@ impl<'a> Job<'a> {
             () => (self.should_stop)().then_some(Fault::Stopped),
         })?;
         if ending.is_err() && !self.grace.is_zero() {
-            let _ = child.signal(Signal::TERM.as_raw());
+            platform::ask_to_end(&*child);
             let deadline = Instant::now() + self.grace;
             let _ = wait_until(&mut *child, || (Instant::now() >= deadline).then_some(()));
         }
@@ -127,7 +126,7 @@ impl<'a> Job<'a> {
         // The group may be gone already.
         let _ = child.start_kill();
         let _ = child.wait();
-        kill_marked(&mark);
+        platform::kill_marked(&format!("{MARK}={mark}"));
         Ok(Finished {
             exit_code: ending.as_ref().ok().and_then(ExitStatus::code),
             fault: ending.err(),
@@ -148,22 +147,5 @@ fn wait_until<T>(
         }
         std::thread::sleep(pause);
         pause = SLOWEST_POLL.min(pause + pause / 16);
-    }
-}
-
-/// Ends the job's descendants that left its group. Only Linux shows processes' environments so.
-fn kill_marked(mark: &str) {
-    let wanted = format!("{MARK}={mark}");
-    for name in super::files::names_in(Path::new("/proc")) {
-        let Some(pid) = name.parse().ok().and_then(Pid::from_raw) else {
-            continue;
-        };
-        let environment = std::fs::read(format!("/proc/{name}/environ")).unwrap_or_default();
-        if environment
-            .split(|byte| *byte == 0)
-            .any(|entry| entry == wanted.as_bytes())
-        {
-            let _ = kill_process(pid, Signal::KILL);
-        }
     }
 }

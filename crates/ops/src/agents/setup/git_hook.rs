@@ -1,7 +1,6 @@
 //! The pre-commit hook, beside whatever hook the repository has.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use cleo_formats::agents::{Block, Comments, Part, Place};
@@ -11,6 +10,7 @@ use super::target::{Piece, Role};
 use crate::agents::locate;
 use crate::prelude::*;
 use crate::system::git;
+use crate::system::platform::is_executable;
 
 const HOOK: &str = "pre-commit";
 const ASIDE: &str = "pre-commit.before-cleo";
@@ -130,8 +130,4 @@ pub(super) fn check_command(root: &Path) -> Result<String> {
 
 pub(super) fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
-}
-
-pub(super) fn is_executable(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|file| file.permissions().mode() & 0o100 != 0)
 }

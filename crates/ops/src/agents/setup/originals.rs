@@ -6,14 +6,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use cleo_model::digest;
 
 use crate::prelude::*;
 use crate::project::FOLDER;
-use crate::system::files;
+use crate::system::{files, platform};
 
 const NOTES: &str = "originals.json";
 
@@ -122,10 +121,7 @@ impl Originals {
         }
 
         // A server's entry may hold a token.
-        let private = fs::DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(&folder);
+        let private = platform::create_private_folder(&folder);
         private.map_err(|cause| Error::file("create", &folder, cause))?;
         files::create(&folder.join(".gitignore"), b"*\n")?;
         files::write(

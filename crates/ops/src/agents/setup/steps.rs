@@ -1,11 +1,10 @@
 //! Changes to several files, made all or not at all.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::prelude::*;
-use crate::system::files;
+use crate::system::{files, platform};
 
 pub(super) enum Step {
     /// None is no file.
@@ -66,8 +65,8 @@ fn put(file: &Path, content: Option<&[u8]>, is_program: bool) -> Result<()> {
         return files::remove(file);
     };
     files::write(file, content)?;
-    if is_program && !super::git_hook::is_executable(file) {
-        fs::set_permissions(file, fs::Permissions::from_mode(0o755))
+    if is_program && !platform::is_executable(file) {
+        platform::make_executable(file)
             .map_err(|cause| Error::file("make executable", file, cause))?;
     }
     Ok(())

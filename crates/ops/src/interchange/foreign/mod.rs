@@ -87,7 +87,7 @@ pub fn import(cx: &Mutation, from: Source, path: &Path) -> Result<Imported> {
 /// What tells apart the projects of a tracker that numbers every project's tasks from 1.
 fn project_name(cx: &Query, from: Source, place: &Path) -> String {
     let location = || {
-        let place = place.canonicalize().unwrap_or(place.to_owned());
+        let place = dunce::canonicalize(place).unwrap_or(place.to_owned());
         let inside = place.strip_prefix(&cx.project.root).unwrap_or(&place);
         inside.display().to_string()
     };

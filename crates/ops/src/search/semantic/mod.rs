@@ -69,7 +69,7 @@ pub fn enable(cleo: &Cleo, model: Option<String>) -> Result<Status> {
     let model = model.or_else(in_use).unwrap_or(DEFAULT_MODEL.into());
 
     let choice = if Path::new(&model).is_dir() {
-        let folder = std::fs::canonicalize(&model);
+        let folder = dunce::canonicalize(&model);
         let folder = folder.map_err(|cause| Error::file("open", Path::new(&model), cause))?;
         Choice::new(folder.display().to_string(), folder)
     } else if hub::is_name(&model) {

@@ -35,7 +35,7 @@ const PASSED_ON: &[(&str, &str, Option<&str>)] = &[
 /// A client, and the task that carries its messages.
 pub async fn connect(address: &ServerAddress) -> Result<(Client, JoinHandle<()>)> {
     let mut config = config(address)?;
-    let is_socket = |host: &Host| matches!(host, Host::Unix(_));
+    let is_socket = |host: &Host| !matches!(host, Host::Tcp(_));
     let mode = match Mode::of(address)? {
         _ if config.get_hostaddrs().is_empty() && config.get_hosts().iter().all(is_socket) => {
             Mode::Disable

@@ -1,12 +1,12 @@
 //! libpq's password file: lines of `host:port:database:user:password`, where `*` matches anything.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 /// The password of the first line that matches. A file that others may read is passed over.
 pub fn password(file: &Path, wanted: [&str; 4]) -> Option<String> {
-    let is_private = file.metadata().ok()?.permissions().mode() & 0o077 == 0;
-    let text = std::fs::read_to_string(file).ok().filter(|_| is_private)?;
+    let text = std::fs::read_to_string(file)
+        .ok()
+        .filter(|_| is_private(file))?;
 
     let lines = text.lines().filter(|line| !line.starts_with('#'));
     lines.map(fields).find_map(|fields| {
@@ -28,4 +28,17 @@ fn fields(line: &str) -> Vec<String> {
     }
     fields.push(field);
     fields
+}
+
+#[cfg(unix)]
+fn is_private(file: &Path) -> bool {
+    use std::os::unix::fs::PermissionsExt;
+    file.metadata()
+        .is_ok_and(|file| file.permissions().mode() & 0o077 == 0)
+}
+
+/// As libpq does, it trusts the folder that the file is in.
+#[cfg(windows)]
+fn is_private(_: &Path) -> bool {
+    true
 }
