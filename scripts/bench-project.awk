@@ -1,5 +1,7 @@
-# A seeded project for scripts/bench: kind=tasks prints a batch, kind=decisions writes docs/adr.
-# Every task is open, which is the most work for ranking. Words follow Zipf's law.
+# A seeded project for the benchmarks. Words follow Zipf's law.
+#   kind=tasks      prints a batch. With done=0.6, the older 60% are claimed, noted and completed.
+#   kind=decisions  writes docs/adr; with dialect=nygard, as adr-tools does.
+#   kind=backlog    writes backlog/tasks, as Backlog.md does.
 
 function word(    rank) {
   rank = int(exp(rand() * log(5000)))
@@ -19,9 +21,31 @@ function task(n,    fields) {
   return fields
 }
 
+function call(operation, params) {
+  print "{\"operation\": \"" operation "\", \"params\": {" params "}}"
+}
+
+function history(n,    id) {
+  if (n % 100 == 1) return
+  id = "\"taskId\": \"T" n "\""
+  call("tasks.claim", id)
+  call("tasks.complete", id ", \"note\": \"" words(12) "\"")
+  if (n % 100 == 0) call("tasks.complete", "\"taskId\": \"T" (n - 99) "\"")
+}
+
+function backlog_task(n,    title, file) {
+  title = words(5)
+  file = "backlog/tasks/task-" n " - " title ".md"
+  printf "---\nid: TASK-%d\ntitle: %s\nstatus: %s\nassignee: []\n", n, title, (n <= done * count ? "Done" : "To Do") > file
+  printf "created_date: '2030-01-31 12:00'\nlabels: [%s]\ndependencies: [%s]\n---\n\n", word(), (n % 100 > 40 ? "TASK-" (n - 1) : "") > file
+  printf "## Description\n\n<!-- SECTION:DESCRIPTION:BEGIN -->\n%s\n<!-- SECTION:DESCRIPTION:END -->\n", words(25) > file
+  close(file)
+}
+
 function decision(n,    file) {
   file = sprintf("docs/adr/%04d-%s.md", n, word())
-  printf "---\nstatus: accepted\ngoverns: [\"src/area%d/**\"]\n---\n# %s\n\n", n % 300, words(5) > file
+  if (dialect == "nygard") printf "# %d. %s\n\nDate: 2030-01-31\n\n## Status\n\nAccepted\n\n", n, words(5) > file
+  else printf "---\nstatus: accepted\ngoverns: [\"src/area%d/**\"]\n---\n# %s\n\n", n % 300, words(5) > file
   printf "## Context\n\n%s\n\n## Considered Options\n\n* %s\n* %s\n\n", words(150), words(3), words(3) > file
   printf "## Decision\n\n%s\n\n## Consequences\n\n%s\n", words(40), words(80) > file
   close(file)
@@ -33,6 +57,8 @@ BEGIN {
   split("ba de fi go ku la me ni po ru sa te vi wo xu ya ze ha jo ki", syllable)
   for (n = 1; n <= count; n++) {
     if (kind == "decisions") decision(n)
-    else print "{\"operation\": \"tasks.add\", \"params\": {" task(n) "}}"
+    else if (kind == "backlog") backlog_task(n)
+    else call("tasks.add", task(n))
   }
+  for (n = 1; kind == "tasks" && n <= done * count; n++) history(n)
 }

@@ -43,7 +43,11 @@ impl Live {
                     .set_message(under_way(&working).text().to_owned());
             }
             _ if self.is_quiet => return,
-            Happening::Opened { run, remote, agents } => opening(run, remote, agents),
+            Happening::Opened {
+                run,
+                remote,
+                agents,
+            } => opening(run, remote, agents),
             Happening::Began(Working {
                 task,
                 title,
@@ -77,10 +81,20 @@ impl Drop for Live {
 
 /// With each agent's command, since anybody who writes to the store can register one.
 fn opening(run: &Opened, remote: Option<&str>, agents: &[Agent]) -> Lines {
-    let through = remote.map(|remote| format!(", through the remote {remote}")).unwrap_or_default();
+    let through = remote
+        .map(|remote| format!(", through the remote {remote}"))
+        .unwrap_or_default();
     let tasks = counted(run.open, "open task");
-    let mut lines = Lines::one(format!("Running {} \"{}\": {tasks} into {}{through}", run.epic_id, run.title, run.branch));
-    lines.table("  ", agents.iter().map(|agent| [format!("{}:", agent.name), clipped(&agent.command, 200)]));
+    let mut lines = Lines::one(format!(
+        "Running {} \"{}\": {tasks} into {}{through}",
+        run.epic_id, run.title, run.branch
+    ));
+    lines.table(
+        "  ",
+        agents
+            .iter()
+            .map(|agent| [format!("{}:", agent.name), clipped(&agent.command, 200)]),
+    );
     lines
 }
 

@@ -110,10 +110,10 @@ fn a_title_stays_text_in_a_graph() {
             .succeeds()
     };
     graph("mermaid")
-        .says("T002[\"T002 A -- X b\"]:::critical")
+        .says(r#"T002["T002 A#34;#93; --#62; X#91;#34;#60;b#62;#92;"]:::critical"#)
         .says("T002 --> T003");
     graph("dot")
-        .says("T002 [label=\"T002 A -- X b\", penwidth=3];")
+        .says(r#"T002 [label="T002 A\"] --> X[\"<b>\\", penwidth=3];"#)
         .says("T002 -> T003;");
 }
 

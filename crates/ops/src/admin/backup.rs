@@ -1,6 +1,5 @@
 //! A backup: one SQLite file, whichever engine holds the store.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use cleo_store::Store;

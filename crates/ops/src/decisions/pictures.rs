@@ -186,13 +186,13 @@ fn escaped(text: &str, special: &str, escape: impl Fn(char) -> String) -> String
         .collect()
 }
 
-fn for_mermaid(text: &str) -> String {
+pub(crate) fn for_mermaid(text: &str) -> String {
     escaped(text, "\"#&<>`%;[]{}|\\$", |sign| {
         format!("#{};", sign as u32)
     })
 }
 
-fn for_dot(text: &str) -> String {
+pub(crate) fn for_dot(text: &str) -> String {
     escaped(text, "\"\\", |sign| format!("\\{sign}")).replace('&', "&amp;")
 }
 

@@ -6,6 +6,7 @@ use cleo_model::task::Task;
 
 use super::work::OpenWork;
 use crate::decisions::pictures::GraphFormat::{self, Dot, Mermaid};
+use crate::decisions::pictures::{for_dot, for_mermaid};
 use crate::prelude::*;
 
 pub(super) fn draw(work: &OpenWork, format: GraphFormat) -> String {
@@ -13,7 +14,11 @@ pub(super) fn draw(work: &OpenWork, format: GraphFormat) -> String {
     let critical: HashSet<_> = path.iter().map(|task| task.id).collect();
 
     let node = |task: &Task| {
-        let (id, label) = (task.id, label(task));
+        let (id, name) = (task.id, format!("{} {}", task.id, clipped(&task.title, 60)));
+        let label = match format {
+            Mermaid => for_mermaid(&name),
+            Dot => for_dot(&name),
+        };
         match (format, critical.contains(&id)) {
             (Mermaid, true) => format!("  {id}[\"{label}\"]:::critical"),
             (Mermaid, false) => format!("  {id}[\"{label}\"]"),
@@ -45,11 +50,4 @@ pub(super) fn draw(work: &OpenWork, format: GraphFormat) -> String {
     lines.extend(work.tasks.iter().filter_map(part));
     lines.push(foot.to_owned());
     lines.join("\n")
-}
-
-/// Without the signs that mean something in either language.
-fn label(task: &Task) -> String {
-    let is_plain = |sign: char| sign.is_alphanumeric() || ".,:-_/()'?!+=".contains(sign);
-    let title = task.title.replace(|sign| !is_plain(sign), " ");
-    format!("{} {}", task.id, clipped(&title, 60))
 }

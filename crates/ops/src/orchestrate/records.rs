@@ -1,13 +1,12 @@
 //! What a prompt quotes from the store.
 
-use cleo_model::manifest::agent_type;
 use cleo_model::run::Outcome;
 use cleo_model::task::Task;
 
 use super::layout::Part;
 use crate::memory::applying::{self, Applicable};
 use crate::prelude::*;
-use crate::tasks::{ground, hierarchy};
+use crate::tasks::{checks, ground};
 
 const MOST_TRIES: usize = 3;
 
@@ -51,9 +50,7 @@ fn failures(db: &Reader, task: &Task) -> Result<Vec<String>> {
 }
 
 fn acceptance(db: &Reader, task: &Task) -> Result<Vec<String>> {
-    let policy = db.policy()?;
-    let required = policy.required_checks().filter(|_| task.needs_proof());
-    let checks = required.chain(task.checks.iter().cloned());
+    let checks = checks::required(db, task)?.into_iter();
     let checks = checks.map(|check| format!("Check {}", check.argument()));
     Ok(task.acceptance.iter().cloned().chain(checks).collect())
 }
@@ -84,24 +81,14 @@ pub(super) fn background(db: &Reader, task: &Task) -> Result<Vec<Part>> {
         listed("Memories", lines(applying.others), &memories),
         listed("Decided so far", decided, &format!("cleo journal {id}")),
         listed("Notes, newest first", notes, &format!("cleo show {id}")),
-        listed("Findings", findings(db, task)?, "cleo research list"),
+        listed(
+            "Findings",
+            ground::findings_for(db, task)?,
+            "cleo research list",
+        ),
     ];
     parts.extend(lists.into_iter().flatten());
     Ok(parts)
-}
-
-/// Of the research of the epics above it.
-fn findings(db: &Reader, task: &Task) -> Result<Vec<String>> {
-    let mut entries = Vec::new();
-    for above in hierarchy::lineage(db, task)?.iter().skip(1) {
-        entries.extend(db.manifest_of_epic(above.id)?);
-    }
-    entries.retain(|entry| entry.agent_type == agent_type::RESEARCH && !entry.from_draft);
-    let findings = entries.iter().flat_map(|entry| {
-        let findings = entry.findings.iter();
-        findings.map(|finding| format!("{}: {finding}", entry.id))
-    });
-    Ok(findings.collect())
 }
 
 /// None without items.

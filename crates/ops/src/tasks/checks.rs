@@ -12,7 +12,7 @@ use crate::prelude::*;
 use crate::system::process::Job;
 
 /// The task's own, and for a governed task the policy's, which win over a namesake.
-pub(super) fn required(db: &Reader, task: &Task) -> Result<Vec<Check>> {
+pub(crate) fn required(db: &Reader, task: &Task) -> Result<Vec<Check>> {
     let mut checks: Vec<_> = if task.needs_proof() {
         db.policy()?.required_checks().collect()
     } else {

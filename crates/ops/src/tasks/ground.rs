@@ -64,6 +64,23 @@ pub(crate) fn specs_of(db: &Reader, task: &Task) -> Result<Vec<Spec>> {
     Ok(specs)
 }
 
+/// Of the research of the epics above it.
+pub(crate) fn findings_for(db: &Reader, task: &Task) -> Result<Vec<String>> {
+    let mut entries = Vec::new();
+    for epic in hierarchy::lineage(db, task)?
+        .iter()
+        .filter(|card| card.kind == TaskType::Epic)
+    {
+        entries.extend(db.manifest_of_epic(epic.id)?);
+    }
+    entries.retain(|entry| entry.agent_type == agent_type::RESEARCH && !entry.from_draft);
+    let findings = entries.iter().flat_map(|entry| {
+        let findings = entry.findings.iter();
+        findings.map(|finding| format!("{}: {finding}", entry.id))
+    });
+    Ok(findings.collect())
+}
+
 /// The standing rules, then what else applies, each group with a count of what did not fit.
 fn remembered(db: &Reader, task: &Task) -> Result<Vec<String>> {
     let applying = applying::to_task(db, task)?;
@@ -94,24 +111,7 @@ pub(super) fn build(cx: &Mutation, task: &Task) -> Result<Grounding> {
         .map(|entry| format!("{}: {}", entry.decision_type, clipped(&entry.summary, 300)))
         .collect();
 
-    for epic in hierarchy::lineage(cx.db, task)?
-        .iter()
-        .filter(|card| card.kind == TaskType::Epic)
-    {
-        for entry in cx
-            .db
-            .manifest_of_epic(epic.id)?
-            .iter()
-            .filter(|entry| entry.agent_type == agent_type::RESEARCH && !entry.from_draft)
-        {
-            memories.extend(
-                entry
-                    .findings
-                    .iter()
-                    .map(|finding| format!("{}: {finding}", entry.id)),
-            );
-        }
-    }
+    memories.extend(findings_for(cx.db, task)?);
     memories.truncate(MOST_MEMORIES);
     let memories = [remembered(cx.db, task)?, memories].concat();
 

@@ -5,7 +5,7 @@ pub mod add;
 pub mod approve;
 pub mod blockers;
 pub(crate) mod board;
-mod checks;
+pub(crate) mod checks;
 pub mod claim;
 mod conditions;
 pub(crate) mod cycles;

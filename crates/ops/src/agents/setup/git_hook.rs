@@ -1,6 +1,5 @@
 //! The pre-commit hook, beside whatever hook the repository has.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use cleo_formats::agents::{Block, Comments, Part, Place};

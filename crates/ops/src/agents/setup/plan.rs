@@ -14,6 +14,7 @@ use super::originals::Originals;
 use super::steps::{self, Step};
 use super::target::Piece;
 use crate::prelude::*;
+use crate::system::platform::is_executable;
 
 #[derive(Default)]
 pub(super) struct Plan {
@@ -55,7 +56,7 @@ impl Plan {
         let draft = self.draft(piece)?;
         let was_there = piece.part.taken_from(&draft.new)? != draft.new;
         let new = piece.part.added_to(&draft.new)?;
-        let can_run = !piece.is_program || git_hook::is_executable(&piece.file);
+        let can_run = !piece.is_program || is_executable(&piece.file);
 
         let state = match (was_there, new == draft.new && can_run) {
             (true, true) => return Ok(State::Current),
