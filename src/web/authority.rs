@@ -27,6 +27,13 @@ impl Authority {
         }
     }
 
+    pub fn key(&self) -> Option<&PathBuf> {
+        match self {
+            Self::ReadOnly(_) => None,
+            Self::Person { key } => key.as_ref(),
+        }
+    }
+
     pub fn why_read_only(&self) -> Option<&str> {
         match self {
             Self::ReadOnly(why) => Some(why),

@@ -35,8 +35,8 @@ pub struct Frame<'a> {
 }
 
 pub struct Live<'a> {
-    /// The journal's head when the page was made.
-    pub head: String,
+    /// The journal's head when the page was made. None if it cannot be fetched again.
+    pub head: Option<String>,
     pub waiting: usize,
     pub why_read_only: Option<&'a str>,
 }
@@ -72,7 +72,7 @@ pub fn document(frame: &Frame, view: &View) -> Markup {
                         span.badge title={ "The desk cannot decide: " (why) } { "read-only" }
                     }
                 }
-                main #main tabindex="-1" data-head=[live.map(|live| &live.head)] data-held[view.is_held] {
+                main #main tabindex="-1" data-head=[live.and_then(|live| live.head.as_ref())] data-held[view.is_held] {
                     (view.body)
                 }
                 @if site.is_desk() {
@@ -109,7 +109,7 @@ pub fn failure(error: &Error) -> View {
     let body = html! {
         (parts::heading(title, html! {}))
         (parts::problem(error))
-        p { a.button href="/" { "Back to the inbox" } }
+        p { a.button href="/" { "Go to the inbox" } }
     };
     View {
         title: title.into(),

@@ -18,8 +18,15 @@ pub fn markdown_linking(
 ) -> Markup {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    let parser = Parser::new_ext(text, options);
+
+    // A link's definition is otherwise shown nowhere, which makes it a place to hide words.
+    let definitions = parser.reference_definitions().iter();
+    let mut definitions: Vec<_> = definitions.map(|(_, it)| it.span.clone()).collect();
+    definitions.sort_by_key(|span| span.start);
+
     let mut raw = String::new();
-    pulldown_cmark::html::push_html(&mut raw, Parser::new_ext(text, options).map(visible));
+    pulldown_cmark::html::push_html(&mut raw, parser.map(visible));
 
     let clean = ammonia::Builder::default()
         .url_relative(UrlRelative::Custom(Box::new(Resolver(resolve))))
@@ -27,7 +34,14 @@ pub fn markdown_linking(
         .set_tag_attribute_value("table", "tabindex", "0")
         .clean(&raw)
         .to_string();
-    html! { div.prose { (PreEscaped(clean)) } }
+    html! {
+        div.prose {
+            (PreEscaped(clean))
+            @if !definitions.is_empty() {
+                p { samp { @for span in definitions { (text.get(span).unwrap_or_default()) "\n" } } }
+            }
+        }
+    }
 }
 
 struct Resolver<F>(F);

@@ -17,4 +17,4 @@ mod visit;
 
 pub use authority::Authority;
 pub use server::Server;
-use server::{Routes, page};
+use server::{Routes, form, page};

@@ -113,6 +113,22 @@ pub fn command(line: &str) -> Markup {
     html! { code.command { (line) } }
 }
 
+/// A unified diff.
+pub fn diff(hunks: &str) -> Markup {
+    html! {
+        div.diff {
+            @for line in hunks.lines() {
+                @match line.chars().next() {
+                    Some('+') => ins { (line) },
+                    Some('-') => del { (line) },
+                    Some('@') => i { (line) },
+                    _ => span { (line) },
+                }
+            }
+        }
+    }
+}
+
 /// Text whose lines and spaces count.
 pub fn verbatim(text: impl Render) -> Markup {
     html! { pre tabindex="0" { (text) } }

@@ -4,10 +4,11 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, RawPathParams, State};
 use axum::http::{StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Response};
-use axum::routing::{MethodRouter, get};
+use axum::routing::{MethodRouter, get, post};
 use axum::{Router, middleware};
 use cleo_model::{Code, Error, Result};
 use cleo_ops::admin::{inbox, journal, status};
@@ -34,7 +35,7 @@ pub struct Desk {
     start: PathBuf,
     caller: Caller,
     project: String,
-    pub authority: Authority,
+    authority: Authority,
 }
 
 pub struct Server {
@@ -115,11 +116,33 @@ pub fn page(render: fn(&Visit) -> Result<View>) -> MethodRouter<Arc<Desk>> {
             let id = path.iter().next().map(|(_, id)| id.to_owned());
             desk.blocking(move |desk, cleo| {
                 let query = Fields::parse(uri.query().unwrap_or_default().as_bytes());
-                let visit = Visit::at(cleo, id, query);
-                desk.show(&visit, render)
+                let mut visit = Visit::at(cleo, id, query);
+                visit.authority = Some(&desk.authority);
+
+                // Read first, so that a change while the page is made is not missed.
+                let head = journal_head(&visit).unwrap_or_default();
+                desk.show(&visit, Some(head), render(&visit))
             })
         },
     )
+}
+
+/// The target of a form, and the only kind of route that may write. A read-only desk runs none.
+pub fn form(submit: fn(&Visit) -> Result<View>) -> MethodRouter<Arc<Desk>> {
+    post(move |State(desk): State<Arc<Desk>>, body: Bytes| {
+        desk.blocking(move |desk, cleo| {
+            let mut visit = Visit::at(cleo, None, Fields::parse(&body));
+            visit.authority = Some(&desk.authority);
+
+            let view = match desk.authority.why_read_only() {
+                Some(why) => Err(Code::HandoffRequired
+                    .because(format!("this desk is read-only: {why}"))
+                    .fix("a person starts `cleo web` at a terminal")),
+                None => submit(&visit),
+            };
+            desk.show(&visit, None, view)
+        })
+    })
 }
 
 /// Pages poll this, and fetch themselves again when it changes.
@@ -149,7 +172,7 @@ fn journal_head(visit: &Visit) -> Result<String> {
 }
 
 impl Desk {
-    pub async fn blocking(
+    async fn blocking(
         self: Arc<Self>,
         respond: impl FnOnce(&Self, &Cleo) -> Response + Send + 'static,
     ) -> Response {
@@ -158,10 +181,8 @@ impl Desk {
         response.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
     }
 
-    pub fn show(&self, visit: &Visit, render: impl FnOnce(&Visit) -> Result<View>) -> Response {
-        // Read first, so that a change while the page is made is not missed.
-        let head = journal_head(visit).unwrap_or_default();
-        let (status, view) = match render(visit) {
+    fn show(&self, visit: &Visit, head: Option<String>, view: Result<View>) -> Response {
+        let (status, view) = match view {
             Ok(view) => (StatusCode::OK, view),
             Err(error) => (status_of(&error), layout::failure(&error)),
         };

@@ -6,6 +6,7 @@ use cleo_model::{Code, Error, Result};
 use cleo_ops::calling::{AnyOperation, Call, Cleo, Kind, Operation, Page};
 use maud::{Markup, html};
 
+use super::authority::Authority;
 use super::gate::TOKEN_FIELD;
 use super::site::Site;
 
@@ -21,6 +22,14 @@ impl Fields {
         Self(form_urlencoded::parse(encoded).into_owned().collect())
     }
 
+    pub fn of<const N: usize>(fields: [(&str, &str); N]) -> Self {
+        Self(
+            fields
+                .map(|(name, value)| (name.into(), value.into()))
+                .into(),
+        )
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         let fields = self.0.iter();
         fields.map(|(name, value)| (name.as_str(), value.as_str()))
@@ -30,6 +39,14 @@ impl Fields {
         let named = self.iter().filter(move |field| field.0 == name);
         named.map(|(_, value)| value)
     }
+
+    /// A field that was left blank is absent.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        let value = self.iter().find(|field| field.0 == name);
+        value
+            .map(|field| field.1.trim())
+            .filter(|value| !value.is_empty())
+    }
 }
 
 pub struct Visit<'a> {
@@ -37,6 +54,8 @@ pub struct Visit<'a> {
     pub site: Site,
     id: Option<String>,
     pub fields: Fields,
+    /// None in a published site.
+    pub authority: Option<&'a Authority>,
 }
 
 impl<'a> Visit<'a> {
@@ -46,6 +65,7 @@ impl<'a> Visit<'a> {
             site,
             id: None,
             fields: Fields::default(),
+            authority: None,
         }
     }
 
@@ -55,6 +75,7 @@ impl<'a> Visit<'a> {
             site: Site::Desk,
             id,
             fields,
+            authority: None,
         }
     }
 
@@ -75,10 +96,8 @@ impl<'a> Visit<'a> {
         self.id.as_deref().unwrap_or_default().parse()
     }
 
-    /// A field that was left blank is absent.
     pub fn text(&self, name: &str) -> Option<&str> {
-        let value = self.fields.all(name).next();
-        value.map(str::trim).filter(|value| !value.is_empty())
+        self.fields.text(name)
     }
 
     pub fn parsed<T: FromStr<Err = Error>>(&self, name: &str) -> Result<Option<T>> {
@@ -102,6 +121,10 @@ impl<'a> Visit<'a> {
 
     /// Links to the neighbouring pages of a list that was asked for with [`PAGE_ROWS`] and [`Self::offset`].
     pub fn pager<T>(&self, page: &Page<T>) -> Markup {
+        self.pager_by(PAGE_ROWS, page)
+    }
+
+    pub fn pager_by<T>(&self, rows: u32, page: &Page<T>) -> Markup {
         let offset = self.offset() as usize;
         let href = |offset: usize| self.href_with("offset", &offset.to_string());
         html! {
@@ -111,7 +134,7 @@ impl<'a> Visit<'a> {
                         span { (offset + 1) "–" (offset + page.items.len()) " of " (page.total) }
                     }
                     @if offset > 0 {
-                        @let previous = offset.min(page.total).saturating_sub(PAGE_ROWS as usize);
+                        @let previous = offset.min(page.total).saturating_sub(rows as usize);
                         a.button rel="prev" href=(href(previous)) { "Previous" }
                     }
                     @if let Some(next) = page.next_offset {

@@ -54,6 +54,7 @@ mod sync;
 mod tasks;
 mod upkeep;
 mod web;
+mod web_browser;
 mod web_pages;
 mod why;
 mod world;

@@ -5,6 +5,7 @@ pub mod agents;
 pub mod approval;
 pub mod calling;
 pub mod decisions;
+mod diff;
 pub mod guard;
 pub mod interchange;
 pub mod learning;

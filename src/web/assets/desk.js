@@ -64,17 +64,15 @@ async function follow() {
   const fresh = new DOMParser().parseFromString(await page.text(), "text/html");
   const freshMain = fresh.querySelector("main");
   document.querySelector("#waiting").replaceWith(fresh.querySelector("#waiting"));
+  main.dataset.head = freshMain.dataset.head;
 
   const timeless = (html) => html.replace(/(<time[^>]*>)[^<]*/g, "$1");
-  if (timeless(freshMain.innerHTML) === timeless(shown)) {
-    main.dataset.head = freshMain.dataset.head;
-  } else if (main.hasAttribute("data-held") || isInUse()) {
+  if (timeless(freshMain.innerHTML) === timeless(shown)) return;
+  if (main.hasAttribute("data-held") || isInUse()) {
     say("This has changed since you opened it.", true);
-    main.dataset.head = freshMain.dataset.head;
   } else {
     swap(freshMain);
     say("");
-    main.dataset.head = freshMain.dataset.head;
   }
 }
 

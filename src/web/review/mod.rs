@@ -1,15 +1,26 @@
 //! The pages on which a person judges and decides.
 
-use maud::html;
+mod confirm;
+pub mod decision;
+mod deed;
+mod inbox;
+pub mod log;
+mod offer;
+mod reconcile;
+mod ruling;
+pub mod votes;
+mod work;
 
-use super::layout::View;
-use super::site::Section;
-use super::{Routes, page, parts};
+use super::{Routes, form, page};
 
 pub fn routes() -> Routes {
-    let inbox = page(|_| {
-        let body = parts::heading("Inbox", html! {});
-        Ok(View::new(Section::Inbox, "Inbox", body))
-    });
-    Routes::new().route("/", inbox)
+    Routes::new()
+        .route("/", page(inbox::page))
+        .route("/decisions", page(log::page))
+        .route("/decisions/{id}", page(decision::page))
+        .route("/reconcile/{id}", page(reconcile::page))
+        .route("/approve/{id}", page(work::page))
+        .route("/confirm", page(confirm::page))
+        .route("/act", form(confirm::submit))
+        .route("/dismiss", form(inbox::dismiss))
 }

@@ -72,6 +72,17 @@ impl Desk {
         self.get(path).is(200)
     }
 
+    /// As one of the desk's own forms would.
+    pub fn post(&self, path: &str, form: &str) -> Response {
+        let origin = format!("http://{}", self.host);
+        let headers = [
+            ("Host", &*self.host),
+            ("Cookie", &self.cookie),
+            ("Origin", &origin),
+        ];
+        self.send(&format!("POST {path}"), &headers, form)
+    }
+
     /// With no header but these and the length.
     pub fn send(&self, method_and_path: &str, headers: &[(&str, &str)], body: &str) -> Response {
         let mut request = format!("{method_and_path} HTTP/1.0\r\n");
@@ -104,6 +115,27 @@ impl Drop for Desk {
 }
 
 impl Response {
+    /// What the form that carries out an act would send.
+    #[track_caller]
+    pub fn form(&self) -> String {
+        let (_, form) = self
+            .body
+            .split_once("action=\"/act\"")
+            .unwrap_or_else(|| panic!("no form: {}", self.body));
+        let mut fields = form_urlencoded::Serializer::new(String::new());
+        for input in form
+            .split("</form>")
+            .next()
+            .unwrap()
+            .split(" name=")
+            .skip(1)
+        {
+            let quoted: Vec<_> = input.split('"').collect();
+            fields.append_pair(quoted[1], &quoted[3].replace("&quot;", "\""));
+        }
+        fields.finish()
+    }
+
     #[track_caller]
     pub fn header(&self, name: &str) -> &str {
         let mut lines = self.headers.lines();

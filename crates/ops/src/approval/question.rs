@@ -15,6 +15,8 @@ pub enum Answer {
     SignWith(PathBuf),
     /// With the reason, as the end of a sentence: "there is no terminal".
     No(String),
+    /// The call fails with this, and leaves no request: the person is there, and can try again.
+    Void(Error),
 }
 
 /// A front end's way to reach a person. It is called with the store unlocked.
@@ -68,6 +70,7 @@ impl Question {
     pub(crate) fn put_to(&self, person: &dyn Person) -> Result<Result<Consent, String>> {
         let (channel, signature) = match person.answer(self) {
             Answer::No(why_not) => return Ok(Err(why_not)),
+            Answer::Void(error) => return Err(error),
             Answer::Confirmed(channel) => match self.objection_to(channel) {
                 Some(objection) => return Ok(Err(objection)),
                 None => (channel, None),
@@ -90,7 +93,8 @@ impl Question {
         }))
     }
 
-    pub(super) fn digest(&self) -> String {
+    /// Of all that an answer covers.
+    pub fn digest(&self) -> String {
         let act = &self.act;
         digest::of_json(&(
             act.action,

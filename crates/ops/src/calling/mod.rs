@@ -2,6 +2,7 @@
 
 mod batch;
 mod context;
+mod foresee;
 mod old_ids;
 mod operation;
 mod page;

@@ -4,6 +4,7 @@ pub mod accept;
 pub(crate) mod cascade;
 pub mod chains;
 mod disagreement;
+pub mod dossier;
 pub mod draft;
 pub mod end;
 pub(crate) mod governing;
@@ -22,6 +23,7 @@ pub mod view;
 
 pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] = &[
     read::OPERATIONS,
+    dossier::OPERATIONS,
     propose::OPERATIONS,
     draft::OPERATIONS,
     accept::OPERATIONS,

@@ -5,6 +5,7 @@ pub mod add;
 pub mod approve;
 pub mod blockers;
 pub(crate) mod board;
+pub mod change;
 pub(crate) mod checks;
 pub mod claim;
 mod conditions;
@@ -38,6 +39,7 @@ pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] = &[
     ground::OPERATIONS,
     verify::OPERATIONS,
     approve::OPERATIONS,
+    change::OPERATIONS,
     abort::OPERATIONS,
     ledger::OPERATIONS,
 ];

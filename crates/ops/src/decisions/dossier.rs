@@ -1,0 +1,97 @@
+//! All that a person needs to judge a decision, in one answer.
+
+use cleo_model::decision::{Decision, DecisionStatus};
+use cleo_model::manifest::ManifestEntry;
+
+use super::read::{self, DecisionDetail, Show};
+use super::reconcile::FlaggedItem;
+use super::{cascade, propose};
+use crate::diff;
+use crate::memory::precedent;
+use crate::prelude::*;
+
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&DOSSIER];
+
+pub const DOSSIER: Operation<Show, Dossier> =
+    Operation::query("pipeline.decision.dossier", Tier::Rare, dossier)
+        .help("A decision with its research, its conflicts, and a diff against what it replaces")
+        .example(r#"{"decisionId":"ADR-001"}"#);
+
+const ITEMS_LISTED: u32 = 100;
+
+results! {
+    pub struct Dossier {
+        #[serde(flatten)]
+        pub detail: DecisionDetail,
+        pub research: Vec<ManifestEntry>,
+        /// What is amiss with its consensus, until a person has ruled.
+        pub doubts: Vec<String>,
+        /// The decisions that it seems to repeat or contradict, until a person has ruled.
+        pub conflicts: Vec<Conflict>,
+        pub replaces: Vec<Replaced>,
+        /// What would be flagged if it ended.
+        pub resting: Page<FlaggedItem>,
+    }
+
+    pub struct Conflict {
+        pub id: DecisionId,
+        pub warning: String,
+    }
+
+    pub struct Replaced {
+        pub id: DecisionId,
+        pub title: String,
+        /// From its text to this decision's, unified.
+        pub diff: String,
+        /// What its replacement will pause. Empty once it has ended.
+        pub resting: Page<FlaggedItem>,
+    }
+}
+
+fn dossier(cx: &Query, args: Show) -> Result<Dossier> {
+    let decision = cx.db.decision(args.decision_id)?;
+    let detail = cx.ask(&read::SHOW, args.clone())?;
+    let replaced = &detail.decision.supersedes;
+
+    let (mut doubts, mut conflicts) = (Vec::new(), Vec::new());
+    if decision.status == DecisionStatus::Proposed || decision.awaits_ratifying() {
+        doubts.extend(detail.consensus.iter().flat_map(propose::doubts_about));
+        let precedents = precedent::of(cx.db, &decision, replaced)?;
+        conflicts.extend(precedents.iter().map(|precedent| Conflict {
+            id: precedent.decision.id,
+            warning: precedent.to_string(),
+        }));
+    }
+
+    let mut replaces = Vec::new();
+    for old in cx.db.decisions_among(replaced)? {
+        replaces.push(Replaced {
+            diff: diff::unified(&old.content, &decision.content),
+            resting: resting_on(cx.db, &old)?,
+            id: old.id,
+            title: old.title,
+        });
+    }
+    Ok(Dossier {
+        research: cx.ask(&read::EVIDENCE, args)?.research,
+        resting: resting_on(cx.db, &decision)?,
+        detail,
+        doubts,
+        conflicts,
+        replaces,
+    })
+}
+
+fn resting_on(db: &Reader, decision: &Decision) -> Result<Page<FlaggedItem>> {
+    let items = match decision.status {
+        DecisionStatus::Accepted => cascade::resting_on(db, decision)?,
+        _ => Vec::new(),
+    };
+    let items = items.into_iter().map(|item| FlaggedItem {
+        id: item.id,
+        kind: item.kind,
+        status: item.status,
+        title: item.title,
+    });
+    Ok(Page::cut(items.collect(), Window::first(ITEMS_LISTED)))
+}

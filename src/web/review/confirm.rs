@@ -1,0 +1,93 @@
+//! The last look at an act, in the words that a terminal would show, and carrying it out.
+
+use cleo_model::Result;
+use cleo_ops::calling::{Call, Page, window};
+use maud::{Markup, html};
+
+use super::offer::{Click, Offer};
+use super::{deed, inbox};
+use crate::web::layout::View;
+use crate::web::markdown::markdown;
+use crate::web::parts::{self, Tone};
+use crate::web::site::{Place, Section};
+use crate::web::visit::Visit;
+
+const PAGE_LINES: u32 = 1_000;
+
+/// Before each line of a record's own text, in a preview.
+const QUOTE: &str = "  │ ";
+
+pub fn page(visit: &Visit) -> Result<View> {
+    let offer = Offer::of(visit, visit.fields.clone(), &mut |_| Ok(()))?;
+    let act = &offer.question.act;
+    let lines = act.preview.iter().map(String::as_str).collect();
+    let lines = Page::cut(lines, window(Some(PAGE_LINES), Some(visit.offset()))?);
+
+    let body = html! {
+        (parts::heading(&act.headline, "Nothing has changed yet. Read what this does, then confirm it."))
+        section.card.narrow aria-label="What this does" {
+            (preview(&lines.items))
+            (visit.pager_by(PAGE_LINES, &lines))
+        }
+        section.card.narrow.ruling aria-label="Confirm" {
+            (offer.button(visit))
+            p { (visit.site.link(subject(visit), "Leave it as it is")) }
+        }
+    };
+    Ok(View {
+        is_held: true,
+        ..View::new(Section::Inbox, &act.headline, body)
+    })
+}
+
+fn subject(visit: &Visit) -> Place {
+    let named = visit.text("id").and_then(Place::named);
+    named.unwrap_or(Section::Decisions.into())
+}
+
+/// Quoted lines are markdown, indented ones are columns, and the others are sentences.
+fn preview(lines: &[&str]) -> Markup {
+    let shape = |line: &str| (line.starts_with(QUOTE), line.starts_with(' '));
+    let unindented = |block: &[&str], indent: &str| {
+        let lines = block.iter().map(|line| &line[indent.len()..]);
+        lines.collect::<Vec<_>>().join("\n")
+    };
+    html! {
+        @for block in lines.chunk_by(|one, next| shape(one) == shape(next)) {
+            @match shape(block[0]) {
+                (true, _) => div.card { (markdown(&unindented(block, QUOTE))) },
+                (_, true) => (parts::verbatim(unindented(block, " "))),
+                _ => @for line in block.iter().filter(|line| !line.is_empty()) { p { (line) } },
+            }
+        }
+    }
+}
+
+pub fn submit(visit: &Visit) -> Result<View> {
+    let click = Click::of(visit);
+    let call = Call {
+        dry_run: false,
+        person: &click,
+    };
+    let reply = deed::read(visit, &visit.fields)?.perform(visit.cleo, call);
+    reply.outcome?;
+
+    let answered = click.answered.take();
+    let title = answered
+        .as_ref()
+        .map_or("Nothing was left to do", |_| "Done");
+    let body = html! {
+        (parts::heading(title, ""))
+        @if let Some(headline) = answered {
+            (parts::notice(Tone::Good, html! {
+                p { strong { (headline) } }
+                p { "It is on record. " (visit.site.link(subject(visit), "See how it stands now")) }
+            }))
+        }
+        @for warning in &reply.warnings {
+            (parts::notice(Tone::Waiting, parts::sentence(warning)))
+        }
+        (inbox::up_next(visit).unwrap_or_else(|error| parts::problem(&error)))
+    };
+    Ok(View::new(Section::Inbox, title, body))
+}

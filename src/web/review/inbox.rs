@@ -1,0 +1,133 @@
+//! The first page: all that waits for a person.
+
+use cleo_model::Result;
+use cleo_model::approval::Action;
+use cleo_ops::admin::inbox::{DISMISS, Dismiss, INBOX, Inbox, Waiting};
+use cleo_ops::calling::{Call, Page};
+use cleo_ops::tasks::read::SHOW;
+use cleo_ops::tasks::view::OfTask;
+use maud::{Markup, html};
+
+use super::offer::verb;
+use crate::web::authority::Authority;
+use crate::web::layout::View;
+use crate::web::parts::{self, Tone};
+use crate::web::site::{Place, Section};
+use crate::web::visit::Visit;
+
+/// Fewer than in other lists, since git is asked about each task's evidence.
+const ROWS: u32 = 20;
+const ROWS_UP_NEXT: u32 = 3;
+
+pub fn page(visit: &Visit) -> Result<View> {
+    let waiting = waiting(visit, ROWS, visit.offset())?;
+    let body = html! {
+        (parts::heading("Inbox", "What only a person can settle. Paused work comes first."))
+        (list(visit, &waiting))
+        (visit.pager_by(ROWS, &waiting))
+    };
+    Ok(View::new(Section::Inbox, "Inbox", body))
+}
+
+/// The top of the inbox, for after an act.
+pub fn up_next(visit: &Visit) -> Result<Markup> {
+    let waiting = waiting(visit, ROWS_UP_NEXT, 0)?;
+    Ok(html! {
+        @if waiting.total > 0 { h2 { "Up next" } }
+        (list(visit, &waiting))
+        @if waiting.next_offset.is_some() {
+            p { (visit.site.link(Section::Inbox, format!("All {} in the inbox", waiting.total))) }
+        }
+    })
+}
+
+pub fn dismiss(visit: &Visit) -> Result<View> {
+    let id = visit.text("id").unwrap_or_default().to_owned();
+    let reply = visit.cleo.run(&DISMISS, Dismiss { id }, Call::default());
+    reply.outcome?;
+
+    let body = html! {
+        (parts::heading("Dismissed", "The request is withdrawn. Nothing was approved."))
+        (up_next(visit)?)
+    };
+    Ok(View::new(Section::Inbox, "Dismissed", body))
+}
+
+fn waiting(visit: &Visit, limit: u32, offset: u32) -> Result<Page<Waiting>> {
+    let (limit, offset) = (Some(limit), Some(offset));
+    visit.ask(&INBOX, Inbox { limit, offset })
+}
+
+fn list(visit: &Visit, waiting: &Page<Waiting>) -> Markup {
+    html! {
+        @if waiting.total == 0 {
+            (parts::empty(
+                "Nothing waits for you",
+                "Proposals, verified work and work paused by a changed decision arrive here by themselves. `cleo adr new TITLE` begins a proposal.",
+            ))
+        } @else {
+            ul.inbox { @for item in &waiting.items { (row(visit, item)) } }
+        }
+    }
+}
+
+/// Where the item is judged. None for a request that a command settles.
+fn review_href(visit: &Visit, item: &Waiting) -> Option<String> {
+    match (item.action, item.id.as_str()) {
+        (Action::Reconcile, id) => Some(format!("/reconcile/{id}")),
+        (Action::ApproveTask, id) => Some(format!("/approve/{id}")),
+        (Action::Ratify, "all") => Some("/confirm?act=ratify&id=all".into()),
+        (Action::Accept | Action::Ratify, id) => visit.site.href(Place::named(id)?),
+        _ => None,
+    }
+}
+
+fn staleness(visit: &Visit, item: &Waiting) -> Option<String> {
+    let is_work = item.action == Action::ApproveTask;
+    let task_id = item.id.parse().ok().filter(|_| is_work)?;
+    visit.ask(&SHOW, OfTask { task_id }).ok()?.stale
+}
+
+fn row(visit: &Visit, item: &Waiting) -> Markup {
+    let review = review_href(visit, item);
+    let record = Place::named(&item.id);
+    let tone = match item.action {
+        Action::Reconcile => Tone::Bad,
+        Action::Accept => Tone::Waiting,
+        Action::ApproveTask => Tone::Busy,
+        _ => Tone::Plain,
+    };
+    let subject = html! {
+        @if record.is_some() && !item.title.contains(&item.id) { span.id { (item.id) } " " }
+        (item.title)
+    };
+
+    html! {
+        li {
+            (parts::badge(tone, verb(item.action)))
+            div.tight {
+                div.subject {
+                    @match review.clone().or_else(|| visit.site.href(record?)) {
+                        Some(href) => a href=(href) { (subject) },
+                        None => (subject),
+                    }
+                }
+                div.meta.small {
+                    @if let Some(held) = &item.holds_up { strong { "Holds up " (held) } }
+                    span { (visit.site.when(item.since)) @if let Some(by) = &item.by { ", by " (by) } }
+                }
+                @if let Some(why) = staleness(visit, item) {
+                    p.small { (parts::badge(Tone::Bad, "stale evidence")) " " (why) }
+                }
+                @if review.is_none() { div { (parts::command(&item.command)) } }
+            }
+            @if let Some(href) = review {
+                a.button href=(href) aria-label={ "Review " (item.id) } { "Review" }
+            } @else if matches!(visit.authority, Some(Authority::Person { .. })) {
+                form method="post" action="/dismiss" {
+                    button name="id" value=(item.id) aria-label={ "Dismiss " (item.id) } { "Dismiss" }
+                }
+            }
+        }
+    }
+}

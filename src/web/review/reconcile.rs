@@ -1,0 +1,131 @@
+//! Saying what becomes of the work that rested on an ended decision.
+
+use cleo_model::approval::Action;
+use cleo_model::prose::{clipped, counted};
+use cleo_model::{DecisionId, Result};
+use cleo_ops::decisions::read::{SHOW, Show};
+use cleo_ops::decisions::reconcile::{FLAGGED, Flagged, FlaggedItem};
+use maud::{Markup, html};
+
+use super::deed::ITEM_PREFIX;
+use super::log::Log;
+use super::ruling;
+use crate::web::layout::View;
+use crate::web::parts::{self, Tone};
+use crate::web::site::{Section, Site};
+use crate::web::visit::{PAGE_ROWS, Visit};
+
+/// The value in the form, its label, its tone and what it means.
+const CHOICES: [(&str, &str, Tone, &str); 3] = [
+    (
+        "keep",
+        "Keep",
+        Tone::Good,
+        "It goes on as it is, under the successor if there is one.",
+    ),
+    (
+        "rework",
+        "Rework",
+        Tone::Waiting,
+        "A task starts over; a specification is a draft again.",
+    ),
+    (
+        "drop",
+        "Drop",
+        Tone::Bad,
+        "An open task is cancelled; a specification is retired.",
+    ),
+];
+
+pub fn page(visit: &Visit) -> Result<View> {
+    let (site, decision_id) = (visit.site, visit.id()?);
+    let detail = visit.ask(&SHOW, Show { decision_id })?;
+    let these = Flagged {
+        decision_id,
+        limit: Some(PAGE_ROWS),
+        offset: Some(visit.offset()),
+    };
+    let flagged = visit.ask(&FLAGGED, these)?;
+    let (decision, page) = (&detail.decision, &flagged.page);
+
+    let title = format!("Reconcile {decision_id}");
+    let byline = html! {
+        p {
+            (site.titled(decision_id, &decision.title)) " is " (decision.status) "."
+            @if let Some(current) = Log::of(visit)?.links(site, &detail.current).filter(|_| flagged.awaits_reconciling) {
+                " In its place: " (current)
+            }
+        }
+    };
+    let body = html! {
+        (parts::heading(&title, byline))
+        @if flagged.awaits_reconciling {
+            form.split action="/confirm" {
+                div.stack {
+                    @if page.total == 0 {
+                        (parts::empty("No task or specification is flagged", "Reconciling lets work go on in the paths that the decision governed."))
+                    } @else {
+                        ul.inbox.flagged { @for item in &page.items { (row(site, item)) } }
+                        (visit.pager(page))
+                    }
+                }
+                section.card.ruling {
+                    h2 { (counted(page.total, "flagged item")) }
+                    @if let Some(paths) = ruling::patterns(&decision.governs) { p { "It governed " (paths) } }
+                    input type="hidden" name="act" value=(Action::Reconcile);
+                    input type="hidden" name="id" value=(decision_id);
+                    @if page.total == 0 { input type="hidden" name="rest" value="keep"; } @else { (the_rest()) }
+                    @if detail.current.len() > 1 { (under(&detail.current)) }
+                    button.primary { "Continue" }
+                    p.muted.small { "You see the whole act before anything changes." }
+                }
+            }
+        } @else {
+            (parts::empty("Nothing to reconcile", "No work waits on this decision."))
+        }
+    };
+    Ok(View::new(Section::Inbox, title, body))
+}
+
+fn row(site: Site, item: &FlaggedItem) -> Markup {
+    let name = format!("{ITEM_PREFIX}{}", item.id);
+    html! {
+        li {
+            div.tight {
+                div.subject { (site.titled(item.id, &clipped(&item.title, 300))) }
+                div.meta.small { (item.kind) (parts::status(&item.status)) }
+            }
+            div.choices role="radiogroup" aria-label=(item.id) {
+                label { input type="radio" name=(name) value="" checked; " As the rest" }
+                @for (value, label, tone, _) in CHOICES {
+                    label class=(tone.class()) { input type="radio" name=(name) value=(value); " " (label) }
+                }
+            }
+        }
+    }
+}
+
+fn the_rest() -> Markup {
+    html! {
+        @for (_, label, tone, meaning) in CHOICES { p.small { (parts::badge(tone, label)) " " (meaning) } }
+        label.field {
+            "The rest, on every page"
+            select name="rest" {
+                @for (value, label, ..) in CHOICES { option value=(value) { (label) " them all" } }
+                option value="" { "Leave them flagged" }
+            }
+        }
+    }
+}
+
+fn under(successors: &[DecisionId]) -> Markup {
+    html! {
+        label.field {
+            "What is kept moves under"
+            select name="under" {
+                option value="" { "Every successor" }
+                @for id in successors { option { (id) } }
+            }
+        }
+    }
+}

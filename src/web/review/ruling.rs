@@ -1,0 +1,140 @@
+//! What a person can do with a decision, and what each choice sets off.
+
+use cleo_model::Result;
+use cleo_model::approval::Action;
+use cleo_model::decision::DecisionStatus;
+use cleo_model::prose::{clipped, counted};
+use cleo_ops::calling::Page;
+use cleo_ops::decisions::dossier::Dossier;
+use cleo_ops::decisions::reconcile::FlaggedItem;
+use cleo_ops::decisions::view::DecisionView;
+use maud::{Markup, html};
+
+use super::log::Log;
+use super::offer::{Offer, verb};
+use crate::web::parts::{self, Tone};
+use crate::web::site::{Place, Site};
+use crate::web::visit::Visit;
+
+const MOST_SUCCESSORS: usize = 300;
+const ITEMS_IN_SIGHT: usize = 5;
+
+/// `offer` is to accept or to ratify it, where one of those is due.
+pub fn card(visit: &Visit, log: &Log, dossier: &Dossier, offer: Option<&Result<Offer>>) -> Markup {
+    let decision = &dossier.detail.decision;
+    let others = match decision.status {
+        DecisionStatus::Proposed => form(Action::Reject, decision, reason()),
+        DecisionStatus::Accepted => html! {
+            (supersede(log, decision))
+            (form(Action::Deprecate, decision, reason()))
+        },
+        _ => return html! {},
+    };
+    html! {
+        section.card.ruling[offer.is_some()] {
+            @match offer {
+                Some(Ok(offer)) => {
+                    h2 { "If you " (offer.question.act.action) }
+                    (effects(visit.site, dossier))
+                    (offer.button(visit))
+                },
+                Some(Err(error)) => { h2 { "It cannot be approved as it is" } (parts::problem(error)) },
+                None => h2 { "When it no longer fits" },
+            }
+            (others)
+        }
+    }
+}
+
+fn effects(site: Site, dossier: &Dossier) -> Markup {
+    let decision = &dossier.detail.decision;
+    let is_proposal = decision.status == DecisionStatus::Proposed;
+    html! {
+        p {
+            (parts::badge(Tone::Good, "unlocks")) " Specifications on this decision"
+            @if let Some(epic) = decision.epic_id { ", and so the epic " (site.link(Place::Epic(epic), epic.to_string())) }
+            "."
+        }
+        @if let Some(paths) = patterns(&decision.governs) { p { (parts::badge(Tone::Plain, "governs")) " " (paths) } }
+        @if let Some(code) = patterns(&decision.forbid) { p { (parts::badge(Tone::Plain, "forbids")) " " (code) } }
+        @for old in dossier.replaces.iter().filter(|_| is_proposal) {
+            p { (parts::badge(Tone::Waiting, "replaces")) " " (site.titled(old.id, &old.title)) }
+            @if old.resting.total > 0 {
+                p { (parts::badge(Tone::Bad, "pauses")) " " (counted(old.resting.total, "item")) ", until you reconcile:" }
+                (items(site, &old.resting))
+            }
+        }
+    }
+}
+
+pub fn patterns(patterns: &[String]) -> Option<Markup> {
+    (!patterns.is_empty()).then(|| html! { @for pattern in patterns { code { (pattern) } " " } })
+}
+
+/// The first few, and the others folded away.
+pub fn items(site: Site, page: &Page<FlaggedItem>) -> Markup {
+    let list = |items: &[FlaggedItem]| {
+        html! {
+            ul.list.small {
+                @for item in items {
+                    li.spread { span { (site.titled(item.id, &clipped(&item.title, 120))) } span { (parts::status(&item.status)) } }
+                }
+            }
+        }
+    };
+    let (first, others) = page.items.split_at(page.items.len().min(ITEMS_IN_SIGHT));
+    html! {
+        (list(first))
+        @if !others.is_empty() {
+            details.small {
+                summary { (page.total - first.len()) " more" }
+                (list(others))
+                @if page.next_offset.is_some() { p.muted { "And " (page.total - page.items.len()) " others." } }
+            }
+        }
+    }
+}
+
+/// It changes nothing, but leads to the page that shows the act and asks.
+fn form(action: Action, decision: &DecisionView, field: Markup) -> Markup {
+    html! {
+        details.fold {
+            summary { (verb(action)) "…" }
+            form.stack action="/confirm" {
+                input type="hidden" name="act" value=(action);
+                input type="hidden" name="id" value=(decision.id);
+                (field)
+                div { button { "Continue" } }
+            }
+        }
+    }
+}
+
+fn reason() -> Markup {
+    html! {
+        label.field {
+            "Reason"
+            input name="reason" required maxlength=(cleo_model::limits::LINE_CHARS) autocomplete="off";
+        }
+    }
+}
+
+fn supersede(log: &Log, old: &DecisionView) -> Markup {
+    let candidates = [DecisionStatus::Proposed, DecisionStatus::Accepted].map(|status| {
+        let newest_first = log.decisions.iter().rev();
+        newest_first.filter(move |new| new.status == status && new.id != old.id)
+    });
+    let field = html! {
+        label.field {
+            "Successor"
+            select name="by" required {
+                option value="" { "Choose a decision" }
+                @for new in candidates.into_iter().flatten().take(MOST_SUCCESSORS) {
+                    option value=(new.id) { (new.id) " " (clipped(&new.title, 80)) " (" (new.status) ")" }
+                }
+            }
+        }
+        p.muted.small { (parts::sentence("`cleo adr new TITLE` begins a new one.")) }
+    };
+    form(Action::Supersede, old, field)
+}
