@@ -6,6 +6,11 @@ use ammonia::{UrlRelative, UrlRelativeEvaluate};
 use maud::{Markup, PreEscaped, html};
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
+use super::parts;
+
+/// Cleaning takes time by the square of the depth, so a deeper text is shown as it was typed.
+const MOST_DEPTH: usize = 64;
+
 /// A link into the repository leads nowhere here, so it stays text.
 pub fn markdown(text: &str) -> Markup {
     markdown_linking(text, |_| None)
@@ -18,6 +23,9 @@ pub fn markdown_linking(
 ) -> Markup {
     let options =
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    if is_too_deep(Parser::new_ext(text, options)) {
+        return parts::verbatim(text);
+    }
     let parser = Parser::new_ext(text, options);
 
     // A link's definition is otherwise shown nowhere, which makes it a place to hide words.
@@ -42,6 +50,18 @@ pub fn markdown_linking(
             }
         }
     }
+}
+
+fn is_too_deep(mut events: Parser) -> bool {
+    let mut depth = 0;
+    events.any(|event| {
+        match event {
+            Event::Start(_) => depth += 1,
+            Event::End(_) => depth -= 1,
+            _ => {}
+        }
+        depth > MOST_DEPTH
+    })
 }
 
 struct Resolver<F>(F);

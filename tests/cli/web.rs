@@ -212,6 +212,15 @@ fn script_in_a_title_or_body_stays_text() {
 }
 
 #[test]
+fn a_text_that_is_nested_too_deeply_is_shown_as_it_was_typed() {
+    let world = World::new();
+    let content = format!("{ADR_TEXT}\n{} deep\n", ">".repeat(100));
+    world.propose_in(&world.epic(), json!({"content": content}));
+    let page = world.desk().page("/decisions/ADR-001");
+    page.says("## Rationale").never_says("<blockquote>");
+}
+
+#[test]
 fn a_proposal_shows_its_votes_evidence_conflicts_diff_and_stakes() {
     let world = World::new();
     let built = world.built();

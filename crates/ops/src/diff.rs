@@ -8,6 +8,7 @@ const PATIENCE: Duration = Duration::from_millis(500);
 /// The hunks of a unified diff, without the names of files.
 pub fn unified(before: &str, after: &str) -> String {
     let diff = similar::TextDiff::configure()
+        .algorithm(similar::Algorithm::Patience)
         .timeout(PATIENCE)
         .diff_lines(before, after);
     diff.unified_diff().missing_newline_hint(false).to_string()

@@ -142,6 +142,8 @@ fn consensus(site: Site, entry: &ManifestEntry) -> Markup {
 fn evidence(site: Site, dossier: &Dossier) -> Markup {
     let external = dossier.detail.evidence.iter();
     let external = external.filter(|it| it.evidence_type == EvidenceType::External);
+    // An imported decision is on record as its own source.
+    let external = external.filter(|it| it.reference_id != dossier.detail.decision.file);
     let body = html! {
         @for entry in dossier.research.iter().take(MOST_SOURCES) {
             div.prose {

@@ -138,7 +138,7 @@ fn row(site: Site, decision: &DecisionView) -> Markup {
             div { (badges(site, decision)) }
             div.tight {
                 div.subject { (site.titled(decision.id, &clipped(&decision.title, 300))) }
-                p.muted.small { (decision.summary) }
+                p.muted.small { (clipped(&decision.summary, 240)) }
                 @if !decision.superseded_by.is_empty() {
                     p.small { "Superseded by " @for id in &decision.superseded_by { (site.id(*id)) " " } }
                 }

@@ -76,6 +76,9 @@ pub fn page(visit: &Visit) -> Result<View> {
                     input type="hidden" name="id" value=(decision_id);
                     @if page.total == 0 { input type="hidden" name="rest" value="keep"; } @else { (the_rest()) }
                     @if detail.current.len() > 1 { (under(&detail.current)) }
+                    @if page.total > page.items.len() {
+                        p.small { "Turning the page forgets your choices. To go page by page, leave the rest flagged." }
+                    }
                     button.primary { "Continue" }
                     p.muted.small { "You see the whole act before anything changes." }
                 }
@@ -96,7 +99,7 @@ fn row(site: Site, item: &FlaggedItem) -> Markup {
                 div.meta.small { (item.kind) (parts::status(&item.status)) }
             }
             div.choices role="radiogroup" aria-label=(item.id) {
-                label { input type="radio" name=(name) value="" checked; " As the rest" }
+                label.plain { input type="radio" name=(name) value="" checked; " As the rest" }
                 @for (value, label, tone, _) in CHOICES {
                     label class=(tone.class()) { input type="radio" name=(name) value=(value); " " (label) }
                 }

@@ -42,7 +42,9 @@ pub fn page(visit: &Visit) -> Result<View> {
                 @if !task.description.is_empty() || !task.acceptance.is_empty() {
                     (parts::card("What was asked", html! {
                         (markdown(&task.description))
-                        div.prose { ul { @for criterion in &task.acceptance { li { (criterion) } } } }
+                        @if !task.acceptance.is_empty() {
+                            div.prose { ul { @for criterion in &task.acceptance { li { (criterion) } } } }
+                        }
                     }))
                 }
                 @if let Some(evidence) = &detail.evidence {
@@ -101,7 +103,7 @@ fn check(coverage: &Coverage) -> Markup {
             @if let Some(shortfall) = &coverage.shortfall { p { (shortfall) } }
             @if let Some(run) = run.filter(|run| !run.output.trim().is_empty()) {
                 details.output open {
-                    summary.muted.small { "Output of " (coverage.name) }
+                    summary.muted.small { "Output" span.unseen { " of " (coverage.name) } }
                     (parts::verbatim(&run.output))
                 }
             }
