@@ -36,7 +36,7 @@ Decide     adr  research  consensus  spec  decompose  stage  pipeline
 A person   inbox  web  approve  reconcile  policy  approver  restore  store
 Agents     run  waves  prompt  agent  skill  running  tries  kill  mcp
 Check      check  audit
-Your data  import  export  sync  migrate  backup
+Your data  import  export  publish  sync  migrate  backup
 Scripts    call  batch  operations  completions  man
 
   cleo add \"Fix the login timeout\"      cleo adr new \"Use SQLite\"

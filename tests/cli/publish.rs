@@ -1,1 +1,130 @@
-//! `cleo publish`: the decision log as a static site.
+//! `cleo publish`.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use serde_json::json;
+
+use crate::world::{ADR_TEXT, World};
+
+/// Each file's text by its name.
+fn publish(world: &World) -> BTreeMap<String, String> {
+    world.cleo(&["publish", "site"]).succeeds();
+    let entries = fs::read_dir(world.root.join("site")).unwrap();
+    let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let with_text = |name: String| (name.clone(), world.read(&format!("site/{name}")));
+    names.map(with_text).collect()
+}
+
+fn with_log(count: u32) -> World {
+    let world = World::before_init();
+    for number in 1..=count {
+        let text = format!(
+            "---\nstatus: accepted\n---\n# Choice {number}\n\nAs in [the first](0001-choice.md).\n\n\
+             ![A sketch](https://example.com/sketch.png)\n"
+        );
+        world.write(&format!("docs/adr/{number:04}-choice.md"), text);
+    }
+    world.founded()
+}
+
+fn values<'a>(page: &'a str, attribute: &str) -> Vec<&'a str> {
+    let pieces: Vec<_> = page.split(&format!(" {attribute}=\"")).skip(1).collect();
+    let value = |piece: &'a str| piece.split('"').next().unwrap();
+    pieces.into_iter().map(value).collect()
+}
+
+#[test]
+fn every_link_is_a_file_beside_the_page_and_every_decision_is_listed() {
+    let site = publish(&with_log(120));
+
+    for (name, page) in site.iter().filter(|(name, _)| name.ends_with(".html")) {
+        let mut links = values(page, "href");
+        links.retain(|link| !link.starts_with('#') && *link != "https://example.com/sketch.png");
+        for link in links.into_iter().chain(values(page, "src")) {
+            assert!(site.contains_key(link), "{name} points to {link}");
+        }
+    }
+    for list in ["index", "graph", "search-index"] {
+        let pages = site.iter().filter(|(name, _)| name.starts_with(list));
+        let pages: String = pages.map(|(_, page)| page.as_str()).collect();
+        for number in 1..=120 {
+            let file = format!("ADR-{number:03}.html");
+            assert!(pages.contains(&file), "{list} lacks {file}");
+        }
+    }
+    assert!(site["ADR-002.html"].contains("href=\"ADR-001.html\""));
+}
+
+#[test]
+fn only_the_decision_log_is_published() {
+    let world = World::new();
+    let built = world.built();
+    world.supersede(&built.decision);
+    let site = publish(&world);
+
+    assert!(site["graph.html"].contains("ADR-001 is superseded by ADR-002."));
+    assert!(site["ADR-001.html"].contains("We keep one file."));
+    let root = world.root.to_str().unwrap();
+    let private = ["T001", "T002", "SPEC-001", "Schema", "postgres", root];
+    for (name, text) in &site {
+        for word in private {
+            assert!(!text.contains(word), "{name} holds {word}");
+        }
+    }
+    assert_eq!(site, publish(&world));
+}
+
+#[test]
+fn users_text_stays_text_in_pages_and_in_the_index() {
+    let world = World::new();
+    let title = "</script><script>alert(1)</script>\"];alert(2);//";
+    let content = format!("{ADR_TEXT}\n`{title}`\n\n{title}\n");
+    world.propose_in(&world.epic(), json!({"title": title, "content": content}));
+    let site = publish(&world);
+
+    for (name, text) in &site {
+        assert!(!text.contains("<script>alert"), "{name}");
+    }
+    let index = site["search-index.js"].strip_prefix("window.cleoDecisions = ");
+    let index = index.unwrap().trim_end().strip_suffix(';').unwrap();
+    let index: serde_json::Value = serde_json::from_str(index).unwrap();
+    assert_eq!(index[0]["title"], title);
+}
+
+#[test]
+fn a_folder_that_is_no_publication_is_left_alone() {
+    let world = with_log(1);
+    world.write("site/index.html", "Mine");
+    for folder in ["site", "docs", "."] {
+        let refused = world.cleo(&["publish", folder]).exits(3);
+        refused.says("not an earlier publication");
+    }
+    world.cleo(&["publish", "site/index.html"]).exits(3);
+    assert_eq!(world.read("site/index.html"), "Mine");
+    assert_eq!(fs::read_dir(world.root.join("site")).unwrap().count(), 1);
+
+    world.cleo(&["publish", "new", "--dry-run"]).succeeds();
+    assert!(!world.root.join("new").exists());
+}
+
+#[test]
+fn publishing_again_replaces_only_what_cleo_wrote() {
+    let world = with_log(1);
+    let list = publish(&world)[".cleo-publication"].clone();
+    world.write("site/CNAME", "example.com");
+    world.write("site/ADR-009.html", "Of an earlier log");
+    world.write("outside.txt", "Mine");
+    let list = list + "ADR-009.html\n../outside.txt\n";
+    world.write("site/.cleo-publication", list.replace('\n', "\r\n"));
+
+    let site = publish(&world);
+    assert!(!site.contains_key("ADR-009.html"));
+    assert_eq!(site["CNAME"], "example.com");
+    assert_eq!(world.read("outside.txt"), "Mine");
+
+    let next = world.propose("Another");
+    world.write(&format!("site/{next}.html"), "Mine");
+    world.cleo(&["publish", "site"]).exits(3).says("in the way");
+    assert_eq!(world.read(&format!("site/{next}.html")), "Mine");
+}

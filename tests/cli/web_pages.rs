@@ -76,7 +76,8 @@ fn the_graph_shows_successions_and_the_work_on_each_decision() {
     let world = World::new();
     world.built();
     let desk = world.desk();
-    desk.page("/graph").says("1 specification, 1 epic, 2 tasks");
+    desk.page("/graph")
+        .says("1\u{a0}specification, 1\u{a0}epic, 2\u{a0}tasks");
     desk.page("/graph/ADR-001")
         .says("ADR-001 carries SPEC-001. SPEC-001 carries T001. T001 carries T002.");
 

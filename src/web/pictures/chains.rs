@@ -126,6 +126,7 @@ fn noun(kind: ItemKind) -> &'static str {
 
 fn work_on(decision: &Chained) -> Node {
     let counts = (decision.resting.iter()).map(|(kind, count)| counted(*count, noun(*kind)));
+    let counts = counts.map(|count| count.replace(' ', "\u{a0}"));
     let (name, tone) = match decision.awaits_reconciling {
         true => ("Work to reconcile", Tone::Waiting),
         false => ("Work", Tone::Plain),

@@ -65,7 +65,9 @@ pub fn journal(visit: &Visit) -> Result<View> {
         @if entries.items.is_empty() {
             (parts::empty("No such entries", "Loosen the filters."))
         } @else {
-            (parts::table("Entries", &["No.", "When", "Event", "Record", "By", "Details"], rows))
+            div.journal {
+                (parts::table("Entries", &["No.", "When", "Event", "Record", "By", "Details"], rows))
+            }
         }
         (visit.pager(&entries))
     };
@@ -142,6 +144,9 @@ fn row(site: Site, entry: &EntryView) -> Markup {
 fn details(details: &Value) -> String {
     match details {
         Value::Null => String::new(),
+        Value::String(hash) if hash.bytes().all(|sign| sign.is_ascii_hexdigit()) => {
+            clipped(hash, 15)
+        }
         Value::String(text) => text.clone(),
         Value::Array(items) => items
             .iter()

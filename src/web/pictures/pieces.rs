@@ -9,6 +9,7 @@ use cleo_ops::tasks::hierarchy::Progress;
 use cleo_ops::tasks::view::TaskSummary;
 use maud::{Markup, Render, html};
 
+use crate::web::gate::TOKEN_FIELD;
 use crate::web::markdown::markdown;
 use crate::web::parts::{self, Tone};
 use crate::web::site::Site;
@@ -194,7 +195,9 @@ pub fn choice<K: Keyword + PartialEq>(label: &str, name: &str, chosen: Option<K>
 }
 
 pub fn filters(visit: &Visit, fields: Markup) -> Markup {
-    let is_set = |(name, value): (&str, &str)| name != "offset" && !value.is_empty();
+    let is_set = |(name, value): (&str, &str)| {
+        !["offset", "after", TOKEN_FIELD].contains(&name) && !value.is_empty()
+    };
     html! {
         form.filters aria-label="Filters" {
             (fields)

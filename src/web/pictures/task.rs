@@ -43,6 +43,7 @@ pub fn task(visit: &Visit) -> Result<View> {
     let body = html! {
         (parts::heading(html! { span.id { (id) } " " (task.title) }, html! {
             (parts::status(task.status))
+            @if detail.view.needs_review { (parts::status("needs_review")) }
             @if task.governed { span.chip { "governed" } }
             (pieces::progress(&detail.progress))
             @if task.kind == TaskType::Epic { (site.link(Place::Epic(id), "Stages and waves")) }
