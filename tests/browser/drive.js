@@ -5,6 +5,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
+import { pictures, published } from "./pictures.js";
 import { decide, follow, tour } from "./scenarios.js";
 
 const [scenario, url, binary] = process.argv.slice(2);
@@ -33,7 +34,7 @@ try {
   async function audit() {
     await page.waitForLoadState();
     await page.evaluate(axe.source);
-    const { violations } = await page.evaluate(() => axe.run({ resultTypes: ["violations"] }));
+    const { violations } = await page.evaluate(() => axe.run({ resultTypes: ["violations"], preload: false }));
     for (const { id, impact, nodes } of violations) {
       if (impact === "serious" || impact === "critical") {
         complaints.push(`${page.url()}: ${id}: ${nodes[0].html}\n${nodes[0].failureSummary}`);
@@ -47,7 +48,7 @@ try {
   const cleo = (...words) => spawnSync(binary, words, { encoding: "utf8" });
 
   await page.goto(url);
-  await { decide, follow, tour }[scenario]({ page, audit, cleo });
+  await { decide, follow, pictures, published, tour }[scenario]({ page, audit, cleo });
   assert.deepEqual(complaints, []);
 } finally {
   await browser.close();

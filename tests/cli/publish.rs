@@ -5,6 +5,7 @@ use std::fs;
 
 use serde_json::json;
 
+use crate::web_browser::browse;
 use crate::world::{ADR_TEXT, World};
 
 /// Each file's text by its name.
@@ -127,4 +128,12 @@ fn publishing_again_replaces_only_what_cleo_wrote() {
     world.write(&format!("site/{next}.html"), "Mine");
     world.cleo(&["publish", "site"]).exits(3).says("in the way");
     assert_eq!(world.read(&format!("site/{next}.html")), "Mine");
+}
+
+#[test]
+fn the_site_and_its_search_work_from_the_disk_in_a_browser() {
+    let world = World::new();
+    world.supersede(&world.accepted("Café <img src=x onerror=alert(1)>"));
+    publish(&world);
+    browse(&world, "published");
 }

@@ -10,7 +10,7 @@ use crate::world::{ADR_TEXT, World};
 const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
 /// It also fails on any console error, and on any serious finding of axe.
-fn browse(world: &World, scenario: &str) {
+pub fn browse(world: &World, scenario: &str) {
     static INSTALLED: Once = Once::new();
     INSTALLED.call_once(|| {
         let status = Command::new(format!("{REPOSITORY}/scripts/browser")).status();

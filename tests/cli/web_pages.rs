@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::web_browser::browse;
 use crate::world::{World, id};
 
 const HOSTILE: &str = "</svg></title><script>alert(1)</script><img src=x onerror=alert(2)>\"'";
@@ -164,7 +165,8 @@ fn crowds_are_counted_and_paged() {
     let title = |number| format!("Number {number}, {}", "long ".repeat(190));
     let task = |number| json!({"title": title(number), "parent": epic});
     add_all(&world, (1..=400).map(task));
-    world.add(json!({"title": "Long", "description": "<&> ".repeat(200_000)}));
+    let long = json!({"title": "Long", "description": "<&> ".repeat(200_000)});
+    add_all(&world, [long]);
     let desk = world.desk();
 
     let others = [
@@ -245,4 +247,11 @@ fn users_text_stays_text_on_every_page() {
             .never_says("<script>alert")
             .never_says("<img src=x");
     }
+}
+
+#[test]
+fn the_graph_the_search_and_the_board_work_in_a_browser() {
+    let world = World::new();
+    world.supersede(&world.built().decision);
+    browse(&world, "pictures");
 }

@@ -16,7 +16,9 @@ function find(words) {
   const inHeading = (entry) => words.filter((word) => entry.heading.includes(word)).length;
   const holds = (entry) => Number(entry.decision.status === "accepted");
   return entries
-    .filter((entry) => words.every((word) => entry.heading.includes(word) || entry.body.includes(word)))
+    .filter((entry) =>
+      words.every((word) => entry.heading.includes(word) || entry.body.includes(word)),
+    )
     .sort((a, b) => inHeading(b) - inHeading(a) || holds(b) - holds(a));
 }
 
@@ -34,7 +36,9 @@ function hit(entry, words) {
   part("id").textContent = id;
   part("title").textContent = title;
   part("title").href = href;
-  part("status").replaceChildren(document.getElementById(`status-${status}`).content.cloneNode(true));
+  part("status").replaceChildren(
+    document.getElementById(`status-${status}`).content.cloneNode(true),
+  );
   part("snippet").textContent = snippet(entry, words);
   return item;
 }
@@ -49,7 +53,9 @@ function search(query) {
   const words = fold(query).split(/\s+/).filter(Boolean);
   const hits = words.length > 0 ? find(words) : [];
   document.getElementById("found").textContent = words.length > 0 ? summary(hits.length) : "";
-  document.getElementById("hits").replaceChildren(...hits.slice(0, MOST_HITS).map((entry) => hit(entry, words)));
+  document
+    .getElementById("hits")
+    .replaceChildren(...hits.slice(0, MOST_HITS).map((entry) => hit(entry, words)));
 }
 
 const field = document.getElementById("words");
