@@ -1,6 +1,7 @@
 //! The decision log as a static site: one flat folder, so that it works wherever it is put.
 
 mod folder;
+mod index;
 mod search;
 
 use std::path::Path;
@@ -13,7 +14,7 @@ use super::assets::ASSETS;
 use super::layout::{self, Frame, View};
 use super::pictures::chains;
 use super::review::decision;
-use super::review::log::{self, Log};
+use super::review::log::Log;
 use super::server::project_name;
 use super::site::{Section, Site};
 use super::visit::Visit;
@@ -62,7 +63,9 @@ fn pages(visit: &Visit, log: &Log) -> Result<Files> {
         files.extend(name.map(|name| (name, layout::document(&frame, &view).into_string())));
     };
 
-    add(SITE.href(Section::Decisions), log::page(visit)?);
+    for (name, view) in index::pages(log) {
+        add(name, view);
+    }
     add(SITE.href(Section::Search), search::page());
     for one in &log.decisions {
         add(SITE.href(one.id), decision::view(visit, log, one.id)?);

@@ -132,7 +132,7 @@ pub fn page(visit: &Visit) -> Result<View> {
     Ok(View::new(Section::Decisions, "Decisions", body))
 }
 
-fn row(site: Site, decision: &DecisionView) -> Markup {
+pub fn row(site: Site, decision: &DecisionView) -> Markup {
     html! {
         li {
             div { (badges(site, decision)) }
