@@ -34,7 +34,9 @@ try {
   async function audit() {
     await page.waitForLoadState();
     await page.evaluate(axe.source);
-    const { violations } = await page.evaluate(() => axe.run({ resultTypes: ["violations"], preload: false }));
+    const { violations } = await page.evaluate(() =>
+      axe.run({ resultTypes: ["violations"], preload: false }),
+    );
     for (const { id, impact, nodes } of violations) {
       if (impact === "serious" || impact === "critical") {
         complaints.push(`${page.url()}: ${id}: ${nodes[0].html}\n${nodes[0].failureSummary}`);

@@ -34,8 +34,11 @@ export async function pictures({ page, audit, cleo }) {
 
 export async function published({ page, audit }) {
   const site = pathToFileURL("site/").href;
-  page.on("request", (request) => assert.ok(request.url().startsWith(site), request.url()));
   const open = (name) => page.getByRole("link", { name }).first().click();
+
+  // Only then has the desk's page stopped loading.
+  await page.goto(`${site}graph.html`);
+  page.on("request", (request) => assert.ok(request.url().startsWith(site), request.url()));
 
   await page.goto(`${site}index.html`);
   await inBothLooks(page, audit);
