@@ -1,6 +1,4 @@
 //! The review desk: pages made from operations' results. It holds no rule and no SQL.
-// Until every page is there.
-#![allow(dead_code)]
 
 mod assets;
 mod authority;
