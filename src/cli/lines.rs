@@ -1,5 +1,6 @@
 //! Text for a terminal. All output goes through here, so users' text can never redraw the screen.
 
+use std::borrow::Cow;
 use std::fmt::{Display, Write as _};
 use std::io::Write as _;
 
@@ -7,7 +8,10 @@ use std::io::Write as _;
 pub struct Lines(String);
 
 /// Control characters, and the marks that reorder text, become visible escapes.
-fn printable(text: &str) -> String {
+fn printable(text: &str) -> Cow<'_, str> {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return text.into();
+    }
     let mut safe = String::with_capacity(text.len());
     for sign in text.chars() {
         match sign {
@@ -19,7 +23,7 @@ fn printable(text: &str) -> String {
             _ => safe.push(sign),
         }
     }
-    safe
+    safe.into()
 }
 
 impl Lines {
@@ -89,7 +93,11 @@ impl Lines {
     ) {
         let mut table = tabwriter::TabWriter::new(Vec::new()).minwidth(0);
         for row in rows {
-            let _ = writeln!(table, "{}", row.map(|cell| printable(&cell)).join("\t"));
+            let _ = writeln!(
+                table,
+                "{}",
+                row.each_ref().map(|cell| printable(cell)).join("\t")
+            );
         }
         self.indented(
             margin,

@@ -35,7 +35,7 @@ Reason     similar  impact  timeline  what-if  suggest  risk  learn
 Decide     adr  research  consensus  spec  decompose  stage  pipeline
 A person   inbox  web  approve  reconcile  policy  approver  restore  store
 Agents     run  waves  prompt  agent  skill  running  tries  kill  mcp
-Check      check  audit
+Check      check  lint  test  compliance  audit
 Your data  import  export  publish  sync  migrate  backup
 Scripts    call  batch  operations  completions  man
 

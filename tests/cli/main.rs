@@ -13,6 +13,7 @@ mod compatibility;
 mod compliance;
 mod context;
 mod decisions;
+mod docs;
 mod doctor;
 mod export;
 mod faults;

@@ -14,6 +14,8 @@ use crate::{Timestamp, keyword};
 /// With fewer, not even a base rate is shown.
 pub const FEWEST_CASES: usize = 10;
 const FEWEST_TO_TEST: usize = 40;
+/// Without failures there is nothing to predict, however many cases there are.
+const FEWEST_FAILURES: usize = 5;
 const FEWEST_WITH_FACTOR: usize = 5;
 /// The older part, which the test fits on.
 const FITTED_PART: f64 = 0.7;
@@ -177,7 +179,8 @@ pub struct Backtest {
 impl Backtest {
     /// `cases` are oldest first. None where they are too few to split.
     pub fn of(cases: &[Case]) -> Option<Self> {
-        if cases.len() < FEWEST_TO_TEST {
+        let failures = cases.iter().filter(|case| case.went_wrong).count();
+        if cases.len() < FEWEST_TO_TEST || failures < FEWEST_FAILURES {
             return None;
         }
         let (older, newer) = cases.split_at((cases.len() as f64 * FITTED_PART) as usize);
@@ -241,6 +244,9 @@ mod tests {
         };
         assert!(believed(5.0) >= 18);
         assert!(believed(1.0) <= 1);
+        let mut flawless = simulated(0, 1.0);
+        flawless.iter_mut().for_each(|case| case.went_wrong = false);
+        assert!(Backtest::of(&flawless).is_none());
 
         let all: Vec<_> = (0..12).map(|factor| format!("label {factor}")).collect();
         let mut strongest: Vec<_> = Model::fit(&simulated(0, 5.0))

@@ -134,12 +134,24 @@ impl<'a> Reader<'a> {
         order: &str,
         window: Window,
     ) -> Result<Found<T>> {
+        self.page_of(&T::COLUMNS.join(", "), conditions, order, window)
+    }
+
+    /// `columns` stand for the record's own, in their order.
+    pub(crate) fn page_of<T: Record>(
+        &self,
+        columns: &str,
+        conditions: &Conditions,
+        order: &str,
+        window: Window,
+    ) -> Result<Found<T>> {
         let (filter, params) = (conditions.sql(), &conditions.params);
         let Window { limit, offset } = window;
-        let items = self.select(
-            &format!("{filter} ORDER BY {order} LIMIT {limit} OFFSET {offset}"),
-            params,
-        )?;
+        let sql = format!(
+            "SELECT {columns} FROM {} {filter} ORDER BY {order} LIMIT {limit} OFFSET {offset}",
+            T::TABLE
+        );
+        let items = self.rows(&sql, params, T::read)?;
 
         let total = if offset == 0 && items.len() < limit as usize {
             items.len()

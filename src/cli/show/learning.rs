@@ -33,7 +33,7 @@ fn percent(part: f64) -> String {
 
 fn test_of(history: &History) -> String {
     let Some(test) = &history.backtest else {
-        return "too few cases to test the factors".into();
+        return "too few cases or failures to test the factors".into();
     };
     let verdict = if test.beats_base_rate {
         "better"

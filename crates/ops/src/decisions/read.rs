@@ -112,7 +112,8 @@ fn list(cx: &Query, args: List) -> Result<Page<DecisionView>> {
         status: args.status,
         level: args.level,
     };
-    Page::found(cx.db.decisions(&filter, window)?, window).convert(|found| views(cx.db, found))
+    Page::found(cx.db.decision_headings(&filter, window)?, window)
+        .convert(|found| views(cx.db, found))
 }
 
 fn show(cx: &Query, args: Show) -> Result<DecisionDetail> {

@@ -1,13 +1,18 @@
 //! Decisions, their supersessions and their evidence.
 
+use std::collections::HashSet;
+
 use cleo_model::approval::Level;
 use cleo_model::decision::{Decision, DecisionEvidence, DecisionStatus, Supersession};
 use cleo_model::{Code, DecisionId, Result, TaskId, Uid};
 
 use crate::column::params;
 use crate::filter::{Conditions, Found, Window, among};
-use crate::record::{Keyed, record};
+use crate::record::{Keyed, Record, record};
 use crate::transaction::{Reader, Writer};
+
+/// With more, reading all supersessions is quicker than parsing the list.
+const MOST_IDS_NAMED: usize = 100;
 
 record!(Decision, "decisions", numbered {
     id,
@@ -67,6 +72,13 @@ impl DecisionFilter {
         status: Some(DecisionStatus::Accepted),
         level: Some(Level::Imported),
     };
+
+    fn conditions(&self) -> Conditions<'_> {
+        Conditions::default()
+            .with("epic_id = ?", &self.epic)
+            .with("status = ?", &self.status)
+            .with("approval_level = ?", &self.level)
+    }
 }
 
 impl Reader<'_> {
@@ -84,11 +96,23 @@ impl Reader<'_> {
     }
 
     pub fn decisions(&self, filter: &DecisionFilter, window: Window) -> Result<Found<Decision>> {
-        let conditions = Conditions::default()
-            .with("epic_id = ?", &filter.epic)
-            .with("status = ?", &filter.status)
-            .with("approval_level = ?", &filter.level);
-        self.page(&conditions, "number", window)
+        self.page(&filter.conditions(), "number", window)
+    }
+
+    /// For a list, and never to be saved: their text, which is most of each, is left blank.
+    pub fn decision_headings(
+        &self,
+        filter: &DecisionFilter,
+        window: Window,
+    ) -> Result<Found<Decision>> {
+        let columns = Decision::COLUMNS.iter().map(|column| match *column {
+            "content" => "''",
+            "context" | "rationale" => "NULL",
+            "consequences_json" => "'{}'",
+            other => other,
+        });
+        let columns = columns.collect::<Vec<_>>().join(", ");
+        self.page_of(&columns, &filter.conditions(), "number", window)
     }
 
     /// Newest first.
@@ -143,9 +167,15 @@ impl Reader<'_> {
 
     /// Those in which one of the decisions is the old or the new one, in order.
     pub fn supersessions(&self, ids: &[DecisionId]) -> Result<Vec<Supersession>> {
-        let ids = among(ids.iter().copied());
-        let mut found: Vec<Supersession> =
-            self.select(&format!("WHERE old_id IN {ids} OR new_id IN {ids}"), &[])?;
+        let mut found: Vec<Supersession> = if ids.len() > MOST_IDS_NAMED {
+            let ids: HashSet<_> = ids.iter().collect();
+            let mut all: Vec<Supersession> = self.select("", &[])?;
+            all.retain(|link| ids.contains(&link.old_id) || ids.contains(&link.new_id));
+            all
+        } else {
+            let ids = among(ids.iter().copied());
+            self.select(&format!("WHERE old_id IN {ids} OR new_id IN {ids}"), &[])?
+        };
         found.sort_by_key(|link| (link.old_id, link.new_id));
         Ok(found)
     }
