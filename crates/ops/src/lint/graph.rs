@@ -10,13 +10,11 @@ use cleo_model::lint::{Finding, Rule};
 use cleo_model::task::{Relation, Task, TaskType};
 
 use crate::interchange::foreign::graph::Waiting;
+use crate::interchange::foreign::kept::UNLINKED;
 use crate::prelude::*;
 
 pub(super) const BRING_THEM_IN: &str =
     "if the other tool still has them, import them too; else this stays as history";
-
-/// Where an import keeps the links that it could not make.
-const UNLINKED: &str = "unlinked";
 
 #[derive(Default)]
 pub(super) struct Graph {

@@ -2,6 +2,7 @@
 
 mod branches;
 mod crew;
+mod dispatch;
 pub mod healing;
 mod place;
 mod runner;
@@ -11,7 +12,8 @@ pub(crate) mod tries;
 mod worker;
 
 pub use crew::Wanted;
-pub use runner::{Happening, Preview, Ran, Settings, Watcher, Working, preview, run};
+pub use dispatch::Working;
+pub use runner::{Happening, Preview, Ran, Settings, Watcher, preview, run};
 
 pub(crate) const OPERATIONS: &[&[&dyn crate::calling::AnyOperation]] =
     &[start::OPERATIONS, healing::OPERATIONS];

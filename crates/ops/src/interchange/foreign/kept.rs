@@ -8,7 +8,7 @@ use cleo_model::task::Task;
 use crate::prelude::*;
 
 /// The kept field with the links that could not be made.
-pub(super) const UNLINKED: &str = "unlinked";
+pub(crate) const UNLINKED: &str = "unlinked";
 /// The kept field with the rows that had the same id, and lost.
 pub(super) const REPEATED: &str = "repeated";
 

@@ -4,7 +4,7 @@ mod arrival;
 mod export;
 pub(crate) mod graph;
 pub mod intake;
-mod kept;
+pub(crate) mod kept;
 mod links;
 mod loom_history;
 mod merge;

@@ -7,6 +7,7 @@ mod journal;
 mod memories;
 mod pipelines;
 mod specs;
+mod task_gates;
 pub(super) mod tasks;
 
 use cleo_model::digest;

@@ -1,20 +1,19 @@
-//! Tasks with their edges, and what no file may do to a task that is here.
+//! Tasks with their edges.
 
 use std::collections::HashMap;
 
-use cleo_model::board::Hold;
 use cleo_model::merge::{Layout, members};
 use cleo_model::origin::Fields;
-use cleo_model::task::{Relation, RelationType, Task, TaskStatus, TaskType};
+use cleo_model::task::{Relation, RelationType, Task, TaskStatus};
 use cleo_model::{check, paths};
 use cleo_store::Record;
 
 use super::Reference::Optional;
-use super::{Arrival, Barred, Claim, Kind, Merging, Numbering, Sink, Taking};
+use super::{Arrival, Claim, Kind, Merging, Numbering, Sink, Taking, task_gates};
 use crate::decisions::governing;
 use crate::interchange::foreign::graph::Waiting;
 use crate::prelude::*;
-use crate::tasks::{board, cycles, finish};
+use crate::tasks::cycles;
 
 /// The fields that list a task's edges; none stands for a dependency.
 const EDGES: [(&str, Option<RelationType>); 6] = [
@@ -71,7 +70,9 @@ pub(super) const TASK: Kind = Kind {
                 status.is_some_and(TaskStatus::is_terminal)
             },
         },
-        barred,
+        barred: |arrival, before, after| {
+            task_gates::barred(arrival.cx.db, &read(before)?.0, &read(after)?.0)
+        },
         save,
     }),
     afterwards: break_loops_of_parents,
@@ -158,99 +159,6 @@ fn read(fields: &Fields) -> Result<(Task, Vec<Edge>)> {
         }
     }
     Ok((task, edges))
-}
-
-fn barred(arrival: &Arrival, before: &Fields, after: &Fields) -> Result<Barred> {
-    let db = arrival.cx.db;
-    let (before, after) = (read(before)?.0, read(after)?.0);
-    let guard = finish::guard_on(db, &before)?;
-    let holds = board::around(db, std::slice::from_ref(&before))?.holds(before.id);
-    let gate = holds
-        .iter()
-        .find(|hold| matches!(hold, Hold::Paused { .. } | Hold::Gated { .. }));
-    let gate = gate.map(|hold| format!("here it {hold}"));
-
-    let mut barred = Barred::new();
-    let mut bar = |parts: &[&'static str], why: Option<String>| {
-        barred.extend(parts.iter().filter_map(|part| Some((*part, why.clone()?))));
-    };
-    let by_a_person = |why: &str| format!("{why}, so only a person here can change that");
-    bar(
-        &["status"],
-        bar_to_move(&before, &after, guard, gate.clone()),
-    );
-    bar(
-        &["parentId", "type", "specId", "profile"],
-        guard.map(by_a_person).or(gate),
-    );
-    bar(
-        &["governed"],
-        before.governed.then(|| by_a_person("the task is governed")),
-    );
-
-    let is_frozen =
-        before.needs_proof() && !matches!(before.status, TaskStatus::Draft | TaskStatus::Sized);
-    let loses_check = before
-        .checks
-        .iter()
-        .any(|check| !after.checks.contains(check));
-    bar(
-        &["checks"],
-        (is_frozen || loses_check).then(|| by_a_person("its checks guard it")),
-    );
-    let skips_gates = |task: &Task| matches!(task.kind, TaskType::Epic | TaskType::Discovery);
-    let is_gated_by_kind =
-        !before.checks.is_empty() && skips_gates(&after) || db.pipeline(before.id)?.is_some();
-    bar(
-        &["type"],
-        is_gated_by_kind.then(|| "its gates depend on its type".into()),
-    );
-    let is_approved = before.needs_proof() && before.status == TaskStatus::Done;
-    bar(
-        &["title", "description", "acceptance", "files"],
-        is_approved.then(|| "it was approved as it reads".into()),
-    );
-
-    // Else the task would count as governed and done, with no approval.
-    let skips_proof = after.needs_proof() && !before.needs_proof() && after.status.is_terminal();
-    bar(
-        &["governed", "type"],
-        skips_proof.then(|| "a finished task cannot become governed".into()),
-    );
-    Ok(barred)
-}
-
-fn bar_to_move(
-    before: &Task,
-    after: &Task,
-    guard: Option<&str>,
-    gate: Option<String>,
-) -> Option<String> {
-    use TaskStatus::*;
-    let (id, from, to) = (before.id, before.status, after.status);
-    let proof = || {
-        Some(format!(
-            "the file says {to}, but a governed task is verified and approved here"
-        ))
-    };
-    match (from, to) {
-        _ if from == to => None,
-        (_, Verified | ApprovalPending) => proof(),
-        (_, Done) if before.needs_proof() => proof(),
-        _ if guard.is_some() && (to.is_terminal() || from.is_terminal() || from == Aborted) => {
-            guard.map(|why| format!("the file says {to}, but {why}"))
-        }
-        (_, Ready | InProgress | VerificationPending)
-            if after.needs_proof() && after.review.is_none() =>
-        {
-            Some("it has no review".into())
-        }
-        (_, Done | InProgress | VerificationPending) if gate.is_some() => gate,
-        (_, Done) if !before.checks.is_empty() => Some(format!(
-            "the file says done, but its checks have not run here: `cleo done {id}` runs them"
-        )),
-        _ => None,
-    }
 }
 
 fn save(arrival: &Arrival, before: Option<&Fields>, after: &Fields) -> Result<()> {
