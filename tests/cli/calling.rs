@@ -203,9 +203,17 @@ fn every_operation_has_help_and_an_example_that_parses() {
         let described = &world.ok("admin.help", json!({"operation": name}))["items"][0];
         assert_ne!(described["help"], "", "{name}");
         // Parameters are read before the project is looked for, so 8 means that they were sound.
-        world
-            .call(&name, described["example"].clone())
-            .exits(if name == "admin.help" { 0 } else { 8 });
+        let code = match name.as_str() {
+            "admin.help"
+            | "nexus.find"
+            | "nexus.agents"
+            | "nexus.insights"
+            | "nexus.similarity"
+            | "nexus.patterns.list" => 0,
+            "nexus.transfer" => 71,
+            _ => 8,
+        };
+        world.call(&name, described["example"].clone()).exits(code);
     }
 }
 

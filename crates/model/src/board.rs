@@ -6,6 +6,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::nexus::Remote;
 use crate::task::{EPHEMERAL, Priority, Task, TaskStatus, TaskType};
 use crate::{DecisionId, Numbered, TaskId, Timestamp};
 
@@ -41,13 +42,40 @@ impl From<&Task> for Card {
 }
 
 /// Something outside a task that keeps it from starting.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Hold {
-    Paused { decision: DecisionId },
-    Waits { on: TaskId, through: Option<TaskId> },
-    AncestorBlocked { ancestor: TaskId },
-    Gated { epic: TaskId },
+    Paused {
+        decision: DecisionId,
+    },
+    Waits {
+        on: TaskId,
+        through: Option<TaskId>,
+    },
+    AncestorBlocked {
+        ancestor: TaskId,
+    },
+    Gated {
+        epic: TaskId,
+    },
+    /// `fate` follows "which". Unless `has_ended`, it could not be seen to hold.
+    PausedElsewhere {
+        decision: Remote<DecisionId>,
+        title: String,
+        fate: String,
+        has_ended: bool,
+    },
+    WaitsElsewhere {
+        on: Remote<TaskId>,
+        fate: String,
+    },
+}
+
+impl Hold {
+    /// A decision is behind it, here or in another project.
+    pub fn is_pause(&self) -> bool {
+        matches!(self, Self::Paused { .. } | Self::PausedElsewhere { .. })
+    }
 }
 
 impl fmt::Display for Hold {
@@ -63,6 +91,15 @@ impl fmt::Display for Hold {
                 write!(f, "is part of {ancestor}, which is blocked")
             }
             Self::Gated { epic } => write!(f, "waits until {epic} reaches implementation"),
+            Self::PausedElsewhere {
+                decision,
+                title,
+                fate,
+                ..
+            } => {
+                write!(f, "rests on {decision} \"{title}\", which {fate}")
+            }
+            Self::WaitsElsewhere { on, fate } => write!(f, "waits for {on}, which {fate}"),
         }
     }
 }
@@ -75,6 +112,8 @@ pub struct Restraints {
     pub suspended: HashMap<TaskId, DecisionId>,
     /// Epics whose implementation gate is shut.
     pub gated: HashSet<TaskId>,
+    /// What other projects put on a task, and so on all below it.
+    pub elsewhere: HashMap<TaskId, Vec<Hold>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -189,6 +228,7 @@ impl Board {
             .get(&card.id)
             .map(|id| Hold::Paused { decision: *id });
 
+        let own_pause = paused.clone();
         let inherited = self.lineage(card).flat_map(move |above| {
             let ancestor = Some(above.id).filter(|id| *id != card.id);
             let suspended = restraints
@@ -207,18 +247,39 @@ impl Board {
                     through: ancestor,
                 });
             waits
-                .chain(suspended.filter(|hold| Some(*hold) != paused))
+                .chain(suspended.filter(|hold| Some(hold) != own_pause.as_ref()))
                 .chain(blocked.map(|ancestor| Hold::AncestorBlocked { ancestor }))
                 .chain(gated.map(|epic| Hold::Gated { epic }))
+                .chain(
+                    restraints
+                        .elsewhere
+                        .get(&above.id)
+                        .into_iter()
+                        .flatten()
+                        .cloned(),
+                )
         });
         paused.into_iter().chain(inherited)
     }
 
     pub fn holds(&self, id: TaskId) -> Vec<Hold> {
-        self.card(id)
+        let mut holds = Vec::new();
+        for hold in self
+            .card(id)
             .into_iter()
             .flat_map(|card| self.holds_on(card))
-            .collect()
+        {
+            // A task and its ancestor may both be linked to one record of another project.
+            if matches!(hold, Hold::Waits { .. }) || !holds.contains(&hold) {
+                holds.push(hold);
+            }
+        }
+        holds
+    }
+
+    /// By a link of its own to another project.
+    pub fn is_held_elsewhere(&self, id: TaskId) -> bool {
+        self.restraints.elsewhere.contains_key(&id)
     }
 
     /// Its holder has been silent for the whole lease.

@@ -29,6 +29,8 @@ pub enum Code {
     SessionNotFound = 31,
     TaskClaimed = 35,
     HandoffRequired = 65,
+    NexusProjectNotFound = 71,
+    NexusPermissionDenied = 72,
     LifecycleGateFailed = 80,
     LifecycleTransitionInvalid = 83,
     ProvenanceRequired = 84,

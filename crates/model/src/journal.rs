@@ -14,6 +14,7 @@ keyword! {
         Spec = "specification",
         Pipeline = "pipeline",
         Flag = "flag",
+        RemoteLink = "remote_link",
         Task = "task",
         LedgerEntry = "ledger_entry",
         ExecutionRecord = "execution_record",

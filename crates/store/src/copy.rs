@@ -17,6 +17,7 @@ const TABLES: &[&str] = &[
     "decision_supersessions",
     "decision_evidence",
     "task_decisions",
+    "remote_links",
     "document_manifest",
     "specifications",
     "review_flags",

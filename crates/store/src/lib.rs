@@ -9,6 +9,7 @@ pub mod health;
 mod meta;
 mod migrations;
 mod record;
+mod registry;
 mod renumber;
 mod search;
 mod store;
@@ -21,6 +22,7 @@ pub use engine::postgres::ServerAddress;
 pub use filter::{Found, Window};
 pub use migrations::SCHEMA_VERSION;
 pub use record::{Keyed, Record};
+pub use registry::Registry;
 pub use search::{
     ByWords, Heading, Hit, Matching, SearchKind, Searchable, Stale, TextDigest, Texts, digest_of,
 };

@@ -16,6 +16,7 @@ const REFERENCES: &[(&str, &str, &str)] = &[
     ("tasks", "task_relations", "other_id"),
     ("tasks", "task_notes", "task_id"),
     ("tasks", "task_decisions", "task_id"),
+    ("tasks", "remote_links", "task_id"),
     ("tasks", "decisions", "epic_id"),
     ("tasks", "document_manifest", "epic_id"),
     ("tasks", "document_manifest", "task_id"),

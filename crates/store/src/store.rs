@@ -24,6 +24,13 @@ impl Store {
         })
     }
 
+    /// The same, for [`Self::glance`] alone.
+    pub fn open_file_read_only(path: &Path) -> Result<Self> {
+        Ok(Self {
+            engine: Box::new(Sqlite::open_read_only(path)?),
+        })
+    }
+
     /// The project's part of a PostgreSQL database. The first write makes its tables.
     pub fn open_server(address: &ServerAddress, project: Uid) -> Result<Self> {
         Ok(Self {
@@ -141,6 +148,11 @@ impl Store {
 
     pub fn read(&self) -> Result<Reader<'_>> {
         self.begin(Access::Read)
+    }
+
+    /// Reads, but gives up on a lock within a second.
+    pub fn glance(&self) -> Result<Reader<'_>> {
+        self.begin(Access::Glance)
     }
 
     /// Waits for its turn. An older or empty store is brought up to date in the same transaction,

@@ -11,11 +11,13 @@ use crate::engine::{Access, Engine, Row, Value};
 use crate::filter::{Conditions, Found, Window};
 use crate::meta::Meta;
 use crate::record::{Keyed, Record, insert_sql, select_sql, update_sql, written};
+use crate::tables::remote_links::LinkMemo;
 
 /// One consistent view of the store. It ends when dropped.
 pub struct Reader<'a> {
     pub(crate) engine: &'a dyn Engine,
     pub(crate) meta: RefCell<Meta>,
+    pub(crate) links: LinkMemo,
     now: Timestamp,
     head_at_start: Head,
     is_open: bool,
@@ -27,6 +29,7 @@ impl<'a> Reader<'a> {
             now: engine.begin(access)?,
             engine,
             meta: RefCell::default(),
+            links: LinkMemo::default(),
             head_at_start: Head::default(),
             is_open: true,
         };

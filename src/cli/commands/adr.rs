@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use cleo_model::approval::Level;
 use cleo_model::decision::DecisionStatus;
+use cleo_model::nexus::Anywhere;
 use cleo_model::{DecisionId, ItemId, Result, TaskId};
 use cleo_ops::calling::{Handoff, OneOrMany};
 use cleo_ops::decisions::{accept, draft, end, pictures, read, reconcile, sync};
@@ -177,8 +178,8 @@ pub struct WithReason {
 
 #[derive(Args)]
 pub struct Reconcile {
-    /// The decision that was superseded or deprecated
-    id: DecisionId,
+    /// The decision that was superseded or deprecated; another project's is written like platform:ADR-004
+    id: Anywhere<DecisionId>,
     /// Keep every item that no other flag names
     #[arg(long)]
     keep_all: bool,
@@ -193,7 +194,7 @@ pub struct Reconcile {
     drop: Vec<ItemId>,
     /// Of several successors, the one that the items move under
     #[arg(long, value_name = "ADR")]
-    under: Option<DecisionId>,
+    under: Option<Anywhere<DecisionId>>,
 }
 
 impl From<WithReason> for accept::WithReason {
@@ -390,13 +391,16 @@ impl Reconcile {
                 drop,
                 successor_id: under,
             };
-            return app.perform(&reconcile::RECONCILE, args, show::reconciled);
+            return app.perform(&reconcile::RECONCILE, args, |outcome| match outcome {
+                reconcile::Outcome::Here(here) => show::reconciled(here),
+                reconcile::Outcome::Elsewhere(there) => crate::cli::show::nexus::reconciled(there),
+            });
         }
 
         let mut reply = app.cleo.run(
             &reconcile::FLAGGED,
             reconcile::Flagged {
-                decision_id: id,
+                decision_id: id.clone(),
                 limit: Some(1_000),
                 offset: None,
             },

@@ -2,6 +2,7 @@
 
 use clap::{Args, Subcommand};
 use cleo_model::check::Check;
+use cleo_model::nexus::Anywhere;
 use cleo_model::task::{Priority, Protocol, Size, TaskProfile, TaskStatus, TaskType};
 use cleo_model::{DecisionId, Result, Span, TaskId};
 use cleo_ops::tasks::view::OfTask;
@@ -133,9 +134,9 @@ pub struct Fields {
     /// The epic or task that it belongs to
     #[arg(long)]
     parent: Option<TaskId>,
-    /// Tasks that must be done first, separated by commas
+    /// Tasks that must be done first, like T001 or api:T012, separated by commas
     #[arg(long, value_delimiter = ',', value_name = "TASKS")]
-    depends: Vec<TaskId>,
+    depends: Vec<Anywhere<TaskId>>,
     /// Separated by commas
     #[arg(long, short, alias = "label", value_delimiter = ',')]
     labels: Vec<String>,
@@ -154,9 +155,9 @@ pub struct Fields {
     /// It must be proved by its checks and approved by a person
     #[arg(long)]
     governed: bool,
-    /// Accepted decisions that it implements, separated by commas
+    /// Accepted decisions that it implements, like ADR-001 or platform:ADR-004, separated by commas
     #[arg(long = "decision", value_delimiter = ',', value_name = "ADR")]
-    decisions: Vec<DecisionId>,
+    decisions: Vec<Anywhere<DecisionId>>,
     /// The protocol that its agent should follow, such as adr
     #[arg(long)]
     protocol: Option<Protocol>,
@@ -206,7 +207,7 @@ pub struct Update {
     remove_files: Vec<String>,
     /// Separated by commas
     #[arg(long, value_delimiter = ',', value_name = "TASKS")]
-    remove_depends: Vec<TaskId>,
+    remove_depends: Vec<Anywhere<TaskId>>,
     /// By name (a person's act)
     #[arg(long = "remove-check", value_name = "NAME")]
     remove_checks: Vec<String>,

@@ -1,6 +1,7 @@
 //! One task.
 
 use cleo_model::evidence::{DecisionToRead, EvidenceBundle};
+use cleo_model::nexus::{Standing, Tie};
 use cleo_model::origin::Original;
 use cleo_model::prose::{clipped, counted, joined};
 use cleo_model::task::{EPHEMERAL, Task, TaskStatus, TaskType};
@@ -262,6 +263,11 @@ pub fn detail(detail: &TaskDetail) -> Lines {
     );
     lines.field("labels", task.labels.join(", "));
     governing(&mut lines, &detail.decisions);
+    let links = detail.remote_links.iter();
+    let mut rests_on = links.filter(|link| link.tie == Tie::RestsOn);
+    for link in rests_on.clone() {
+        lines.field("rests on", super::nexus::linked(link));
+    }
     brief(&mut lines, task);
     lines.field(
         "risks",
@@ -299,6 +305,9 @@ pub fn detail(detail: &TaskDetail) -> Lines {
             "a person runs `cleo reconcile {}`",
             flag.decision_id
         )),
+        None if let Some(link) = rests_on.find(|link| link.standing == Standing::Superseded) => {
+            Some(format!("a person runs `cleo reconcile {}`", link.target))
+        }
         None if detail.stale.is_some() => Some(format!("cleo verify {}", task.id)),
         None if task.status == TaskStatus::Ready && !detail.holds.is_empty() => {
             Some(format!("cleo blockers {}", task.id))

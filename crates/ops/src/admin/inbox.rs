@@ -54,6 +54,7 @@ fn inbox(cx: &Query, args: Inbox) -> Result<Page<Waiting>> {
 /// Paused work first, since it holds up the most.
 pub(crate) fn waiting(db: &Reader) -> Result<Vec<Waiting>> {
     let mut waiting = unreconciled(db)?;
+    waiting.extend(unreconciled_elsewhere(db)?);
     waiting.extend(proposals(db)?);
     waiting.extend(verified_tasks(db)?);
     waiting.extend(unratified(db)?);
@@ -96,6 +97,19 @@ fn unreconciled(db: &Reader) -> Result<Vec<Waiting>> {
         });
     }
     Ok(waiting)
+}
+
+fn unreconciled_elsewhere(db: &Reader) -> Result<impl Iterator<Item = Waiting>> {
+    let ended = crate::nexus::reconcile::unreconciled(db)?.into_iter();
+    Ok(ended.map(|ended| Waiting {
+        action: Action::Reconcile,
+        id: ended.decision.to_string(),
+        title: format!("{} ({})", ended.sighting.title, ended.sighting.standing),
+        holds_up: Some(counted(ended.tasks.len(), "flagged item")),
+        by: None,
+        since: ended.sighting.changed_at,
+        command: format!("cleo reconcile {}", ended.decision),
+    }))
 }
 
 fn proposals(db: &Reader) -> Result<Vec<Waiting>> {

@@ -75,7 +75,7 @@ impl Act {
         }
         let answer = answer.trim();
         answer.eq_ignore_ascii_case(&self.typed)
-            || same::<DecisionId>(answer, &self.typed)
+            || same::<cleo_model::nexus::Anywhere<DecisionId>>(answer, &self.typed)
             || same::<TaskId>(answer, &self.typed)
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::operation::Bound;
+use super::operation::{Bound, Kind};
 use super::parameters::{explain, parse_json};
 use super::{Call, Cleo, Reply, old_ids, registry};
 use crate::prelude::*;
@@ -75,7 +75,16 @@ fn apply(cx: &Mutation, text: &str, line: usize) -> Result<Applied> {
                 .fix(r#"write each line like {"operation": "tasks.add", "params": {"title": "…"}}"#)
         })?;
 
-    let (id, result) = match old_ids::bind_in(cx.db, registry::operation(&operation)?, params)? {
+    let named = registry::operation(&operation)?;
+    let (id, result) = match old_ids::bind_in(cx.db, named, params)? {
+        Bound::Global(_) if named.declaration().kind == Kind::Mutate => {
+            return Err(Code::InvalidInput
+                .because(format!(
+                    "{operation} writes outside this store, so it cannot be undone with the rest"
+                ))
+                .fix("call it by itself, and not in a batch"));
+        }
+        Bound::Global(run) => (None, Some(run(&cx.outside())?)),
         Bound::Standalone(run) => (None, Some(run()?)),
         Bound::Query(run) => (None, Some(run(cx)?)),
         Bound::Mutate(run) => (

@@ -15,6 +15,20 @@ use crate::prelude::*;
 use crate::project::{Caller, Project};
 use crate::system::files::Retirement;
 
+/// What an operation gets that belongs to the user, and so works outside any project too.
+pub struct Outside<'a> {
+    pub start: &'a std::path::Path,
+    pub caller: &'a Caller,
+    pub dry_run: bool,
+    pub(super) warnings: &'a RefCell<Vec<String>>,
+}
+
+impl Outside<'_> {
+    pub fn warn(&self, warning: impl Into<String>) {
+        self.warnings.borrow_mut().push(warning.into());
+    }
+}
+
 pub struct Query<'a> {
     pub db: &'a Reader<'a>,
     pub project: &'a Project,
@@ -42,6 +56,22 @@ impl<'a> Query<'a> {
 
     pub fn warn(&self, warning: impl Into<String>) {
         self.warnings.borrow_mut().push(warning.into());
+    }
+
+    pub(crate) fn outside(&self) -> Outside<'_> {
+        Outside {
+            start: &self.project.root,
+            caller: self.caller,
+            dry_run: false,
+            warnings: &self.warnings,
+        }
+    }
+
+    /// With one for each linked project that could not be read.
+    pub(super) fn take_warnings(&self) -> Vec<String> {
+        let mut warnings = self.warnings.take();
+        warnings.extend(crate::nexus::sight::faults(self.db));
+        warnings
     }
 
     /// Runs a step whose warnings matter only for some of its results.

@@ -14,7 +14,7 @@ mod signature;
 
 pub use batch::Applied;
 pub(crate) use context::Need;
-pub use context::{Mutation, Query};
+pub use context::{Mutation, Outside, Query};
 pub use operation::{AnyOperation, Declaration, Kind, Operation, Tier};
 pub use page::{Page, window};
 pub use parameters::{OneOrMany, parse_json};

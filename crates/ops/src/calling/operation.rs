@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::context::{Mutation, Query};
+use super::context::{Mutation, Outside, Query};
 use super::parameters::{Refusal, from_json, to_json};
 
 keyword! {
@@ -39,6 +39,8 @@ pub struct Declaration {
 pub(super) enum Handler<Params, Output> {
     /// Needs no project.
     Standalone(fn(Params) -> Result<Output>),
+    /// Needs none either, but may open any.
+    Global(fn(&Outside, Params) -> Result<Output>),
     Query(fn(&Query, Params) -> Result<Output>),
     Mutate(fn(&Mutation, Params) -> Result<Output>),
     /// Writes, and is always rolled back, so callers know it as a query.
@@ -53,6 +55,15 @@ pub struct Operation<Params, Output> {
 impl<P, O> Operation<P, O> {
     pub const fn standalone(name: &'static str, tier: Tier, run: fn(P) -> Result<O>) -> Self {
         Self::new(name, Kind::Query, tier, Handler::Standalone(run))
+    }
+
+    pub const fn global(
+        name: &'static str,
+        kind: Kind,
+        tier: Tier,
+        run: fn(&Outside, P) -> Result<O>,
+    ) -> Self {
+        Self::new(name, kind, tier, Handler::Global(run))
     }
 
     pub const fn query(name: &'static str, tier: Tier, run: fn(&Query, P) -> Result<O>) -> Self {
@@ -109,10 +120,12 @@ impl<P, O> Operation<P, O> {
 /// An operation whose parameters are parsed, with JSON for its result.
 pub enum Bound<'a> {
     Standalone(Box<dyn Fn() -> Result<Value> + 'a>),
+    Global(BoundGlobal<'a>),
     Query(BoundQuery<'a>),
     Mutate(BoundMutation<'a>),
 }
 
+type BoundGlobal<'a> = Box<dyn Fn(&Outside) -> Result<Value> + 'a>;
 type BoundQuery<'a> = Box<dyn Fn(&Query) -> Result<Value> + 'a>;
 type BoundMutation<'a> = Box<dyn Fn(&Mutation) -> Result<Value> + 'a>;
 
@@ -157,6 +170,9 @@ where
         Ok(match self.handler {
             Handler::Standalone(run) => {
                 Bound::Standalone(Box::new(move || to_json(&run(params.clone())?)))
+            }
+            Handler::Global(run) => {
+                Bound::Global(Box::new(move |cx| to_json(&run(cx, params.clone())?)))
             }
             Handler::Query(run) => {
                 Bound::Query(Box::new(move |cx| to_json(&run(cx, params.clone())?)))

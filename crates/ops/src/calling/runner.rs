@@ -1,13 +1,13 @@
 //! Runs operations: one transaction each, with files and snapshots after the commit.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::path::PathBuf;
 
 use cleo_model::Span;
 use cleo_store::Store;
 use serde_json::Value;
 
-use super::context::{Effects, Need, Prepared};
+use super::context::{Effects, Need, Outside, Prepared};
 use super::operation::{Bound, Declaration, Handler, Kind};
 use super::{Handoff, Reply, old_ids, registry};
 use crate::approval::{Nobody, Person, Question};
@@ -78,6 +78,7 @@ impl Cleo {
     pub fn run<P: Clone, O>(&self, operation: &Operation<P, O>, params: P, call: Call) -> Reply<O> {
         match operation.handler {
             Handler::Standalone(run) => run(params).into(),
+            Handler::Global(run) => self.global(call, &|cx| run(cx, params.clone())),
             Handler::Query(run) => self.query(operation.declaration, &|cx| run(cx, params.clone())),
             Handler::Mutate(run) => self.mutate(call, &|cx| run(cx, params.clone())),
             Handler::Rehearse(run) => self.rehearse(&|cx| run(cx, params.clone())),
@@ -94,6 +95,7 @@ impl Cleo {
         });
         match bound {
             Ok((_, Bound::Standalone(run))) => run().into(),
+            Ok((_, Bound::Global(run))) => self.global(call, &run),
             Ok((declared, Bound::Query(run))) => self.query(declared, &run),
             Ok((declared, Bound::Mutate(run))) if declared.kind == Kind::Query => {
                 self.rehearse(&run)
@@ -129,6 +131,21 @@ impl Cleo {
         run(&Query::new(&project.read(store)?, project, &self.caller))
     }
 
+    fn global<O>(&self, call: Call, run: &dyn Fn(&Outside) -> Result<O>) -> Reply<O> {
+        let warnings = RefCell::default();
+        let outcome = run(&Outside {
+            start: &self.start,
+            caller: &self.caller,
+            dry_run: call.dry_run,
+            warnings: &warnings,
+        });
+        Reply {
+            warnings: warnings.take(),
+            dry_run: call.dry_run,
+            ..outcome.into()
+        }
+    }
+
     fn query<O>(&self, declared: Declaration, run: &dyn Fn(&Query) -> Result<O>) -> Reply<O> {
         let answer = || {
             let is_missing =
@@ -146,7 +163,7 @@ impl Cleo {
                 cx.warn(outdated.to_string());
             }
             let mut reply = Reply::from(run(&cx));
-            reply.warnings = cx.warnings.take();
+            reply.warnings = cx.take_warnings();
             Ok(reply)
         };
         answer().unwrap_or_else(|error: Error| Err(error).into())
@@ -220,7 +237,7 @@ impl Cleo {
         let db = project.write(store)?;
         let cx = Mutation::new(&db, project, &self.caller, prepared)?;
         let outcome = run(&cx);
-        let (mut warnings, mut effects) = (cx.query.warnings.take(), cx.effects.take());
+        let (mut warnings, mut effects) = (cx.take_warnings(), cx.effects.take());
 
         let stands = effects.need.is_none() && (outcome.is_ok() || effects.keeps_refusal);
         if stands && !prepared.dry_run {

@@ -47,6 +47,7 @@ pub(crate) fn by_files(db: &Reader, files: &[String]) -> Result<Vec<DecisionId>>
 
 /// Writes down what `source` rests on as links of `task`, which then outlast an edit of its files or parent.
 pub(crate) fn pin(cx: &Mutation, task: TaskId, source: &Task) -> Result<()> {
+    crate::nexus::links::pin(cx, task, source)?;
     let decisions = decisions_of(cx.db, source)?.into_iter();
     let mut holding = decisions.filter(|decision| decision.status == DecisionStatus::Accepted);
     holding.try_for_each(|decision| cx.db.link_task(task, decision.id))

@@ -1,6 +1,7 @@
 //! Architecture decisions: proposing, a person's rulings, the cascade, and their markdown.
 
 pub mod accept;
+pub(crate) mod adopt;
 pub(crate) mod cascade;
 pub mod chains;
 mod disagreement;

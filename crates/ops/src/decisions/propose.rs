@@ -197,7 +197,7 @@ pub(super) fn folder(cx: &Query) -> Result<String> {
 }
 
 /// The next number, also past files that a pull brought and no sync has read yet.
-fn next_place(cx: &Query, title: &str) -> Result<(DecisionId, String)> {
+pub(super) fn next_place(cx: &Query, title: &str) -> Result<(DecisionId, String)> {
     let folder = folder(cx)?;
     let names = files::names_in(&cx.project.root.join(&folder));
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use cleo_model::approval::{Action, Role};
 use cleo_model::cascade::{Flag, ItemKind, Resolution};
 use cleo_model::decision::{Decision, DecisionStatus};
+use cleo_model::nexus::Anywhere;
 use cleo_model::pipeline::PipelineStatus;
 use cleo_model::spec::SpecStatus;
 use cleo_model::task::TaskStatus;
@@ -13,13 +14,14 @@ use super::accept::concerning;
 use super::cascade::{self, Item};
 use super::projection;
 use super::view::{DecisionView, view};
+use crate::nexus::reconcile as elsewhere;
 use crate::pipeline::{spec, stages};
 use crate::prelude::*;
 use crate::tasks::moves;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&RECONCILE, &FLAGGED];
 
-pub const RECONCILE: Operation<Reconcile, Reconciled> =
+pub const RECONCILE: Operation<Reconcile, Outcome> =
     Operation::mutate("pipeline.decision.reconcile", Tier::Lifecycle, reconcile)
         .help("A person's act: keep, rework or drop what rested on an ended decision")
         .example(r#"{"decisionId":"ADR-001","drop":["T004"],"keepAll":true}"#);
@@ -31,7 +33,8 @@ pub const FLAGGED: Operation<Flagged, StillFlagged> =
 
 params! {
     pub struct Reconcile {
-        pub decision_id: DecisionId,
+        /// Also another project's, like platform:ADR-004.
+        pub decision_id: Anywhere<DecisionId>,
         /// Keep every flagged item that no list names.
         #[serde(default)]
         pub keep_all: bool,
@@ -44,17 +47,23 @@ params! {
         #[serde(default)]
         pub drop: Vec<ItemId>,
         /// Where there are several: the one that the items move under.
-        pub successor_id: Option<DecisionId>,
+        pub successor_id: Option<Anywhere<DecisionId>>,
     }
 
     pub struct Flagged {
-        pub decision_id: DecisionId,
+        pub decision_id: Anywhere<DecisionId>,
         pub limit: Option<u32>,
         pub offset: Option<u32>,
     }
 }
 
 results! {
+    #[serde(untagged)]
+    pub enum Outcome {
+        Here(Box<Reconciled>),
+        Elsewhere(elsewhere::Reconciled),
+    }
+
     pub struct Reconciled {
         #[serde(flatten)]
         pub decision: DecisionView,
@@ -81,11 +90,21 @@ results! {
 }
 
 fn flagged(cx: &Query, args: Flagged) -> Result<StillFlagged> {
-    let decision = cx.db.decision(args.decision_id)?;
-    let flags = cx.db.open_flags_of(decision.id)?;
-    let page = Page::cut(flags, window(args.limit, args.offset)?).convert(|flags| {
-        let item = |flag: &Flag| {
-            Item::load(cx.db, flag.item_id).map(
+    let (items, awaits_reconciling): (Vec<_>, _) = match &args.decision_id {
+        Anywhere::Here(id) => {
+            let flags = cx.db.open_flags_of(*id)?;
+            let items = flags.iter().map(|flag| flag.item_id);
+            (items.collect(), cx.db.decision(*id)?.awaits_reconciling)
+        }
+        Anywhere::There(remote) => {
+            let tasks = elsewhere::flagged_by(cx.db, remote)?;
+            let items = tasks.iter().map(|task| ItemId::Task(task.id));
+            (items.collect(), !tasks.is_empty())
+        }
+    };
+    let page = Page::cut(items, window(args.limit, args.offset)?).convert(|items| {
+        let item = |id: ItemId| {
+            Item::load(cx.db, id).map(
                 |Item {
                      id,
                      kind,
@@ -100,19 +119,27 @@ fn flagged(cx: &Query, args: Flagged) -> Result<StillFlagged> {
                 },
             )
         };
-        flags.iter().map(item).collect()
+        items.into_iter().map(item).collect()
     })?;
     Ok(StillFlagged {
-        awaits_reconciling: decision.awaits_reconciling,
+        awaits_reconciling,
         page,
     })
 }
 
-fn reconcile(cx: &Mutation, args: Reconcile) -> Result<Reconciled> {
-    let mut decision = cx.db.decision(args.decision_id)?;
+fn reconcile(cx: &Mutation, args: Reconcile) -> Result<Outcome> {
+    Ok(match &args.decision_id {
+        Anywhere::Here(id) => Outcome::Here(reconcile_here(cx, *id, &args)?.into()),
+        Anywhere::There(remote) => Outcome::Elsewhere(elsewhere::reconcile(cx, remote, &args)?),
+    })
+}
+
+fn reconcile_here(cx: &Mutation, id: DecisionId, args: &Reconcile) -> Result<Reconciled> {
+    let mut decision = cx.db.decision(id)?;
     check_has_ended(&decision)?;
     let flags = cx.db.open_flags_of(decision.id)?;
-    let chosen = choices(&args, &decision, &flags)?;
+    let flagged = flags.iter().map(|flag| flag.item_id).collect();
+    let chosen = choices(args, flagged, decision.awaits_reconciling)?;
     if !decision.awaits_reconciling {
         cx.warn(format!(
             "nothing waits to be reconciled with {}",
@@ -126,11 +153,11 @@ fn reconcile(cx: &Mutation, args: Reconcile) -> Result<Reconciled> {
         });
     }
     refuse_orphans(cx.db, &chosen)?;
-    let successors = successors(cx.db, &decision, args.successor_id)?;
+    let successors = successors(cx.db, &decision, args.successor_id.as_ref())?;
     let remaining = flags.len() - chosen.len();
     let approval = cx.approval(act(
         cx.db,
-        &args,
+        args,
         &decision,
         &chosen,
         &successors,
@@ -203,13 +230,12 @@ fn named(args: &Reconcile) -> impl Iterator<Item = (ItemId, Resolution)> {
         .flat_map(|(items, resolution)| items.iter().map(move |item| (*item, resolution)))
 }
 
-fn choices(
+pub(crate) fn choices(
     args: &Reconcile,
-    decision: &Decision,
-    flags: &[Flag],
+    flagged: HashSet<ItemId>,
+    awaits_reconciling: bool,
 ) -> Result<BTreeMap<ItemId, Resolution>> {
-    let id = decision.id;
-    let flagged: HashSet<_> = flags.iter().map(|flag| flag.item_id).collect();
+    let id = &args.decision_id;
     let mut chosen = BTreeMap::new();
     for (item, resolution) in named(args) {
         if !flagged.contains(&item) {
@@ -231,18 +257,18 @@ fn choices(
         for item in flagged {
             chosen.entry(item).or_insert(Resolution::Keep);
         }
-    } else if chosen.is_empty() && decision.awaits_reconciling {
+    } else if chosen.is_empty() && awaits_reconciling {
         return Err(Code::InvalidInput
             .because(format!(
                 "nothing says what becomes of the {} that {id} flagged",
-                counted(flags.len(), "item")
+                counted(flagged.len(), "item")
             ))
             .fix("give keepAll, or name items under keep, rework and drop"));
     }
     Ok(chosen)
 }
 
-fn refuse_orphans(db: &Reader, chosen: &BTreeMap<ItemId, Resolution>) -> Result<()> {
+pub(crate) fn refuse_orphans(db: &Reader, chosen: &BTreeMap<ItemId, Resolution>) -> Result<()> {
     let is_dropped = |task| chosen.get(&ItemId::Task(task)) == Some(&Resolution::Drop);
     let tasks = chosen.keys().filter_map(|item| item.task());
     let mut children =
@@ -262,11 +288,11 @@ fn refuse_orphans(db: &Reader, chosen: &BTreeMap<ItemId, Resolution>) -> Result<
 fn successors(
     db: &Reader,
     decision: &Decision,
-    wanted: Option<DecisionId>,
+    wanted: Option<&Anywhere<DecisionId>>,
 ) -> Result<Vec<Decision>> {
     let mut successors = cascade::successors(db, decision.id)?;
     let all = joined(successors.iter().map(|successor| successor.id));
-    successors.retain(|successor| wanted.is_none_or(|wanted| wanted == successor.id));
+    successors.retain(|successor| wanted.is_none_or(|wanted| wanted.here() == Some(successor.id)));
     match wanted {
         Some(wanted) if successors.is_empty() => Err(Code::ValidationError
             .because(format!(
@@ -278,6 +304,18 @@ fn successors(
     }
 }
 
+pub(crate) fn command(args: &Reconcile) -> String {
+    let mut words = vec![format!("cleo reconcile {}", args.decision_id)];
+    words.extend(named(args).map(|(item, resolution)| format!("--{resolution} {item}")));
+    words.extend(
+        args.successor_id
+            .iter()
+            .map(|successor| format!("--under {successor}")),
+    );
+    words.extend(args.keep_all.then(|| "--keep-all".to_owned()));
+    words.join(" ")
+}
+
 fn act(
     db: &Reader,
     args: &Reconcile,
@@ -286,19 +324,11 @@ fn act(
     successors: &[Decision],
     remaining: usize,
 ) -> Result<Act> {
-    let mut words = vec![format!("cleo reconcile {}", decision.id)];
-    words.extend(named(args).map(|(item, resolution)| format!("--{resolution} {item}")));
-    words.extend(
-        args.successor_id
-            .map(|successor| format!("--under {successor}")),
-    );
-    words.extend(args.keep_all.then(|| "--keep-all".to_owned()));
-
     let act = Act::new(
         Action::Reconcile,
         decision.id,
         format!("Reconcile what rests on {}", decision.name()),
-        words.join(" "),
+        command(args),
     );
     let mut act = concerning(
         act,
@@ -367,7 +397,17 @@ fn resolve_task(
             .iter()
             .try_for_each(|successor| cx.db.link_task(id, successor.id))?;
     }
+    move_task(cx, id, resolution, ended.id, approval)
+}
 
+/// Reworked, it starts over; dropped, it is cancelled.
+pub(crate) fn move_task(
+    cx: &Mutation,
+    id: TaskId,
+    resolution: Resolution,
+    ended: impl std::fmt::Display,
+    approval: &Approval,
+) -> Result<()> {
     let mut task = cx.db.task(id)?;
     let to = match resolution {
         Resolution::Rework => task.first_status(),
@@ -390,7 +430,7 @@ fn resolve_task(
             cx,
             &mut task,
             to,
-            format!("{} when {} was reconciled", resolution.role(), ended.id),
+            format!("{} when {ended} was reconciled", resolution.role()),
             approval,
         )?;
     }

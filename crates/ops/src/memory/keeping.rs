@@ -69,7 +69,7 @@ pub(crate) fn checked(mut memory: Memory) -> Result<Memory> {
     Ok(memory)
 }
 
-pub(super) fn create(cx: &Mutation, memory: &Memory, event: Event) -> Result<()> {
+pub(crate) fn create(cx: &Mutation, memory: &Memory, event: Event) -> Result<()> {
     let details = json!({"title": clipped(memory.text(), 200)});
     any_memory!(memory, record => cx.create(record, event, details))?;
     cx.db.index_memory(memory)

@@ -33,6 +33,14 @@ impl Location {
             .map_err(|error| error.within(URL_VARIABLE))
     }
 
+    /// An address that was kept without its password. The environment gives it back, for that server alone.
+    pub(crate) fn remembered(url: &str) -> Result<Self> {
+        match Self::from_environment() {
+            Ok(Some(server)) if server.to_string() == url => Ok(server),
+            _ => url.parse().map(Self::Server),
+        }
+    }
+
     pub(crate) fn configured(layout: &Layout, config: &Config) -> Result<Self> {
         Ok(match &config.database_url {
             Some(url) => Self::Server(url.parse::<ServerAddress>()?.with_files_in(&layout.root)),

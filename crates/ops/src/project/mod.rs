@@ -103,7 +103,7 @@ impl Project {
         Ok(db)
     }
 
-    fn check_identity(&self, db: &Reader) -> Result<()> {
+    pub(crate) fn check_identity(&self, db: &Reader) -> Result<()> {
         let wanted = self.config.project_id;
         let cause = match db.project_id()? {
             Some(found) if found == wanted => return Ok(()),

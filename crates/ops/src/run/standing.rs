@@ -68,6 +68,13 @@ pub(super) fn reason_to_stop(db: &Reader, uid: Uid) -> Result<Option<String>> {
                 Cause::of(db, &db.decision(decision)?)?.clause
             )));
         }
+        // A project that cannot be read for a moment is no reason to end an agent. Nothing is merged meanwhile.
+        if let Hold::PausedElsewhere {
+            has_ended: true, ..
+        } = hold
+        {
+            return Ok(Some(format!("it {hold}")));
+        }
     }
     let reason = task
         .reason
@@ -173,6 +180,17 @@ fn held(
                 false,
             ),
             Hold::Waits { .. } => continue,
+            Hold::PausedElsewhere {
+                ref decision,
+                has_ended: true,
+                ..
+            } => (
+                format!("{hold}"),
+                format!("cleo reconcile {decision}"),
+                true,
+            ),
+            Hold::PausedElsewhere { .. } => (format!("{hold}"), "cleo nexus list".into(), false),
+            Hold::WaitsElsewhere { .. } => (format!("{hold}"), format!("cleo show {id}"), false),
         };
         return Ok(Some(found));
     }

@@ -2,6 +2,7 @@
 
 use cleo_model::check::{self, Check};
 use cleo_model::decision::DecisionStatus;
+use cleo_model::nexus::Anywhere;
 use cleo_model::paths;
 use cleo_model::task::{
     Priority, Protocol, RelationType, Size, Task, TaskProfile, TaskStatus, TaskType,
@@ -10,6 +11,7 @@ use cleo_model::task::{
 use super::view::{TaskView, view};
 use super::{cycles, hierarchy, relate, review};
 use crate::decisions::governing;
+use crate::nexus::links;
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&ADD, &BUG];
@@ -30,8 +32,9 @@ params! {
         #[serde(rename = "type")]
         pub kind: Option<TaskType>,
         pub parent: Option<TaskId>,
+        /// Also another project's, like api:T012.
         #[serde(default)]
-        pub depends: Vec<TaskId>,
+        pub depends: Vec<Anywhere<TaskId>>,
         /// Only in a list of new tasks: earlier ones that this depends on, counted from 1.
         #[serde(default)]
         pub after: Vec<usize>,
@@ -49,9 +52,9 @@ params! {
         pub governed: Option<bool>,
         #[serde(default)]
         pub checks: Vec<Check>,
-        /// Accepted decisions that it implements.
+        /// Accepted decisions that it implements; also another project's, like platform:ADR-004.
         #[serde(default)]
-        pub decisions: Vec<DecisionId>,
+        pub decisions: Vec<Anywhere<DecisionId>>,
         /// The task that it was split from or discovered in.
         pub spawned_from: Option<TaskId>,
         pub protocol: Option<Protocol>,
@@ -121,7 +124,7 @@ pub(crate) fn create_all(
                     .because(format!("task {place} of the list comes after {earlier}, which is not an earlier one"))
                     .fix("count from 1, and list a task after those that it needs")
             })?;
-            draft.depends.push(earlier.id);
+            draft.depends.push(Anywhere::Here(earlier.id));
         }
         adjust(&mut draft);
         tasks.push(
@@ -140,7 +143,8 @@ pub(crate) fn create(cx: &Mutation, args: Add) -> Result<Task> {
     limits::count("depends", args.depends.len())?;
     args.depends
         .iter()
-        .try_for_each(|on| require_dependency(cx.db, *on))?;
+        .filter_map(Anywhere::here)
+        .try_for_each(|on| require_dependency(cx.db, on))?;
     let parent = args
         .parent
         .map(|parent| hierarchy::parent(cx.db, parent, 1))
@@ -160,14 +164,17 @@ pub(crate) fn create(cx: &Mutation, args: Add) -> Result<Task> {
     cx.create(&task, Event::TaskCreated, json!({"title": task.title}))?;
     cx.db.index(&task)?;
 
-    for on in args.depends {
+    for on in args.depends.iter().filter_map(Anywhere::there) {
+        links::depend(cx, task.id, on)?;
+    }
+    for on in args.depends.iter().filter_map(Anywhere::here) {
         // Only through a parent can anything wait for a task that did not exist a moment ago.
         if task.parent.is_some() {
             cycles::check_dependency(cx.db, task.id, on)?;
         }
         cx.db.add_dependency(task.id, on)?;
     }
-    for decision in args.decisions {
+    for decision in &args.decisions {
         implement(cx, task.id, decision)?;
     }
     if !task.files.is_empty() {
@@ -257,7 +264,11 @@ pub(super) fn depend(cx: &Mutation, task: TaskId, on: TaskId) -> Result<()> {
     cx.db.add_dependency(task, on)
 }
 
-pub(super) fn implement(cx: &Mutation, task: TaskId, id: DecisionId) -> Result<()> {
+pub(super) fn implement(cx: &Mutation, task: TaskId, named: &Anywhere<DecisionId>) -> Result<()> {
+    let id = match named {
+        Anywhere::Here(id) => *id,
+        Anywhere::There(remote) => return links::rest_on(cx, task, remote),
+    };
     let decision = cx.db.decision(id)?;
     let code = match decision.status {
         DecisionStatus::Accepted => return cx.db.link_task(task, id),

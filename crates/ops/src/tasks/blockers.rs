@@ -60,10 +60,13 @@ results! {
     }
 }
 
-fn awaited(hold: Hold) -> Option<TaskId> {
-    match hold {
+fn awaited(hold: &Hold) -> Option<TaskId> {
+    match *hold {
         Hold::Waits { on, .. } | Hold::AncestorBlocked { ancestor: on } => Some(on),
-        Hold::Paused { .. } | Hold::Gated { .. } => None,
+        Hold::Paused { .. }
+        | Hold::Gated { .. }
+        | Hold::PausedElsewhere { .. }
+        | Hold::WaitsElsewhere { .. } => None,
     }
 }
 
@@ -80,12 +83,14 @@ pub(super) fn of_project(db: &Reader, board: &Board, window: Window) -> Result<P
     let mut roots = Vec::new();
     for card in board.cards().filter(|card| !card.status.meets_dependency()) {
         let chain = board.waiting_on(card.id, MOST_LEVERAGE);
-        let blocks = !chain.is_empty() || card.status == TaskStatus::Blocked;
+        let blocks = !chain.is_empty()
+            || card.status == TaskStatus::Blocked
+            || board.is_held_elsewhere(card.id);
         if blocks
             && !board
                 .holds(card.id)
                 .into_iter()
-                .any(|hold| awaited(hold).is_some())
+                .any(|hold| awaited(&hold).is_some())
         {
             roots.push((card.id, chain));
         }
@@ -118,7 +123,7 @@ pub(crate) fn of_task(
         let holds = board.holds(task);
         let waits: Vec<_> = holds
             .iter()
-            .filter_map(|hold| Some((awaited(*hold)?, *hold)))
+            .filter_map(|hold| Some((awaited(hold)?, hold.clone())))
             .collect();
         let is_blocked = board
             .card(task)

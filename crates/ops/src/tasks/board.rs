@@ -7,12 +7,19 @@ use cleo_model::gate::{self, GateStatus};
 use cleo_model::pipeline::{PipelineStatus, Stage};
 use cleo_model::task::{Task, TaskType};
 
+use crate::nexus::sight;
 use crate::pipeline::stages;
 use crate::prelude::*;
 
 pub(crate) fn whole(db: &Reader) -> Result<Board> {
     let cards = with_ancestors(db, db.unsettled_cards()?)?;
-    let restraints = restraints(db, &cards, db.paused_items()?)?;
+    let mut restraints = restraints(db, &cards, db.paused_items()?)?;
+    let mut links = db.remote_links()?;
+    if !links.is_empty() {
+        let on_board: HashSet<_> = cards.iter().map(|card| card.id).collect();
+        links.retain(|link| on_board.contains(&link.task_id));
+        restraints.elsewhere = sight::holds(db, links);
+    }
     Ok(Board::new(
         cards,
         db.all_dependencies()?,
@@ -29,7 +36,8 @@ pub(crate) fn around(db: &Reader, tasks: &[Task]) -> Result<Board> {
         .iter()
         .filter(|flag| flag.pauses)
         .map(|flag| (flag.item_id, flag.decision_id));
-    let restraints = restraints(db, &cards, paused.collect())?;
+    let mut restraints = restraints(db, &cards, paused.collect())?;
+    restraints.elsewhere = sight::holds(db, db.remote_links_of(cards.iter().map(|card| card.id))?);
 
     let dependencies = db.dependencies_of(&cards.iter().map(|card| card.id).collect::<Vec<_>>())?;
     cards.extend(db.cards(&dependencies.iter().map(|(_, on)| *on).collect::<Vec<_>>())?);

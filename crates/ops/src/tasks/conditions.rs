@@ -6,6 +6,7 @@ use cleo_model::task::{Task, TaskStatus, TaskType};
 
 use super::{board, hierarchy};
 use crate::decisions::cascade;
+use crate::nexus::sight;
 use crate::pipeline::stages;
 use crate::prelude::*;
 
@@ -25,6 +26,7 @@ fn paused(db: &Reader, task: &Task, decision: DecisionId) -> Result<Error> {
 pub(super) fn unpaused(db: &Reader, task: &Task) -> Result<Vec<Error>> {
     let paused = holds(db, task)?.into_iter().filter_map(|hold| match hold {
         Hold::Paused { decision } => Some(paused(db, task, decision)),
+        Hold::PausedElsewhere { .. } => sight::refusal(task.id, &hold).map(Ok),
         _ => None,
     });
     paused.collect()
@@ -47,6 +49,9 @@ pub(super) fn workable(cx: &Mutation, task: &Task) -> Result<Vec<Error>> {
             ))),
             Hold::AncestorBlocked { ancestor } => {
                 unmet.push(waits(format!("cleo unblock {ancestor}")))
+            }
+            Hold::PausedElsewhere { .. } | Hold::WaitsElsewhere { .. } => {
+                unmet.extend(sight::refusal(task.id, &hold))
             }
             Hold::Gated { .. } => {}
         }

@@ -8,7 +8,7 @@ use std::collections::{HashMap, VecDeque};
 use crate::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Moment {
+pub(crate) enum Moment {
     Start(TaskId),
     Finish(TaskId),
 }
@@ -27,6 +27,7 @@ pub(crate) fn check_parent(db: &Reader, task: TaskId, parent: TaskId) -> Result<
 /// `waiter` may wait for `awaited` unless that already waits for it. The search goes from both
 /// ends in turn and stops when either runs out, so that growing a long chain stays cheap.
 fn check_edge(db: &Reader, waiter: Moment, awaited: Moment) -> Result<()> {
+    crate::nexus::cycles::check_edge_here(db, waiter, awaited)?;
     let (mut from_waiter, mut from_awaited) = (Walk::from(waiter), Walk::from(awaited));
     let path = loop {
         if !from_waiter.step(|moment| waiting_for(db, moment))? {
@@ -59,7 +60,7 @@ fn check_edge(db: &Reader, waiter: Moment, awaited: Moment) -> Result<()> {
         .fix("take one of those dependencies away; a parent waits for its children, and a child for its parent's dependencies"))
 }
 
-fn awaited_by(db: &Reader, moment: Moment) -> Result<Vec<Moment>> {
+pub(crate) fn awaited_by(db: &Reader, moment: Moment) -> Result<Vec<Moment>> {
     Ok(match moment {
         Start(id) => {
             let dependencies = db

@@ -254,7 +254,8 @@ fn give_up(cx: &Mutation, task: &Task, moving: Move, words: &[String]) -> Result
 /// Why only a person may take the task out of its place, if that is so.
 pub(crate) fn guard_on(db: &Reader, task: &Task) -> Result<Option<&'static str>> {
     let is_flagged = !db.open_flags_on([ItemId::Task(task.id)])?.is_empty()
-        || !conditions::unpaused(db, task)?.is_empty();
+        || !conditions::unpaused(db, task)?.is_empty()
+        || crate::nexus::sight::Ties::of(db, std::slice::from_ref(task))?.is_flagged(task.id);
     Ok(is_flagged
         .then_some("the task rests on a decision that has ended")
         .or(task.governed.then_some("the task is governed")))

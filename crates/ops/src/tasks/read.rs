@@ -9,6 +9,8 @@ use cleo_store::{Hit, Matching, SearchKind, TaskFilter};
 use super::hierarchy::{self, Progress};
 use super::view::{OfTask, TaskSummary, TaskView, summaries, summaries_of, view};
 use super::{board, ground, verify};
+use crate::nexus::reconcile;
+use crate::nexus::sight::{LinkView, Ties};
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SHOW, &LIST, &FIND];
@@ -64,6 +66,8 @@ results! {
         pub holds: Vec<String>,
         pub decisions: Vec<DecisionToRead>,
         pub flags: Vec<Flag>,
+        /// Other projects' tasks and decisions that it, or a task above it, is linked to.
+        pub remote_links: Vec<LinkView>,
         pub dependants: Vec<TaskId>,
         pub relations: Vec<Relation>,
         pub progress: Progress,
@@ -104,6 +108,7 @@ fn show(cx: &Query, args: OfTask) -> Result<TaskDetail> {
         holds: board::holds_in_words(&board, &task),
         decisions: ground::decisions_to_read(db, &task)?,
         flags: db.open_flags_on([ItemId::Task(id)])?,
+        remote_links: Ties::of(db, std::slice::from_ref(&task))?.views(id),
         dependants: db
             .dependencies_on(&[id])?
             .into_iter()
@@ -135,7 +140,24 @@ pub(crate) fn list(cx: &Query, args: List) -> Result<Page<TaskSummary>> {
         claimed_by: args.claimed_by,
         spec: None,
     };
+    if args.needs_review && cx.db.has_remote_links()? {
+        let ids = with_those_flagged_elsewhere(cx.db, filter)?;
+        return Page::cut(ids, window).convert(|ids| summaries_of(cx.db, &ids));
+    }
     Page::found(cx.db.tasks(&filter, window)?, window).convert(|tasks| summaries(cx.db, tasks))
+}
+
+fn with_those_flagged_elsewhere(db: &Reader, filter: TaskFilter) -> Result<Vec<TaskId>> {
+    let mut flagged = std::collections::HashSet::<_>::from_iter(db.task_ids(&filter)?);
+    for ended in reconcile::unreconciled(db)? {
+        flagged.extend(ended.tasks.iter().map(|task| task.id));
+    }
+    let mut ids = db.task_ids(&TaskFilter {
+        only_flagged: false,
+        ..filter
+    })?;
+    ids.retain(|id| flagged.contains(id));
+    Ok(ids)
 }
 
 fn find(cx: &Query, args: Find) -> Result<Page<FoundTask>> {

@@ -195,17 +195,18 @@ fn split(cx: &Mutation, task: &Task, drafts: Vec<Add>) -> Result<Vec<Task>> {
         .db
         .dependencies_of(&[task.id])?
         .into_iter()
-        .map(|(_, on)| on)
+        .map(|(_, on)| cleo_model::nexus::Anywhere::Here(on))
         .collect();
     let parts = add::create_all(cx, drafts, |part| {
         part.parent = part.parent.or(task.parent);
         part.priority.get_or_insert(task.priority);
-        part.depends.extend(&inherited);
+        part.depends.extend_from_slice(&inherited);
         part.spawned_from = Some(task.id);
     })?;
-    parts
-        .iter()
-        .try_for_each(|part| add::depend(cx, task.id, part.id))?;
+    for part in &parts {
+        crate::nexus::links::share_dependencies(cx, task.id, part.id)?;
+        add::depend(cx, task.id, part.id)?;
+    }
     Ok(parts)
 }
 

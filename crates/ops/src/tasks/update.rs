@@ -1,6 +1,7 @@
 //! Changing a task's fields, and adding notes. Nothing that is replaced is lost: the journal keeps it.
 
 use cleo_model::check::Check;
+use cleo_model::nexus::Anywhere;
 use cleo_model::task::{Note, Priority, Protocol, Size, Task, TaskStatus, TaskType};
 use serde_json::Value;
 
@@ -13,6 +14,7 @@ use super::view::{TaskView, view};
 use super::{add, cycles, hierarchy};
 
 use crate::decisions::governing;
+use crate::nexus::links;
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&UPDATE, &NOTE];
@@ -60,11 +62,11 @@ params! {
         pub add_files: Vec<String>,
         #[serde(default)]
         pub remove_files: Vec<String>,
-        pub depends: Option<Vec<TaskId>>,
+        pub depends: Option<Vec<Anywhere<TaskId>>>,
         #[serde(default)]
-        pub add_depends: Vec<TaskId>,
+        pub add_depends: Vec<Anywhere<TaskId>>,
         #[serde(default)]
-        pub remove_depends: Vec<TaskId>,
+        pub remove_depends: Vec<Anywhere<TaskId>>,
         pub acceptance: Option<Vec<String>>,
         #[serde(default)]
         pub add_acceptance: Vec<String>,
@@ -74,8 +76,8 @@ params! {
         #[serde(default)]
         pub remove_checks: Vec<String>,
         /// Accepted decisions that it implements. Only reconciling takes one away.
-        #[serde(default)]
-        pub add_decisions: Vec<DecisionId>,
+        #[serde(default, alias = "decisions")]
+        pub add_decisions: Vec<Anywhere<DecisionId>>,
     }
 
     pub struct AddNote {
@@ -145,7 +147,7 @@ fn update(cx: &Mutation, args: Update) -> Result<TaskView> {
     change_dependencies(cx, &task, &earlier.depends, &args)?;
     args.add_decisions
         .iter()
-        .try_for_each(|decision| add::implement(cx, task.id, *decision))?;
+        .try_for_each(|decision| add::implement(cx, task.id, decision))?;
     let inherits_governed = task.parent != before.parent
         && task
             .parent
@@ -268,7 +270,12 @@ fn change_parent(cx: &Mutation, task: &mut Task, args: &Update) -> Result<()> {
     cycles::check_parent(cx.db, task.id, parent)
 }
 
-fn change_dependencies(cx: &Mutation, task: &Task, now: &[TaskId], args: &Update) -> Result<()> {
+fn change_dependencies(
+    cx: &Mutation,
+    task: &Task,
+    now: &[Anywhere<TaskId>],
+    args: &Update,
+) -> Result<()> {
     let wanted = edited(
         now,
         args.depends.as_deref(),
@@ -276,13 +283,19 @@ fn change_dependencies(cx: &Mutation, task: &Task, now: &[TaskId], args: &Update
         &args.remove_depends,
     );
     limits::count("depends", wanted.len())?;
-    now.iter()
-        .filter(|on| !wanted.contains(on))
-        .try_for_each(|on| cx.db.remove_dependency(task.id, *on))?;
-    wanted
-        .iter()
-        .filter(|on| !now.contains(on))
-        .try_for_each(|on| add::depend(cx, task.id, *on))
+    for gone in now.iter().filter(|on| !wanted.contains(on)) {
+        match gone {
+            Anywhere::Here(on) => cx.db.remove_dependency(task.id, *on)?,
+            Anywhere::There(on) => links::stop_depending(cx, task.id, on)?,
+        }
+    }
+    for new in wanted.iter().filter(|on| !now.contains(on)) {
+        match new {
+            Anywhere::Here(on) => add::depend(cx, task.id, *on)?,
+            Anywhere::There(on) => links::depend(cx, task.id, on)?,
+        }
+    }
+    Ok(())
 }
 
 /// The earlier value of each field that changed.

@@ -2,9 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use cleo_model::nexus::Anywhere;
 use cleo_model::task::{Priority, Task, TaskStatus, TaskType};
 
 use super::board;
+use crate::nexus::sight::Ties;
 use crate::prelude::*;
 
 params! {
@@ -17,7 +19,7 @@ results! {
     pub struct TaskView {
         #[serde(flatten)]
         pub task: Task,
-        pub depends: Vec<TaskId>,
+        pub depends: Vec<Anywhere<TaskId>>,
         /// It rests on a decision that has ended, and is not reconciled yet.
         pub needs_review: bool,
     }
@@ -33,7 +35,7 @@ results! {
         pub priority: Priority,
         pub parent: Option<TaskId>,
         pub labels: Vec<String>,
-        pub depends: Vec<TaskId>,
+        pub depends: Vec<Anywhere<TaskId>>,
         pub needs_review: bool,
         pub governed: bool,
         pub claimed_by: Option<String>,
@@ -45,13 +47,16 @@ results! {
 }
 
 pub(crate) fn view(db: &Reader, task: Task) -> Result<TaskView> {
+    let ties = Ties::of(db, std::slice::from_ref(&task))?;
     Ok(TaskView {
         depends: db
             .dependencies_of(&[task.id])?
             .into_iter()
-            .map(|(_, on)| on)
+            .map(|(_, on)| Anywhere::Here(on))
+            .chain(ties.dependencies(task.id))
             .collect(),
-        needs_review: !db.open_flags_on([ItemId::Task(task.id)])?.is_empty(),
+        needs_review: !db.open_flags_on([ItemId::Task(task.id)])?.is_empty()
+            || ties.is_flagged(task.id),
         task,
     })
 }
@@ -70,12 +75,15 @@ pub(crate) fn summaries(db: &Reader, tasks: Vec<Task>) -> Result<Vec<TaskSummary
     let flagged: HashSet<_> = flags.iter().map(|flag| flag.item_id).collect();
     let mut depends = HashMap::<_, Vec<_>>::new();
     for (task, on) in db.dependencies_of(&ids)? {
-        depends.entry(task).or_default().push(on);
+        depends.entry(task).or_default().push(Anywhere::Here(on));
     }
 
+    let ties = Ties::of(db, &tasks)?;
     let summary = |task: Task| TaskSummary {
-        depends: depends.remove(&task.id).unwrap_or_default(),
-        needs_review: flagged.contains(&ItemId::Task(task.id)),
+        depends: (depends.remove(&task.id).into_iter().flatten())
+            .chain(ties.dependencies(task.id))
+            .collect(),
+        needs_review: flagged.contains(&ItemId::Task(task.id)) || ties.is_flagged(task.id),
         ready: board.is_ready(&(&task).into()),
         holds: board::holds_in_words(&board, &task),
         id: task.id,

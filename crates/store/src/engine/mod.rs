@@ -37,6 +37,8 @@ pub type Dialect = &'static [(&'static str, &'static str)];
 pub enum Access {
     /// One consistent view, which blocks nobody.
     Read,
+    /// The same, for a visitor who waits for nobody either.
+    Glance,
     /// The project's only writer until the transaction ends; others wait.
     Write,
 }

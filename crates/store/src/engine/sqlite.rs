@@ -18,6 +18,7 @@ const CHECKPOINT_ABOVE_BYTES: u64 = 256 << 10;
 
 const LOCK_POLL: Duration = Duration::from_millis(2);
 const LOCK_PATIENCE: Duration = Duration::from_secs(120);
+const VISITORS_PATIENCE: Duration = Duration::from_millis(500);
 
 /// A backup's `application_id`, and where the file's header holds it.
 const BACKUP_MARK: [u8; 4] = *b"cleB";
@@ -35,6 +36,21 @@ pub struct Sqlite {
 impl Sqlite {
     pub fn open(path: &Path) -> Result<Self> {
         Self::connect(path, OpenFlags::empty())
+    }
+
+    /// For another project's store, which is neither written nor waited for.
+    pub fn open_read_only(path: &Path) -> Result<Self> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(path, flags).and_then(|connection| {
+            connection
+                .busy_timeout(VISITORS_PATIENCE)
+                .map(|()| connection)
+        });
+        Ok(Self {
+            connection: connection.map_err(|cause| explain(path, cause))?,
+            path: path.to_owned(),
+            has_written: Cell::new(false),
+        })
     }
 
     pub fn create(path: &Path) -> Result<Self> {
@@ -133,7 +149,7 @@ impl Engine for Sqlite {
     fn begin(&self, access: Access) -> Result<Timestamp> {
         self.script(match access {
             // A reader seldom wants a page twice, and fresh memory for each costs more than reading it.
-            Access::Read => "PRAGMA cache_size = 64; BEGIN",
+            Access::Read | Access::Glance => "PRAGMA cache_size = 64; BEGIN",
             Access::Write => "PRAGMA cache_size = -16000; BEGIN IMMEDIATE",
         })?;
         self.has_written

@@ -16,7 +16,7 @@ mod metrics;
 mod origins;
 mod pipelines;
 mod reasoning;
-mod remote_links;
+pub(crate) mod remote_links;
 mod runs;
 mod sessions;
 mod specs;

@@ -214,6 +214,7 @@ pub(super) fn compare_states(db: &Reader, mut states: States) -> Result<()> {
         table::<ManifestEntry>,
         table::<Spec>,
         table::<Flag>,
+        table::<cleo_model::nexus::RemoteLink>,
         table::<Task>,
         table::<OnTask<LedgerEntry>>,
         table::<OnTask<ExecutionRecord>>,

@@ -51,6 +51,9 @@ impl Postgres {
         let Self { schema, lock, .. } = self;
         let begin = match access {
             Access::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY".to_owned(),
+            Access::Glance => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+                 SET LOCAL lock_timeout = '500ms'"
+                .to_owned(),
             Access::Write => format!(
                 "BEGIN ISOLATION LEVEL READ COMMITTED;
                  SET LOCAL lock_timeout = '2min';

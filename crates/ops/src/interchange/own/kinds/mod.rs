@@ -6,6 +6,7 @@ mod history;
 mod journal;
 mod memories;
 mod pipelines;
+mod remote_links;
 mod specs;
 mod task_gates;
 pub(super) mod tasks;
@@ -30,6 +31,7 @@ pub(super) const KINDS: &[Kind] = &[
     decisions::FILE_EVIDENCE,
     specs::SPEC,
     cascade::LINK,
+    remote_links::LINK,
     journal::APPROVAL,
     cascade::FLAG,
     pipelines::PIPELINE,

@@ -12,7 +12,7 @@ pub(super) fn barred(db: &Reader, before: &Task, after: &Task) -> Result<Barred>
     let holds = board::around(db, std::slice::from_ref(before))?.holds(before.id);
     let gate = holds
         .iter()
-        .find(|hold| matches!(hold, Hold::Paused { .. } | Hold::Gated { .. }));
+        .find(|hold| hold.is_pause() || matches!(hold, Hold::Gated { .. }));
     let gate = gate.map(|hold| format!("here it {hold}"));
 
     let mut barred = Barred::new();
