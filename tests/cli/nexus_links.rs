@@ -216,7 +216,7 @@ fn a_dependency_elsewhere_is_met_only_when_it_is_seen_to_be() {
         .exits(4);
     shop.cleo(&["add", "Page", "--depends", "api:t1"])
         .succeeds();
-    assert_eq!(shop.task("T001")["depends"], json!(["api:T001"]));
+    assert_eq!(shop.task("T001")["remoteDepends"], json!(["api:T001"]));
     shop.cleo(&["start", "T001"])
         .exits(5)
         .says("waits for api:T001");
@@ -279,14 +279,17 @@ fn links_travel_and_survive_renumbering_on_both_sides() {
             json!({"path": clone.root.join("older.jsonl")}),
         );
     }
-    assert_eq!(shop.task("T002")["depends"], json!(["api:T002"]));
+    assert_eq!(shop.task("T002")["remoteDepends"], json!(["api:T002"]));
     shop.verifies();
 
     let file = shop.outside("shop.jsonl");
     shop.ok("admin.export", json!({"path": file}));
     clones[1].ok("admin.import", json!({"path": file}));
     api.cleo(&["nexus", "register", "backend"]).succeeds();
-    assert_eq!(clones[1].task("T002")["depends"], json!(["backend:T002"]));
+    assert_eq!(
+        clones[1].task("T002")["remoteDepends"],
+        json!(["backend:T002"])
+    );
     clones[1].verifies();
 }
 

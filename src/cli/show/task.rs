@@ -246,6 +246,7 @@ pub fn detail(detail: &TaskDetail) -> Lines {
     lines.field_if("parent", task.parent);
     lines.field_if("spec", task.spec_id);
     lines.field("depends on", joined(&detail.view.depends));
+    lines.field("depends on", joined(&detail.view.remote_depends));
     lines.field("needed by", joined(&detail.dependants));
     lines.field(
         "related",

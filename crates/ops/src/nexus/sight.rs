@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use cleo_model::Numbered;
 use cleo_model::board::Hold;
 use cleo_model::decision::{Decision, DecisionStatus};
-use cleo_model::nexus::{Anywhere, ProjectName, Remote, RemoteLink, Sighting, Standing, Tie};
+use cleo_model::nexus::{ProjectName, Remote, RemoteLink, Sighting, Standing, Tie};
 use cleo_model::task::{RelationType, Task, TaskStatus};
 
 use super::visit;
@@ -309,10 +309,11 @@ impl Ties {
     }
 
     /// Its own.
-    pub fn dependencies(&self, task: TaskId) -> impl Iterator<Item = Anywhere<TaskId>> {
+    pub fn dependencies(&self, task: TaskId) -> Vec<Remote<TaskId>> {
         self.seen(task)
-            .filter(move |seen| seen.link.tie == Tie::DependsOn && seen.link.task_id == task)
-            .map(|seen| Anywhere::There(seen.id()))
+            .filter(|seen| seen.link.tie == Tie::DependsOn && seen.link.task_id == task)
+            .map(Seen::id)
+            .collect()
     }
 
     pub fn is_flagged(&self, task: TaskId) -> bool {

@@ -144,7 +144,7 @@ fn update(cx: &Mutation, args: Update) -> Result<TaskView> {
     safeguards::refuse_edit_of_approved(&before, &task)?;
     let approval = approve_loosening(cx, &before, &args)?;
     change_parent(cx, &mut task, &args)?;
-    change_dependencies(cx, &task, &earlier.depends, &args)?;
+    change_dependencies(cx, &task, &earlier, &args)?;
     args.add_decisions
         .iter()
         .try_for_each(|decision| add::implement(cx, task.id, decision))?;
@@ -273,11 +273,14 @@ fn change_parent(cx: &Mutation, task: &mut Task, args: &Update) -> Result<()> {
 fn change_dependencies(
     cx: &Mutation,
     task: &Task,
-    now: &[Anywhere<TaskId>],
+    earlier: &TaskView,
     args: &Update,
 ) -> Result<()> {
+    let here = earlier.depends.iter().copied().map(Anywhere::Here);
+    let there = earlier.remote_depends.iter().cloned().map(Anywhere::There);
+    let now: Vec<_> = here.chain(there).collect();
     let wanted = edited(
-        now,
+        &now,
         args.depends.as_deref(),
         &args.add_depends,
         &args.remove_depends,

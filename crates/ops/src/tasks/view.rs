@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use cleo_model::nexus::Anywhere;
+use cleo_model::nexus::Remote;
 use cleo_model::task::{Priority, Task, TaskStatus, TaskType};
 
 use super::board;
@@ -19,7 +19,9 @@ results! {
     pub struct TaskView {
         #[serde(flatten)]
         pub task: Task,
-        pub depends: Vec<Anywhere<TaskId>>,
+        pub depends: Vec<TaskId>,
+        /// In other projects.
+        pub remote_depends: Vec<Remote<TaskId>>,
         /// It rests on a decision that has ended, and is not reconciled yet.
         pub needs_review: bool,
     }
@@ -35,7 +37,9 @@ results! {
         pub priority: Priority,
         pub parent: Option<TaskId>,
         pub labels: Vec<String>,
-        pub depends: Vec<Anywhere<TaskId>>,
+        pub depends: Vec<TaskId>,
+        /// In other projects.
+        pub remote_depends: Vec<Remote<TaskId>>,
         pub needs_review: bool,
         pub governed: bool,
         pub claimed_by: Option<String>,
@@ -52,9 +56,9 @@ pub(crate) fn view(db: &Reader, task: Task) -> Result<TaskView> {
         depends: db
             .dependencies_of(&[task.id])?
             .into_iter()
-            .map(|(_, on)| Anywhere::Here(on))
-            .chain(ties.dependencies(task.id))
+            .map(|(_, on)| on)
             .collect(),
+        remote_depends: ties.dependencies(task.id),
         needs_review: !db.open_flags_on([ItemId::Task(task.id)])?.is_empty()
             || ties.is_flagged(task.id),
         task,
@@ -75,14 +79,13 @@ pub(crate) fn summaries(db: &Reader, tasks: Vec<Task>) -> Result<Vec<TaskSummary
     let flagged: HashSet<_> = flags.iter().map(|flag| flag.item_id).collect();
     let mut depends = HashMap::<_, Vec<_>>::new();
     for (task, on) in db.dependencies_of(&ids)? {
-        depends.entry(task).or_default().push(Anywhere::Here(on));
+        depends.entry(task).or_default().push(on);
     }
 
     let ties = Ties::of(db, &tasks)?;
     let summary = |task: Task| TaskSummary {
-        depends: (depends.remove(&task.id).into_iter().flatten())
-            .chain(ties.dependencies(task.id))
-            .collect(),
+        depends: depends.remove(&task.id).unwrap_or_default(),
+        remote_depends: ties.dependencies(task.id),
         needs_review: flagged.contains(&ItemId::Task(task.id)) || ties.is_flagged(task.id),
         ready: board.is_ready(&(&task).into()),
         holds: board::holds_in_words(&board, &task),
