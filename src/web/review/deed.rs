@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use cleo_model::approval::Action;
 use cleo_model::cascade::Resolution;
+use cleo_model::nexus::Anywhere;
 use cleo_model::{Code, DecisionId, ItemId, Result, limits};
 use cleo_ops::approval::Question;
 use cleo_ops::calling::{Call, Cleo, OneOrMany, Operation, Query, Reply};
@@ -93,7 +94,7 @@ fn reconciling(visit: &Visit, decision_id: DecisionId, fields: &Fields) -> Resul
     let rest = rest.transpose()?;
     if let Some(rest) = rest.filter(|rest| *rest != Resolution::Keep) {
         let all = Flagged {
-            decision_id,
+            decision_id: Anywhere::Here(decision_id),
             limit: Some(limits::PAGE_ITEMS),
             offset: None,
         };
@@ -108,7 +109,7 @@ fn reconciling(visit: &Visit, decision_id: DecisionId, fields: &Fields) -> Resul
         those.map(|(item, _)| *item).collect()
     };
     Ok(Reconcile {
-        decision_id,
+        decision_id: Anywhere::Here(decision_id),
         keep_all: rest == Some(Resolution::Keep),
         keep: those(Resolution::Keep),
         rework: those(Resolution::Rework),

@@ -1,6 +1,7 @@
 //! Saying what becomes of the work that rested on an ended decision.
 
 use cleo_model::approval::Action;
+use cleo_model::nexus::Anywhere;
 use cleo_model::prose::{clipped, counted};
 use cleo_model::{DecisionId, Result};
 use cleo_ops::decisions::read::{SHOW, Show};
@@ -41,7 +42,7 @@ pub fn page(visit: &Visit) -> Result<View> {
     let (site, decision_id) = (visit.site, visit.id()?);
     let detail = visit.ask(&SHOW, Show { decision_id })?;
     let these = Flagged {
-        decision_id,
+        decision_id: Anywhere::Here(decision_id),
         limit: Some(PAGE_ROWS),
         offset: Some(visit.offset()),
     };
