@@ -36,7 +36,7 @@ Decide     adr  research  consensus  spec  decompose  stage  pipeline
 A person   inbox  web  approve  reconcile  policy  approver  restore  store
 Agents     run  waves  prompt  agent  skill  running  tries  kill  mcp
 Check      check  lint  test  compliance  audit
-Your data  import  export  publish  sync  migrate  backup
+Your data  import  export  publish  sync  migrate  backup  nexus
 Scripts    call  batch  operations  completions  man
 
   cleo add \"Fix the login timeout\"      cleo adr new \"Use SQLite\"

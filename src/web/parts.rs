@@ -17,11 +17,20 @@ impl Tone {
     pub fn of(word: &str) -> Self {
         match word.to_lowercase().as_str() {
             "accepted" | "done" | "complete" | "completed" | "passed" | "proven" => Self::Good,
-            "active" | "in_progress" | "running" | "verifying" | "claimed" => Self::Busy,
-            "proposed" | "approval_pending" | "needs_review" | "paused" | "contested" => {
-                Self::Waiting
-            }
-            "rejected" | "blocked" | "failed" | "aborted" | "refuted" => Self::Bad,
+            "active"
+            | "in_progress"
+            | "running"
+            | "verifying"
+            | "verification_pending"
+            | "claimed" => Self::Busy,
+            "proposed" | "verified" | "approval_pending" | "needs_review" | "paused"
+            | "contested" => Self::Waiting,
+            "rejected"
+            | "blocked"
+            | "failed"
+            | "aborted"
+            | "aborted:needs-discovery"
+            | "refuted" => Self::Bad,
             _ => Self::Plain,
         }
     }

@@ -47,7 +47,7 @@ fn blocks(text: &str) -> Vec<Vec<&str>> {
         .map(|block| {
             block
                 .lines()
-                .filter(|line| line.contains("cleo ") && !line.starts_with("cargo"))
+                .filter(|line| line.starts_with("cleo ") || line.contains("&& cleo "))
                 .collect()
         })
         .collect()
@@ -63,7 +63,8 @@ fn scene(page: &str, first_line: &str) -> World {
         "operations.jsonl",
         r#"{"operation": "tasks.add", "params": {"title": "More"}}"#,
     );
-    world.write(".gitignore", "target\nCargo.lock\n");
+    // The project's own tests, which a page's check runs.
+    std::os::unix::fs::symlink("/bin/true", world.outside("cargo")).unwrap();
     fs::create_dir_all(world.outside("home/.ssh")).unwrap();
     world.key("home/.ssh/own");
     for ending in ["", ".pub"] {
@@ -95,13 +96,19 @@ fn run(world: &World, line: &str, extra: &str) -> (i32, String) {
     let key = world.key("tester");
     let script = format!(
         r#"cleo() {{ case "$*" in *--key*) ;; *) set -- --key '{key}' "$@" ;; esac; '{CLEO}' "$@" {extra}; code=$?; [ $code = 65 ] || return $code; }}
-git() {{ :; }}; man() {{ :; }}; cargo() {{ :; }}
+git() {{ :; }}; man() {{ :; }}
 {line}"#
     );
-    let editor = "cat decision.md >";
+    let editor = r"sed -i '/^##* /a Some text.'";
+    let path = format!(
+        "{}:{}",
+        world.outside("").display(),
+        std::env::var("PATH").unwrap()
+    );
     let output = world
         .command("sh")
         .env("EDITOR", editor)
+        .env("PATH", path)
         .args(["-c", &script])
         .output()
         .unwrap();

@@ -4,8 +4,8 @@ use cleo_model::approval::Action;
 use cleo_model::decision::{DecisionStatus, EvidenceType};
 use cleo_model::manifest::ManifestEntry;
 use cleo_model::{DecisionId, Result};
-use cleo_ops::decisions::dossier::{DOSSIER, Dossier};
-use cleo_ops::decisions::read::{DecisionDetail, Show};
+use cleo_ops::decisions::dossier::{DOSSIER, Dossier, DossierOf};
+use cleo_ops::decisions::read::DecisionDetail;
 use maud::{Markup, html};
 
 use super::log::{self, Log};
@@ -26,7 +26,11 @@ pub fn page(visit: &Visit) -> Result<View> {
 
 pub fn view(visit: &Visit, log: &Log, decision_id: DecisionId) -> Result<View> {
     let site = visit.site;
-    let mut dossier = visit.ask(&DOSSIER, Show { decision_id })?;
+    let wanted = DossierOf {
+        decision_id,
+        record_only: !site.is_desk(),
+    };
+    let mut dossier = visit.ask(&DOSSIER, wanted.clone())?;
     let due = match &dossier.detail.decision {
         _ if !site.is_desk() => None,
         it if it.status == DecisionStatus::Proposed => Some(Action::Accept),
@@ -35,7 +39,7 @@ pub fn view(visit: &Visit, log: &Log, decision_id: DecisionId) -> Result<View> {
     // The page shows the very text that the act covers, with any edit in its file.
     let offer = due.map(|action| {
         Offer::on(visit, action, decision_id, &mut |cx| {
-            dossier = cx.ask(&DOSSIER, Show { decision_id })?;
+            dossier = cx.ask(&DOSSIER, wanted.clone())?;
             Ok(())
         })
     });

@@ -97,10 +97,7 @@ pub fn page(visit: &Visit) -> Result<View> {
         newest_first.filter(move |it| status.is_none_or(|status| it.status == status))
     };
     let found = with_status(status).collect();
-    let page = match site {
-        Site::Desk => Page::cut(found, window(Some(PAGE_ROWS), Some(visit.offset()))?),
-        Site::Published => Page::whole(found),
-    };
+    let page = Page::cut(found, window(Some(PAGE_ROWS), Some(visit.offset()))?);
 
     let tabs = std::iter::once(None).chain(DecisionStatus::ALL.iter().copied().map(Some));
     let body = html! {

@@ -12,12 +12,21 @@ use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&DOSSIER];
 
-pub const DOSSIER: Operation<Show, Dossier> =
+pub const DOSSIER: Operation<DossierOf, Dossier> =
     Operation::query("pipeline.decision.dossier", Tier::Rare, dossier)
         .help("A decision with its research, its conflicts, and a diff against what it replaces")
         .example(r#"{"decisionId":"ADR-001"}"#);
 
 const ITEMS_LISTED: u32 = 100;
+
+params! {
+    pub struct DossierOf {
+        pub decision_id: DecisionId,
+        /// Leaves out doubts, conflicts and what rests on it, which take a search each.
+        #[serde(default)]
+        pub record_only: bool,
+    }
+}
 
 results! {
     pub struct Dossier {
@@ -48,13 +57,18 @@ results! {
     }
 }
 
-fn dossier(cx: &Query, args: Show) -> Result<Dossier> {
-    let decision = cx.db.decision(args.decision_id)?;
-    let detail = cx.ask(&read::SHOW, args.clone())?;
+fn dossier(cx: &Query, args: DossierOf) -> Result<Dossier> {
+    let DossierOf {
+        decision_id,
+        record_only,
+    } = args;
+    let decision = cx.db.decision(decision_id)?;
+    let detail = cx.ask(&read::SHOW, Show { decision_id })?;
     let replaced = &detail.decision.supersedes;
 
     let (mut doubts, mut conflicts) = (Vec::new(), Vec::new());
-    if decision.status == DecisionStatus::Proposed || decision.awaits_ratifying() {
+    if !record_only && (decision.status == DecisionStatus::Proposed || decision.awaits_ratifying())
+    {
         doubts.extend(detail.consensus.iter().flat_map(propose::doubts_about));
         let precedents = precedent::of(cx.db, &decision, replaced)?;
         conflicts.extend(precedents.iter().map(|precedent| Conflict {
@@ -67,14 +81,14 @@ fn dossier(cx: &Query, args: Show) -> Result<Dossier> {
     for old in cx.db.decisions_among(replaced)? {
         replaces.push(Replaced {
             diff: diff::unified(&old.content, &decision.content),
-            resting: resting_on(cx.db, &old)?,
+            resting: resting_on(cx.db, &old, record_only)?,
             id: old.id,
             title: old.title,
         });
     }
     Ok(Dossier {
-        research: cx.ask(&read::EVIDENCE, args)?.research,
-        resting: resting_on(cx.db, &decision)?,
+        research: cx.ask(&read::EVIDENCE, Show { decision_id })?.research,
+        resting: resting_on(cx.db, &decision, record_only)?,
         detail,
         doubts,
         conflicts,
@@ -82,9 +96,9 @@ fn dossier(cx: &Query, args: Show) -> Result<Dossier> {
     })
 }
 
-fn resting_on(db: &Reader, decision: &Decision) -> Result<Page<FlaggedItem>> {
+fn resting_on(db: &Reader, decision: &Decision, is_left_out: bool) -> Result<Page<FlaggedItem>> {
     let items = match decision.status {
-        DecisionStatus::Accepted => cascade::resting_on(db, decision)?,
+        DecisionStatus::Accepted if !is_left_out => cascade::resting_on(db, decision)?,
         _ => Vec::new(),
     };
     let items = items.into_iter().map(|item| FlaggedItem {
