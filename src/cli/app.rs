@@ -1,7 +1,8 @@
 //! Calling an operation, and printing its reply as text or as the envelope.
 
-use std::io::{IsTerminal, Write};
+use std::io::{BufWriter, ErrorKind, IsTerminal, StdoutLock, Write};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use cleo_model::{Code, Error, Result};
 use cleo_ops::calling::{Call, Cleo, Operation, Reply};
@@ -13,11 +14,16 @@ use super::lines::Lines;
 use super::progress;
 use super::terminal::Terminal;
 
+static OUTPUT_IS_LOST: AtomicBool = AtomicBool::new(false);
+
 pub struct Exit(pub u8);
 
 impl From<Exit> for std::process::ExitCode {
     fn from(exit: Exit) -> Self {
-        exit.0.into()
+        match exit.0 {
+            0 if OUTPUT_IS_LOST.load(Ordering::Relaxed) => Code::FileError.exit_code().into(),
+            code => code.into(),
+        }
     }
 }
 
@@ -148,16 +154,31 @@ impl Globals {
     }
 }
 
-/// A reader that has gone away, such as `head`, is no error.
 pub fn print(lines: &Lines) {
-    let _ = std::io::stdout().write_all(lines.text().as_bytes());
+    write_out(|out| out.write_all(lines.text().as_bytes()));
 }
 
 pub fn envelope<O: Serialize>(reply: &Reply<O>) -> Exit {
     progress::clear();
-    let mut out = std::io::BufWriter::new(std::io::stdout().lock());
-    let _ = serde_json::to_writer(&mut out, reply).map(|()| writeln!(out));
+    write_out(|out| {
+        serde_json::to_writer(&mut *out, reply)?;
+        writeln!(out)
+    });
     Exit(reply.exit_code())
+}
+
+/// A reader that has gone away, such as `head`, is no error. A full disk is.
+fn write_out(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> std::io::Result<()>) {
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    if let Err(cause) = write(&mut out).and_then(|()| out.flush())
+        && cause.kind() != ErrorKind::BrokenPipe
+    {
+        OUTPUT_IS_LOST.store(true, Ordering::Relaxed);
+        let _ = writeln!(
+            std::io::stderr(),
+            "error: cannot write the output: {cause}\n  fix: send it elsewhere; the command itself has run, and any change that it made is stored"
+        );
+    }
 }
 
 /// The id of the result, or of each of its items.

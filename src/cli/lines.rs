@@ -8,7 +8,7 @@ use std::io::Write as _;
 pub struct Lines(String);
 
 /// Control characters, and the marks that reorder text, become visible escapes.
-fn printable(text: &str) -> Cow<'_, str> {
+pub(super) fn printable(text: &str) -> Cow<'_, str> {
     if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
         return text.into();
     }
