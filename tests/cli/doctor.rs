@@ -204,3 +204,20 @@ fn a_write_to_a_retired_file() {
     world.write(".cleo/todo.json", r#"{"tasks": []}"#);
     finds(&world, &["legacy"], "cleo migrate");
 }
+
+#[test]
+fn notes_from_a_supersession_or_an_import_leave_the_index_sound() {
+    let world = World::new();
+    let built = world.built();
+    world.cleo(&["start", &built.tasks[0]]).succeeds();
+    world.supersede(&built.decision);
+
+    let issue = json!({"id": "bd-1", "title": "Theirs", "status": "open", "issue_type": "task",
+        "comments": [{"author": "one", "text": "Mind the kiln"}]});
+    world.write("issues.jsonl", issue.to_string());
+    world.cleo(&["import", "issues.jsonl"]).succeeds();
+    assert_eq!(world.ok("tasks.find", json!({"query": "kiln"}))["total"], 1);
+
+    world.cleo(&["start", "bd-1"]).succeeds();
+    world.cleo(&["doctor"]).succeeds();
+}

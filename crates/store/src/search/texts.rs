@@ -1,6 +1,7 @@
 //! Which of a record's words are indexed.
 
 use cleo_model::Result;
+use cleo_model::actor::Actor;
 use cleo_model::decision::Decision;
 use cleo_model::manifest::{ManifestEntry, agent_type};
 use cleo_model::spec::Spec;
@@ -26,8 +27,11 @@ impl Searchable for Task {
 
     fn texts(&self, db: &Reader) -> Result<Texts> {
         let mut body = vec![self.description.clone(), self.acceptance.join(" ")];
+        // Whoever adds a note raises the version, but for the engine, whose notes only repeat a flag.
         if self.version > 1 {
-            body.extend(db.notes(self.id)?.into_iter().map(|note| note.text));
+            let (notes, engine) = (db.notes(self.id)?.into_iter(), Actor::engine().name);
+            let written = notes.filter(|note| note.author != engine);
+            body.extend(written.map(|note| note.text));
         }
         let tags = [self.labels.join(" "), self.files.join(" ")].join(" ");
         Ok([self.title.clone(), tags, body.join(PARAGRAPH)])

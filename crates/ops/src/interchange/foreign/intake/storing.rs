@@ -62,6 +62,8 @@ impl Intake<'_> {
         let id = self.free_id(row, uid)?;
         let mut task = self.arriving(row, id, uid);
         self.govern_if_due(row, &mut task);
+        // The search reads no notes of a task's first version.
+        task.version += u32::from(!row.notes.is_empty());
 
         let details = json!({"from": self.source, "oldId": row.old_id});
         cx.create(&task, Event::RecordImported, details)?;
