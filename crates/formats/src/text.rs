@@ -25,6 +25,11 @@ pub fn decode(bytes: &[u8]) -> Decoded {
 
 /// Reads and decodes a regular file of at most [`MAX_FILE_BYTES`].
 pub fn read(path: &Path) -> Result<Decoded> {
+    Ok(decode(&read_bytes(path)?))
+}
+
+/// The same file as it is, for an edit that must keep its other bytes.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let failed = |cause| Error::file("read", path, cause);
     let too_large = || {
         Code::InvalidInput
@@ -48,7 +53,7 @@ pub fn read(path: &Path) -> Result<Decoded> {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(too_large());
     }
-    Ok(decode(&bytes))
+    Ok(bytes)
 }
 
 pub(crate) fn with_lf(text: &str) -> Cow<'_, str> {

@@ -11,7 +11,7 @@ use cleo_model::{Numbered, digest};
 
 use super::proofs::Claimed;
 use super::text;
-use crate::interchange::numbering::{self, Claim, Numbering};
+use crate::interchange::numbering::{self, Claim, HIGHEST_NUMBER, Numbering};
 use crate::prelude::*;
 
 pub(crate) const NUMBERING: Numbering = Numbering::of::<Decision, DecisionId>();
@@ -59,7 +59,8 @@ pub(super) fn pair<'a>(
         .collect();
     let mut unnumbered = Vec::new();
     for (record, uid) in newcomers {
-        match record.number.filter(|number| !holders.contains_key(number)) {
+        let is_free = |number: &u32| *number <= HIGHEST_NUMBER && !holders.contains_key(number);
+        match record.number.filter(is_free) {
             Some(number) => {
                 holders.insert(number, &record.file);
                 ids.insert(

@@ -1,7 +1,5 @@
 //! Writing the store's word into the repository. Text that cleo did not write is never overwritten.
 
-use std::io::ErrorKind;
-
 use cleo_formats::adr::{self, ApprovalNote, Header, Link};
 use cleo_model::approval::{ApprovalRecord, Role};
 use cleo_model::decision::{Decision, Dialect};
@@ -90,14 +88,14 @@ fn note(db: &Reader, record: &ApprovalRecord) -> Result<ApprovalNote> {
 /// were not. A file that cannot take them is a warning, since the store has them.
 pub(crate) fn write(cx: &Mutation, decision: &Decision) -> Result<bool> {
     let path = cx.project.root.join(&decision.file);
-    let content = match (std::fs::read(&path), decision.dialect) {
+    let content = match (cleo_formats::text::read_bytes(&path), decision.dialect) {
         (Ok(bytes), Dialect::Own) => updated_own(cx.db, decision, &bytes),
         (Ok(bytes), Dialect::Foreign) => updated_foreign(cx.db, decision, &bytes),
-        (Err(cause), Dialect::Own) if cause.kind() == ErrorKind::NotFound => {
+        (Err(_), Dialect::Own) if !path.exists() => {
             adr::render(&header(cx.db, decision)?, &decision.content)
                 .map(|text| Some(text.into_bytes()))
         }
-        (Err(cause), _) => Err(Error::file("read", &path, cause)),
+        (Err(error), _) => Err(error),
     };
     match content {
         Ok(Some(content)) => cx.write_file(&decision.file, content),

@@ -15,7 +15,7 @@ use super::report::Renumbered;
 use crate::prelude::*;
 
 /// Far above any real count, and leaves room for the numbers that come after.
-const HIGHEST_NUMBER: u32 = 1_000_000_000;
+pub(crate) const HIGHEST_NUMBER: u32 = 1_000_000_000;
 
 type Numbers = Vec<(Uid, u32)>;
 
