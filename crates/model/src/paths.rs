@@ -6,6 +6,9 @@ use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::{Code, Result};
 
+/// How the name of a file begins until it is whole.
+pub const DRAFT_PREFIX: &str = ".cleo-draft-";
+
 /// A path from the project root with `/` between its parts and no `.` or `..` that can be resolved.
 pub fn normalised(path: &str) -> String {
     let mut parts = Vec::new();

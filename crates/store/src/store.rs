@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use cleo_model::paths::DRAFT_PREFIX;
 use cleo_model::{Error, Result, Uid};
 
 use crate::column::params;
@@ -91,7 +92,8 @@ impl Store {
     pub fn copy_file(path: &Path, copy: &Path) -> Result<()> {
         let failed = |cause| Error::file("write", copy, cause);
         let folder = copy.parent().unwrap_or(Path::new("."));
-        let draft = tempfile::NamedTempFile::new_in(folder).map_err(failed)?;
+        let draft =
+            tempfile::NamedTempFile::with_prefix_in(DRAFT_PREFIX, folder).map_err(failed)?;
 
         let target = draft.path().to_string_lossy().into_owned();
         Sqlite::open(path)?.execute("VACUUM INTO ?1", params![target])?;

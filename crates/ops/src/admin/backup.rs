@@ -85,11 +85,11 @@ fn write(project: &Project, named: Option<&Path>) -> Result<BackedUp> {
 /// The file to write, and whether it replaces one.
 fn place(project: &Project, db: &Reader, named: Option<&Path>) -> Result<(PathBuf, bool)> {
     let store_file = Layout::around(&project.root)?.store_file();
-    let name = snapshots::name(db, "backup");
+    let within = |folder: &Path| folder.join(snapshots::name(db, folder, "backup"));
     let path = match named {
-        None => snapshots::folder_or_refuse(&store_file)?.join(name),
+        None => within(&snapshots::folder_or_refuse(&store_file)?),
         Some(folder) if folder.is_dir() || folder.to_string_lossy().ends_with('/') => {
-            folder.join(name)
+            within(folder)
         }
         Some(file) => file.to_owned(),
     };

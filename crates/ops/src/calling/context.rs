@@ -127,6 +127,7 @@ pub(super) struct Effects {
     pub wants_snapshot: bool,
     /// By path from the project root; none removes the file.
     pub files: BTreeMap<String, Option<Vec<u8>>>,
+    pub sole_copies: BTreeMap<String, String>,
     pub retirements: Vec<Retirement>,
 }
 
@@ -273,6 +274,12 @@ impl<'a> Mutation<'a> {
             .borrow_mut()
             .files
             .insert(path.to_owned(), Some(content.into()));
+    }
+
+    /// For text that the store does not hold: it is written before the commit, or the call fails.
+    pub fn write_sole_copy(&self, path: &str, text: String) {
+        let mut effects = self.effects.borrow_mut();
+        effects.sole_copies.insert(path.to_owned(), text);
     }
 
     pub fn remove_file(&self, path: &str) {

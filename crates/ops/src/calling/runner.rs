@@ -1,7 +1,8 @@
 //! Runs operations: one transaction each, with files and snapshots after the commit.
 
 use std::cell::{OnceCell, RefCell};
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use cleo_model::Span;
 use cleo_store::Store;
@@ -11,6 +12,7 @@ use super::context::{Effects, Need, Outside, Prepared};
 use super::operation::{Bound, Declaration, Handler, Kind};
 use super::{Handoff, Reply, old_ids, registry};
 use crate::approval::{Nobody, Person, Question};
+use crate::interchange::sync;
 use crate::prelude::*;
 use crate::project::{Caller, Location, Project, left_behind, snapshots};
 use crate::system::files;
@@ -62,7 +64,7 @@ impl Cleo {
         }
     }
 
-    pub fn start(&self) -> &std::path::Path {
+    pub fn start(&self) -> &Path {
         &self.start
     }
 
@@ -247,6 +249,9 @@ impl Cleo {
             if effects.wants_snapshot || last.is_none() {
                 db.note_snapshot();
             }
+            for (path, text) in &effects.sole_copies {
+                files::write(&project.root.join(path), text.as_bytes())?;
+            }
             db.commit()?;
             warnings.extend(after_commit(project, store, &effects).map(|error| error.to_string()));
         }
@@ -293,9 +298,23 @@ fn after_commit(
             Some(content) => files::write(&project.root.join(path), content),
             None => files::remove(&project.root.join(path)),
         };
+        let sync = if path == sync::FILE {
+            "sync"
+        } else {
+            "adr sync"
+        };
         failures.extend(done.err().map(|error| {
-            error.fix("the change is stored; `cleo adr sync` writes its files again")
+            error.fix(format!(
+                "the change is stored; `cleo {sync}` writes its files again"
+            ))
         }));
+    }
+    let written = effects.files.keys().filter(|_| leaves_files);
+    let folders: BTreeSet<_> = written
+        .filter_map(|file| Path::new(file).parent())
+        .collect();
+    for folder in folders {
+        files::clear_drafts(&project.root.join(folder));
     }
     for retirement in effects.retirements.iter().filter(|_| leaves_files) {
         failures.extend(retirement.carry_out(&project.root).err().map(|error| {

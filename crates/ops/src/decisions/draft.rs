@@ -112,7 +112,7 @@ fn draft(cx: &Mutation, args: Draft) -> Result<Drafted> {
         consequences: args.consequences,
         ..Sections::default()
     };
-    cx.write_file(&file, adr::draft(&title, &args.governs, &sections)?);
+    cx.write_sole_copy(&file, adr::draft(&title, &args.governs, &sections)?);
     let missing = sections.missing().into_iter().map(String::from).collect();
     Ok(Drafted {
         file,

@@ -33,9 +33,15 @@ pub fn folder_or_refuse(store_file: &Path) -> Result<PathBuf> {
     })
 }
 
-/// Such names sort by their time.
-pub fn name(db: &Reader, label: &str) -> String {
-    format!("{}-{label}.db", db.now().to_string().replace(':', ""))
+/// A name that sorts after those in the folder: by its time, even if the clock has stepped back.
+pub fn name(db: &Reader, folder: &Path, label: &str) -> String {
+    let just_after = |name: &String| {
+        let time: Timestamp = name.split_inclusive('Z').next()?.parse().ok()?;
+        Some(Timestamp::from_millis(time.millis() + 1))
+    };
+    let names = files::names_in(folder);
+    let time = names.iter().filter_map(just_after).fold(db.now(), Ord::max);
+    format!("{}-{label}.db", time.to_string().replace(':', ""))
 }
 
 pub fn newest(store_file: &Path) -> Option<PathBuf> {
@@ -54,11 +60,13 @@ pub fn take_of(project: &Project, db: &Reader) -> Result<()> {
         return Ok(());
     };
     let folder = folder_or_refuse(file)?;
-    std::fs::create_dir_all(&folder).map_err(|cause| Error::file("create", &folder, cause))?;
+    files::clear_drafts(&folder);
+    let _drafting =
+        files::drafting_in(&folder).map_err(|cause| Error::file("create", &folder, cause))?;
 
     // Only this store's own snapshots make way, never those of a store that it replaced.
     let origin = format!("{:.8}", digest::of_bytes(db.origin()?.as_bytes()));
-    Store::copy_file(file, &folder.join(name(db, &origin)))?;
+    Store::copy_file(file, &folder.join(name(db, &folder, &origin)))?;
 
     let ending = format!("-{origin}.db");
     let names = files::names_in(&folder);

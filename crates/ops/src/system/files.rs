@@ -5,12 +5,13 @@ use std::io::{BufWriter, ErrorKind, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
+use cleo_model::paths::DRAFT_PREFIX;
 use cleo_model::{Code, Error, Result};
 use tempfile::NamedTempFile;
 
 /// Replaces the file, keeping its permissions and any symbolic link to it.
 pub fn write(path: &Path, content: &[u8]) -> Result<()> {
-    write_with(path, |out| {
+    replace(path, |out| {
         out.write_all(content)
             .map_err(|cause| Error::file("write", path, cause))
     })
@@ -18,8 +19,14 @@ pub fn write(path: &Path, content: &[u8]) -> Result<()> {
 
 /// The same for content that is too large to hold.
 pub fn write_with<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    clear_drafts(folder_of(path));
+    replace(path, fill)
+}
+
+fn replace<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
     let failed = |cause| Error::file("write", path, cause);
     let target = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let _drafting = drafting_in(folder_of(&target)).map_err(failed)?;
     let mut out = BufWriter::new(empty_draft(&target).map_err(failed)?);
     let filled = fill(&mut out)?;
 
@@ -45,10 +52,8 @@ pub fn create(path: &Path, content: &[u8]) -> Result<bool> {
     if path.exists() {
         return Ok(false);
     }
-    match draft(path, content)
-        .and_then(|draft| draft.persist_noclobber(path).map_err(|cause| cause.error))
-    {
-        Ok(_) => Ok(true),
+    match write_new(path, content) {
+        Ok(()) => Ok(true),
         Err(_) if path.exists() => Ok(false),
         Err(cause) => Err(Error::file("create", path, cause)),
     }
@@ -116,18 +121,44 @@ pub fn names_in(folder: &Path) -> Vec<String> {
     names
 }
 
-fn empty_draft(path: &Path) -> std::io::Result<NamedTempFile> {
-    let path = std::path::absolute(path)?;
-    let folder = path.parent().unwrap_or(&path);
+/// Makes the folder, and keeps [`clear_drafts`] out of it until the result is dropped.
+pub fn drafting_in(folder: &Path) -> std::io::Result<Option<fs::File>> {
     fs::create_dir_all(folder)?;
-
-    // Opened like any other file, so that the user's umask decides who may read it.
-    tempfile::Builder::new().make_in(folder, |draft| fs::File::create_new(draft))
+    // Where a folder cannot be locked, nothing is cleared either.
+    let handle = fs::File::open(folder).ok();
+    Ok(handle.filter(|handle| handle.lock_shared().is_ok()))
 }
 
-fn draft(path: &Path, content: &[u8]) -> std::io::Result<NamedTempFile> {
+/// Removes the drafts that killed writers left, unless a writer is at work in the folder.
+pub fn clear_drafts(folder: &Path) {
+    if let Ok(handle) = fs::File::open(folder)
+        && handle.try_lock().is_ok()
+    {
+        for name in names_in(folder) {
+            if name.starts_with(DRAFT_PREFIX) {
+                let _ = fs::remove_file(folder.join(name));
+            }
+        }
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    let folder = path.parent().filter(|folder| folder != &Path::new(""));
+    folder.unwrap_or(Path::new("."))
+}
+
+fn empty_draft(path: &Path) -> std::io::Result<NamedTempFile> {
+    // Opened like any other file, so that the user's umask decides who may read it.
+    tempfile::Builder::new()
+        .prefix(DRAFT_PREFIX)
+        .make_in(folder_of(path), |draft| fs::File::create_new(draft))
+}
+
+fn write_new(path: &Path, content: &[u8]) -> std::io::Result<()> {
+    let _drafting = drafting_in(folder_of(path))?;
     let mut draft = empty_draft(path)?;
     draft.write_all(content)?;
     draft.as_file().sync_all()?;
-    Ok(draft)
+    draft.persist_noclobber(path)?;
+    Ok(())
 }
