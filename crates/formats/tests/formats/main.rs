@@ -1,7 +1,9 @@
 mod dialects;
 mod folders;
+mod fuzz;
 mod limits;
 mod log;
+mod mutation;
 mod names;
 mod own_form;
 mod project;

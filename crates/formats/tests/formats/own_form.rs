@@ -4,7 +4,7 @@ use cleo_formats::adr::{
 use cleo_model::Code;
 use cleo_model::decision::DecisionStatus::{Accepted, Superseded};
 
-fn note() -> ApprovalNote {
+pub fn note() -> ApprovalNote {
     ApprovalNote {
         paused: vec!["T001".into()],
         action: "accept".into(),
@@ -21,7 +21,7 @@ fn note() -> ApprovalNote {
     }
 }
 
-fn header() -> Header {
+pub fn header() -> Header {
     Header {
         id: "ADR-007".into(),
         uid: uuid::Uuid::from_u128(7),
