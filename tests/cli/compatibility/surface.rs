@@ -277,7 +277,9 @@ impl Comparison<'_> {
 
         let [olds, news] =
             [was, is].map(|kind| Vec::from_iter(kind.trim_end_matches('?').split('|')));
-        fits &= olds.len() == news.len();
+        // A further kind of record, after the old ones, is an addition.
+        let further = news.get(olds.len()..);
+        fits &= further.is_some_and(|kinds| kinds.iter().all(|kind| kind.starts_with('@')));
         for (old, new) in olds.into_iter().zip(news) {
             let [(old, old_shape), (new, new_shape)] = [old, new]
                 .map(|kind| kind.split_at(kind.find(['[', '{', '?']).unwrap_or(kind.len())));
