@@ -99,7 +99,6 @@ fn run(world: &World, line: &str, extra: &str) -> (i32, String) {
 git() {{ :; }}; man() {{ :; }}
 {line}"#
     );
-    let editor = r"sed -i '/^##* /a Some text.'";
     let path = format!(
         "{}:{}",
         world.outside("").display(),
@@ -107,7 +106,6 @@ git() {{ :; }}; man() {{ :; }}
     );
     let output = world
         .command("sh")
-        .env("EDITOR", editor)
         .env("PATH", path)
         .args(["-c", &script])
         .output()
@@ -116,6 +114,16 @@ git() {{ :; }}; man() {{ :; }}
         output.status.code().unwrap(),
         String::from_utf8_lossy(&output.stderr).into_owned(),
     )
+}
+
+/// As a person does in the editor.
+fn fill_drafts(world: &World) {
+    for draft in fs::read_dir(world.root.join(".cleo/drafts"))
+        .into_iter()
+        .flatten()
+    {
+        fs::write(draft.unwrap().path(), format!("# Use SQLite\n\n{ADR_TEXT}")).unwrap();
+    }
 }
 
 #[test]
@@ -131,6 +139,7 @@ fn the_commands_in_the_manual_run() {
             for line in block {
                 let is_run = !NOT_RUN.iter().any(|word| line.contains(word));
                 let (code, said) = run(&world, line, if is_run { "" } else { "--help" });
+                fill_drafts(&world);
                 failures
                     .extend((code != 0).then(|| format!("{name}: {line}\nexit {code}: {said}")));
             }
