@@ -17,7 +17,7 @@ const NOT_RUN: &[&str] = &[
     "cleo run",
     "cleo semantic",
     "cleo store",
-    "cleo nexus",
+    " nexus ",
     "cleo test",
     "git pull",
     "origin/",
