@@ -1,4 +1,4 @@
-//! On Linux the binary is linked at a fixed address. Relocating it would take a sixth of an everyday command's time.
+//! On Linux the binary is linked at a fixed address. That spares every start a fifth of its page faults.
 
 fn main() {
     let is = |name, value| std::env::var(name).is_ok_and(|own| own == value);

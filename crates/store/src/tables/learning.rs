@@ -18,7 +18,7 @@ columns!(keywords: Answer);
 record!(Answered, "suggestion_answers", { key, answer, by as "answered_by", at as "created_at" });
 
 /// Word for word the conditions of two partial indexes, which are used only then.
-const SETBACKS: &str = r#"event_type = 'task_moved' AND (details_json LIKE '%"to":"aborted%' OR details_json LIKE '%"to":"failed"%' OR details_json LIKE '%"to":"blocked"%' OR details_json LIKE '%"from":"done"%')"#;
+const SETBACKS: &str = r#"event_type LIKE 'task_moved' AND (details_json LIKE '%"to":"aborted%' OR details_json LIKE '%"to":"failed"%' OR details_json LIKE '%"to":"blocked"%' OR details_json LIKE '%"from":"done"%')"#;
 const SHORT_EVIDENCE: &str = r#"checks_json LIKE '%"coveredBy":null%'"#;
 
 /// Each of these lists gives the newest, up to `most`.
