@@ -1,11 +1,12 @@
 //! The change that a task's evidence vouches for, as a diff.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, iter};
 
 use cleo_model::task::Workspace;
 
 use super::view::OfTask;
+use super::workspace::branch_files;
 use crate::diff;
 use crate::prelude::*;
 use crate::system::git::{self, Listing};
@@ -43,12 +44,12 @@ struct Content {
 }
 
 impl Content {
-    fn of_commit(root: &Path, revision: &str) -> Option<Self> {
-        Some(Self {
+    fn committed(root: &Path, files: Listing) -> Self {
+        Self {
             root: root.into(),
-            files: git::files_at(root, revision).ok()?,
+            files,
             is_on_disk: false,
-        })
+        }
     }
 
     fn of_worktree(root: &Path) -> Option<Self> {
@@ -61,20 +62,11 @@ impl Content {
 
     /// Wherever the very content that was verified still is.
     fn verified(start: &Workspace, here: &Path, tree_hash: &str) -> Option<Self> {
-        let places: [&dyn Fn() -> Option<Self>; 4] = [
-            &|| Self::of_worktree(Path::new(&start.path)),
-            &|| Self::of_commit(here, start.branch.as_ref()?),
-            &|| {
-                let branch = start.branch.as_ref()?;
-                Self::of_commit(
-                    here,
-                    &branch.replacen("refs/heads/", "refs/remotes/origin/", 1),
-                )
-            },
-            &|| Self::of_worktree(here),
-        ];
-        let mut contents = places.iter().filter_map(|place| place());
-        contents.find(|content| git::hash_of(&content.files) == tree_hash)
+        Self::of_worktree(Path::new(&start.path))
+            .into_iter()
+            .chain(branch_files(start, here).map(|files| Self::committed(here, files)))
+            .chain(iter::once(here).filter_map(Self::of_worktree))
+            .find(|content| git::hash_of(&content.files) == tree_hash)
     }
 
     fn mode_and_object(&self, path: &str) -> Option<(&str, &str)> {
@@ -119,7 +111,10 @@ fn change(cx: &Query, args: OfTask) -> Result<Page<FileChange>> {
         let cause = format!("the content on which the checks of {id} ran is no longer there");
         unverified(Code::DigestMismatch.because(cause))
     })?;
-    let before = start.head.and_then(|head| Content::of_commit(here, &head));
+    let before = start
+        .head
+        .and_then(|head| git::files_at(here, &head).ok())
+        .map(|files| Content::committed(here, files));
 
     let mut room = MOST_DIFF_BYTES;
     let compared = |path| compare(path, before.as_ref(), &after, &mut room);

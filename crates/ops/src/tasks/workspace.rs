@@ -110,6 +110,18 @@ fn look_at(cx: &Mutation, place: PathBuf, commit: Option<String>) -> Result<Look
     })
 }
 
+/// The files on the task's branch: first the local one, then the one pushed to `origin`.
+pub(super) fn branch_files(start: &Workspace, here: &Path) -> impl Iterator<Item = Listing> {
+    let local = start.branch.iter().cloned();
+    let pushed = start
+        .branch
+        .iter()
+        .map(|branch| branch.replacen("refs/heads/", "refs/remotes/origin/", 1));
+    local
+        .chain(pushed)
+        .filter_map(move |branch| git::files_at(here, &branch).ok())
+}
+
 /// Whether the task's worktree, or its branch once the worktree has left it, still has this content.
 pub(super) fn still_holds(start: &Workspace, here: &Path, tree_hash: &str) -> Result<bool> {
     let matches = |files: &Listing| git::hash_of(files) == tree_hash;
@@ -120,15 +132,7 @@ pub(super) fn still_holds(start: &Workspace, here: &Path, tree_hash: &str) -> Re
         }
     }
 
-    let local = start.branch.iter().cloned();
-    let pushed = start
-        .branch
-        .iter()
-        .map(|branch| branch.replacen("refs/heads/", "refs/remotes/origin/", 1));
-    match local
-        .chain(pushed)
-        .find_map(|branch| git::files_at(here, &branch).ok())
-    {
+    match branch_files(start, here).next() {
         Some(files) => Ok(matches(&files)),
         None => Ok(matches(&git::worktree(here)?.files)),
     }
