@@ -102,6 +102,18 @@ pub struct Search<'a> {
     pub needs_every_word: bool,
 }
 
+impl Search<'_> {
+    /// The query, written with one engine's quoting and operators.
+    fn expression(&self, quoted: fn(&str) -> String, and: &str, or: &str) -> String {
+        let any_of = |terms: &Vec<String>| {
+            let terms: Vec<_> = terms.iter().map(|term| quoted(term)).collect();
+            format!("({})", terms.join(or))
+        };
+        let words: Vec<_> = self.words.iter().map(any_of).collect();
+        words.join(if self.needs_every_word { and } else { or })
+    }
+}
+
 pub type EachStrength<'a> = &'a mut dyn FnMut(usize, i64, f64);
 
 /// Full-text search over terms that are already folded and stemmed.

@@ -50,16 +50,7 @@ impl SearchIndex for Sqlite {
     }
 
     fn scores(&self, search: &Search) -> Result<Vec<(i64, f64)>> {
-        let any_of = |terms: &Vec<String>| {
-            let terms: Vec<_> = terms.iter().map(|term| quoted(term)).collect();
-            format!("({})", terms.join(" OR "))
-        };
-        let words: Vec<_> = search.words.iter().map(any_of).collect();
-        let expression = words.join(if search.needs_every_word {
-            " AND "
-        } else {
-            " OR "
-        });
+        let expression = search.expression(quoted, " AND ", " OR ");
 
         let [title, tags, body] = FIELD_WEIGHTS;
         let mut scores = Vec::new();

@@ -142,16 +142,7 @@ impl SearchIndex for Postgres {
     }
 
     fn scores(&self, search: &Search) -> Result<Vec<(i64, f64)>> {
-        let any_of = |terms: &Vec<String>| {
-            let terms: Vec<_> = terms.iter().map(|term| quoted(term)).collect();
-            format!("({})", terms.join(" | "))
-        };
-        let words: Vec<_> = search.words.iter().map(any_of).collect();
-        let expression = words.join(if search.needs_every_word {
-            " & "
-        } else {
-            " | "
-        });
+        let expression = search.expression(quoted, " & ", " | ");
         let terms = search.words.concat().join(" ");
         let corpus = self.corpus(&terms)?;
 
