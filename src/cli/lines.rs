@@ -91,18 +91,25 @@ impl Lines {
         margin: &str,
         rows: impl IntoIterator<Item = [String; N]>,
     ) {
-        let mut table = tabwriter::TabWriter::new(Vec::new()).minwidth(0);
+        let mut cells = String::new();
         for row in rows {
-            let _ = writeln!(
-                table,
-                "{}",
-                row.each_ref().map(|cell| printable(cell)).join("\t")
-            );
+            cells += margin;
+            for cell in &row {
+                cells += &printable(cell);
+                cells.push('\t');
+            }
+            cells.pop();
+            cells.push('\n');
         }
-        self.indented(
-            margin,
-            &String::from_utf8_lossy(&table.into_inner().unwrap_or_default()),
-        );
+        let mut table = tabwriter::TabWriter::new(Vec::with_capacity(2 * cells.len())).minwidth(0);
+        let _ = table.write_all(cells.as_bytes());
+        let table = table.into_inner().unwrap_or_default();
+
+        self.0.reserve(table.len());
+        for line in str::from_utf8(&table).unwrap_or_default().lines() {
+            self.0 += line.trim_end();
+            self.0.push('\n');
+        }
     }
 
     pub fn append(&mut self, more: Self) {

@@ -14,7 +14,7 @@ mod terminal;
 use std::ffi::OsString;
 
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser};
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use cleo_model::Code;
 
 use app::{App, Exit, Globals};
@@ -55,8 +55,19 @@ struct Cli {
     command: Command,
 }
 
+impl Cli {
+    /// Declaring every command would be a fifth of a quick one's time. So the group that the
+    /// arguments name is tried alone, and help and mistakes are left to the whole parser.
+    fn parse_in_group(args: &[OsString]) -> Option<Self> {
+        let mut words = args.iter().skip(1).filter_map(|arg| arg.to_str());
+        let add_group = words.find_map(Command::group_of)?;
+        let parser = add_group(Globals::augment_args(clap::Command::new("cleo")));
+        Self::from_arg_matches_mut(&mut parser.try_get_matches_from(args).ok()?).ok()
+    }
+}
+
 pub fn main(args: Vec<OsString>) -> Exit {
-    match Cli::try_parse_from(&args) {
+    match Cli::parse_in_group(&args).map_or_else(|| Cli::try_parse_from(&args), Ok) {
         Ok(Cli { globals, command }) => App::run(globals, |app| command.run(app)),
         Err(error) if let Some(outcome) = old_ids::replaced(&args, &error) => match outcome {
             Ok(args) => main(args),

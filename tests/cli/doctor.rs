@@ -121,7 +121,7 @@ fn a_stale_index_is_rebuilt_by_fix() {
     let found = || world.ok("tasks.find", json!({"query": "apples"}))["total"].take();
     world.sql(match world.server {
         Some(_) => "UPDATE search_index SET terms = 'plum' WHERE terms @@ 'appl'::tsquery",
-        None => "INSERT OR REPLACE INTO search_index (rowid, title) VALUES (4294967297, 'plum')",
+        None => "UPDATE search_index SET terms = 'plum' WHERE terms = 'appl'",
     });
     finds(&world, &["index"], "stale for 1 record");
     world.cleo(&["doctor", "--fix", "--dry-run"]).exits(6);

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::nexus::Remote;
 use crate::task::{EPHEMERAL, Priority, Task, TaskStatus, TaskType};
-use crate::{DecisionId, Numbered, TaskId, Timestamp};
+use crate::{DecisionId, Numbered, TaskId, Timestamp, Uid};
 
 /// Waiting tasks beyond this many add nothing to a task's rank.
 pub const MOST_LEVERAGE: usize = 50;
@@ -37,6 +37,30 @@ impl From<&Task> for Card {
             ephemeral: task.labels.iter().any(|label| label == EPHEMERAL),
             created_at: task.created_at,
             lease_expires_at: task.lease_expires_at,
+        }
+    }
+}
+
+/// As much of a task as a list shows.
+#[derive(Clone, Debug)]
+pub struct TaskHeading {
+    pub card: Card,
+    pub uid: Uid,
+    pub title: String,
+    pub labels: Vec<String>,
+    pub governed: bool,
+    pub claimed_by: Option<String>,
+}
+
+impl From<Task> for TaskHeading {
+    fn from(task: Task) -> Self {
+        Self {
+            card: Card::from(&task),
+            uid: task.uid,
+            title: task.title,
+            labels: task.labels,
+            governed: task.governed,
+            claimed_by: task.claimed_by,
         }
     }
 }

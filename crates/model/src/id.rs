@@ -44,7 +44,10 @@ macro_rules! short_id {
 
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(&format!(concat!($prefix, $dash, "{:03}"), self.0))
+                match (f.width(), f.precision()) {
+                    (None, None) => write!(f, concat!($prefix, $dash, "{:03}"), self.0),
+                    _ => f.pad(&self.to_string()),
+                }
             }
         }
 

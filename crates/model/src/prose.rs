@@ -25,7 +25,16 @@ pub fn counted(count: usize, noun: &str) -> String {
 
 /// The text on one line, cut to at most `most` bytes.
 pub fn clipped(text: &str, most: usize) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut line = String::with_capacity(text.len().min(most));
+    for word in text.split_whitespace() {
+        if line.len() > most {
+            break;
+        }
+        if !line.is_empty() {
+            line.push(' ');
+        }
+        line += word;
+    }
     if line.len() <= most {
         return line;
     }

@@ -53,7 +53,9 @@ pub fn typo_distance(typed: &str, known: &str) -> Option<usize> {
         4..8 => 1,
         _ => 2,
     };
-    let whole = (typed_length.abs_diff(known_length) <= allowed)
+    // An edit takes at most one letter away and brings at most one in, which is quick to check.
+    let other_letters = || (letters(typed) ^ letters(known)).count_ones() as usize;
+    let whole = (typed_length.abs_diff(known_length) <= allowed && other_letters() <= 2 * allowed)
         .then(|| strsim::osa_distance(typed, known))
         .filter(|distance| *distance <= allowed);
 
@@ -61,6 +63,12 @@ pub fn typo_distance(typed: &str, known: &str) -> Option<usize> {
     let has_stem =
         known_length >= 5 && typed_length <= 2 * known_length && typed.starts_with(known);
     whole.or(has_stem.then_some(2))
+}
+
+/// A set, in which some letters share a place.
+fn letters(term: &str) -> u64 {
+    term.chars()
+        .fold(0, |set, letter| set | 1 << (u32::from(letter) % u64::BITS))
 }
 
 fn words(text: &str) -> Vec<String> {

@@ -43,7 +43,16 @@ pub fn unreadable(cause: impl Display) -> Error {
         .fix("a person can bring back a snapshot with `cleo restore`")
 }
 
-fn from_text<T>(value: Value, read: impl FnOnce(&str) -> Option<T>) -> Result<T> {
+/// For values that are read by the ten thousand, where `from_str_radix` takes several times as long.
+#[inline]
+pub fn number_in(digits: &[u8], radix: u32) -> Option<u64> {
+    digits.iter().try_fold(0_u64, |number, digit| {
+        let digit = char::from(*digit).to_digit(radix)?;
+        Some(number.wrapping_mul(radix.into()).wrapping_add(digit.into()))
+    })
+}
+
+pub fn from_text<T>(value: Value, read: impl FnOnce(&str) -> Option<T>) -> Result<T> {
     match &value {
         Value::Text(text) => read(text).ok_or_else(|| unreadable(format!("\"{text:.80}\""))),
         other => Err(unreadable(format!("{other:?}"))),

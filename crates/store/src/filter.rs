@@ -1,9 +1,14 @@
 //! Optional conditions and paging.
 
-use std::fmt::Display;
+use std::fmt::{Display, Write};
+
+use cleo_model::Numbered;
 
 use crate::column::Column;
 use crate::engine::Value;
+
+/// With more, it pays to look at a table that is usually small before parsing the list.
+pub(crate) const FEW_IDS: usize = 100;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Window {
@@ -78,12 +83,18 @@ impl<'a> Conditions<'a> {
 
 /// `('T001', 'T002')`. Only for ids and keywords, which hold no quotation mark.
 pub(crate) fn among<T: Copy + Display>(values: impl IntoIterator<Item = T>) -> String {
-    let quoted: Vec<_> = values
-        .into_iter()
-        .map(|value| format!("'{value}'"))
-        .collect();
-    if quoted.is_empty() {
-        return "('')".into();
+    let mut list = String::new();
+    for value in values {
+        let _ = write!(list, "{value}','");
     }
-    format!("({})", quoted.join(", "))
+    format!("('{}')", list.strip_suffix("','").unwrap_or_default())
+}
+
+/// `(1, 2)`, for a table's `number`, by which a row is found sooner than by its id.
+pub(crate) fn numbers<Id: Numbered>(ids: &[Id]) -> String {
+    let mut list = String::new();
+    for id in ids {
+        let _ = write!(list, "{},", id.number());
+    }
+    format!("({})", list.strip_suffix(',').unwrap_or("NULL"))
 }

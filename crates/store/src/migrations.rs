@@ -14,12 +14,13 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/007_runs.sql"),
     include_str!("../migrations/008_learning.sql"),
     include_str!("../migrations/009_nexus.sql"),
+    include_str!("../migrations/010_postings.sql"),
 ];
 
 pub const SCHEMA_VERSION: u32 = MIGRATIONS.len() as u32;
 
 /// A store from before this version has other things in its search index than today's.
-const INDEX_VERSION: u32 = 6;
+const INDEX_VERSION: u32 = 10;
 
 impl Reader<'_> {
     pub(crate) fn refuse_if_newer(&self) -> Result<()> {

@@ -34,90 +34,59 @@ use cleo_model::Result;
 
 use super::app::{App, Exit};
 
-#[derive(Subcommand)]
-pub enum Command {
-    #[command(flatten)]
-    Project(project::Command),
-    #[command(flatten)]
-    Work(work::Command),
-    #[command(flatten)]
-    Look(look::Command),
-    #[command(flatten)]
-    Prove(prove::Command),
-    #[command(flatten)]
-    Session(session::Command),
-    #[command(flatten)]
-    Adr(adr::Command),
-    #[command(flatten)]
-    Lifecycle(lifecycle::Command),
-    #[command(flatten)]
-    Scripts(scripts::Command),
-    #[command(flatten)]
-    Guard(guard::Command),
-    #[command(flatten)]
-    Agents(agents::Command),
-    #[command(flatten)]
-    Store(store::Command),
-    #[command(flatten)]
-    Mcp(mcp::Command),
-    #[command(flatten)]
-    Nexus(nexus::Command),
-    #[command(flatten)]
-    Learning(learning::Command),
-    #[command(flatten)]
-    Lint(lint::Command),
-    #[command(flatten)]
-    Orchestrate(orchestrate::Command),
-    #[command(flatten)]
-    Run(run::Command),
-    #[command(flatten)]
-    Reason(reason::Command),
-    #[command(flatten)]
-    Search(search::Command),
-    #[command(flatten)]
-    Memory(memory::Command),
-    #[command(flatten)]
-    Exchange(exchange::Command),
-    #[command(flatten)]
-    Migrate(migrate::Command),
-    #[command(flatten)]
-    Rescue(rescue::Command),
-    #[command(flatten)]
-    Web(web::Command),
-    #[command(flatten)]
-    Publish(publish::Command),
+type AddCommands = fn(clap::Command) -> clap::Command;
+
+macro_rules! groups {
+    ($($variant:ident($module:ident)),+ $(,)?) => {
+        #[derive(Subcommand)]
+        pub enum Command {
+            $(#[command(flatten)] $variant($module::Command)),+
+        }
+
+        impl Command {
+            pub fn run(self, app: &App) -> Result<Exit> {
+                match self {
+                    $(Self::$variant(command) => command.run(app)),+
+                }
+            }
+
+            /// What adds the command of this name to a parser, with only the others of its file.
+            pub fn group_of(name: &str) -> Option<AddCommands> {
+                $(if $module::Command::has_subcommand(name) {
+                    return Some($module::Command::augment_subcommands);
+                })+
+                None
+            }
+        }
+    };
 }
 
-impl Command {
-    pub fn run(self, app: &App) -> Result<Exit> {
-        match self {
-            Self::Project(command) => command.run(app),
-            Self::Work(command) => command.run(app),
-            Self::Look(command) => command.run(app),
-            Self::Prove(command) => command.run(app),
-            Self::Session(command) => command.run(app),
-            Self::Adr(command) => command.run(app),
-            Self::Lifecycle(command) => command.run(app),
-            Self::Scripts(command) => command.run(app),
-            Self::Guard(command) => command.run(app),
-            Self::Agents(command) => command.run(app),
-            Self::Store(command) => command.run(app),
-            Self::Mcp(command) => command.run(app),
-            Self::Nexus(command) => command.run(app),
-            Self::Learning(command) => command.run(app),
-            Self::Lint(command) => command.run(app),
-            Self::Orchestrate(command) => command.run(app),
-            Self::Run(command) => command.run(app),
-            Self::Reason(command) => command.run(app),
-            Self::Search(command) => command.run(app),
-            Self::Memory(command) => command.run(app),
-            Self::Exchange(command) => command.run(app),
-            Self::Migrate(command) => command.run(app),
-            Self::Rescue(command) => command.run(app),
-            Self::Web(command) => command.run(app),
-            Self::Publish(command) => command.run(app),
-        }
-    }
+groups! {
+    Project(project),
+    Work(work),
+    Look(look),
+    Prove(prove),
+    Session(session),
+    Adr(adr),
+    Lifecycle(lifecycle),
+    Scripts(scripts),
+    Guard(guard),
+    Agents(agents),
+    Store(store),
+    Mcp(mcp),
+    Nexus(nexus),
+    Learning(learning),
+    Lint(lint),
+    Orchestrate(orchestrate),
+    Run(run),
+    Reason(reason),
+    Search(search),
+    Memory(memory),
+    Exchange(exchange),
+    Migrate(migrate),
+    Rescue(rescue),
+    Web(web),
+    Publish(publish),
 }
 
 #[derive(Args, Clone, Copy, Default)]

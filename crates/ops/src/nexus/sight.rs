@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use cleo_model::Numbered;
-use cleo_model::board::Hold;
+use cleo_model::board::{Card, Hold};
 use cleo_model::decision::{Decision, DecisionStatus};
 use cleo_model::nexus::{ProjectName, Remote, RemoteLink, Sighting, Standing, Tie};
 use cleo_model::task::{RelationType, Task, TaskStatus};
@@ -278,12 +278,12 @@ pub(super) fn can_be_flagged(status: TaskStatus) -> bool {
 pub(crate) struct Ties(HashMap<TaskId, (TaskStatus, Vec<Seen>)>);
 
 impl Ties {
-    pub fn of(db: &Reader, tasks: &[Task]) -> Result<Self> {
+    pub fn of(db: &Reader, tasks: &[Card]) -> Result<Self> {
         let mut ties = Self::default();
         if !db.has_remote_links()? {
             return Ok(ties);
         }
-        let lineages = tasks.iter().map(|task| hierarchy::lineage(db, task));
+        let lineages = tasks.iter().map(|task| hierarchy::lineage(db, *task));
         let lineages = lineages.collect::<Result<Vec<_>>>()?;
         let ids = BTreeSet::from_iter(lineages.iter().flatten().map(|card| card.id));
         let mut own = HashMap::<_, Vec<_>>::new();

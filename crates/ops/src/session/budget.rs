@@ -55,8 +55,11 @@ pub fn fit(sections: &[Section], bytes: usize) -> (String, Vec<(&'static str, us
         .iter()
         .zip(&everything)
         .all(|(section, lines)| lines.len() == section.total);
-    let room_for_footer = if is_whole { 0 } else { (bytes / 4).min(200) };
-    let chosen = choose(sections, bytes - room_for_footer);
+    let room_for_footer = (bytes / 4).min(200);
+    let chosen = match is_whole {
+        true => everything,
+        false => choose(sections, bytes - room_for_footer),
+    };
 
     let mut text = String::new();
     let mut left_out = Vec::new();

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use cleo_model::board::{Board, Card, Restraints};
+use cleo_model::cascade::Flag;
 use cleo_model::gate::{self, GateStatus};
 use cleo_model::pipeline::{PipelineStatus, Stage};
 use cleo_model::task::{Task, TaskType};
@@ -30,31 +31,61 @@ pub(crate) fn whole(db: &Reader) -> Result<Board> {
 
 /// Enough to judge these tasks, and no others.
 pub(crate) fn around(db: &Reader, tasks: &[Task]) -> Result<Board> {
-    let mut cards = with_ancestors(db, tasks.iter().map(Card::from).collect())?;
-    let flags = db.open_flags_on(tasks.iter().map(|task| ItemId::Task(task.id)))?;
-    let paused = flags
-        .iter()
-        .filter(|flag| flag.pauses)
-        .map(|flag| (flag.item_id, flag.decision_id));
-    let mut restraints = restraints(db, &cards, paused.collect())?;
-    restraints.elsewhere = sight::holds(db, db.remote_links_of(cards.iter().map(|card| card.id))?);
-
-    let dependencies = db.dependencies_of(&cards.iter().map(|card| card.id).collect::<Vec<_>>())?;
-    cards.extend(db.cards(&dependencies.iter().map(|(_, on)| *on).collect::<Vec<_>>())?);
-    Ok(Board::new(cards, dependencies, restraints, db.now()))
+    Ok(Surroundings::of(db, tasks.iter().map(Card::from).collect())?.board)
 }
 
-pub(crate) fn holds_in_words(board: &Board, task: &Task) -> Vec<String> {
-    if task.status.is_terminal() {
+/// The board around some tasks, with what was read for it.
+pub(super) struct Surroundings {
+    pub board: Board,
+    /// The open ones on those tasks.
+    pub flags: Vec<Flag>,
+    /// Those of the tasks and of their ancestors, met or not, in order.
+    dependencies: Vec<(TaskId, TaskId)>,
+}
+
+impl Surroundings {
+    pub fn of(db: &Reader, cards: Vec<Card>) -> Result<Self> {
+        let flags = db.open_flags_on(cards.iter().map(|card| ItemId::Task(card.id)))?;
+        let paused = flags
+            .iter()
+            .filter(|flag| flag.pauses)
+            .map(|flag| (flag.item_id, flag.decision_id));
+
+        let mut cards = with_ancestors(db, cards)?;
+        let mut ids: Vec<_> = cards.iter().map(|card| card.id).collect();
+        ids.sort_unstable();
+        let mut restraints = restraints(db, &cards, paused.collect())?;
+        restraints.elsewhere = sight::holds(db, db.remote_links_of(ids.iter().copied())?);
+
+        let dependencies = db.dependencies_of(&ids)?;
+        let awaited = dependencies.iter().map(|(_, on)| *on);
+        let missing: Vec<_> = awaited
+            .filter(|on| ids.binary_search(on).is_err())
+            .collect();
+        cards.extend(db.cards(&missing)?);
+        Ok(Self {
+            board: Board::new(cards, dependencies.clone(), restraints, db.now()),
+            flags,
+            dependencies,
+        })
+    }
+
+    pub fn dependencies_of(&self, id: TaskId) -> Vec<TaskId> {
+        let first = self.dependencies.partition_point(|(task, _)| *task < id);
+        let own = self.dependencies[first..].iter();
+        own.map_while(|(task, on)| (*task == id).then_some(*on))
+            .collect()
+    }
+}
+
+pub(crate) fn holds_in_words(board: &Board, card: &Card, holder: Option<&str>) -> Vec<String> {
+    if card.status.is_terminal() {
         return Vec::new();
     }
-    let abandoned = task
-        .claimed_by
-        .as_ref()
-        .filter(|_| board.is_abandoned(&task.into()));
+    let abandoned = holder.filter(|_| board.is_abandoned(card));
     let abandoned = abandoned.map(|holder| format!("the claim of {holder} has run out"));
     board
-        .holds(task.id)
+        .holds(card.id)
         .iter()
         .map(ToString::to_string)
         .chain(abandoned)

@@ -255,7 +255,7 @@ fn give_up(cx: &Mutation, task: &Task, moving: Move, words: &[String]) -> Result
 pub(crate) fn guard_on(db: &Reader, task: &Task) -> Result<Option<&'static str>> {
     let is_flagged = !db.open_flags_on([ItemId::Task(task.id)])?.is_empty()
         || !conditions::unpaused(db, task)?.is_empty()
-        || crate::nexus::sight::Ties::of(db, std::slice::from_ref(task))?.is_flagged(task.id);
+        || crate::nexus::sight::Ties::of(db, &[task.into()])?.is_flagged(task.id);
     Ok(is_flagged
         .then_some("the task rests on a decision that has ended")
         .or(task.governed.then_some("the task is governed")))

@@ -42,8 +42,8 @@ results! {
 }
 
 /// The task, its parent, and so on up.
-pub(crate) fn lineage(db: &Reader, task: &Task) -> Result<Vec<Card>> {
-    let mut lineage = vec![Card::from(task)];
+pub(crate) fn lineage(db: &Reader, task: impl Into<Card>) -> Result<Vec<Card>> {
+    let mut lineage = vec![task.into()];
     while let Some(parent) = lineage.last().and_then(|card| card.parent) {
         match db.cards(&[parent])?.pop() {
             Some(card) if lineage.len() <= limits::HIERARCHY_DEPTH => lineage.push(card),

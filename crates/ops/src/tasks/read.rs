@@ -1,14 +1,16 @@
 //! Showing, listing and finding tasks.
 
+use cleo_model::board::Card;
 use cleo_model::cascade::Flag;
 use cleo_model::evidence::{DecisionToRead, EvidenceBundle};
 use cleo_model::origin::Original;
 use cleo_model::task::{Note, Priority, Relation, TaskStatus, TaskType};
 use cleo_store::{Hit, Matching, SearchKind, TaskFilter};
 
+use super::board::{self, Surroundings};
 use super::hierarchy::{self, Progress};
 use super::view::{OfTask, TaskSummary, TaskView, summaries, summaries_of, view};
-use super::{board, ground, verify};
+use super::{ground, verify};
 use crate::nexus::reconcile;
 use crate::nexus::sight::{LinkView, Ties};
 use crate::prelude::*;
@@ -90,7 +92,8 @@ results! {
 fn show(cx: &Query, args: OfTask) -> Result<TaskDetail> {
     let (db, id) = (cx.db, args.task_id);
     let task = db.task(id)?;
-    let board = board::around(db, std::slice::from_ref(&task))?;
+    let card = Card::from(&task);
+    let Surroundings { board, flags, .. } = Surroundings::of(db, vec![card])?;
     let evidence = if task.governed || !task.checks.is_empty() {
         db.latest_evidence(id)?
     } else {
@@ -104,11 +107,11 @@ fn show(cx: &Query, args: OfTask) -> Result<TaskDetail> {
     };
 
     Ok(TaskDetail {
-        ready: board.is_ready(&(&task).into()),
-        holds: board::holds_in_words(&board, &task),
+        ready: board.is_ready(&card),
+        holds: board::holds_in_words(&board, &card, task.claimed_by.as_deref()),
         decisions: ground::decisions_to_read(db, &task)?,
-        flags: db.open_flags_on([ItemId::Task(id)])?,
-        remote_links: Ties::of(db, std::slice::from_ref(&task))?.views(id),
+        flags,
+        remote_links: Ties::of(db, &[card])?.views(id),
         dependants: db
             .dependencies_on(&[id])?
             .into_iter()
@@ -144,7 +147,8 @@ pub(crate) fn list(cx: &Query, args: List) -> Result<Page<TaskSummary>> {
         let ids = with_those_flagged_elsewhere(cx.db, filter)?;
         return Page::cut(ids, window).convert(|ids| summaries_of(cx.db, &ids));
     }
-    Page::found(cx.db.tasks(&filter, window)?, window).convert(|tasks| summaries(cx.db, tasks))
+    Page::found(cx.db.task_headings(&filter, window)?, window)
+        .convert(|tasks| summaries(cx.db, tasks))
 }
 
 fn with_those_flagged_elsewhere(db: &Reader, filter: TaskFilter) -> Result<Vec<TaskId>> {

@@ -1,11 +1,12 @@
 //! A task as callers see it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
+use cleo_model::board::{Card, TaskHeading};
 use cleo_model::nexus::Remote;
 use cleo_model::task::{Priority, Task, TaskStatus, TaskType};
 
-use super::board;
+use super::board::{self, Surroundings};
 use crate::nexus::sight::Ties;
 use crate::prelude::*;
 
@@ -51,7 +52,7 @@ results! {
 }
 
 pub(crate) fn view(db: &Reader, task: Task) -> Result<TaskView> {
-    let ties = Ties::of(db, std::slice::from_ref(&task))?;
+    let ties = Ties::of(db, &[Card::from(&task)])?;
     Ok(TaskView {
         depends: db
             .dependencies_of(&[task.id])?
@@ -66,39 +67,41 @@ pub(crate) fn view(db: &Reader, task: Task) -> Result<TaskView> {
 }
 
 pub(crate) fn summaries_of(db: &Reader, ids: &[TaskId]) -> Result<Vec<TaskSummary>> {
-    summaries(db, db.tasks_among(ids)?)
+    summaries(db, db.task_headings_among(ids)?)
 }
 
-pub(crate) fn summaries(db: &Reader, tasks: Vec<Task>) -> Result<Vec<TaskSummary>> {
+pub(crate) fn summaries(
+    db: &Reader,
+    tasks: Vec<impl Into<TaskHeading>>,
+) -> Result<Vec<TaskSummary>> {
     if tasks.is_empty() {
         return Ok(Vec::new());
     }
-    let ids: Vec<_> = tasks.iter().map(|task| task.id).collect();
-    let board = board::around(db, &tasks)?;
-    let flags = db.open_flags_on(ids.iter().copied().map(ItemId::Task))?;
-    let flagged: HashSet<_> = flags.iter().map(|flag| flag.item_id).collect();
-    let mut depends = HashMap::<_, Vec<_>>::new();
-    for (task, on) in db.dependencies_of(&ids)? {
-        depends.entry(task).or_default().push(on);
-    }
+    let tasks: Vec<TaskHeading> = tasks.into_iter().map(Into::into).collect();
+    let cards: Vec<_> = tasks.iter().map(|task| task.card).collect();
+    let ties = Ties::of(db, &cards)?;
+    let around = Surroundings::of(db, cards)?;
+    let flagged: HashSet<_> = around.flags.iter().map(|flag| flag.item_id).collect();
 
-    let ties = Ties::of(db, &tasks)?;
-    let summary = |task: Task| TaskSummary {
-        depends: depends.remove(&task.id).unwrap_or_default(),
-        remote_depends: ties.dependencies(task.id),
-        needs_review: flagged.contains(&ItemId::Task(task.id)) || ties.is_flagged(task.id),
-        ready: board.is_ready(&(&task).into()),
-        holds: board::holds_in_words(&board, &task),
-        id: task.id,
-        uid: task.uid,
-        title: task.title,
-        kind: task.kind,
-        status: task.status,
-        priority: task.priority,
-        parent: task.parent,
-        labels: task.labels,
-        governed: task.governed,
-        claimed_by: task.claimed_by,
+    let summary = |task: TaskHeading| {
+        let card @ Card { id, .. } = task.card;
+        TaskSummary {
+            depends: around.dependencies_of(id),
+            remote_depends: ties.dependencies(id),
+            needs_review: flagged.contains(&ItemId::Task(id)) || ties.is_flagged(id),
+            ready: around.board.is_ready(&card),
+            holds: board::holds_in_words(&around.board, &card, task.claimed_by.as_deref()),
+            id,
+            uid: task.uid,
+            title: task.title,
+            kind: card.kind,
+            status: card.status,
+            priority: card.priority,
+            parent: card.parent,
+            labels: task.labels,
+            governed: task.governed,
+            claimed_by: task.claimed_by,
+        }
     };
     Ok(tasks.into_iter().map(summary).collect())
 }

@@ -3,16 +3,17 @@
 //! Shared SQL numbers its parameters `?1`, `?2`, … and stores only text, integers and reals.
 //! It casts the result of `SUM` and `AVG`, and never counts on the order of rows or of NULLs.
 
+mod bm25;
+mod index;
 pub mod postgres;
 pub mod sqlite;
 mod sqlite_search;
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
-use std::ops::RangeInclusive;
 use std::path::Path;
 
 use cleo_model::{Result, Timestamp};
+pub use index::{EachStrength, Fields, Search, SearchIndex};
 
 #[derive(Clone, Debug)]
 pub enum Value<'a> {
@@ -63,6 +64,15 @@ pub trait Engine: SearchIndex + Send {
         self.execute(sql, params).map(drop)
     }
 
+    fn finds_any(&self, sql: &str, params: &[Value]) -> Result<bool> {
+        let mut found = false;
+        self.query(sql, params, &mut |_| {
+            found = true;
+            Ok(())
+        })?;
+        Ok(found)
+    }
+
     /// The store's own file, if it is one.
     fn file(&self) -> Option<&Path> {
         None
@@ -87,58 +97,4 @@ pub trait Engine: SearchIndex + Send {
     fn after_copy(&self) -> Result<()> {
         Ok(())
     }
-}
-
-/// A document's terms, most telling field first: title, tags, body.
-pub type Fields = [Vec<String>; 3];
-
-/// How much a match in each of the [`Fields`] counts.
-pub const FIELD_WEIGHTS: [f64; 3] = [5.0, 3.0, 1.0];
-
-pub struct Search<'a> {
-    pub documents: RangeInclusive<i64>,
-    /// For each word of the query, the terms that may stand for it. None is empty.
-    pub words: &'a [Vec<String>],
-    pub needs_every_word: bool,
-}
-
-impl Search<'_> {
-    /// The query, written with one engine's quoting and operators.
-    fn expression(&self, quoted: fn(&str) -> String, and: &str, or: &str) -> String {
-        let any_of = |terms: &Vec<String>| {
-            let terms: Vec<_> = terms.iter().map(|term| quoted(term)).collect();
-            format!("({})", terms.join(or))
-        };
-        let words: Vec<_> = self.words.iter().map(any_of).collect();
-        words.join(if self.needs_every_word { and } else { or })
-    }
-}
-
-pub type EachStrength<'a> = &'a mut dyn FnMut(usize, i64, f64);
-
-/// Full-text search over terms that are already folded and stemmed.
-pub trait SearchIndex {
-    fn put_document(&self, document: i64, fields: &Fields) -> Result<()>;
-    fn clear_documents(&self) -> Result<()>;
-
-    /// Those of a document's terms that the index would hold.
-    fn terms_kept<'a>(&self, fields: &'a Fields) -> BTreeSet<&'a str> {
-        fields.iter().flatten().map(String::as_str).collect()
-    }
-    /// Each document with each of its terms, once.
-    fn each_posting(&self, each: &mut dyn FnMut(i64, &str)) -> Result<()>;
-
-    /// Every matching document with its BM25 score, in any order.
-    fn scores(&self, search: &Search) -> Result<Vec<(i64, f64)>>;
-    /// For each word, by its place, each document that has one of its terms, and how strongly:
-    /// BM25's measure of a term's weighted count against the document's length, from 0 to 1.
-    fn each_strength(
-        &self,
-        words: &[Vec<String>],
-        documents: RangeInclusive<i64>,
-        each: EachStrength,
-    ) -> Result<()>;
-    fn has_term(&self, term: &str, documents: RangeInclusive<i64>) -> Result<bool>;
-    /// The indexed terms that start with `prefix`.
-    fn each_term(&self, prefix: &str, each: &mut dyn FnMut(&str)) -> Result<()>;
 }

@@ -1,6 +1,7 @@
 //! SQLite, tuned for many short-lived processes, with full durability.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -31,6 +32,8 @@ pub struct Sqlite {
     connection: Connection,
     path: PathBuf,
     has_written: Cell<bool>,
+    /// Those that this transaction has put into the vocabulary.
+    pub(super) known_terms: RefCell<HashSet<String>>,
 }
 
 impl Sqlite {
@@ -46,11 +49,7 @@ impl Sqlite {
                 .busy_timeout(VISITORS_PATIENCE)
                 .map(|()| connection)
         });
-        Ok(Self {
-            connection: connection.map_err(|cause| explain(path, cause))?,
-            path: path.to_owned(),
-            has_written: Cell::new(false),
-        })
+        Self::on(connection, path)
     }
 
     pub fn create(path: &Path) -> Result<Self> {
@@ -70,10 +69,15 @@ impl Sqlite {
             connection.execute_batch("PRAGMA synchronous = FULL")?;
             Ok(connection)
         };
+        Self::on(connect(), path)
+    }
+
+    fn on(connection: rusqlite::Result<Connection>, path: &Path) -> Result<Self> {
         Ok(Self {
-            connection: connect().map_err(|cause| explain(path, cause))?,
+            connection: connection.map_err(|cause| explain(path, cause))?,
             path: path.to_owned(),
             has_written: Cell::new(false),
+            known_terms: RefCell::default(),
         })
     }
 
@@ -142,7 +146,9 @@ impl Engine for Sqlite {
             ("{now}", "(datetime('now'))"),
             ("{clustered}", "WITHOUT ROWID"),
             ("{governed_paths}", "status, governs_json, id"),
-            ("{search_index}", sqlite_search::SCHEMA),
+            // Whatever index an older store has, the later word replaces it.
+            ("{search_index}", ""),
+            ("{search_postings}", sqlite_search::SCHEMA),
         ]
     }
 
@@ -154,6 +160,7 @@ impl Engine for Sqlite {
         })?;
         self.has_written
             .set(self.has_written.get() || access == Access::Write);
+        self.known_terms.take();
 
         let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         Ok(Timestamp::from_millis(since_epoch.as_millis() as i64))

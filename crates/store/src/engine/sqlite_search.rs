@@ -1,37 +1,151 @@
-//! The search index on SQLite: FTS5, holding terms and no text.
+//! The search index on SQLite. FTS5 finds the rows that hold a term, and their numbers do the rest.
+//!
+//! A document has one row for each weighted count among its terms. A row's number is made of the
+//! document, its length and that count, which is all that BM25 needs. FTS5's own `bm25` would look
+//! up the length of every match, and take five times as long.
 
 use std::ops::RangeInclusive;
 
 use cleo_model::Result;
 
+use super::bm25::{COUNT_BITS, LENGTH_BITS, Weighed, strength, worth};
 use super::sqlite::Sqlite;
-use super::{EachStrength, Engine, FIELD_WEIGHTS, Fields, Search, SearchIndex, Value};
+use super::{EachStrength, Engine, Fields, Search, SearchIndex, Value};
 use crate::column::{get, params};
 
 /// The `ascii` tokenizer splits at our spaces and leaves every other script alone.
+/// `search_terms` keeps terms that no document has any more; `has_term` tells.
 pub const SCHEMA: &str = "
+    DROP TABLE IF EXISTS search_terms;
+    DROP TABLE IF EXISTS search_index;
+    DROP TABLE IF EXISTS search_totals;
     CREATE VIRTUAL TABLE search_index USING fts5(
-      title, tags, body, content = '', contentless_delete = 1, tokenize = \"ascii tokenchars '+#'\"
+      terms, detail = none, columnsize = 0, tokenize = \"ascii tokenchars '+#'\"
     );
-    CREATE VIRTUAL TABLE search_terms USING fts5vocab(search_index, row)";
+    CREATE TABLE search_terms (term TEXT PRIMARY KEY) WITHOUT ROWID;
+    CREATE TABLE search_totals (documents INTEGER, length INTEGER);
+    INSERT INTO search_totals VALUES (0, 0)";
+
+const DOCUMENT_SHIFT: u32 = LENGTH_BITS + COUNT_BITS;
+
+/// The number of a row of the index.
+#[derive(Clone, Copy)]
+struct Posting(i64);
+
+impl Posting {
+    fn new(document: i64, length: u32, count: u32) -> Self {
+        Self(document << DOCUMENT_SHIFT | i64::from(length << COUNT_BITS | count))
+    }
+
+    /// The first and the last that these documents can have.
+    fn bounds(documents: RangeInclusive<i64>) -> [i64; 2] {
+        let after = (documents.end() + 1) << DOCUMENT_SHIFT;
+        [documents.start() << DOCUMENT_SHIFT, after - 1]
+    }
+
+    fn document(self) -> i64 {
+        self.0 >> DOCUMENT_SHIFT
+    }
+
+    fn length(self) -> i64 {
+        self.0 >> COUNT_BITS & ((1 << LENGTH_BITS) - 1)
+    }
+
+    fn strength(self, corpus: &Corpus) -> f64 {
+        let count = self.0 & ((1 << COUNT_BITS) - 1);
+        strength(count as f64, self.length() as f64 / corpus.mean_length)
+    }
+}
+
+#[derive(Default)]
+struct Corpus {
+    documents: f64,
+    mean_length: f64,
+}
 
 /// Terms hold no quotation mark.
 fn quoted(term: &str) -> String {
     format!("\"{term}\"")
 }
 
+impl Sqlite {
+    fn corpus(&self) -> Result<Corpus> {
+        let mut corpus = Corpus::default();
+        let sql = "SELECT documents, length FROM search_totals";
+        self.query(sql, &[], &mut |row| {
+            corpus.documents = get::<i64>(row, 0)?.max(1) as f64;
+            corpus.mean_length = get::<i64>(row, 1)?.max(1) as f64 / corpus.documents;
+            Ok(())
+        })?;
+        Ok(corpus)
+    }
+
+    fn postings(&self, sql: &str, params: &[Value]) -> Result<Vec<Posting>> {
+        let mut postings = Vec::new();
+        self.query(sql, params, &mut |row| {
+            get(row, 0).map(|number| postings.push(Posting(number)))
+        })?;
+        Ok(postings)
+    }
+
+    fn postings_of(&self, term: &str, documents: RangeInclusive<i64>) -> Result<Vec<Posting>> {
+        let [first, last] = Posting::bounds(documents);
+        self.postings(
+            "SELECT rowid FROM search_index(?1) WHERE rowid BETWEEN ?2 AND ?3",
+            params![quoted(term), first, last],
+        )
+    }
+
+    /// Gives the length that it had.
+    fn remove_document(&self, document: i64) -> Result<i64> {
+        let [first, last] = Posting::bounds(document..=document);
+        let rows = self.postings(
+            "SELECT rowid FROM search_index WHERE rowid BETWEEN ?1 AND ?2",
+            params![first, last],
+        )?;
+        for row in &rows {
+            self.send("DELETE FROM search_index WHERE rowid = ?1", params![row.0])?;
+        }
+        Ok(rows.first().map_or(0, |row| row.length()))
+    }
+
+    fn learn_term(&self, term: &str) -> Result<()> {
+        if !self.known_terms.borrow().contains(term) {
+            let sql = "INSERT OR IGNORE INTO search_terms VALUES (?1)";
+            self.send(sql, &[Value::Text(term.into())])?;
+            self.known_terms.borrow_mut().insert(term.to_owned());
+        }
+        Ok(())
+    }
+}
+
 impl SearchIndex for Sqlite {
     fn put_document(&self, document: i64, fields: &Fields) -> Result<()> {
-        let [title, tags, body] = fields.each_ref().map(|terms| terms.join(" "));
-        self.execute(
-            "INSERT OR REPLACE INTO search_index (rowid, title, tags, body) VALUES (?1, ?2, ?3, ?4)",
-            params![document, title, tags, body],
-        )?;
-        Ok(())
+        let old_length = self.remove_document(document)?;
+        let Weighed { length, counts } = Weighed::of(fields);
+        for alike in counts.chunk_by(|one, other| one.1 == other.1) {
+            let terms: Vec<_> = alike.iter().map(|(term, _)| *term).collect();
+            terms.iter().try_for_each(|term| self.learn_term(term))?;
+            self.send(
+                "INSERT INTO search_index (rowid, terms) VALUES (?1, ?2)",
+                params![
+                    Posting::new(document, length, alike[0].1).0,
+                    terms.join(" ")
+                ],
+            )?;
+        }
+
+        let length = i64::from(length);
+        self.send(
+            "UPDATE search_totals SET documents = documents + ?1, length = length + ?2",
+            params![length.signum() - old_length.signum(), length - old_length],
+        )
     }
 
     fn clear_documents(&self) -> Result<()> {
-        self.script("INSERT INTO search_index (search_index) VALUES ('delete-all')")
+        // Made anew, since deleting from a damaged index would trust it.
+        self.known_terms.take();
+        self.script(SCHEMA)
     }
 
     fn each_posting(&self, each: &mut dyn FnMut(i64, &str)) -> Result<()> {
@@ -40,36 +154,38 @@ impl SearchIndex for Sqlite {
              USING fts5vocab(main, search_index, instance)",
         )?;
         self.query(
-            "SELECT DISTINCT term, doc FROM temp.search_postings",
+            "SELECT term, doc FROM temp.search_postings",
             &[],
             &mut |row| {
-                each(get(row, 1)?, &get::<String>(row, 0)?);
+                each(Posting(get(row, 1)?).document(), &get::<String>(row, 0)?);
                 Ok(())
             },
         )
     }
 
     fn scores(&self, search: &Search) -> Result<Vec<(i64, f64)>> {
-        let expression = search.expression(quoted, " AND ", " OR ");
+        let corpus = self.corpus()?;
+        let mut matches = Vec::new();
+        for (word, terms) in search.words.iter().enumerate() {
+            for term in terms {
+                // A term's rarity is that among all documents, of whatever kind.
+                let sql = "SELECT rowid FROM search_index(?1)";
+                let mut postings = self.postings(sql, params![quoted(term)])?;
+                let worth = worth(corpus.documents, postings.len() as f64);
+                postings.retain(|posting| search.documents.contains(&posting.document()));
+                let scored = |one: Posting| (one.document(), word, worth * one.strength(&corpus));
+                matches.extend(postings.into_iter().map(scored));
+            }
+        }
+        matches.sort_by_key(|(document, ..)| *document);
 
-        let [title, tags, body] = FIELD_WEIGHTS;
         let mut scores = Vec::new();
-        self.query(
-            &format!(
-                "SELECT rowid, -bm25(search_index, {title}, {tags}, {body})
-                 FROM search_index
-                 WHERE search_index MATCH ?1 AND rowid BETWEEN ?2 AND ?3"
-            ),
-            params![
-                expression,
-                *search.documents.start(),
-                *search.documents.end()
-            ],
-            &mut |row| {
-                scores.push((get(row, 0)?, get(row, 1)?));
-                Ok(())
-            },
-        )?;
+        for own in matches.chunk_by(|one, other| one.0 == other.0) {
+            let words_found = || own.chunk_by(|one, other| one.1 == other.1).count();
+            if !search.needs_every_word || words_found() == search.words.len() {
+                scores.push((own[0].0, own.iter().map(|(.., score)| score).sum()));
+            }
+        }
         Ok(scores)
     }
 
@@ -79,46 +195,32 @@ impl SearchIndex for Sqlite {
         documents: RangeInclusive<i64>,
         each: EachStrength,
     ) -> Result<()> {
-        // With boundless weights a term scores all that it can, so the division leaves its strength.
-        let [title, tags, body] = FIELD_WEIGHTS;
-        let sql = format!(
-            "SELECT rowid, bm25(search_index, {title}, {tags}, {body}) / (
-               SELECT bm25(search_index, 1e18, 1e18, 1e18) FROM search_index(?1) LIMIT 1
-             )
-             FROM search_index(?1) WHERE rowid BETWEEN ?2 AND ?3"
-        );
+        let corpus = self.corpus()?;
         for (word, terms) in words.iter().enumerate() {
             for term in terms {
-                let (first, last) = (*documents.start(), *documents.end());
-                self.query(&sql, params![quoted(term), first, last], &mut |row| {
-                    each(word, get(row, 0)?, get(row, 1)?);
-                    Ok(())
-                })?;
+                for posting in self.postings_of(term, documents.clone())? {
+                    each(word, posting.document(), posting.strength(&corpus));
+                }
             }
         }
         Ok(())
     }
 
     fn has_term(&self, term: &str, documents: RangeInclusive<i64>) -> Result<bool> {
-        let mut found = false;
-        self.query(
-            "SELECT 1 FROM search_index WHERE search_index MATCH ?1 AND rowid BETWEEN ?2 AND ?3 LIMIT 1",
-            params![quoted(term), *documents.start(), *documents.end()],
-            &mut |_| {
-                found = true;
-                Ok(())
-            },
-        )?;
-        Ok(found)
+        let [first, last] = Posting::bounds(documents);
+        self.finds_any(
+            "SELECT 1 FROM search_index(?1) WHERE rowid BETWEEN ?2 AND ?3 LIMIT 1",
+            params![quoted(term), first, last],
+        )
     }
 
     fn each_term(&self, prefix: &str, each: &mut dyn FnMut(&str)) -> Result<()> {
         self.query(
-            "SELECT term FROM search_terms WHERE term >= ?1 AND term <= ?2",
+            "SELECT string_agg(term, ' ') FROM search_terms WHERE term BETWEEN ?1 AND ?2",
             params![prefix.to_owned(), format!("{prefix}{}", char::MAX)],
             &mut |row| {
-                if let Value::Text(term) = row.value(0)? {
-                    each(&term);
+                if let Value::Text(terms) = row.value(0)? {
+                    terms.split_ascii_whitespace().for_each(&mut *each);
                 }
                 Ok(())
             },

@@ -5,29 +5,30 @@
 
 use cleo_model::board::Card;
 use cleo_model::task::Task;
-use cleo_model::{Keyword, Numbered, Result, TaskId, Timestamp};
+use cleo_model::{Error, Keyword, Numbered, Result, TaskId, Timestamp};
 
 use super::tasks::statuses;
-use crate::column::unreadable;
+use crate::column::{Column, from_text, number_in, unreadable};
 use crate::engine::Value;
-use crate::filter::among;
+use crate::filter::{among, numbers};
 use crate::transaction::Reader;
 
 const MINUTE_MILLIS: i64 = 60_000;
 /// Added to the priority's digit.
-const EPHEMERAL: u32 = 8;
+const EPHEMERAL: u64 = 8;
+/// Before the lease.
+const FIXED_DIGITS: usize = 27;
 
 /// Hexadecimal fields: id and parent (8 digits each, 0 for none); type, status and priority (1 each,
 /// by their place in the enum); the minute of creation (8); then the end of the lease, if there is one.
-pub(super) fn pack(task: &Task) -> String {
-    let card = Card::from(task);
+fn pack(card: &Card) -> String {
     format!(
         "{:08x}{:08x}{:x}{:x}{:x}{:08x}{}",
         card.id.number(),
         card.parent.map_or(0, TaskId::number),
         card.kind as u8,
         card.status as u8,
-        card.priority as u32 + if card.ephemeral { EPHEMERAL } else { 0 },
+        card.priority as u64 + if card.ephemeral { EPHEMERAL } else { 0 },
         u32::try_from(card.created_at.millis() / MINUTE_MILLIS).unwrap_or(0),
         card.lease_expires_at
             .map(|end| format!("{:x}", end.millis()))
@@ -35,28 +36,46 @@ pub(super) fn pack(task: &Task) -> String {
     )
 }
 
-fn unpack(word: &str) -> Option<Card> {
-    fn keyword<T: Keyword>(place: u32) -> Option<T> {
+pub(super) fn of_task(task: &Task) -> String {
+    pack(&task.into())
+}
+
+fn unpack(word: &[u8]) -> Option<Card> {
+    fn keyword<T: Keyword>(place: u64) -> Option<T> {
         T::ALL.get(place as usize).copied()
     }
-    let field =
-        |start: usize, width: usize| u32::from_str_radix(word.get(start..start + width)?, 16).ok();
+    let (fixed, lease) = word.split_first_chunk::<FIXED_DIGITS>()?;
+    let field = |start: usize, width: usize| number_in(&fixed[start..start + width], 16);
+    let task = |start| Some(TaskId::from_number(field(start, 8)? as u32));
+    let priority = field(18, 1)?;
 
     Some(Card {
-        id: TaskId::from_number(field(0, 8)?),
-        parent: Some(field(8, 8)?)
-            .filter(|number| *number > 0)
-            .map(TaskId::from_number),
+        id: task(0)?,
+        parent: Some(task(8)?).filter(|parent| parent.number() > 0),
         kind: keyword(field(16, 1)?)?,
         status: keyword(field(17, 1)?)?,
-        priority: keyword(field(18, 1)? % EPHEMERAL)?,
-        ephemeral: field(18, 1)? >= EPHEMERAL,
-        created_at: Timestamp::from_millis(i64::from(field(19, 8)?) * MINUTE_MILLIS),
-        lease_expires_at: match word.get(27..)? {
-            "" => None,
-            end => Some(Timestamp::from_millis(i64::from_str_radix(end, 16).ok()?)),
+        priority: keyword(priority % EPHEMERAL)?,
+        ephemeral: priority >= EPHEMERAL,
+        created_at: Timestamp::from_millis(field(19, 8)? as i64 * MINUTE_MILLIS),
+        lease_expires_at: match lease {
+            [] => None,
+            end => Some(Timestamp::from_millis(number_in(end, 16)? as i64)),
         },
     })
+}
+
+fn unreadable_card(word: &[u8]) -> Error {
+    unreadable(format!("the card {:.80}", String::from_utf8_lossy(word)))
+}
+
+impl Column for Card {
+    fn to_value(&self) -> Value<'_> {
+        Value::Text(pack(self).into())
+    }
+
+    fn from_value(value: Value) -> Result<Self> {
+        from_text(value, |word| unpack(word.as_bytes()))
+    }
 }
 
 impl Reader<'_> {
@@ -69,22 +88,21 @@ impl Reader<'_> {
     }
 
     pub fn cards(&self, ids: &[TaskId]) -> Result<Vec<Card>> {
-        self.cards_among("id", ids)
+        match ids {
+            [] => Ok(Vec::new()),
+            ids => self.cards_where(&format!("number IN {}", numbers(ids))),
+        }
     }
 
     pub fn child_cards(&self, parents: &[TaskId]) -> Result<Vec<Card>> {
-        self.cards_among("parent_id", parents)
+        match parents {
+            [] => Ok(Vec::new()),
+            ids => self.cards_where(&format!("parent_id IN {}", among(ids))),
+        }
     }
 
     pub fn root_cards(&self) -> Result<Vec<Card>> {
         self.cards_where("parent_id IS NULL")
-    }
-
-    fn cards_among(&self, column: &str, ids: &[TaskId]) -> Result<Vec<Card>> {
-        match ids {
-            [] => Ok(Vec::new()),
-            ids => self.cards_where(&format!("{column} IN {}", among(ids.iter().copied()))),
-        }
     }
 
     /// In order.
@@ -93,10 +111,9 @@ impl Reader<'_> {
         let mut cards = Vec::new();
         self.engine.query(&sql, &[], &mut |row| {
             if let Value::Text(words) = row.value(0)? {
-                for word in words.split(' ') {
-                    cards.push(
-                        unpack(word).ok_or_else(|| unreadable(format!("the card {word:.80}")))?,
-                    );
+                cards.reserve(words.len() / FIXED_DIGITS);
+                for word in words.as_bytes().split(|byte| *byte == b' ') {
+                    cards.push(unpack(word).ok_or_else(|| unreadable_card(word))?);
                 }
             }
             Ok(())

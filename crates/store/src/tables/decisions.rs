@@ -7,12 +7,9 @@ use cleo_model::decision::{Decision, DecisionEvidence, DecisionStatus, Supersess
 use cleo_model::{Code, DecisionId, Result, TaskId, Uid};
 
 use crate::column::params;
-use crate::filter::{Conditions, Found, Window, among};
+use crate::filter::{Conditions, FEW_IDS, Found, Window, among};
 use crate::record::{Keyed, Record, record};
 use crate::transaction::{Reader, Writer};
-
-/// With more, reading all supersessions is quicker than parsing the list.
-const MOST_IDS_NAMED: usize = 100;
 
 record!(Decision, "decisions", numbered {
     id,
@@ -167,7 +164,7 @@ impl Reader<'_> {
 
     /// Those in which one of the decisions is the old or the new one, in order.
     pub fn supersessions(&self, ids: &[DecisionId]) -> Result<Vec<Supersession>> {
-        let mut found: Vec<Supersession> = if ids.len() > MOST_IDS_NAMED {
+        let mut found: Vec<Supersession> = if ids.len() > FEW_IDS {
             let ids: HashSet<_> = ids.iter().collect();
             let mut all: Vec<Supersession> = self.select("", &[])?;
             all.retain(|link| ids.contains(&link.old_id) || ids.contains(&link.new_id));

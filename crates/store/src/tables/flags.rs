@@ -4,7 +4,7 @@ use cleo_model::cascade::Flag;
 use cleo_model::{DecisionId, ItemId, Result};
 
 use crate::column::params;
-use crate::filter::among;
+use crate::filter::{FEW_IDS, among};
 use crate::record::{Keyed, record};
 use crate::transaction::Reader;
 
@@ -36,6 +36,11 @@ impl Reader<'_> {
     }
 
     pub fn open_flags_on(&self, items: impl IntoIterator<Item = ItemId>) -> Result<Vec<Flag>> {
+        let items = Vec::from_iter(items);
+        let any_open = "SELECT 1 FROM review_flags WHERE resolution IS NULL LIMIT 1";
+        if items.len() > FEW_IDS && !self.engine.finds_any(any_open, &[])? {
+            return Ok(Vec::new());
+        }
         self.select(
             &format!("WHERE item_id IN {} AND resolution IS NULL", among(items)),
             &[],

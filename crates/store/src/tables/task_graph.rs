@@ -3,13 +3,19 @@
 use cleo_model::task::Relation;
 use cleo_model::{Numbered, Result, TaskId};
 
-use crate::column::{params, unreadable};
+use crate::column::{number_in, params, unreadable};
 use crate::engine::Value;
 use crate::filter::among;
 use crate::record::record;
 use crate::transaction::{Reader, Writer};
 
 record!(Relation, "task_relations", { task_id, kind as "type", other_id });
+
+/// Those in `T001T002`.
+fn ids_in(joined: &str) -> impl Iterator<Item = Option<TaskId>> {
+    let numbers = joined.as_bytes().split(|byte| *byte == b'T').skip(1);
+    numbers.map(|digits| Some(TaskId::from_number(number_in(digits, 10)? as u32)))
+}
 
 impl Reader<'_> {
     /// Each pair is a task and one that it depends on. One row holds them all, as with cards.
@@ -19,9 +25,9 @@ impl Reader<'_> {
         let mut pairs = Vec::new();
         self.engine.query(sql, &[], &mut |row| {
             if let (Value::Text(tasks), Value::Text(awaited)) = (row.value(0)?, row.value(1)?) {
-                let id = |number: &str| number.parse().map(TaskId::from_number).map_err(unreadable);
-                for (task, on) in tasks.split('T').zip(awaited.split('T')).skip(1) {
-                    pairs.push((id(task)?, id(on)?));
+                for (task, on) in ids_in(&tasks).zip(ids_in(&awaited)) {
+                    let pair = task.zip(on);
+                    pairs.push(pair.ok_or_else(|| unreadable("the id in a dependency"))?);
                 }
             }
             Ok(())

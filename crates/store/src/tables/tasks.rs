@@ -1,11 +1,14 @@
 //! Tasks and their notes.
 
+use std::collections::HashMap;
+
+use cleo_model::board::TaskHeading;
 use cleo_model::task::{Note, Priority, Task, TaskStatus, TaskType};
 use cleo_model::{Keyword, Numbered, Result, SpecId, TaskId, Uid};
 
 use crate::column::params;
-use crate::filter::{Conditions, Found, Window, among};
-use crate::record::{Keyed, record};
+use crate::filter::{Conditions, Found, Window, among, numbers};
+use crate::record::{Keyed, Record, record};
 use crate::transaction::Reader;
 
 record!(Task, "tasks", numbered {
@@ -39,8 +42,10 @@ record!(Task, "tasks", numbered {
     checks as "checks_json",
     review as "review_json",
     workspace as "workspace_json",
-}, derived "card" = super::cards::pack);
+}, derived "card" = super::cards::of_task);
 impl Keyed for Task {}
+
+record!(TaskHeading, "tasks", { card, uid, title, labels as "labels_json", governed, claimed_by });
 
 record!(Note, "task_notes", { task_id, text, author, created_at });
 
@@ -107,6 +112,10 @@ impl Reader<'_> {
         self.page(&filter.conditions(), "number", window)
     }
 
+    pub fn task_headings(&self, filter: &TaskFilter, window: Window) -> Result<Found<TaskHeading>> {
+        self.page(&filter.conditions(), "number", window)
+    }
+
     /// In order.
     pub fn task_ids(&self, filter: &TaskFilter) -> Result<Vec<TaskId>> {
         let conditions = filter.conditions();
@@ -118,10 +127,19 @@ impl Reader<'_> {
 
     /// Those of the tasks that exist, in the order asked for.
     pub fn tasks_among(&self, ids: &[TaskId]) -> Result<Vec<Task>> {
-        let found: Vec<Task> =
-            self.select(&format!("WHERE id IN {}", among(ids.iter().copied())), &[])?;
-        let mut found: std::collections::HashMap<_, _> =
-            found.into_iter().map(|task| (task.id, task)).collect();
+        self.in_order_of(ids, |task: &Task| task.id)
+    }
+
+    pub fn task_headings_among(&self, ids: &[TaskId]) -> Result<Vec<TaskHeading>> {
+        self.in_order_of(ids, |heading: &TaskHeading| heading.card.id)
+    }
+
+    fn in_order_of<T: Record>(&self, ids: &[TaskId], id_of: fn(&T) -> TaskId) -> Result<Vec<T>> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        let found = self.select(&format!("WHERE number IN {}", numbers(ids)), &[])?;
+        let mut found: HashMap<_, T> = found.into_iter().map(|one| (id_of(&one), one)).collect();
         Ok(ids.iter().filter_map(|id| found.remove(id)).collect())
     }
 

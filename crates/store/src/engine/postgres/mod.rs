@@ -78,15 +78,6 @@ impl Postgres {
             first.clone()
         })
     }
-
-    fn finds_any(&self, sql: &str, params: &[Value]) -> Result<bool> {
-        let mut found = false;
-        self.query(sql, params, &mut |_| {
-            found = true;
-            Ok(())
-        })?;
-        Ok(found)
-    }
 }
 
 impl Engine for Postgres {
@@ -111,6 +102,7 @@ impl Engine for Postgres {
             // An entry of an index must fit a third of a page, and a list of globs may not.
             ("{governed_paths}", "status"),
             ("{search_index}", search::SCHEMA),
+            ("{search_postings}", ""),
         ]
     }
 

@@ -1,16 +1,17 @@
-//! The search index on PostgreSQL: a GIN index finds documents, and BM25 ranks them as FTS5 does.
+//! The search index on PostgreSQL: a GIN index finds documents, and BM25 ranks them.
 //!
 //! Vectors and queries are written as literals, so that no dictionary or locale touches a term.
 //! Nothing searches for phrases, so a term's one "position" holds its weighted count instead.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
 use cleo_model::Result;
 
 use super::Postgres;
 use crate::column::{get, params};
-use crate::engine::{EachStrength, Engine, FIELD_WEIGHTS, Fields, Search, SearchIndex, Value};
+use crate::engine::bm25::{Weighed, strength, worth};
+use crate::engine::{EachStrength, Engine, Fields, Search, SearchIndex, Value};
 
 /// `search_terms` keeps terms that no document has any more; `has_term` tells.
 pub const SCHEMA: &str = "
@@ -23,12 +24,6 @@ pub const SCHEMA: &str = "
       WITH (gin_pending_list_limit = 256);
     CREATE TABLE search_terms (term TEXT COLLATE \"C\" PRIMARY KEY)";
 
-/// FTS5's constants.
-const SATURATION: f64 = 1.2;
-const LENGTH_BIAS: f64 = 0.75;
-const LEAST_RARITY: f64 = 1e-6;
-
-const HIGHEST_POSITION: f64 = 16_383.0;
 const MOST_VECTOR_BYTES: usize = (1 << 20) - 1;
 /// A term's entry, padding, count of positions and position.
 const BYTES_BESIDE_A_TERM: usize = 9;
@@ -38,27 +33,28 @@ fn quoted(term: &str) -> String {
     format!("'{term}'")
 }
 
-/// Each term with its weighted count. If one vector cannot hold them all, the lightest are left out.
-fn weighed(fields: &Fields) -> Vec<(&str, f64)> {
-    let mut counts = BTreeMap::<&str, f64>::new();
-    for (terms, weight) in fields.iter().zip(FIELD_WEIGHTS) {
-        for term in terms {
-            *counts.entry(term).or_default() += weight;
-        }
-    }
-    let mut counts: Vec<_> = counts.into_iter().collect();
-    counts.sort_by(|a, b| b.1.total_cmp(&a.1));
+fn expression(search: &Search) -> String {
+    let any_of = |terms: &Vec<String>| {
+        let terms: Vec<_> = terms.iter().map(|term| quoted(term)).collect();
+        format!("({})", terms.join(" | "))
+    };
+    let words: Vec<_> = search.words.iter().map(any_of).collect();
+    words.join(if search.needs_every_word {
+        " & "
+    } else {
+        " | "
+    })
+}
 
-    let mut bytes = 0;
-    counts.retain(|(term, _)| {
+/// If one vector cannot hold all the terms, the lightest are left out.
+fn weighed(fields: &Fields) -> Weighed<'_> {
+    let (mut weighed, mut bytes) = (Weighed::of(fields), 0);
+    weighed.counts.reverse();
+    weighed.counts.retain(|(term, _)| {
         bytes += term.len() + BYTES_BESIDE_A_TERM;
         bytes <= MOST_VECTOR_BYTES
     });
-    counts
-}
-
-fn strength(count: f64, relative_length: f64) -> f64 {
-    count / (count + SATURATION * (1.0 - LENGTH_BIAS + LENGTH_BIAS * relative_length))
+    weighed
 }
 
 /// Each term of `?2` in each document that matches `?1`, with its count and the document's length.
@@ -72,13 +68,13 @@ const MATCHES: &str = "document, lexeme, positions[1]::float8, length::float8
 struct Corpus {
     mean_length: f64,
     /// For each term of the query. One that stands for several words counts as often.
-    rarities: HashMap<String, f64>,
+    worths: HashMap<String, f64>,
 }
 
 impl Corpus {
     fn score(&self, term: &str, count: f64, length: f64) -> f64 {
-        let rarity = self.rarities.get(term).copied().unwrap_or_default();
-        rarity * (SATURATION + 1.0) * strength(count, length / self.mean_length)
+        let worth = self.worths.get(term).copied().unwrap_or_default();
+        worth * strength(count, length / self.mean_length)
     }
 }
 
@@ -89,14 +85,12 @@ impl Postgres {
             "SELECT term, documents, mean_length,
                (SELECT COUNT(*) FROM search_index WHERE terms @@ quote_literal(term)::tsquery)::float8
              FROM unnest(string_to_array(?1, ' ')) AS term,
-               (SELECT COUNT(*)::float8, COALESCE(AVG(length), 1)::float8 FROM search_index)
+               (SELECT COUNT(*)::float8, COALESCE(AVG(length), 1)::float8 FROM search_index WHERE length > 0)
                  AS whole (documents, mean_length)",
             params![terms.to_owned()],
             &mut |row| {
-                let (documents, with_term): (f64, f64) = (get(row, 1)?, get(row, 3)?);
-                let rarity = ((documents - with_term + 0.5) / (with_term + 0.5)).ln();
                 corpus.mean_length = get(row, 2)?;
-                *corpus.rarities.entry(get(row, 0)?).or_default() += rarity.max(LEAST_RARITY);
+                *corpus.worths.entry(get(row, 0)?).or_default() += worth(get(row, 1)?, get(row, 3)?);
                 Ok(())
             },
         )?;
@@ -106,11 +100,9 @@ impl Postgres {
 
 impl SearchIndex for Postgres {
     fn put_document(&self, document: i64, fields: &Fields) -> Result<()> {
-        let entries: Vec<_> = weighed(fields)
-            .into_iter()
-            .map(|(term, count)| format!("{}:{:.0}", quoted(term), count.min(HIGHEST_POSITION)))
-            .collect();
-        let length = fields.iter().map(Vec::len).sum::<usize>() as i64;
+        let Weighed { length, counts } = weighed(fields);
+        let entry = |(term, count): &(&str, u32)| format!("{}:{count}", quoted(term));
+        let entries: Vec<_> = counts.iter().map(entry).collect();
         self.send(
             "WITH vocabulary AS (
                INSERT INTO search_terms SELECT unnest(tsvector_to_array(?3::tsvector))
@@ -127,7 +119,11 @@ impl SearchIndex for Postgres {
     }
 
     fn terms_kept<'a>(&self, fields: &'a Fields) -> BTreeSet<&'a str> {
-        weighed(fields).into_iter().map(|(term, _)| term).collect()
+        weighed(fields)
+            .counts
+            .into_iter()
+            .map(|(term, _)| term)
+            .collect()
     }
 
     fn each_posting(&self, each: &mut dyn FnMut(i64, &str)) -> Result<()> {
@@ -142,7 +138,6 @@ impl SearchIndex for Postgres {
     }
 
     fn scores(&self, search: &Search) -> Result<Vec<(i64, f64)>> {
-        let expression = search.expression(quoted, " & ", " | ");
         let terms = search.words.concat().join(" ");
         let corpus = self.corpus(&terms)?;
 
@@ -150,7 +145,7 @@ impl SearchIndex for Postgres {
         self.query(
             &format!("SELECT {MATCHES}"),
             params![
-                expression,
+                expression(search),
                 terms,
                 *search.documents.start(),
                 *search.documents.end()
@@ -177,7 +172,9 @@ impl SearchIndex for Postgres {
         let any: Vec<_> = terms.iter().map(|term| quoted(term)).collect();
         let (first, last) = (*documents.start(), *documents.end());
         self.query(
-            &format!("SELECT (SELECT AVG(length)::float8 FROM search_index), {MATCHES}"),
+            &format!(
+                "SELECT (SELECT AVG(length)::float8 FROM search_index WHERE length > 0), {MATCHES}"
+            ),
             params![any.join(" | "), terms.join(" "), first, last],
             &mut |row| {
                 let (mean_length, length): (f64, f64) = (get(row, 0)?, get(row, 4)?);
