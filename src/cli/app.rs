@@ -1,7 +1,7 @@
 //! Calling an operation, and printing its reply as text or as the envelope.
 
 use std::io::{BufWriter, ErrorKind, IsTerminal, StdoutLock, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use cleo_model::{Code, Error, Result};
@@ -82,6 +82,20 @@ impl App {
             },
             globals,
         })
+    }
+
+    /// The whole path, if it exists from the folder that `-C` names or from the current one.
+    /// An operation takes any other from the project root.
+    pub fn existing(&self, path: impl AsRef<Path>) -> Option<String> {
+        let path = Some(path.as_ref()).filter(|path| !path.as_os_str().is_empty())?;
+        let found = dunce::canonicalize(self.cleo.start().join(path));
+        let found = found.or_else(|_| dunce::canonicalize(path)).ok()?;
+        Some(found.to_string_lossy().into_owned())
+    }
+
+    pub fn path(&self, path: &Path) -> String {
+        self.existing(path)
+            .unwrap_or_else(|| path.to_string_lossy().into_owned())
     }
 
     pub fn call(&self) -> Call<'_> {

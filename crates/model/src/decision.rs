@@ -97,6 +97,21 @@ pub struct Decision {
     pub content: String,
 }
 
+/// As much of a decision as one line of a list shows.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DecisionLine {
+    pub id: DecisionId,
+    pub title: String,
+    pub status: DecisionStatus,
+    pub approval_level: Option<Level>,
+    pub approved_by: Option<String>,
+    pub proposed_by: Option<String>,
+    pub created_at: Timestamp,
+    pub accepted_at: Option<Timestamp>,
+    pub date: Option<String>,
+}
+
 /// The hash of all that an approval covers.
 pub fn content_hash(title: &str, body: &str, governs: &[String], forbid: &[String]) -> String {
     let list = |items: &[String]| digest::of_fields(items.iter().map(String::as_str));

@@ -46,7 +46,7 @@ macro_rules! short_id {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 match (f.width(), f.precision()) {
                     (None, None) => write!(f, concat!($prefix, $dash, "{:03}"), self.0),
-                    _ => f.pad(&self.to_string()),
+                    _ => f.pad(&format!(concat!($prefix, $dash, "{:03}"), self.0)),
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! An epic's way through the stages, in either profile.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::journal::{Audited, Entity};
 use crate::prose::joined;
@@ -103,13 +103,15 @@ keyword! {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct StageState {
     pub stage: Stage,
     pub status: StageStatus,
     pub started_at: Option<Timestamp>,
     pub completed_at: Option<Timestamp>,
     /// The first is the primary one.
+    #[serde(default)]
     pub artifacts: Vec<String>,
     pub agent: Option<String>,
 }

@@ -45,11 +45,22 @@ pub fn unreadable(cause: impl Display) -> Error {
 
 /// For values that are read by the ten thousand, where `from_str_radix` takes several times as long.
 #[inline]
-pub fn number_in(digits: &[u8], radix: u32) -> Option<u64> {
-    digits.iter().try_fold(0_u64, |number, digit| {
-        let digit = char::from(*digit).to_digit(radix)?;
-        Some(number.wrapping_mul(radix.into()).wrapping_add(digit.into()))
-    })
+pub fn number_in(digits: &[u8], radix: u8) -> Option<u64> {
+    const VALUES: [u8; 256] = {
+        let (mut values, mut value) = ([u8::MAX; 256], 0);
+        while value < 16 {
+            values[b"0123456789abcdef"[value as usize] as usize] = value;
+            value += 1;
+        }
+        values
+    };
+    let (mut number, mut highest) = (0_u64, 0);
+    for digit in digits {
+        let value = VALUES[usize::from(*digit)];
+        highest = highest.max(value);
+        number = number.wrapping_mul(radix.into()).wrapping_add(value.into());
+    }
+    (highest < radix).then_some(number)
 }
 
 pub fn from_text<T>(value: Value, read: impl FnOnce(&str) -> Option<T>) -> Result<T> {

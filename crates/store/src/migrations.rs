@@ -14,7 +14,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/007_runs.sql"),
     include_str!("../migrations/008_learning.sql"),
     include_str!("../migrations/009_nexus.sql"),
-    include_str!("../migrations/010_postings.sql"),
+    include_str!("../migrations/010_indexes.sql"),
 ];
 
 pub const SCHEMA_VERSION: u32 = MIGRATIONS.len() as u32;

@@ -233,7 +233,10 @@ impl Adr {
                     limit: paging.limit_or(1_000),
                     offset: paging.offset,
                 };
-                app.perform(&read::LIST, list, show::list)
+                match app.globals.wants_json() {
+                    true => app.perform(&read::LIST, list, |_| Lines::new()),
+                    false => app.perform(&read::LINES, list, show::list),
+                }
             }
             Self::Show { id } => {
                 app.perform(&read::SHOW, read::Show { decision_id: id }, show::detail)
@@ -279,7 +282,7 @@ impl Adr {
             Self::Sync { folder } => app.perform(
                 &sync::SYNC,
                 sync::Sync {
-                    dir: folder.map(from_here),
+                    dir: folder.map(|folder| app.path(&folder)),
                 },
                 show::synced,
             ),
@@ -293,14 +296,6 @@ impl Adr {
             }),
         }
     }
-}
-
-/// A path as the shell means it. One that does not exist from here is tried from the project root.
-fn from_here(path: PathBuf) -> String {
-    dunce::canonicalize(&path)
-        .unwrap_or(path)
-        .to_string_lossy()
-        .into_owned()
 }
 
 impl New {
@@ -355,7 +350,7 @@ impl Propose {
             .into_iter()
             .partition(|file| file.as_os_str() == "-");
         let submit = draft::Submit {
-            draft: file.into_iter().next().map(from_here),
+            draft: file.first().map(|file| app.path(file)),
             content: piped.first().map(|dash| input::file(dash)).transpose()?,
             title: self.title,
             epic_id: self.epic,

@@ -65,7 +65,7 @@ impl Command {
             Self::Why { target } => app.perform(
                 &why::WHY,
                 why::Why {
-                    target: from_here(target),
+                    target: with_whole_path(app, target),
                 },
                 chain,
             ),
@@ -73,15 +73,11 @@ impl Command {
     }
 }
 
-/// A path that exists from the current folder is meant from there.
-fn from_here(target: String) -> String {
-    let path = target
-        .rsplit_once(':')
-        .map_or(target.as_str(), |(path, _)| path);
-    match std::env::current_dir() {
-        Ok(here) if here.join(path).exists() => here.join(&target).to_string_lossy().into_owned(),
-        _ => target,
-    }
+/// `target` is an id or a path, which may end in `:LINE`.
+fn with_whole_path(app: &App, target: String) -> String {
+    let (path, line) = target.split_at(target.rfind(':').unwrap_or(target.len()));
+    let whole = app.existing(path).map(|path| path + line);
+    whole.unwrap_or(target)
 }
 
 fn passed(report: &Report) -> Lines {

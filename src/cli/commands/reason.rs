@@ -146,11 +146,9 @@ fn task_named(app: &App, text: &str) -> Result<Option<TaskId>> {
     }
 }
 
-/// A path that exists from the current folder is meant from there.
 fn id_or_path(app: &App, target: String) -> Result<String> {
-    let path = app.cleo.start().join(&target);
-    match std::path::absolute(path) {
-        Ok(path) if !target.is_empty() && path.exists() => Ok(path.to_string_lossy().into_owned()),
-        _ => Ok(task_named(app, &target)?.map_or(target, |id| id.to_string())),
+    match app.existing(&target) {
+        Some(path) => Ok(path),
+        None => Ok(task_named(app, &target)?.map_or(target, |id| id.to_string())),
     }
 }

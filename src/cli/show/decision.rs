@@ -2,50 +2,53 @@
 
 use cleo_model::approval::Level;
 use cleo_model::cascade::Flag;
-use cleo_model::decision::DecisionStatus;
+use cleo_model::decision::{DecisionLine, DecisionStatus};
 use cleo_model::prose::{clipped, counted, joined};
+use cleo_model::{DecisionId, Keyword, Timestamp};
 use cleo_ops::calling::Page;
 use cleo_ops::decisions::accept::Ratified;
 use cleo_ops::decisions::draft::{Drafted, Submitted};
 use cleo_ops::decisions::read::{DecisionDetail, FoundDecision, Trail};
 use cleo_ops::decisions::reconcile::{Reconciled, StillFlagged};
 use cleo_ops::decisions::sync::Synced;
-use cleo_ops::decisions::view::{DecisionView, Ruled};
+use cleo_ops::decisions::view::{DecisionView, Listed, Ruled};
 
 use super::{Lines, ago, more, page};
 
-fn status(decision: &DecisionView) -> String {
-    match decision.superseded_by.as_slice() {
-        [] => decision.status.to_string(),
-        successors => format!("{} by {}", decision.status, joined(successors)),
+fn status(status: DecisionStatus, successors: &[DecisionId]) -> String {
+    match successors {
+        [] => status.as_str().to_owned(),
+        successors => format!("{status} by {}", joined(successors)),
     }
 }
 
 /// Who stands behind the status.
-pub(super) fn standing(decision: &DecisionView) -> String {
-    match (&decision.approval, &decision.proposed_by) {
-        (Some(approval), _) => approval
-            .by
-            .as_ref()
-            .map_or(approval.level.to_string(), |by| {
-                format!("{} by {by}", approval.level)
-            }),
-        (None, Some(by)) => format!("{} by {by}", ago(decision.created_at)),
-        (None, None) => String::new(),
+fn standing(decision: &DecisionLine) -> String {
+    match (
+        decision.approval_level,
+        &decision.approved_by,
+        &decision.proposed_by,
+    ) {
+        (Some(level), Some(by), _) => format!("{level} by {by}"),
+        (Some(level), None, _) => level.as_str().to_owned(),
+        (None, _, Some(by)) => format!("{} by {by}", ago(decision.created_at)),
+        (None, _, None) => String::new(),
     }
 }
 
-pub(super) fn row(decision: &DecisionView) -> [String; 5] {
-    let date = decision
-        .accepted_at
-        .map(|at| at.date())
-        .or(decision.date.clone());
+pub(super) fn row(
+    Listed {
+        line,
+        superseded_by,
+    }: &Listed,
+) -> [String; 5] {
+    let date = line.accepted_at.map(Timestamp::date);
     [
-        decision.id.to_string(),
-        clipped(&decision.title, 70),
-        status(decision),
-        standing(decision),
-        date.unwrap_or_default(),
+        line.id.to_string(),
+        clipped(&line.title, 70),
+        status(line.status, superseded_by),
+        standing(line),
+        date.or_else(|| line.date.clone()).unwrap_or_default(),
     ]
 }
 
@@ -68,7 +71,7 @@ fn next_step(decision: &DecisionView) -> Option<String> {
     }
 }
 
-pub fn list(decisions: &Page<DecisionView>) -> Lines {
+pub fn list(decisions: &Page<Listed>) -> Lines {
     page(
         decisions,
         "No decision matches. `cleo adr new TITLE` drafts one.",
@@ -84,7 +87,7 @@ pub fn found(found: &Page<FoundDecision>) -> Lines {
             [
                 decision.id.to_string(),
                 clipped(&decision.title, 80),
-                status(decision),
+                status(decision.status, &decision.superseded_by),
             ]
         },
     )
@@ -93,7 +96,7 @@ pub fn found(found: &Page<FoundDecision>) -> Lines {
 pub fn detail(detail: &DecisionDetail) -> Lines {
     let decision = &detail.decision;
     let mut lines = Lines::one(format!("{} {}", decision.id, decision.title));
-    lines.field("status", status(decision));
+    lines.field("status", status(decision.status, &decision.superseded_by));
     lines.field_if("reason", decision.reason.as_ref());
     if detail.current != decision.superseded_by {
         lines.field("now holds", joined(&detail.current));
@@ -252,8 +255,8 @@ pub fn ruled(ruled: &Ruled) -> Lines {
         "{} {} is {} ({}).",
         decision.id,
         decision.title,
-        status(decision),
-        standing(decision)
+        status(decision.status, &decision.superseded_by),
+        standing(&Listed::from(decision).line)
     ));
     let label = if ruled.flagged.iter().any(|flag| flag.pauses) {
         "paused"

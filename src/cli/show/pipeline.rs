@@ -73,7 +73,7 @@ pub fn detail(detail: &PipelineDetail) -> Lines {
     lines.blank();
 
     let decisions = detail.decisions.iter().map(|of_epic| {
-        let [id, title, status, standing, _] = decision::row(&of_epic.decision);
+        let [id, title, status, standing, _] = decision::row(&(&of_epic.decision).into());
         [
             id,
             title,

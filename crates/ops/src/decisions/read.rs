@@ -8,17 +8,22 @@ use cleo_model::spec::SpecStatus;
 use cleo_model::task::TaskStatus;
 use cleo_store::{DecisionFilter, SearchKind};
 
-use super::view::{DecisionView, view, views};
+use super::view::{DecisionView, Listed, listed, view, views};
 use super::{cascade, text};
 use crate::prelude::*;
 use crate::search::{self, Ranked, Wanted};
 
-pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&LIST, &SHOW, &EVIDENCE, &FIND];
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&LIST, &LINES, &SHOW, &EVIDENCE, &FIND];
 
 pub const LIST: Operation<List, Page<DecisionView>> =
     Operation::query("pipeline.decision.list", Tier::Everyday, list)
         .help("Decisions, by epic, status or approval level")
         .example(r#"{"status":"accepted"}"#);
+
+pub const LINES: Operation<List, Page<Listed>> =
+    Operation::query("pipeline.decision.lines", Tier::Rare, lines)
+        .help("A short form of the list of decisions: titles, statuses, dates and who approved")
+        .example(r#"{"limit":1000}"#);
 
 pub const SHOW: Operation<Show, DecisionDetail> =
     Operation::query("pipeline.decision.show", Tier::Everyday, show)
@@ -102,18 +107,30 @@ results! {
     }
 }
 
-fn list(cx: &Query, args: List) -> Result<Page<DecisionView>> {
-    if let Some(epic) = args.epic_id {
-        cx.db.task(epic)?;
+impl List {
+    fn checked(self, db: &Reader) -> Result<(DecisionFilter, Window)> {
+        if let Some(epic) = self.epic_id {
+            db.task(epic)?;
+        }
+        let filter = DecisionFilter {
+            epic: self.epic_id,
+            status: self.status,
+            level: self.level,
+        };
+        Ok((filter, window(self.limit, self.offset)?))
     }
-    let window = window(args.limit, args.offset)?;
-    let filter = DecisionFilter {
-        epic: args.epic_id,
-        status: args.status,
-        level: args.level,
-    };
+}
+
+fn list(cx: &Query, args: List) -> Result<Page<DecisionView>> {
+    let (filter, window) = args.checked(cx.db)?;
     Page::found(cx.db.decision_headings(&filter, window)?, window)
         .convert(|found| views(cx.db, found))
+}
+
+fn lines(cx: &Query, args: List) -> Result<Page<Listed>> {
+    let (filter, window) = args.checked(cx.db)?;
+    Page::found(cx.db.decision_lines(&filter, window)?, window)
+        .convert(|found| listed(cx.db, found))
 }
 
 fn show(cx: &Query, args: Show) -> Result<DecisionDetail> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use cleo_model::approval::{Channel, Level};
 use cleo_model::cascade::Flag;
-use cleo_model::decision::{Decision, DecisionStatus};
+use cleo_model::decision::{Decision, DecisionLine, DecisionStatus};
 
 use crate::prelude::*;
 
@@ -38,6 +38,12 @@ results! {
         pub created_at: Timestamp,
     }
 
+    pub struct Listed {
+        #[serde(flatten)]
+        pub line: DecisionLine,
+        pub superseded_by: Vec<DecisionId>,
+    }
+
     pub struct Standing {
         pub level: Level,
         pub channel: Option<Channel>,
@@ -57,16 +63,51 @@ pub(crate) fn view(db: &Reader, id: DecisionId) -> Result<DecisionView> {
     view.ok_or_else(|| Code::NotFound.because(format!("there is no {id}")))
 }
 
-pub(crate) fn views(db: &Reader, decisions: Vec<Decision>) -> Result<Vec<DecisionView>> {
-    let ids: Vec<_> = decisions.iter().map(|decision| decision.id).collect();
-    let (mut olds, mut news) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
-    for link in db.supersessions(&ids)? {
+impl From<&DecisionView> for Listed {
+    fn from(view: &DecisionView) -> Self {
+        let approval = view.approval.as_ref();
+        Self {
+            line: DecisionLine {
+                id: view.id,
+                title: view.title.clone(),
+                status: view.status,
+                approval_level: approval.map(|approval| approval.level),
+                approved_by: approval.and_then(|approval| approval.by.clone()),
+                proposed_by: view.proposed_by.clone(),
+                created_at: view.created_at,
+                accepted_at: view.accepted_at,
+                date: view.date.clone(),
+            },
+            superseded_by: view.superseded_by.clone(),
+        }
+    }
+}
+
+type Links = HashMap<DecisionId, Vec<DecisionId>>;
+
+/// What each replaced or would replace, and what replaced each.
+fn olds_and_news(db: &Reader, ids: impl Iterator<Item = DecisionId>) -> Result<(Links, Links)> {
+    let (mut olds, mut news) = (Links::new(), Links::new());
+    for link in db.supersessions(&Vec::from_iter(ids))? {
         olds.entry(link.new_id).or_default().push(link.old_id);
         if link.in_effect {
             news.entry(link.old_id).or_default().push(link.new_id);
         }
     }
+    Ok((olds, news))
+}
 
+pub(super) fn listed(db: &Reader, lines: Vec<DecisionLine>) -> Result<Vec<Listed>> {
+    let (_, news) = olds_and_news(db, lines.iter().map(|line| line.id))?;
+    let listed = |line: DecisionLine| Listed {
+        superseded_by: news.get(&line.id).cloned().unwrap_or_default(),
+        line,
+    };
+    Ok(lines.into_iter().map(listed).collect())
+}
+
+pub(crate) fn views(db: &Reader, decisions: Vec<Decision>) -> Result<Vec<DecisionView>> {
+    let (mut olds, mut news) = olds_and_news(db, decisions.iter().map(|decision| decision.id))?;
     let view = |decision: Decision| DecisionView {
         supersedes: olds.remove(&decision.id).unwrap_or_default(),
         superseded_by: news.remove(&decision.id).unwrap_or_default(),

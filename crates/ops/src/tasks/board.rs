@@ -52,8 +52,7 @@ impl Surroundings {
             .map(|flag| (flag.item_id, flag.decision_id));
 
         let mut cards = with_ancestors(db, cards)?;
-        let mut ids: Vec<_> = cards.iter().map(|card| card.id).collect();
-        ids.sort_unstable();
+        let ids: Vec<_> = cards.iter().map(|card| card.id).collect();
         let mut restraints = restraints(db, &cards, paused.collect())?;
         restraints.elsewhere = sight::holds(db, db.remote_links_of(ids.iter().copied())?);
 
@@ -92,26 +91,28 @@ pub(crate) fn holds_in_words(board: &Board, card: &Card, holder: Option<&str>) -
         .collect()
 }
 
+/// In order.
 fn with_ancestors(db: &Reader, mut cards: Vec<Card>) -> Result<Vec<Card>> {
-    let mut asked_for = HashSet::new();
-    let mut looked_at = 0;
-    loop {
-        let mut missing: Vec<_> = cards[looked_at..]
-            .iter()
-            .filter_map(|card| card.parent)
-            .collect();
-        missing.dedup();
-        missing.retain(|parent| asked_for.insert(*parent));
-        if missing.is_empty() {
-            return Ok(cards);
+    let parents = |cards: &[Card]| {
+        let mut parents = Vec::from_iter(cards.iter().filter_map(|card| card.parent));
+        parents.dedup();
+        parents
+    };
+    let mut wanted = parents(&cards);
+    cards.sort_unstable_by_key(|card| card.id);
+    for _ in 0..=limits::HIERARCHY_DEPTH {
+        wanted.retain(|id| cards.binary_search_by_key(id, |card| card.id).is_err());
+        wanted.sort_unstable();
+        wanted.dedup();
+        let found = db.cards(&wanted)?;
+        if found.is_empty() {
+            break;
         }
-        looked_at = cards.len();
-        missing.sort_unstable();
-        let is_there = |card: &&Card| missing.binary_search(&card.id).is_ok();
-        let present: HashSet<_> = cards.iter().filter(is_there).map(|card| card.id).collect();
-        missing.retain(|parent| !present.contains(parent));
-        cards.extend(db.cards(&missing)?);
+        wanted = parents(&found);
+        cards.extend(found);
+        cards.sort_unstable_by_key(|card| card.id);
     }
+    Ok(cards)
 }
 
 fn restraints(

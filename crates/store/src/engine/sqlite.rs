@@ -146,6 +146,10 @@ impl Engine for Sqlite {
             ("{now}", "(datetime('now'))"),
             ("{clustered}", "WITHOUT ROWID"),
             ("{governed_paths}", "status, governs_json, id"),
+            (
+                "{decision_lines}",
+                "number, id, title, status, approval_level, approved_by, proposed_by, created_at, accepted_at, date",
+            ),
             // Whatever index an older store has, the later word replaces it.
             ("{search_index}", ""),
             ("{search_postings}", sqlite_search::SCHEMA),

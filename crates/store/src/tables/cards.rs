@@ -64,6 +64,16 @@ fn unpack(word: &[u8]) -> Option<Card> {
     })
 }
 
+/// No card is shorter than its fixed part, so the search for its end begins there.
+fn each_word(mut words: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let space = (FIXED_DIGITS..words.len()).find(|at| words[*at] == b' ');
+        let word = words.split_off(..space.unwrap_or(words.len()))?;
+        words.split_off_first();
+        Some(word).filter(|word| !word.is_empty())
+    })
+}
+
 fn unreadable_card(word: &[u8]) -> Error {
     unreadable(format!("the card {:.80}", String::from_utf8_lossy(word)))
 }
@@ -112,7 +122,7 @@ impl Reader<'_> {
         self.engine.query(&sql, &[], &mut |row| {
             if let Value::Text(words) = row.value(0)? {
                 cards.reserve(words.len() / FIXED_DIGITS);
-                for word in words.as_bytes().split(|byte| *byte == b' ') {
+                for word in each_word(words.as_bytes()) {
                     cards.push(unpack(word).ok_or_else(|| unreadable_card(word))?);
                 }
             }

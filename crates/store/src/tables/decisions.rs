@@ -1,9 +1,11 @@
 //! Decisions, their supersessions and their evidence.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use cleo_model::approval::Level;
-use cleo_model::decision::{Decision, DecisionEvidence, DecisionStatus, Supersession};
+use cleo_model::decision::{
+    Decision, DecisionEvidence, DecisionLine, DecisionStatus, Supersession,
+};
 use cleo_model::{Code, DecisionId, Result, TaskId, Uid};
 
 use crate::column::params;
@@ -43,6 +45,19 @@ record!(Decision, "decisions", numbered {
     content,
 });
 impl Keyed for Decision {}
+
+// `idx_decisions_lines` holds these.
+record!(DecisionLine, "decisions", {
+    id,
+    title,
+    status,
+    approval_level,
+    approved_by,
+    proposed_by,
+    created_at,
+    accepted_at,
+    date,
+});
 
 record!(Supersession, "decision_supersessions", { old_id, new_id, in_effect });
 
@@ -93,6 +108,14 @@ impl Reader<'_> {
     }
 
     pub fn decisions(&self, filter: &DecisionFilter, window: Window) -> Result<Found<Decision>> {
+        self.page(&filter.conditions(), "number", window)
+    }
+
+    pub fn decision_lines(
+        &self,
+        filter: &DecisionFilter,
+        window: Window,
+    ) -> Result<Found<DecisionLine>> {
         self.page(&filter.conditions(), "number", window)
     }
 
@@ -165,7 +188,7 @@ impl Reader<'_> {
     /// Those in which one of the decisions is the old or the new one, in order.
     pub fn supersessions(&self, ids: &[DecisionId]) -> Result<Vec<Supersession>> {
         let mut found: Vec<Supersession> = if ids.len() > FEW_IDS {
-            let ids: HashSet<_> = ids.iter().collect();
+            let ids = BTreeSet::from_iter(ids);
             let mut all: Vec<Supersession> = self.select("", &[])?;
             all.retain(|link| ids.contains(&link.old_id) || ids.contains(&link.new_id));
             all

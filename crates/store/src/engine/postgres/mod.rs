@@ -99,8 +99,9 @@ impl Engine for Postgres {
                 "to_char(now() AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS')",
             ),
             ("{clustered}", ""),
-            // An entry of an index must fit a third of a page, and a list of globs may not.
+            // An entry of an index must fit a third of a page, and a list of globs or a title may not.
             ("{governed_paths}", "status"),
+            ("{decision_lines}", "number"),
             ("{search_index}", search::SCHEMA),
             ("{search_postings}", ""),
         ]

@@ -29,13 +29,8 @@ struct PipelineLine {
 #[serde(rename_all = "camelCase")]
 struct StageLine {
     epic_id: TaskId,
-    stage: Stage,
-    status: StageStatus,
-    started_at: Option<Timestamp>,
-    completed_at: Option<Timestamp>,
-    #[serde(default)]
-    artifacts: Vec<String>,
-    agent: Option<String>,
+    #[serde(flatten)]
+    state: StageState,
 }
 
 pub(super) const PIPELINE: Kind = Kind {
@@ -166,24 +161,8 @@ fn each_stage(db: &Reader, sink: Sink) -> Result<()> {
     } in db.pipelines(None)?
     {
         for state in stages {
-            let StageState {
-                stage,
-                status,
-                started_at,
-                completed_at,
-                artifacts,
-                agent,
-            } = state;
-            if status != StageStatus::NotStarted || !artifacts.is_empty() {
-                sink(to_fields(&StageLine {
-                    epic_id,
-                    stage,
-                    status,
-                    started_at,
-                    completed_at,
-                    artifacts,
-                    agent,
-                }))?;
+            if state.status != StageStatus::NotStarted || !state.artifacts.is_empty() {
+                sink(to_fields(&StageLine { epic_id, state }))?;
             }
         }
     }
@@ -191,15 +170,8 @@ fn each_stage(db: &Reader, sink: Sink) -> Result<()> {
 }
 
 fn take_stage(arrival: &Arrival, fields: &Fields) -> Result<Taken> {
-    let StageLine {
-        epic_id,
-        stage,
-        status,
-        started_at,
-        completed_at,
-        artifacts,
-        agent,
-    } = from_fields(fields)?;
+    let StageLine { epic_id, state } = from_fields(fields)?;
+    let StageState { stage, status, .. } = state;
     let Some(mut pipeline) = arrival.cx.db.pipeline(epic_id)? else {
         return Ok(Taken::Held(None));
     };
@@ -212,14 +184,7 @@ fn take_stage(arrival: &Arrival, fields: &Fields) -> Result<Taken> {
             "the {stage} stage of {epic_id} is not {status} here: {why}"
         ))));
     }
-    *pipeline.stage_mut(stage)? = StageState {
-        stage,
-        status,
-        started_at,
-        completed_at,
-        artifacts,
-        agent,
-    };
+    *pipeline.stage_mut(stage)? = state;
     save(arrival, &pipeline).map(|()| Taken::Added)
 }
 

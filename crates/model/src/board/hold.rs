@@ -1,0 +1,72 @@
+//! Why a task cannot start.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::nexus::Remote;
+use crate::{DecisionId, TaskId};
+
+/// Something outside a task that keeps it from starting.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Hold {
+    Paused {
+        decision: DecisionId,
+    },
+    Waits {
+        on: TaskId,
+        through: Option<TaskId>,
+    },
+    AncestorBlocked {
+        ancestor: TaskId,
+    },
+    Gated {
+        epic: TaskId,
+    },
+    /// `fate` follows "which". Unless `has_ended`, it could not be seen to hold.
+    PausedElsewhere {
+        decision: Remote<DecisionId>,
+        title: String,
+        fate: String,
+        has_ended: bool,
+    },
+    WaitsElsewhere {
+        on: Remote<TaskId>,
+        fate: String,
+    },
+}
+
+impl Hold {
+    /// A decision is behind it, here or in another project.
+    pub fn is_pause(&self) -> bool {
+        matches!(self, Self::Paused { .. } | Self::PausedElsewhere { .. })
+    }
+}
+
+impl fmt::Display for Hold {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Paused { decision } => write!(f, "is paused until {decision} is reconciled"),
+            Self::Waits { on, through: None } => write!(f, "waits for {on}"),
+            Self::Waits {
+                on,
+                through: Some(ancestor),
+            } => write!(f, "waits for {on}, through {ancestor}"),
+            Self::AncestorBlocked { ancestor } => {
+                write!(f, "is part of {ancestor}, which is blocked")
+            }
+            Self::Gated { epic } => write!(f, "waits until {epic} reaches implementation"),
+            Self::PausedElsewhere {
+                decision,
+                title,
+                fate,
+                ..
+            } => {
+                write!(f, "rests on {decision} \"{title}\", which {fate}")
+            }
+            Self::WaitsElsewhere { on, fate } => write!(f, "waits for {on}, which {fate}"),
+        }
+    }
+}
