@@ -15,7 +15,9 @@ use super::{Access, Dialect, EachRow, Engine, Row, Value, sqlite_search};
 use crate::column::get;
 
 /// A checkpoint costs two more syncs, and a long log costs every open. This is where they balance.
-const CHECKPOINT_ABOVE_BYTES: u64 = 256 << 10;
+const CHECKPOINT_ABOVE_PAGES: i64 = 60;
+/// Only a large write leaves more, and that log is removed.
+const MOST_LOG_BYTES: u64 = 1 << 20;
 
 const LOCK_POLL: Duration = Duration::from_millis(2);
 const LOCK_PATIENCE: Duration = Duration::from_secs(120);
@@ -86,6 +88,20 @@ impl Sqlite {
         self.script("PRAGMA wal_checkpoint(TRUNCATE)")
     }
 
+    /// The write that follows a checkpoint starts the log again, over its old pages. Those sync in
+    /// half the time of new ones. The next process would not know of a checkpoint made on leaving.
+    fn checkpoint_if_due(&self) -> Result<()> {
+        let mut waiting = 0;
+        self.query("PRAGMA wal_checkpoint(NOOP)", &[], &mut |row| {
+            waiting = get::<i64>(row, 1)? - get::<i64>(row, 2)?;
+            Ok(())
+        })?;
+        if waiting > CHECKPOINT_ABOVE_PAGES {
+            self.script("PRAGMA wal_checkpoint(PASSIVE)")?;
+        }
+        Ok(())
+    }
+
     pub fn mark_as_backup(&self) -> Result<()> {
         let mark = i32::from_be_bytes(BACKUP_MARK);
         self.script(&format!("PRAGMA application_id = {mark}"))
@@ -121,8 +137,7 @@ fn wait_for_turn(tries: i32) -> bool {
 impl Drop for Sqlite {
     fn drop(&mut self) {
         let log = beside(&self.path, "-wal");
-        let log_is_long =
-            || std::fs::metadata(&log).is_ok_and(|log| log.len() > CHECKPOINT_ABOVE_BYTES);
+        let log_is_long = || std::fs::metadata(&log).is_ok_and(|log| log.len() > MOST_LOG_BYTES);
         if self.has_written.get() && log_is_long() {
             // Should this fail, the next writer makes the checkpoint.
             let _ = self
@@ -157,6 +172,10 @@ impl Engine for Sqlite {
     }
 
     fn begin(&self, access: Access) -> Result<Timestamp> {
+        if access == Access::Write {
+            // Nothing depends on it, and the write will meet and report the same fault.
+            let _ = self.checkpoint_if_due();
+        }
         self.script(match access {
             // A reader seldom wants a page twice, and fresh memory for each costs more than reading it.
             Access::Read | Access::Glance => "PRAGMA cache_size = 64; BEGIN",
