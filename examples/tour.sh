@@ -14,6 +14,7 @@ fi
 
 "$project/scripts/need" git:git ssh-keygen:openssh-client
 if [ -z "${CLEO:-}" ]; then
+  "$project/scripts/need" cc:gcc
   echo "Building cleo; the first time takes a few minutes."
   cargo build --locked --manifest-path "$project/Cargo.toml" --bin cleo
   CLEO=${CARGO_TARGET_DIR:-$project/target}/debug/cleo
