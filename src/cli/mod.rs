@@ -83,6 +83,24 @@ pub fn main(args: Vec<OsString>) -> Exit {
     }
 }
 
+/// From the help of the command that the arguments name.
+fn example_for(args: &[OsString]) -> Option<String> {
+    let mut whole = Cli::command();
+    whole.build();
+    let command = args.iter().skip(1).fold(&whole, |command, arg| {
+        command.find_subcommand(arg).unwrap_or(command)
+    });
+    let help = command
+        .get_after_help()
+        .filter(|_| !command.has_subcommands())?
+        .to_string();
+    Some(
+        help.lines()
+            .find_map(|line| line.strip_prefix("Example: "))?
+            .to_owned(),
+    )
+}
+
 /// A program that asked for JSON gets an envelope for a mistyped flag too.
 fn usage_error(args: &[OsString], error: clap::Error) -> Exit {
     let text = args.iter().fold(error.render().to_string(), |text, arg| {
@@ -107,10 +125,17 @@ fn usage_error(args: &[OsString], error: clap::Error) -> Exit {
     }
 
     let (cause, rest) = text.split_once("\n\n").unwrap_or((&text, ""));
-    let advice = rest.lines().map(str::trim).filter_map(|line| {
-        line.strip_prefix("tip: ")
-            .or(line.strip_prefix("Usage: ").map(|_| line))
+    let starting = |start| {
+        rest.lines()
+            .filter_map(move |line| line.trim().strip_prefix(start))
+    };
+    let how = example_for(args).map(|example| format!("write it like `{example}`"));
+    let how = how.or_else(|| {
+        starting("Usage: ")
+            .next()
+            .map(|usage| format!("usage: {usage}"))
     });
+    let advice = starting("tip: ").chain(how.as_deref());
     let advice: Vec<_> = advice.chain(["--help explains it"]).collect();
     let cause = cleo_model::prose::clipped(cause.trim_start_matches("error: "), 1_000);
     let error = Code::InvalidInput.because(cause).fix(advice.join("; "));

@@ -466,6 +466,73 @@ fn field_report_22_one_command_lists_the_decisions_that_wait() {
 }
 
 #[test]
+fn a_draft_says_what_it_replaces() {
+    let world = World::new();
+    let old = world.accepted("Use files");
+    world
+        .cleo(&["adr", "new", "Use tapes", "-s", "ADR-009"])
+        .exits(4);
+    world
+        .cleo(&["adr", "new", "Use tapes", "-s", "1"])
+        .succeeds();
+    let file = ".cleo/drafts/use-tapes.md";
+    let below_each_hint = world.read(file).replacen("-->\n", "-->\n\n* Tapes\n", 5);
+    world.write(file, below_each_hint);
+    world.cleo(&["adr", "propose"]).exits(65);
+    let record = world.read(&world.file_of("ADR-002"));
+    assert!(record.ends_with("## Consequences\n\n* Tapes\n"), "{record}");
+    assert!(!record.contains("<!--"), "{record}");
+    assert_eq!(world.decision(&old)["status"], "accepted");
+
+    world.accept("ADR-002");
+    assert_eq!(world.decision(&old)["supersededBy"], json!(["ADR-002"]));
+
+    let vague = format!("---\nsupersedes: the old way\n---\n# Use disks\n\n{ADR_TEXT}");
+    let proposed = world.cleo(&["adr", "propose", "-"]).input(vague).exits(65);
+    proposed.says("\"the old way\", which is no id");
+    assert_eq!(world.decision("ADR-003")["supersedes"], json!([]));
+}
+
+#[test]
+fn a_log_in_an_unusual_place_and_a_missing_flag_each_get_a_hint() {
+    let world = World::new();
+    world.write("0001-fire.md", "# Fire\n\nStatus: accepted\n");
+    let sync = |args: &[&str]| world.cleo(&[&["adr", "sync"], args].concat()).succeeds();
+    sync(&[]).says("cleo adr sync FOLDER");
+    sync(&["."]).says("1 decision in the project's root");
+    sync(&[]).says("1 decision in the project's root");
+
+    let refused = world.cleo(&["adr", "supersede", "1"]).exits(2);
+    refused.says("write it like `cleo adr supersede ADR-");
+}
+
+#[test]
+fn the_short_list_agrees_with_the_full_one() {
+    let world = World::new();
+    let old = world.accepted("Use files");
+    let new = world.supersede(&old);
+    world.propose("Use tapes");
+
+    for params in [
+        json!({}),
+        json!({"status": "superseded"}),
+        json!({"offset": 1, "limit": 1}),
+    ] {
+        let short = world.ok("pipeline.decision.lines", params.clone());
+        let full = world.ok("pipeline.decision.list", params);
+        assert_eq!(short["total"], full["total"]);
+        for field in "id title status supersededBy proposedBy createdAt acceptedAt date".split(' ')
+        {
+            assert_eq!(each(&short, field), each(&full, field), "{field}");
+        }
+    }
+    let listed = world.cleo(&["adr", "list"]).succeeds();
+    listed.says(&format!("superseded by {new}"));
+    let as_json = world.cleo(&["adr", "list"]).json().succeeds().result();
+    assert_eq!(as_json, world.ok("pipeline.decision.list", json!({})));
+}
+
+#[test]
 fn graphs_and_the_table_of_contents_keep_titles_as_text() {
     let world = World::new();
     world.supersede(&world.accepted("Say \"no\" to <b>a|b</b>"));

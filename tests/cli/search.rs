@@ -236,3 +236,36 @@ fn the_evaluation_gives_the_mean_reciprocal_rank() {
     let eval = world.cleo(&["semantic", "eval", "q.tsv"]);
     eval.run().says("no decision has the file \"x.md\"");
 }
+
+#[test]
+fn after_edits_the_index_ranks_as_one_built_anew() {
+    let world = World::new();
+    for title in ["Glaze pots", "Fire pots", "Sweep", "Paint", "Order clay"] {
+        world.add(json!({"title": title, "description": "pots and kilns"}));
+    }
+    // More terms than the index counts.
+    let long = json!({"taskId": "T003", "description": "kiln ".repeat(70_000)});
+    let update = world.cleo(&["call", "tasks.update", "-"]);
+    update.input(long.to_string()).succeeds();
+    world.ok("tasks.update", json!({"taskId": "T001", "title": "Mend"}));
+    world.ok(
+        "tasks.update",
+        json!({"taskId": "T002", "description": "?"}),
+    );
+    world.cleo(&["note", "T004", "clay clay"]).succeeds();
+
+    let found = || {
+        ["pots", "kilns clay", "fire", "glaze", "glazr"].map(|query| {
+            let found = world.ok("tasks.find", json!({"query": query}));
+            (each(&found, "id"), each(&found, "score"))
+        })
+    };
+    let edited = found();
+    assert_eq!(edited[0].0, ["T002", "T001", "T005", "T004"]);
+    assert_eq!(edited[1].0, ["T005", "T004"]);
+    assert!(edited[3].0.is_empty() && edited[4].0.is_empty());
+
+    world.cleo(&["doctor"]).succeeds();
+    world.ok("admin.reindex", json!({}));
+    assert_eq!(found(), edited);
+}

@@ -55,6 +55,10 @@ fn a_line_leads_through_its_commit_and_task_back_to_the_research() {
         .says("completed on that commit")
         .says("accepted by tester")
         .says("PROVEN");
+    world
+        .cleo(&["-C", "lib", "why", "a ü.rs:2"])
+        .succeeds()
+        .says("completed on that commit");
     world.cleo(&["why", "lib/a ü.rs:9"]).exits(4);
     world.cleo(&["why", "lib/none.rs"]).exits(4);
 }

@@ -1,4 +1,4 @@
-//! `cleo adr`, and reconciling after a decision has ended.
+//! `cleo adr`.
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -6,10 +6,9 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use cleo_model::approval::Level;
 use cleo_model::decision::DecisionStatus;
-use cleo_model::nexus::Anywhere;
-use cleo_model::{DecisionId, ItemId, Result, TaskId};
-use cleo_ops::calling::{Handoff, OneOrMany};
-use cleo_ops::decisions::{accept, draft, end, pictures, read, reconcile, sync};
+use cleo_model::{DecisionId, Result, TaskId};
+use cleo_ops::calling::OneOrMany;
+use cleo_ops::decisions::{accept, draft, end, pictures, read, sync};
 
 use super::Paging;
 use crate::cli::app::{App, Exit};
@@ -23,11 +22,6 @@ pub enum Command {
     /// Draft, propose, read and rule on architecture decisions
     #[command(subcommand, after_help = "Example: cleo adr new \"Use SQLite\"")]
     Adr(Adr),
-    /// See what an ended decision flagged; keep, rework or drop it (a person's act)
-    #[command(
-        after_help = "Example: cleo reconcile ADR-001 --rework SPEC-001 --drop T004 --keep-all"
-    )]
-    Reconcile(Reconcile),
 }
 
 #[derive(Subcommand)]
@@ -142,6 +136,9 @@ pub struct New {
     /// What follows from it
     #[arg(long)]
     consequences: Option<String>,
+    /// Decisions that it replaces once it is accepted
+    #[arg(long, short, value_delimiter = ',', value_name = "ADR")]
+    supersedes: Vec<DecisionId>,
 }
 
 #[derive(Args)]
@@ -176,27 +173,6 @@ pub struct WithReason {
     reason: Option<String>,
 }
 
-#[derive(Args)]
-pub struct Reconcile {
-    /// The decision that was superseded or deprecated; another project's is written like platform:ADR-004
-    id: Anywhere<DecisionId>,
-    /// Keep every item that no other flag names
-    #[arg(long)]
-    keep_all: bool,
-    /// It goes on as it is, under the successor
-    #[arg(long, value_delimiter = ',', value_name = "ITEM")]
-    keep: Vec<ItemId>,
-    /// A task starts over; a specification goes back to DRAFT
-    #[arg(long, value_delimiter = ',', value_name = "ITEM")]
-    rework: Vec<ItemId>,
-    /// An open task is cancelled; a specification is retired
-    #[arg(long, value_delimiter = ',', value_name = "ITEM")]
-    drop: Vec<ItemId>,
-    /// Of several successors, the one that the items move under
-    #[arg(long, value_name = "ADR")]
-    under: Option<Anywhere<DecisionId>>,
-}
-
 impl From<WithReason> for accept::WithReason {
     fn from(args: WithReason) -> Self {
         Self {
@@ -210,7 +186,6 @@ impl Command {
     pub fn run(self, app: &App) -> Result<Exit> {
         match self {
             Self::Adr(command) => command.run(app),
-            Self::Reconcile(command) => command.run(app),
         }
     }
 }
@@ -308,6 +283,7 @@ impl New {
             decision,
             rationale,
             consequences,
+            supersedes,
         } = self;
         let draft = draft::Draft {
             title: title.join(" "),
@@ -317,6 +293,7 @@ impl New {
             decision,
             rationale,
             consequences,
+            supersedes,
         };
         let mut reply = app.cleo.run(&draft::DRAFT, draft, app.call());
 
@@ -360,58 +337,5 @@ impl Propose {
             supersedes: self.supersedes,
         };
         app.perform(&draft::SUBMIT, submit, show::submitted)
-    }
-}
-
-impl Reconcile {
-    fn run(self, app: &App) -> Result<Exit> {
-        let Self {
-            id,
-            keep_all,
-            keep,
-            rework,
-            drop,
-            under,
-        } = self;
-        if keep_all
-            || [&keep, &rework, &drop]
-                .iter()
-                .any(|items| !items.is_empty())
-        {
-            let args = reconcile::Reconcile {
-                decision_id: id,
-                keep_all,
-                keep,
-                rework,
-                drop,
-                successor_id: under,
-            };
-            return app.perform(&reconcile::RECONCILE, args, |outcome| match outcome {
-                reconcile::Outcome::Here(here) => show::reconciled(here),
-                reconcile::Outcome::Elsewhere(there) => crate::cli::show::nexus::reconciled(there),
-            });
-        }
-
-        let mut reply = app.cleo.run(
-            &reconcile::FLAGGED,
-            reconcile::Flagged {
-                decision_id: id.clone(),
-                limit: Some(1_000),
-                offset: None,
-            },
-            app.call(),
-        );
-        if reply
-            .outcome
-            .as_ref()
-            .is_ok_and(|flagged| flagged.awaits_reconciling)
-        {
-            let message = format!("{id} waits to be reconciled");
-            reply.handoff = Some(Handoff {
-                message,
-                command: format!("cleo reconcile {id} --keep-all"),
-            });
-        }
-        Ok(app.report(reply, show::flagged))
     }
 }

@@ -18,6 +18,7 @@ mod project;
 mod prove;
 mod publish;
 mod reason;
+mod reconcile;
 mod rescue;
 mod research;
 mod run;
@@ -68,6 +69,7 @@ groups! {
     Prove(prove),
     Session(session),
     Adr(adr),
+    Reconcile(reconcile),
     Lifecycle(lifecycle),
     Scripts(scripts),
     Guard(guard),

@@ -366,11 +366,15 @@ pub fn synced(synced: &Synced) -> Lines {
         rewritten,
         ..
     } = synced;
-    let place = if synced.folders.is_empty() {
-        "any of the usual folders".into()
-    } else {
-        synced.folders.join(", ")
-    };
+    if synced.folders.is_empty() {
+        return Lines::one(
+            "No ADR log is in a usual folder. If you have one: cleo adr sync FOLDER",
+        );
+    }
+    let place = joined(synced.folders.iter().map(|folder| match folder.as_str() {
+        "" => "the project's root",
+        folder => folder,
+    }));
     let mut lines = Lines::one(format!(
         "Read {} in {place}: {added} new, {updated} updated, {rewritten} rewritten.",
         counted(*total, "decision")

@@ -28,9 +28,7 @@ pub fn initialised(project: &Initialised) -> Lines {
         project.root
     ));
     lines.field("approvers", project.approvers.join(", "));
-    if !project.decisions.folders.is_empty() {
-        lines.append(decision::synced(&project.decisions));
-    }
+    lines.append(decision::synced(&project.decisions));
     lines.next(if project.decisions.total > 0 {
         "cleo adr list, then cleo inbox"
     } else {
@@ -83,6 +81,7 @@ pub fn status(status: &Status) -> Lines {
         lines.blank();
     }
     match status.waiting_for_a_person {
+        0 if status.tasks.values().all(|count| *count == 0) => lines.next("cleo add TITLE"),
         0 => lines.next("cleo next"),
         count => lines.next(format!(
             "cleo inbox ({} for a person)",

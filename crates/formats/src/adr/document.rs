@@ -43,6 +43,14 @@ pub struct Document {
     pub(super) superseded_by: Vec<Reference>,
 }
 
+impl Document {
+    /// The number of each record that it says it replaces, or its words if they give none.
+    pub fn replaces(&self) -> impl Iterator<Item = Result<u32, &str>> {
+        let named = self.supersedes.iter();
+        named.map(|named| named.number().ok_or(named.text.as_str()))
+    }
+}
+
 /// Reads a record. `file_name`, which may be empty, gives the title and date if the text has none.
 pub fn parse(file_name: &str, text: &str) -> Document {
     let text = with_lf(text.trim_start_matches('\u{feff}'));

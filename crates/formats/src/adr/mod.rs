@@ -11,6 +11,7 @@ mod draft;
 mod field;
 mod folders;
 mod front_matter;
+mod gist;
 mod log;
 mod markdown;
 mod name;
@@ -27,8 +28,9 @@ mod title;
 mod token;
 
 pub use document::{Document, parse};
-pub use draft::draft;
+pub use draft::{draft, without_hints};
 pub use folders::find_folders;
+pub use gist::gist;
 pub use log::{Log, Record, Skipped, read_log};
 pub use markdown::first_paragraph;
 pub use name::{file_name, number_in, slug};

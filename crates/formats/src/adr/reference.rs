@@ -43,6 +43,17 @@ impl Reference {
         is_id || self.target.is_some()
     }
 
+    /// Of a record in the same repository.
+    pub fn number(&self) -> Option<u32> {
+        match &self.target {
+            Some(target) if target.contains("://") => None,
+            Some(target) => name::number_in(target),
+            None => Name::of_stem(&self.text)
+                .number
+                .filter(|_| self.is_record()),
+        }
+    }
+
     /// A slug or a title, unless it is a way of saying "nothing".
     pub fn by_name(text: &str) -> Option<Self> {
         let slug = whole_slug(text);

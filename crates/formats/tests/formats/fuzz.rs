@@ -1,33 +1,36 @@
 //! Damaged input is read or refused, and never panics. `CLEO_FUZZ` sets the number of inputs for
-//! each parser, and `CLEO_SEED` where they begin.
+//! each parser, and `CLEO_SEED` where they begin. They are kept in `CLEO_CORPUS`, for `scripts/fuzz`.
 
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use cleo_formats::legacy::{self, File, Kind};
-use cleo_formats::trackers::{backlog, beads, loom, taskmaster};
-use cleo_formats::{adr, plain, text};
-use cleo_model::decision::DecisionStatus::{Accepted, Superseded};
-use cleo_model::{DecisionId, ItemId, MemoryId, Span, TaskId, Timestamp, Uid};
+use cleo_formats::adr;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::dialects::{DIALECTS, STATUS_SECTIONS};
-use crate::own_form::{header, note};
+use crate::own_form::note;
+use crate::properties::{self, header};
 use crate::{mutation, project};
 
 const TRACKERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/trackers");
 
-fn fuzz(make: impl Fn(&mut Rng) -> Vec<u8>, read: impl Fn(&[u8])) {
+fn fuzz(property: &str, make: impl Fn(&mut Rng) -> Vec<u8>) {
     let setting = |name, usual: u64| {
         std::env::var(name).map_or(usual, |number| number.parse().expect("a number"))
     };
+    let (holds, root) = (properties::named(property), project::with_files(&[]));
     let first = setting("CLEO_SEED", 0);
     for seed in first..first + setting("CLEO_FUZZ", 300) {
         let input = make(&mut Rng::with_seed(seed));
+        if let Some(corpus) = std::env::var_os("CLEO_CORPUS") {
+            let folder = Path::new(&corpus).join(property);
+            fs::create_dir_all(&folder).expect("the corpus");
+            fs::write(folder.join(seed.to_string()), &input).expect("the input");
+        }
         assert!(
-            catch_unwind(AssertUnwindSafe(|| read(&input))).is_ok(),
+            catch_unwind(AssertUnwindSafe(|| holds(root.path(), &input))).is_ok(),
             "CLEO_SEED={seed}: b\"{}\"",
             input.escape_ascii()
         );
@@ -57,53 +60,16 @@ fn records() -> Vec<String> {
     (statuses.chain(dialects).chain(vec![own; 8])).collect()
 }
 
-fn put(root: &Path, file: &str, bytes: &[u8]) {
-    fs::write(root.join(file), bytes).expect("the file");
-}
-
 #[test]
 fn adr_markdown() {
     let seeds = records();
-    let read = |bytes: &[u8]| adr::parse("0002-two.md", &text::decode(bytes).text);
-    let successor = [adr::Link {
-        label: "ADR-007".into(),
-        target: "0007-seven.md".into(),
-    }];
-    fuzz(
-        |random| mutation::of_text(random, &seeds),
-        |bytes| {
-            let before = read(bytes);
-            adr::sections(&before.body);
-            adr::first_paragraph(&before.body);
-            plain::text(&before.body, plain::CodeBlocks::Kept);
-
-            for (status, links) in [(Accepted, &[][..]), (Superseded, &successor)] {
-                if let Ok(restated) = adr::restate(bytes, status, links) {
-                    let after = read(&restated);
-                    assert_eq!((after.status, &after.body), (Some(status), &before.body));
-                }
-            }
-            if before.own.is_some()
-                && let Ok(updated) = adr::update_header(bytes, &header())
-            {
-                assert_eq!(read(&updated).body, before.body);
-            }
-        },
-    );
+    fuzz("adr_markdown", |random| mutation::of_text(random, &seeds));
 }
 
 #[test]
 fn adr_links_between_files() {
     let seeds = records();
-    let root = project::with_files(&[("adr/0007-x.md", DIALECTS[0]), ("adr/old/1-y.md", "# Y")]);
-    fuzz(
-        |random| mutation::of_text(random, &seeds),
-        |bytes| {
-            put(root.path(), "adr/0002-two.md", bytes);
-            let log = adr::read_log(root.path(), "adr").expect("a log");
-            assert_eq!(log.records.len() + log.skipped.len(), 3);
-        },
-    );
+    fuzz("adr_links", |random| mutation::of_text(random, &seeds));
 }
 
 #[test]
@@ -111,26 +77,7 @@ fn ids_names_and_times() {
     let seeds = "T001 t1 adr-7 SPEC-001 L001 0004-cache-reads.md ADR_012_x.md 20240309-x.md \
         2024-03-09-x.md a/0003-b/README.md 2030-01-31T12:00:00Z 90s 2d";
     let seeds: Vec<_> = seeds.split(' ').collect();
-    fuzz(
-        |random| mutation::of_text(random, &seeds),
-        |bytes| {
-            let name = &*String::from_utf8_lossy(bytes);
-            macro_rules! is_refused_or_comes_back {
-                ($($kind:ty),*) => {$(
-                    if let Ok(read) = name.parse::<$kind>() {
-                        assert_eq!(read.to_string().parse::<$kind>().ok(), Some(read));
-                    }
-                )*};
-            }
-            is_refused_or_comes_back!(TaskId, DecisionId, ItemId, MemoryId, Timestamp, Span);
-            TaskId::named_in(name).for_each(drop);
-
-            adr::number_in(name);
-            adr::parse(name, "");
-            let file = adr::file_name(&[name.replace(['/', '\0'], "")], 5, "2024-03-09", name);
-            assert!(!file.contains(['/', '\0']), "{file}");
-        },
-    );
+    fuzz("ids", |random| mutation::of_text(random, &seeds));
 }
 
 #[test]
@@ -154,31 +101,7 @@ fn legacy_files() {
     ];
     let documents = records.iter().map(|record| json!({"entries": [record]}));
     let seeds: Vec<_> = documents.chain(records.clone()).collect();
-
-    let root = project::with_files(&[]);
-    let file = File {
-        kind: Kind::Log,
-        path: "todo-log.jsonl".into(),
-    };
-    fuzz(
-        |random| damaged(random, &seeds),
-        |bytes| {
-            put(root.path(), &file.path, bytes);
-            let _ = legacy::each_record(root.path(), &file, |item| {
-                let (uid, now) = (Uid::nil(), Timestamp::from_millis(0));
-                let fields = item.record.unwrap_or_default();
-                legacy::written_at(&fields);
-                legacy::stages::stages(&fields);
-                legacy::task::task(fields.clone(), false);
-                legacy::session::session(fields.clone());
-                legacy::manifest::entry(fields.clone());
-                legacy::log::entry(fields.clone());
-                legacy::metrics::compliance(fields.clone(), uid, now);
-                legacy::metrics::token_usage(fields, uid, now);
-                Ok(())
-            });
-        },
-    );
+    fuzz("legacy_files", |random| damaged(random, &seeds));
 }
 
 #[test]
@@ -199,19 +122,7 @@ fn trackers_json() {
             "dependencies": [{"issue_id": "bd-a1.2", "depends_on_id": "bd-a1", "type": "blocks"}],
             "comments": [{"author": "one", "text": "Yes", "created_at": at}]}),
     ];
-    let files = ["runs/work-a1/bead.json", loom::JOURNAL, loom::LEDGER];
-    let root = project::with_files(&files.map(|file| (file, "")));
-    let root = root.path();
-    fuzz(
-        |random| damaged(random, &seeds),
-        |bytes| {
-            files.iter().for_each(|file| put(root, file, bytes));
-            let _ = taskmaster::read(&root.join(files[0]), |_| Ok(()));
-            let _ = beads::read(&root.join(files[0]), |_| Ok(()));
-            let _ = loom::read(root, |_| Ok(()));
-            let _ = loom::read_past(root, |_, _| Ok(()));
-        },
-    );
+    fuzz("trackers_json", |random| damaged(random, &seeds));
 }
 
 #[test]
@@ -220,13 +131,7 @@ fn backlog_markdown() {
     let read = |file: fs::DirEntry| fs::read(file.path()).expect("a fixture");
     let mut seeds: Vec<_> = files.flatten().map(read).collect();
     seeds.sort();
-
-    let root = project::with_files(&[("tasks/task-1 - One.md", "")]);
-    fuzz(
-        |random| mutation::of_text(random, &seeds),
-        |bytes| {
-            put(root.path(), "tasks/task-1 - One.md", bytes);
-            let _ = backlog::read(root.path(), |_| Ok(()));
-        },
-    );
+    fuzz("backlog_markdown", |random| {
+        mutation::of_text(random, &seeds)
+    });
 }

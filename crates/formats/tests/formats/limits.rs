@@ -1,4 +1,4 @@
-use cleo_formats::adr::{first_paragraph, parse, restate, sections};
+use cleo_formats::adr::{first_paragraph, gist, parse, restate, sections};
 use cleo_model::decision::DecisionStatus::Deprecated;
 
 use crate::dialects::DIALECTS;
@@ -9,6 +9,7 @@ fn deep_nesting_does_not_overflow_the_stack() {
         let text = format!("## Options\n\n{}x", nesting.repeat(20_000));
         assert!(sections(&parse("", &text).body).options.is_some());
         first_paragraph(&text);
+        gist(&text, &text);
     }
 }
 

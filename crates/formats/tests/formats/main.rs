@@ -7,5 +7,6 @@ mod mutation;
 mod names;
 mod own_form;
 mod project;
+mod properties;
 mod restate;
 mod sections;

@@ -4,6 +4,8 @@ use cleo_formats::adr::{
 use cleo_model::Code;
 use cleo_model::decision::DecisionStatus::{Accepted, Superseded};
 
+use crate::properties::header;
+
 pub fn note() -> ApprovalNote {
     ApprovalNote {
         paused: vec!["T001".into()],
@@ -18,22 +20,6 @@ pub fn note() -> ApprovalNote {
         signature: Some(
             "-----BEGIN SSH SIGNATURE-----\nAAAA\n-----END SSH SIGNATURE-----\n".into(),
         ),
-    }
-}
-
-pub fn header() -> Header {
-    Header {
-        id: "ADR-007".into(),
-        uid: uuid::Uuid::from_u128(7),
-        title: "Use SQLite".into(),
-        status: Accepted,
-        date: "2024-03-09".into(),
-        consensus_manifest_id: None,
-        supersedes: vec!["ADR-002".into()],
-        superseded_by: Vec::new(),
-        governs: vec!["**/*.sql".into()],
-        forbid: Vec::new(),
-        approvals: Vec::new(),
     }
 }
 

@@ -1,4 +1,4 @@
-use cleo_formats::adr::{Sections, draft, first_paragraph, parse, sections};
+use cleo_formats::adr::{Sections, draft, first_paragraph, gist, parse, sections};
 
 #[test]
 fn adr_004_sections_are_found_under_their_usual_names() {
@@ -50,7 +50,7 @@ fn a_draft_lacks_exactly_what_was_not_filled_in() {
     };
     let document = parse(
         "",
-        &draft("1. Use *stars*", &["src/**".into()], &filled).unwrap(),
+        &draft("1. Use *stars*", &["src/**".into()], &[], &filled).unwrap(),
     );
     assert_eq!(document.title, "1. Use *stars*");
     assert_eq!(document.governs, ["src/**"]);
@@ -66,4 +66,29 @@ fn the_first_paragraph_is_one_plain_line() {
     let markdown = "### Head\n\n<!-- hint -->\n\nWe **use**\n[`redis`](x).\n\nMore.";
     assert_eq!(first_paragraph(markdown), "We use redis.");
     assert_eq!(first_paragraph("- One\n- Two"), "One");
+}
+
+#[test]
+fn the_gist_takes_in_the_list_that_it_leads_into() {
+    for (section, expected) in [
+        ("We fire on Mondays.\n\n* Not this", "We fire on Mondays."),
+        (
+            "We will:\n\n* glaze\n* fire:\n  * slowly\n\nNot this\n\n* Nor this",
+            "We will: glaze; fire: slowly",
+        ),
+        (
+            "Chosen: gas, because\n\n1. It is hot.\n\n2. It is cheap.",
+            "Chosen: gas, because It is hot. It is cheap.",
+        ),
+        ("As here:\n\n```\ncode\n```\n\n* Not this", "As here:"),
+        ("![A kiln](kiln.png)\n\n### Heat\n\nUse gas.", "Use gas."),
+        ("- One\n- Two", "One"),
+        (
+            "Follow [the plan][] for a[0][1].",
+            "Follow the plan for a[0][1].",
+        ),
+    ] {
+        let body = format!("{section}\n\n## Links\n\n[The Plan]: plan.md\n");
+        assert_eq!(gist(section, &body), expected);
+    }
 }

@@ -43,6 +43,9 @@ params! {
         pub decision: Option<String>,
         pub rationale: Option<String>,
         pub consequences: Option<String>,
+        /// Decisions that it replaces once it is accepted.
+        #[serde(default)]
+        pub supersedes: Vec<DecisionId>,
     }
 
     pub struct Submit {
@@ -89,6 +92,7 @@ results! {
 fn draft(cx: &Mutation, args: Draft) -> Result<Drafted> {
     let title = limits::line("title", &args.title)?;
     paths::check_globs(&args.governs)?;
+    propose::check_replaceable(cx.db, &args.supersedes)?;
     let file = format!("{DRAFTS}/{}.md", adr::slug(&title));
     let path = cx.project.root.join(&file);
     if path.exists() {
@@ -112,7 +116,10 @@ fn draft(cx: &Mutation, args: Draft) -> Result<Drafted> {
         consequences: args.consequences,
         ..Sections::default()
     };
-    cx.write_sole_copy(&file, adr::draft(&title, &args.governs, &sections)?);
+    cx.write_sole_copy(
+        &file,
+        adr::draft(&title, &args.governs, &args.supersedes, &sections)?,
+    );
     let missing = sections.missing().into_iter().map(String::from).collect();
     Ok(Drafted {
         file,
@@ -127,10 +134,11 @@ fn submit(cx: &Mutation, args: Submit) -> Result<Submitted> {
         None => {
             let file = args.draft.map_or_else(|| only_draft(cx), Ok)?;
             let path = cx.project.root.join(file);
-            (read_draft(cx, &path)?, Some(path))
+            (adr::without_hints(&read_draft(cx, &path)?), Some(path))
         }
     };
     let document = adr::parse("", &content);
+    let supersedes = with_those_it_names(cx, args.supersedes, &document);
     let title = args
         .title
         .or(document.has_title.then_some(document.title))
@@ -161,7 +169,7 @@ fn submit(cx: &Mutation, args: Submit) -> Result<Submitted> {
         consensus_manifest_id: args.consensus_manifest_id,
         governs: args.governs,
         forbid: args.forbid,
-        supersedes: OneOrMany(args.supersedes),
+        supersedes: OneOrMany(supersedes),
     };
     let sections = adr::sections(&propose::document_of(&proposal)?.body);
 
@@ -196,6 +204,23 @@ fn submit(cx: &Mutation, args: Submit) -> Result<Submitted> {
         proposed,
         made_from_draft: made,
     })
+}
+
+fn with_those_it_names(
+    cx: &Query,
+    mut replaced: Vec<DecisionId>,
+    draft: &adr::Document,
+) -> Vec<DecisionId> {
+    for named in draft.replaces() {
+        match named.map(cleo_model::Numbered::from_number) {
+            Ok(id) if replaced.contains(&id) => {}
+            Ok(id) => replaced.push(id),
+            Err(words) => cx.warn(format!(
+                "the draft says that it supersedes \"{words:.80}\", which is no id; that is not on record, so name it in `cleo adr supersede`"
+            )),
+        }
+    }
+    replaced
 }
 
 fn read_draft(cx: &Query, path: &std::path::Path) -> Result<String> {

@@ -17,6 +17,7 @@ pub(crate) mod proofs;
 pub mod propose;
 pub mod read;
 pub mod reconcile;
+pub(crate) mod resolve;
 pub(crate) mod ruling;
 pub mod sync;
 pub(crate) mod text;

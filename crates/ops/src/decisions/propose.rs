@@ -60,11 +60,7 @@ results! {
 pub(super) fn propose(cx: &Mutation, args: Propose) -> Result<Proposed> {
     let consensus = consensus_of(cx, &args)?;
     let document = document_of(&args)?;
-    for old in &args.supersedes.0 {
-        cx.db
-            .decision(*old)?
-            .check_move(DecisionStatus::Superseded)?;
-    }
+    check_replaceable(cx.db, &args.supersedes.0)?;
     let mut pipeline = stages::pipeline_of(cx, args.epic_id, None)?;
     stages::reach(
         cx,
@@ -158,6 +154,13 @@ fn consensus_of(cx: &Query, args: &Propose) -> Result<ManifestEntry> {
         args.epic_id
     );
     Err(Code::ProvenanceRequired.because(cause).fix(fix))
+}
+
+pub(super) fn check_replaceable(db: &Reader, olds: &[DecisionId]) -> Result<()> {
+    for old in olds {
+        db.decision(*old)?.check_move(DecisionStatus::Superseded)?;
+    }
+    Ok(())
 }
 
 pub(super) fn document_of(args: &Propose) -> Result<Document> {

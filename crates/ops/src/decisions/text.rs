@@ -55,7 +55,7 @@ pub(crate) fn summary_of(document: &Document) -> String {
 }
 
 fn summary(document: &Document, sections: &adr::Sections) -> String {
-    let gist = sections
+    let section = sections
         .decision
         .as_ref()
         .or(sections.context.as_ref())
@@ -64,7 +64,7 @@ fn summary(document: &Document, sections: &adr::Sections) -> String {
         &document
             .summary
             .clone()
-            .unwrap_or_else(|| adr::first_paragraph(gist)),
+            .unwrap_or_else(|| adr::gist(section, &document.body)),
         SUMMARY_BYTES,
     )
 }

@@ -11,7 +11,8 @@ use cleo_model::task::Task;
 use super::visit::{self, visit};
 use super::{links, sight};
 use crate::decisions::cascade::{self, Item};
-use crate::decisions::reconcile::{Reconcile, choices, command, move_task, refuse_orphans};
+use crate::decisions::reconcile::{Reconcile, choices, command, refuse_orphans};
+use crate::decisions::resolve::move_task;
 use crate::prelude::*;
 use crate::tasks::hierarchy;
 
