@@ -169,13 +169,8 @@ fn a_missing_store_is_told_at_the_start_and_blocks_no_edit() {
 fn an_agent_in_a_linked_worktree_reaches_the_store_and_hears_how_to_allow_it() {
     let world = World::on_sqlite();
     world.built();
-    world.git(&[
-        "worktree",
-        "add",
-        "--quiet",
-        "--orphan",
-        ".claude/worktrees/inner",
-    ]);
+    world.git(&["commit", "--quiet", "--allow-empty", "--message", "Empty"]);
+    world.git(&["worktree", "add", "--quiet", ".claude/worktrees/inner"]);
     let inner = world.root.join(".claude/worktrees/inner/src/db/pool.rs");
     hook(&world, "claude", "edit", edit_of(inner)).says("govern src/db/pool.rs");
     hook(&world, "codex", "start", "{}").never_says("worktree");
