@@ -60,7 +60,8 @@ pub fn number_in(digits: &[u8], radix: u8) -> Option<u64> {
         highest = highest.max(value);
         number = number.wrapping_mul(radix.into()).wrapping_add(value.into());
     }
-    (highest < radix).then_some(number)
+    let fits = (1..16).contains(&digits.len());
+    (fits && highest < radix).then_some(number)
 }
 
 pub fn from_text<T>(value: Value, read: impl FnOnce(&str) -> Option<T>) -> Result<T> {

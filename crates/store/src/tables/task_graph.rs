@@ -14,7 +14,7 @@ record!(Relation, "task_relations", { task_id, kind as "type", other_id });
 /// Those in `T001T002`.
 fn ids_in(joined: &str) -> impl Iterator<Item = Option<TaskId>> {
     let numbers = joined.as_bytes().split(|byte| *byte == b'T').skip(1);
-    numbers.map(|digits| Some(TaskId::from_number(number_in(digits, 10)? as u32)))
+    numbers.map(|digits| Some(TaskId::from_number(number_in(digits, 10)?.try_into().ok()?)))
 }
 
 impl Reader<'_> {
