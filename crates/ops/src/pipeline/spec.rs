@@ -325,7 +325,7 @@ fn show(cx: &Query, args: Show) -> Result<SpecView> {
 
 fn spec_view(db: &Reader, spec: Spec) -> Result<SpecView> {
     let flags = db.open_flags_on([ItemId::Spec(spec.id)])?;
-    let tasks = db.tasks(
+    let tasks = db.task_headings(
         &TaskFilter {
             spec: Some(spec.id),
             ..TaskFilter::default()

@@ -9,7 +9,7 @@ use cleo_store::{Hit, Matching, SearchKind, TaskFilter};
 
 use super::board::{self, Surroundings};
 use super::hierarchy::{self, Progress};
-use super::view::{OfTask, TaskSummary, TaskView, summaries, summaries_of, view};
+use super::view::{OfTask, TaskSummary, TaskView, summaries, summaries_of};
 use super::{ground, verify};
 use crate::nexus::reconcile;
 use crate::nexus::sight::{LinkView, Ties};
@@ -93,7 +93,8 @@ fn show(cx: &Query, args: OfTask) -> Result<TaskDetail> {
     let (db, id) = (cx.db, args.task_id);
     let task = db.task(id)?;
     let card = Card::from(&task);
-    let Surroundings { board, flags, .. } = Surroundings::of(db, vec![card])?;
+    let around = Surroundings::of(db, vec![card])?;
+    let ties = Ties::of(db, &[card])?;
     let evidence = if task.governed || !task.checks.is_empty() {
         db.latest_evidence(id)?
     } else {
@@ -107,11 +108,10 @@ fn show(cx: &Query, args: OfTask) -> Result<TaskDetail> {
     };
 
     Ok(TaskDetail {
-        ready: board.is_ready(&card),
-        holds: board::holds_in_words(&board, &card, task.claimed_by.as_deref()),
+        ready: around.board.is_ready(&card),
+        holds: board::holds_in_words(&around.board, &card, task.claimed_by.as_deref()),
         decisions: ground::decisions_to_read(db, &task)?,
-        flags,
-        remote_links: Ties::of(db, &[card])?.views(id),
+        remote_links: ties.views(id),
         dependants: db
             .dependencies_on(&[id])?
             .into_iter()
@@ -123,7 +123,8 @@ fn show(cx: &Query, args: OfTask) -> Result<TaskDetail> {
         evidence,
         stale,
         original: db.original(task.uid)?,
-        view: view(db, task)?,
+        view: TaskView::new(task, around.dependencies_of(id), &around.flags, &ties),
+        flags: around.flags,
     })
 }
 

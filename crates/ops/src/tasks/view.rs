@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use cleo_model::board::{Card, TaskHeading};
+use cleo_model::cascade::Flag;
 use cleo_model::nexus::Remote;
 use cleo_model::task::{Priority, Task, TaskStatus, TaskType};
 
@@ -51,19 +52,26 @@ results! {
     }
 }
 
+impl TaskView {
+    /// `flags` are the open ones on it.
+    pub(super) fn new(task: Task, depends: Vec<TaskId>, flags: &[Flag], ties: &Ties) -> Self {
+        Self {
+            depends,
+            remote_depends: ties.dependencies(task.id),
+            needs_review: !flags.is_empty() || ties.is_flagged(task.id),
+            task,
+        }
+    }
+}
+
 pub(crate) fn view(db: &Reader, task: Task) -> Result<TaskView> {
     let ties = Ties::of(db, &[Card::from(&task)])?;
-    Ok(TaskView {
-        depends: db
-            .dependencies_of(&[task.id])?
-            .into_iter()
-            .map(|(_, on)| on)
-            .collect(),
-        remote_depends: ties.dependencies(task.id),
-        needs_review: !db.open_flags_on([ItemId::Task(task.id)])?.is_empty()
-            || ties.is_flagged(task.id),
-        task,
-    })
+    let depends = db
+        .dependencies_of(&[task.id])?
+        .into_iter()
+        .map(|(_, on)| on);
+    let flags = db.open_flags_on([ItemId::Task(task.id)])?;
+    Ok(TaskView::new(task, depends.collect(), &flags, &ties))
 }
 
 pub(crate) fn summaries_of(db: &Reader, ids: &[TaskId]) -> Result<Vec<TaskSummary>> {
