@@ -102,16 +102,7 @@ fn run_all(checks: &[Check], root: &Path, began: Timestamp) -> Result<Tested> {
     let run_one = |check: &Check| {
         let (started_at, line) = (now(), check.command.as_deref().unwrap_or_default());
         let finished = Job::new(line, root, check.time_limit()).run();
-        let run = Run {
-            name: check.name.clone(),
-            command: check.command.clone(),
-            exit_code: finished.exit_code,
-            fault: finished.fault.map(|fault| fault.to_string()),
-            started_at,
-            finished_at: now(),
-            output: finished.output,
-            outputs: Vec::new(),
-        };
+        let run = finished.into_run(check, started_at, now());
         TestRun {
             shortfall: check.shortfall(&run),
             run,

@@ -1,13 +1,14 @@
 //! Making and retiring links to other projects. Only reconciling retires one to a decision.
 
 use cleo_model::Numbered;
-use cleo_model::decision::{Decision, DecisionStatus};
+use cleo_model::decision::Decision;
 use cleo_model::nexus::{Registration, Remote, RemoteLink, Tie};
 use cleo_model::task::Task;
 
 use super::visit::{self, visit};
 use super::{cycles, sight};
 use crate::prelude::*;
+use crate::tasks::add::check_implementable;
 use crate::tasks::hierarchy;
 
 fn other_project(cx: &Query, remote: &Remote<impl std::fmt::Display>) -> Result<Registration> {
@@ -42,18 +43,8 @@ pub(crate) fn depend(cx: &Mutation, task: TaskId, on: &Remote<TaskId>) -> Result
 pub(crate) fn rest_on(cx: &Mutation, task: TaskId, named: &Remote<DecisionId>) -> Result<()> {
     let project = other_project(cx, named)?;
     let decision = visit(&project, |db| db.decision(named.id))?;
-    let code = match decision.status {
-        DecisionStatus::Accepted => return link_decision(cx, task, &project, &decision),
-        DecisionStatus::Superseded => Code::CascadeFailed,
-        _ => Code::LifecycleGateFailed,
-    };
-    Err(code
-        .because(format!(
-            "{} is {}, so no task can implement it",
-            project.name.with(decision.name()),
-            decision.status
-        ))
-        .fix("name an accepted decision"))
+    check_implementable(decision.status, project.name.with(decision.name()))?;
+    link_decision(cx, task, &project, &decision)
 }
 
 pub(super) fn link_decision(

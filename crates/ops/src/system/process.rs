@@ -7,7 +7,8 @@ use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use cleo_model::{Span, Uid};
+use cleo_model::check::{Check, Run};
+use cleo_model::{Span, Timestamp, Uid};
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
 use super::capture::Capture;
@@ -66,6 +67,22 @@ pub struct Finished {
     pub fault: Option<Fault>,
     /// Its start and its end.
     pub output: String,
+}
+
+impl Finished {
+    /// With no output files.
+    pub fn into_run(self, check: &Check, started_at: Timestamp, finished_at: Timestamp) -> Run {
+        Run {
+            name: check.name.clone(),
+            command: check.command.clone(),
+            exit_code: self.exit_code,
+            fault: self.fault.map(|fault| fault.to_string()),
+            started_at,
+            finished_at,
+            output: self.output,
+            outputs: Vec::new(),
+        }
+    }
 }
 
 impl<'a> Job<'a> {

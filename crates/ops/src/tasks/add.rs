@@ -270,16 +270,20 @@ pub(super) fn implement(cx: &Mutation, task: TaskId, named: &Anywhere<DecisionId
         Anywhere::There(remote) => return links::rest_on(cx, task, remote),
     };
     let decision = cx.db.decision(id)?;
-    let code = match decision.status {
-        DecisionStatus::Accepted => return cx.db.link_task(task, id),
+    check_implementable(decision.status, decision.name())?;
+    cx.db.link_task(task, id)
+}
+
+pub(crate) fn check_implementable(
+    status: DecisionStatus,
+    name: impl std::fmt::Display,
+) -> Result<()> {
+    let code = match status {
+        DecisionStatus::Accepted => return Ok(()),
         DecisionStatus::Superseded => Code::CascadeFailed,
         _ => Code::LifecycleGateFailed,
     };
     Err(code
-        .because(format!(
-            "{} is {}, so no task can implement it",
-            decision.name(),
-            decision.status
-        ))
+        .because(format!("{name} is {status}, so no task can implement it"))
         .fix("name an accepted decision"))
 }

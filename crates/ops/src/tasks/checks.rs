@@ -137,16 +137,9 @@ impl Trial {
                 sha256,
             }
         };
-        Run {
-            name: check.name.clone(),
-            command: check.command.clone(),
-            exit_code: finished.exit_code,
-            fault: finished.fault.map(|fault| fault.to_string()),
-            started_at,
-            finished_at: now(),
-            output: finished.output,
-            outputs: check.outputs.iter().map(found).collect(),
-        }
+        let mut run = finished.into_run(check, started_at, now());
+        run.outputs = check.outputs.iter().map(found).collect();
+        run
     }
 }
 
