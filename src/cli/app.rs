@@ -4,9 +4,9 @@ use std::io::{BufWriter, ErrorKind, IsTerminal, StdoutLock, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use cleo_core::calling::{Call, Cleo, Operation, Reply};
+use cleo_core::project::Caller;
 use cleo_model::{Code, Error, Result};
-use cleo_ops::calling::{Call, Cleo, Operation, Reply};
-use cleo_ops::project::Caller;
 use serde::Serialize;
 use serde_json::Value;
 

@@ -4,8 +4,8 @@
 use std::ffi::OsString;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Parser};
-use cleo_ops::admin;
-use cleo_ops::calling::{AnyOperation, Parameter, Shape, all_operations};
+use cleo_core::admin;
+use cleo_core::calling::{AnyOperation, Parameter, Shape, all_operations};
 use serde_json::{Map, Value};
 
 use super::app::{App, Exit, Globals};

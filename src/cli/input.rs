@@ -3,11 +3,11 @@
 use std::io::Read;
 use std::path::Path;
 
+use cleo_core::tasks::add::Add;
 use cleo_formats::text;
 use cleo_model::check::Check;
 use cleo_model::consensus::Vote;
 use cleo_model::{Code, Error, Result, limits};
-use cleo_ops::tasks::add::Add;
 use serde::de::DeserializeOwned;
 
 pub fn stdin(most_bytes: u64) -> Result<String> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
-use cleo_ops::calling::{AnyOperation, Parameter, all_operations};
+use cleo_core::calling::{AnyOperation, Parameter, all_operations};
 
 use super::Cli;
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use cleo_model::approval::Channel;
 
-use cleo_ops::approval::{Answer, Person, Question};
+use cleo_core::approval::{Answer, Person, Question};
 
 use super::lines::Lines;
 

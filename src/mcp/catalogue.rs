@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cleo_ops::calling::{AnyOperation, Kind, Parameter, Shape, Tier, all_operations, parse_json};
+use cleo_core::calling::{AnyOperation, Kind, Parameter, Shape, Tier, all_operations, parse_json};
 use rmcp::model::{JsonObject, Tool, ToolAnnotations};
 use serde_json::json;
 

@@ -1,6 +1,6 @@
 //! The dialog (elicitation) that puts a person's act to the client's user.
 
-use cleo_ops::approval::Act;
+use cleo_core::approval::Act;
 use rmcp::RoleServer;
 use rmcp::model::{
     ClientResult, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction,

@@ -15,8 +15,8 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use cleo_core::project::Caller;
 use cleo_model::{Code, Error, Result};
-use cleo_ops::project::Caller;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 

@@ -1,7 +1,7 @@
 //! The ADR protocol, as a prompt.
 
 use cleo_model::task::Protocol;
-use cleo_ops::orchestrate::protocols;
+use cleo_run::orchestrate::protocols;
 use rmcp::ErrorData;
 use rmcp::model::{
     GetPromptRequestParams, GetPromptResult, Prompt, PromptArgument, PromptMessage, Role,

@@ -1,9 +1,9 @@
 //! A tool call, read as an operation. A wrong one is answered with the call that was likely meant.
 
+use cleo_core::admin::help::HELP;
+use cleo_core::calling::{AnyOperation, Declaration, all_operations, operation, parse_json};
 use cleo_model::prose::clipped;
 use cleo_model::{Code, Error, Result, nearest};
-use cleo_ops::admin::help::HELP;
-use cleo_ops::calling::{AnyOperation, Declaration, all_operations, operation, parse_json};
 use rmcp::model::JsonObject;
 use serde_json::{Value, json};
 

@@ -1,10 +1,10 @@
 //! The briefing and the decisions, as markdown that a user can attach to a conversation.
 
+use cleo_core::calling::{Call, Cleo, Page};
+use cleo_core::decisions::read;
+use cleo_core::decisions::view::DecisionView;
+use cleo_core::session::briefing;
 use cleo_model::{Code, DecisionId, Error, Result};
-use cleo_ops::calling::{Call, Cleo, Page};
-use cleo_ops::decisions::read;
-use cleo_ops::decisions::view::DecisionView;
-use cleo_ops::session::briefing;
 use rmcp::ErrorData;
 use rmcp::model::{
     ListResourcesResult, ReadResourceResult, Resource, ResourceContents, ResourceTemplate,

@@ -3,10 +3,10 @@
 
 use std::sync::Arc;
 
+use cleo_core::approval::{Answer, Person, Question};
+use cleo_core::calling::{Call, Cleo, Reply};
 use cleo_model::Code;
 use cleo_model::approval::Channel;
-use cleo_ops::approval::{Answer, Person, Question};
-use cleo_ops::calling::{Call, Cleo, Reply};
 use rmcp::model::ElicitRequestParams;
 use serde_json::Value;
 use tokio::sync::{Semaphore, mpsc, oneshot};
@@ -90,7 +90,7 @@ impl Runner {
                 dry_run,
                 person: &person,
             };
-            let reply = cleo_ops::admin::call(&cleo(), request.operation, request.params, call);
+            let reply = cleo_core::admin::call(&cleo(), request.operation, request.params, call);
             let _ = person.reports.send(Report::Reply(reply));
         });
         Running(running).next().await

@@ -1,8 +1,8 @@
 //! The protocol's methods, each handed to the module that answers it.
 
+use cleo_core::calling::Cleo;
+use cleo_core::project::Caller;
 use cleo_model::actor::{Actor, ActorKind};
-use cleo_ops::calling::Cleo;
-use cleo_ops::project::Caller;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CustomRequest, CustomResult, ErrorCode,
     GetPromptRequestParams, GetPromptResponse, Implementation, ListPromptsResult,

@@ -1,7 +1,7 @@
 //! Takes a tool call through its dialog, if it has one, to the envelope.
 
+use cleo_core::calling::{Cleo, Reply};
 use cleo_model::Result;
-use cleo_ops::calling::{Cleo, Reply};
 use rmcp::RoleServer;
 use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult};
 use rmcp::service::RequestContext;

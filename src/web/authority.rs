@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use cleo_core::project::Caller;
 use cleo_model::actor::ActorKind;
-use cleo_ops::project::Caller;
 
 #[derive(Clone)]
 pub enum Authority {

@@ -10,10 +10,10 @@ use axum::http::{StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{MethodRouter, get, post};
 use axum::{Router, middleware};
+use cleo_core::admin::{inbox, journal, status};
+use cleo_core::calling::Cleo;
+use cleo_core::project::Caller;
 use cleo_model::{Code, Error, Result};
-use cleo_ops::admin::{inbox, journal, status};
-use cleo_ops::calling::Cleo;
-use cleo_ops::project::Caller;
 
 use super::assets::ASSETS;
 use super::authority::Authority;
@@ -21,7 +21,7 @@ use super::gate::{self, Gate};
 use super::layout::{self, Frame, Live, View};
 use super::site::Site;
 use super::visit::{Fields, Visit};
-use super::{pictures, review};
+use super::{pages, review};
 
 const MOST_BODY_BYTES: usize = 1024 * 1024;
 
@@ -82,7 +82,7 @@ impl Server {
         });
         let routes = assets
             .merge(review::routes())
-            .merge(pictures::routes())
+            .merge(pages::routes())
             .route("/head", get(head))
             .fallback(page(|_| {
                 Err(Code::NotFound.because("there is no page at this address"))
@@ -104,7 +104,9 @@ impl Server {
 
 /// The name of the project's folder.
 pub fn project_name(visit: &Visit) -> Result<String> {
-    let root = visit.ask(&status::STATUS, status::Nothing {})?.root;
+    let root = visit
+        .ask(&status::STATUS, cleo_core::calling::Nothing {})?
+        .root;
     let name = Path::new(&root).file_name().unwrap_or_default();
     Ok(name.to_string_lossy().into_owned())
 }

@@ -2,8 +2,8 @@
 
 use std::str::FromStr;
 
+use cleo_core::calling::{AnyOperation, Call, Cleo, Kind, Operation, Page};
 use cleo_model::{Code, Error, Result};
-use cleo_ops::calling::{AnyOperation, Call, Cleo, Kind, Operation, Page};
 use maud::{Markup, html};
 
 use super::authority::Authority;

@@ -16,6 +16,8 @@ mod decisions;
 mod docs;
 mod doctor;
 mod export;
+#[path = "../../src/extensions.rs"]
+mod extensions;
 mod faults;
 mod governed;
 mod hooks;

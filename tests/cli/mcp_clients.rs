@@ -23,7 +23,8 @@ const PATIENCE: Duration = Duration::from_secs(120);
 
 /// The parameters of `tools/call`, with the tool that is right for the operation.
 pub fn tool_call(operation: &str, params: Value) -> Value {
-    let kind = cleo_ops::calling::operation(operation)
+    crate::extensions::install();
+    let kind = cleo_core::calling::operation(operation)
         .unwrap()
         .declaration()
         .kind;

@@ -66,7 +66,8 @@ fn the_query_tool_refuses_every_mutation_and_no_query_writes() {
     let before = journal_length(&world);
     let mut client = Bare::connect(&world, STATELESS);
 
-    for operation in cleo_ops::calling::all_operations() {
+    crate::extensions::install();
+    for operation in cleo_core::calling::all_operations() {
         let declared = operation.declaration();
         let mut call = tool_call(
             declared.name,
@@ -200,7 +201,7 @@ fn the_caller_is_named_by_cleo_agent_or_else_by_the_client() {
 #[test]
 fn a_known_client_goes_by_the_name_that_its_shell_has() {
     let names = ["claude-code", "codex-mcp-client", "Gemini CLI", "my-agent"]
-        .map(cleo_ops::project::Caller::known_name);
+        .map(cleo_core::project::Caller::known_name);
     assert_eq!(names, [Some("claude"), Some("codex"), Some("gemini"), None]);
 }
 

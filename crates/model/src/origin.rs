@@ -7,6 +7,9 @@ use sha2::{Digest, Sha256};
 use crate::journal::Entity;
 use crate::{Timestamp, Uid, keyword};
 
+/// The field of an [`Original`] that holds the links that could not be made.
+pub const UNLINKED: &str = "unlinked";
+
 keyword! {
     Source, "format" {
         Cleo = "cleo",

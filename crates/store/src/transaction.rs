@@ -1,7 +1,9 @@
 //! The two kinds of transaction. A [`Reader`] has no way to write.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::ops::Deref;
+use std::rc::Rc;
 
 use cleo_model::journal::Head;
 use cleo_model::{Code, Numbered, Result, Timestamp};
@@ -11,13 +13,12 @@ use crate::engine::{Access, Engine, Row, Value};
 use crate::filter::{Conditions, Found, Window};
 use crate::meta::Meta;
 use crate::record::{Keyed, Record, insert_sql, select_sql, update_sql, written};
-use crate::tables::remote_links::LinkMemo;
 
 /// One consistent view of the store. It ends when dropped.
 pub struct Reader<'a> {
     pub(crate) engine: &'a dyn Engine,
     pub(crate) meta: RefCell<Meta>,
-    pub(crate) links: LinkMemo,
+    memos: RefCell<Vec<Rc<dyn Any>>>,
     now: Timestamp,
     head_at_start: Head,
     is_open: bool,
@@ -29,7 +30,7 @@ impl<'a> Reader<'a> {
             now: engine.begin(access)?,
             engine,
             meta: RefCell::default(),
-            links: LinkMemo::default(),
+            memos: RefCell::default(),
             head_at_start: Head::default(),
             is_open: true,
         };
@@ -37,6 +38,17 @@ impl<'a> Reader<'a> {
         reader.refuse_if_newer()?;
         reader.head_at_start = reader.head()?;
         Ok(reader)
+    }
+
+    /// This transaction's one value of a type, in which a caller keeps what it has worked out.
+    pub fn memo<T: Any + Default>(&self) -> Rc<T> {
+        let mut memos = self.memos.borrow_mut();
+        let known = memos.iter().find_map(|memo| memo.clone().downcast().ok());
+        known.unwrap_or_else(|| {
+            let new = Rc::<T>::default();
+            memos.push(new.clone());
+            new
+        })
     }
 
     /// When the transaction began.

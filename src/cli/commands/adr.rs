@@ -4,11 +4,11 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use cleo_core::calling::OneOrMany;
+use cleo_core::decisions::{accept, draft, end, pictures, read, sync};
 use cleo_model::approval::Level;
 use cleo_model::decision::DecisionStatus;
 use cleo_model::{DecisionId, Result, TaskId};
-use cleo_ops::calling::OneOrMany;
-use cleo_ops::decisions::{accept, draft, end, pictures, read, sync};
 
 use super::Paging;
 use crate::cli::app::{App, Exit};

@@ -4,11 +4,11 @@ use std::io::{IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
+use cleo_agents::setup::{self, Mode, Target};
+use cleo_agents::{Agent, Moment, context, hook};
+use cleo_core::calling::{OneOrMany, Reply};
 use cleo_formats::text;
 use cleo_model::{Error, Result, limits};
-use cleo_ops::agents::setup::{self, Mode, Target};
-use cleo_ops::agents::{Agent, Moment, context, hook};
-use cleo_ops::calling::{OneOrMany, Reply};
 
 use crate::cli::app::{App, Exit};
 use crate::cli::lines::Lines;

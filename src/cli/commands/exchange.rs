@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
+use cleo_core::calling::Nothing;
+use cleo_core::interchange::{exchange, sync};
 use cleo_model::Result;
 use cleo_model::origin::Source;
-use cleo_ops::admin::status::Nothing;
-use cleo_ops::interchange::{exchange, sync};
 
 use crate::cli::app::{App, Exit};
 use crate::cli::show;

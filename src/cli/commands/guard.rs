@@ -1,11 +1,11 @@
 //! `cleo check` and `cleo why`.
 
 use clap::{Subcommand, ValueEnum};
+use cleo_check::Report;
+use cleo_core::calling::Reply;
 use cleo_model::Result;
 use cleo_model::prose::{counted, joined};
-use cleo_ops::calling::Reply;
-use cleo_ops::guard::{self, Report};
-use cleo_ops::reason::why::{self, Chain, LinkKind};
+use cleo_reason::why::{self, Chain, LinkKind};
 
 use crate::cli::app::{App, Exit, print};
 use crate::cli::lines::Lines;
@@ -51,8 +51,8 @@ impl Command {
             } => {
                 let files_only = no_store.then(|| app.cleo.without_store()).transpose()?;
                 let reply = files_only.as_ref().unwrap_or(&app.cleo).run(
-                    &guard::CHANGES,
-                    guard::Changes { base },
+                    &cleo_check::CHANGES,
+                    cleo_check::Changes { base },
                     app.call(),
                 );
                 match format {

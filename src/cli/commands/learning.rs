@@ -1,11 +1,11 @@
 //! Commands that learn from recorded failures.
 
 use clap::Subcommand;
+use cleo_core::calling::Nothing;
+use cleo_core::tasks::view::OfTask;
+use cleo_learning::{learn, predict, suggest};
 use cleo_model::risk::Answer;
 use cleo_model::{Result, TaskId};
-use cleo_ops::admin::status::Nothing;
-use cleo_ops::learning::{learn, predict, suggest};
-use cleo_ops::tasks::view::OfTask;
 
 use super::Paging;
 use crate::cli::app::{App, Exit};

@@ -1,9 +1,9 @@
 //! The stages around a decision: research, consensus, specification, decomposition.
 
 use clap::Subcommand;
+use cleo_core::pipeline::decompose;
+use cleo_core::tasks::add::Add;
 use cleo_model::{Result, SpecId};
-use cleo_ops::pipeline::decompose;
-use cleo_ops::tasks::add::Add;
 
 use super::pipeline::{Pipeline, Stage};
 use super::research::{Consensus, Research};

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
+use cleo_core::calling::Nothing;
+use cleo_core::calling::Operation;
+use cleo_lint::{protocol, repair, report, schema, scoring, summary, test_run};
 use cleo_model::lint::{Rule, Subject};
 use cleo_model::metrics::Period;
 use cleo_model::prose::counted;
 use cleo_model::{Code, Error, Result, Span, TaskId};
-use cleo_ops::admin::status::Nothing;
-use cleo_ops::calling::Operation;
-use cleo_ops::lint::{protocol, repair, report, schema, scoring, summary, test_run};
 use serde::Serialize;
 
 use super::Paging;

@@ -3,11 +3,11 @@
 use std::str::FromStr;
 
 use clap::{Args, Subcommand};
+use cleo_core::tasks::view::OfTask;
+use cleo_core::tasks::{blockers, hierarchy, ledger, next, read};
+use cleo_core::{decisions, memory, pipeline};
 use cleo_model::task::{Priority, TaskStatus, TaskType};
 use cleo_model::{Code, DecisionId, Error, ItemId, ManifestId, MemoryId, Result, TaskId};
-use cleo_ops::tasks::view::OfTask;
-use cleo_ops::tasks::{blockers, hierarchy, ledger, next, read};
-use cleo_ops::{decisions, memory, pipeline};
 
 use super::Paging;
 use crate::cli::app::{App, Exit};

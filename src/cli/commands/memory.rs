@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use cleo_core::calling::OneOrMany;
+use cleo_core::memory::{amend, consolidate, contradictions, export, import, read, store};
+use cleo_learning::extract;
 use cleo_model::memory::{LinkType, MemoryType, Outcome};
 use cleo_model::{MemoryId, Result, SmallDecisionId, TaskId};
-use cleo_ops::calling::OneOrMany;
-use cleo_ops::memory::{amend, consolidate, contradictions, export, extract, import, read, store};
 
 use super::Paging;
 use crate::cli::app::{App, Exit};

@@ -1,10 +1,10 @@
 //! The command that takes in the first CLEO's files.
 
 use clap::Subcommand;
+use cleo_core::calling::Nothing;
 use cleo_model::Result;
 use cleo_model::prose::{clipped, counted};
-use cleo_ops::admin::status::Nothing;
-use cleo_ops::interchange::legacy::{self, Migrated, MigratedFile};
+use cleo_trackers::legacy::{self, Migrated, MigratedFile};
 
 use crate::cli::app::{App, Exit};
 use crate::cli::lines::Lines;

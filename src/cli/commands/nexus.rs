@@ -1,12 +1,12 @@
 //! Commands that reach across projects.
 
 use clap::Subcommand;
+use cleo_core::calling::OneOrMany;
 use cleo_model::Result;
 use cleo_model::nexus::ProjectName;
 use cleo_model::search::SearchKind;
-use cleo_ops::calling::OneOrMany;
-use cleo_ops::nexus::registry::{Action, Change, REGISTRY};
-use cleo_ops::nexus::{find, insights, transfer};
+use cleo_nexus::registry::{Action, Change, REGISTRY};
+use cleo_nexus::{find, insights, transfer};
 
 use super::Paging;
 use crate::cli::app::{App, Exit};

@@ -1,12 +1,12 @@
 //! Commands that plan an epic, and keep its agents and skills.
 
 use clap::Subcommand;
+use cleo_core::decisions::pictures::GraphFormat;
+use cleo_core::tasks::view::OfTask;
 use cleo_model::task::Protocol;
 use cleo_model::{Result, TaskId};
-use cleo_ops::decisions::pictures::GraphFormat;
-use cleo_ops::orchestrate::registry::{self, Action, Registry};
-use cleo_ops::orchestrate::{plan, prompt, routing, skills};
-use cleo_ops::tasks::view::OfTask;
+use cleo_run::orchestrate::registry::{self, Action, Registry};
+use cleo_run::orchestrate::{plan, prompt, routing, skills};
 
 use super::Paging;
 use crate::cli::app::{App, Exit};

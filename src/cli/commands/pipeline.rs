@@ -1,10 +1,10 @@
 //! `cleo stage` and `cleo pipeline`.
 
 use clap::{Args, Subcommand};
+use cleo_core::pipeline::read::OfEpic;
+use cleo_core::pipeline::{control, read, stats};
 use cleo_model::pipeline::{PipelineStatus, Profile, Stage as StageName, StageStatus};
 use cleo_model::{Result, TaskId};
-use cleo_ops::pipeline::read::OfEpic;
-use cleo_ops::pipeline::{control, read, stats};
 
 use super::Paging;
 use crate::cli::app::{App, Exit};

@@ -1,11 +1,11 @@
 //! Commands on the project as a whole.
 
 use clap::{Args, Subcommand};
+use cleo_core::admin::init::Init;
+use cleo_core::admin::{approvers, inbox, journal, policy, status, verify};
+use cleo_core::calling::Nothing;
+use cleo_core::pipeline::read;
 use cleo_model::{Code, Result, SessionId, TaskId, Timestamp};
-use cleo_ops::admin::status::Nothing;
-use cleo_ops::admin::{approvers, inbox, journal, policy, status, verify};
-use cleo_ops::pipeline::read;
-use cleo_ops::project::{self, Init};
 
 use super::Paging;
 use crate::cli::app::{App, Exit};
@@ -132,7 +132,7 @@ impl Command {
                     approver: approver.as_deref().map(named_key).transpose()?,
                 };
                 Ok(app.report(
-                    project::init(&app.cleo, init, app.call()),
+                    cleo_core::admin::init::init(&app.cleo, init, app.call()),
                     show::project::initialised,
                 ))
             }

@@ -1,13 +1,13 @@
 //! Commands for governed work.
 
 use clap::Subcommand;
+use cleo_core::tasks::add::Add;
+use cleo_core::tasks::view::OfTask;
+use cleo_core::tasks::{approve, ledger, review, verify};
 use cleo_model::check::Check;
 use cleo_model::ledger::EntryType;
 use cleo_model::task::Size;
 use cleo_model::{Result, Span, TaskId};
-use cleo_ops::tasks::add::Add;
-use cleo_ops::tasks::view::OfTask;
-use cleo_ops::tasks::{approve, ledger, review, verify};
 
 use crate::cli::app::{App, Exit};
 use crate::cli::input;

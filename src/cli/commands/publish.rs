@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
+use cleo_core::calling::Reply;
 use cleo_model::Result;
 use cleo_model::prose::counted;
-use cleo_ops::calling::Reply;
 
 use crate::cli::app::{App, Exit};
 use crate::cli::lines::Lines;

@@ -3,9 +3,9 @@
 use clap::Subcommand;
 use cleo_model::likeness::Method;
 use cleo_model::{Result, TaskId};
-use cleo_ops::reason::counterfactual::{self, Supposed};
-use cleo_ops::reason::target::RecordId;
-use cleo_ops::reason::{evaluate, impact, similar, timeline};
+use cleo_reason::counterfactual::{self, Supposed};
+use cleo_reason::target::RecordId;
+use cleo_reason::{evaluate, impact, similar, timeline};
 
 use super::Paging;
 use crate::cli::app::{App, Exit};

@@ -1,10 +1,10 @@
 //! `cleo reconcile`.
 
 use clap::{Args, Subcommand};
+use cleo_core::calling::Handoff;
+use cleo_core::decisions::reconcile;
 use cleo_model::nexus::Anywhere;
 use cleo_model::{DecisionId, ItemId, Result};
-use cleo_ops::calling::Handoff;
-use cleo_ops::decisions::reconcile;
 
 use crate::cli::app::{App, Exit};
 use crate::cli::show::decision as show;

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
+use cleo_core::admin::{backup, doctor, restore};
 use cleo_model::Result;
-use cleo_ops::admin::{backup, doctor, restore};
 
 use crate::cli::app::{App, Exit};
 use crate::cli::show;

@@ -1,11 +1,11 @@
 //! `cleo research` and `cleo consensus`.
 
 use clap::{Args, Subcommand};
+use cleo_core::memory::manifest;
+use cleo_core::pipeline::consensus;
 use cleo_model::consensus::Vote;
 use cleo_model::manifest::ManifestStatus;
 use cleo_model::{ManifestId, Result, TaskId};
-use cleo_ops::memory::manifest;
-use cleo_ops::pipeline::consensus;
 
 use super::Paging;
 use crate::cli::app::{App, Exit};

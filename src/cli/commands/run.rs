@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use clap::{Args, Subcommand};
+use cleo_core::calling::{Handoff, Reply};
 use cleo_model::{Code, Result, Span, TaskId};
-use cleo_ops::calling::{Handoff, Reply};
-use cleo_ops::run::healing::{self, Kill, TriesOf, Within};
-use cleo_ops::run::{self, Ran, Settings, Wanted};
+use cleo_run::healing::{self, Kill, TriesOf, Within};
+use cleo_run::{Ran, Settings, Wanted};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
@@ -128,13 +128,13 @@ impl Run {
         if app.globals.dry_run {
             let reply = Reply {
                 dry_run: true,
-                ..run::preview(&app.cleo, &settings).into()
+                ..cleo_run::preview(&app.cleo, &settings).into()
             };
             return Ok(app.report(reply, show::run::preview));
         }
 
         let live = show::run::Live::new(app.globals.quiet);
-        let ran = run::run(&app.cleo, &settings, &*interruption()?, &|happening| {
+        let ran = cleo_run::run(&app.cleo, &settings, &*interruption()?, &|happening| {
             live.tell(happening)
         });
         drop(live);

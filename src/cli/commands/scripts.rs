@@ -3,9 +3,9 @@
 use std::io::Write;
 
 use clap::Subcommand;
+use cleo_core::admin::{self, help};
+use cleo_core::calling::{Reply, parse_json};
 use cleo_model::{Result, limits};
-use cleo_ops::admin::{self, help};
-use cleo_ops::calling::{Reply, parse_json};
 
 use crate::cli::app::{App, Exit, envelope};
 use crate::cli::{input, manual, show};

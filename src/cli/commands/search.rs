@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
+use cleo_core::calling::OneOrMany;
+use cleo_core::search::evaluate::{EVALUATE, Evaluate};
+#[cfg(feature = "semantic")]
+use cleo_core::search::semantic;
+use cleo_core::search::{SEARCH, Search};
 use cleo_model::Result;
 use cleo_model::search::SearchKind;
-use cleo_ops::calling::OneOrMany;
-use cleo_ops::search::evaluate::{EVALUATE, Evaluate};
-#[cfg(feature = "semantic")]
-use cleo_ops::search::semantic;
-use cleo_ops::search::{SEARCH, Search};
 
 use super::Paging;
 use crate::cli::app::{App, Exit};
@@ -128,7 +128,7 @@ impl Semantic {
 /// A dry run fetches and deletes nothing, and shows how things stand.
 #[cfg(feature = "semantic")]
 fn change(app: &App, change: impl FnOnce() -> Result<semantic::Status>) -> Result<Exit> {
-    let mut reply = cleo_ops::calling::Reply::from(match app.globals.dry_run {
+    let mut reply = cleo_core::calling::Reply::from(match app.globals.dry_run {
         true => semantic::status(&app.cleo),
         false => change(),
     });

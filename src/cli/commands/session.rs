@@ -1,9 +1,9 @@
 //! `cleo session` and `cleo briefing`.
 
 use clap::Subcommand;
+use cleo_core::session::lifecycle::{self, OfSession};
+use cleo_core::session::{briefing, context, handoff};
 use cleo_model::{Result, SessionId, TaskId, limits};
-use cleo_ops::session::lifecycle::{self, OfSession};
-use cleo_ops::session::{briefing, context, handoff};
 
 use super::Paging;
 use crate::cli::app::{App, Exit};

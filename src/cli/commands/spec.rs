@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use cleo_core::pipeline::spec;
 use cleo_model::spec::SpecStatus;
 use cleo_model::{DecisionId, Result, SpecId, TaskId};
-use cleo_ops::pipeline::spec;
 
 use super::Paging;
 use crate::cli::app::{App, Exit};

@@ -3,9 +3,9 @@
 use std::io::Write;
 
 use clap::Subcommand;
+use cleo_core::admin::store_move::{self, Move, Moved};
 use cleo_model::Result;
 use cleo_model::prose::counted;
-use cleo_ops::admin::store_move::{self, Move, Moved};
 
 use crate::cli::app::{App, Exit};
 use crate::cli::lines::Lines;

@@ -1,12 +1,12 @@
 //! Commands that make, take and move tasks.
 
 use clap::{Args, Subcommand};
+use cleo_core::tasks::view::OfTask;
+use cleo_core::tasks::{abort, add, claim, finish, update};
 use cleo_model::check::Check;
 use cleo_model::nexus::Anywhere;
 use cleo_model::task::{Priority, Protocol, Size, TaskProfile, TaskStatus, TaskType};
 use cleo_model::{DecisionId, Result, Span, TaskId};
-use cleo_ops::tasks::view::OfTask;
-use cleo_ops::tasks::{abort, add, claim, finish, update};
 
 use crate::cli::app::{App, Exit};
 use crate::cli::input;

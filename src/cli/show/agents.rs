@@ -1,8 +1,8 @@
 //! Set-up, and the decisions that govern a path.
 
+use cleo_agents::context::Context;
+use cleo_agents::setup::{Mode, Report, Role, State, Target};
 use cleo_model::prose::joined;
-use cleo_ops::agents::context::Context;
-use cleo_ops::agents::setup::{Mode, Report, Role, State, Target};
 
 use crate::cli::lines::Lines;
 

@@ -1,17 +1,17 @@
 //! Decisions.
 
+use cleo_core::calling::Page;
+use cleo_core::decisions::accept::Ratified;
+use cleo_core::decisions::draft::{Drafted, Submitted};
+use cleo_core::decisions::read::{DecisionDetail, FoundDecision, Trail};
+use cleo_core::decisions::reconcile::{Reconciled, StillFlagged};
+use cleo_core::decisions::sync::Synced;
+use cleo_core::decisions::view::{DecisionView, Listed, Ruled};
 use cleo_model::approval::Level;
 use cleo_model::cascade::Flag;
 use cleo_model::decision::{DecisionLine, DecisionStatus};
 use cleo_model::prose::{clipped, counted, joined};
 use cleo_model::{DecisionId, Keyword, Timestamp};
-use cleo_ops::calling::Page;
-use cleo_ops::decisions::accept::Ratified;
-use cleo_ops::decisions::draft::{Drafted, Submitted};
-use cleo_ops::decisions::read::{DecisionDetail, FoundDecision, Trail};
-use cleo_ops::decisions::reconcile::{Reconciled, StillFlagged};
-use cleo_ops::decisions::sync::Synced;
-use cleo_ops::decisions::view::{DecisionView, Listed, Ruled};
 
 use super::{Lines, ago, more, page};
 

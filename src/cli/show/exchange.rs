@@ -1,8 +1,8 @@
 //! What an import, an export or a sync did.
 
+use cleo_core::interchange::report::{Counts, Exported, Imported, MOST_REMARKS};
+use cleo_core::interchange::sync::Synced;
 use cleo_model::prose::{clipped, counted, joined};
-use cleo_ops::interchange::report::{Counts, Exported, Imported, MOST_REMARKS};
-use cleo_ops::interchange::sync::Synced;
 use serde_json::Value;
 
 use crate::cli::lines::Lines;

@@ -1,10 +1,10 @@
 //! Suggestions and risks.
 
+use cleo_core::calling::Page;
+use cleo_learning::predict::{Basis, Evaluation, History, Prediction};
+use cleo_learning::suggest::Suggestion;
 use cleo_model::prose::counted;
 use cleo_model::risk::FEWEST_CASES;
-use cleo_ops::calling::Page;
-use cleo_ops::learning::predict::{Basis, Evaluation, History, Prediction};
-use cleo_ops::learning::suggest::Suggestion;
 
 use super::more;
 use crate::cli::lines::Lines;

@@ -1,15 +1,15 @@
 //! Findings, repairs, test runs and compliance.
 
+use cleo_core::calling::Page;
+use cleo_lint::protocol::Judged;
+use cleo_lint::repair::Repairs;
+use cleo_lint::report::{Report, RuleView};
+use cleo_lint::schema::Checked;
+use cleo_lint::summary::{Row, Summary, Tally};
+use cleo_lint::test_run::Tested;
 use cleo_model::lint::{Finding, Judging};
 use cleo_model::metrics::{Compliance, Violation};
 use cleo_model::prose::{clipped, counted, joined};
-use cleo_ops::calling::Page;
-use cleo_ops::lint::protocol::Judged;
-use cleo_ops::lint::repair::Repairs;
-use cleo_ops::lint::report::{Report, RuleView};
-use cleo_ops::lint::schema::Checked;
-use cleo_ops::lint::summary::{Row, Summary, Tally};
-use cleo_ops::lint::test_run::Tested;
 
 use super::more;
 use crate::cli::lines::Lines;

@@ -1,11 +1,11 @@
 //! Research, consensus and other documents.
 
+use cleo_core::calling::Page;
+use cleo_core::memory::manifest::ManifestDetail;
+use cleo_core::pipeline::consensus::Recorded;
 use cleo_model::consensus::Consensus;
 use cleo_model::manifest::ManifestEntry;
 use cleo_model::prose::clipped;
-use cleo_ops::calling::Page;
-use cleo_ops::memory::manifest::ManifestDetail;
-use cleo_ops::pipeline::consensus::Recorded;
 
 use super::{Lines, page};
 

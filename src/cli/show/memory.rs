@@ -1,16 +1,16 @@
 //! Memories, and their upkeep.
 
+use cleo_core::calling::Page;
+use cleo_core::memory::consolidate::{Cited, Consolidation};
+use cleo_core::memory::contradictions::Contradictions;
+use cleo_core::memory::export::Exported;
+use cleo_core::memory::import::Imported;
+use cleo_core::memory::read::{Detail, Listed};
+use cleo_core::memory::store::Stored;
+use cleo_learning::extract::Extraction;
 use cleo_model::any_memory;
 use cleo_model::memory::{Memory, MemoryStatus};
 use cleo_model::prose::{clipped, joined};
-use cleo_ops::calling::Page;
-use cleo_ops::memory::consolidate::{Cited, Consolidation};
-use cleo_ops::memory::contradictions::Contradictions;
-use cleo_ops::memory::export::Exported;
-use cleo_ops::memory::extract::Extraction;
-use cleo_ops::memory::import::Imported;
-use cleo_ops::memory::read::{Detail, Listed};
-use cleo_ops::memory::store::Stored;
 
 use crate::cli::lines::Lines;
 

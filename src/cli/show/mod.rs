@@ -21,8 +21,8 @@ pub mod tasks;
 
 use std::time::SystemTime;
 
+use cleo_core::calling::Page;
 use cleo_model::Timestamp;
-use cleo_ops::calling::Page;
 use serde_json::Value;
 
 use super::lines::Lines;

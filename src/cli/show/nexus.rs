@@ -1,15 +1,15 @@
 //! What crosses projects.
 
+use cleo_core::calling::Page;
+use cleo_core::remote::reconcile::Reconciled;
+use cleo_core::remote::status::LinkView;
 use cleo_model::Keyword;
 use cleo_model::cascade::Resolution;
 use cleo_model::prose::{clipped, counted, joined};
-use cleo_ops::calling::Page;
-use cleo_ops::nexus::find::Found;
-use cleo_ops::nexus::insights::{Cited, Insights};
-use cleo_ops::nexus::reconcile::Reconciled;
-use cleo_ops::nexus::registry::Listed;
-use cleo_ops::nexus::sight::LinkView;
-use cleo_ops::nexus::transfer::Transferred;
+use cleo_nexus::find::Found;
+use cleo_nexus::insights::{Cited, Insights};
+use cleo_nexus::registry::Listed;
+use cleo_nexus::transfer::Transferred;
 
 use super::{Lines, more, page};
 

@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
+use cleo_core::calling::Page;
 use cleo_model::Span;
 use cleo_model::prose::{clipped, counted, joined};
 use cleo_model::task::TaskStatus;
-use cleo_ops::calling::Page;
-use cleo_ops::orchestrate::plan::{Analysis, Step};
-use cleo_ops::orchestrate::registry::Registered;
-use cleo_ops::orchestrate::routing::Lesson;
-use cleo_ops::orchestrate::skills::{Dispatched, Skill, SkillText};
+use cleo_run::orchestrate::plan::{Analysis, Step};
+use cleo_run::orchestrate::registry::Registered;
+use cleo_run::orchestrate::routing::Lesson;
+use cleo_run::orchestrate::skills::{Dispatched, Skill, SkillText};
 
 use super::{Lines, page};
 

@@ -1,12 +1,12 @@
 //! Pipelines and their gates.
 
+use cleo_core::calling::Page;
+use cleo_core::pipeline::read::{PipelineDetail, PipelineView, StageView};
+use cleo_core::pipeline::stats::Stats;
 use cleo_model::Span;
 use cleo_model::gate::Gate;
 use cleo_model::pipeline::{Stage, StageStatus};
 use cleo_model::prose::{clipped, joined};
-use cleo_ops::calling::Page;
-use cleo_ops::pipeline::read::{PipelineDetail, PipelineView, StageView};
-use cleo_ops::pipeline::stats::Stats;
 
 use super::{Lines, decision, page, spec};
 

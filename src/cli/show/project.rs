@@ -1,19 +1,19 @@
 //! The project as a whole.
 
+use cleo_core::admin::backup::BackedUp;
+use cleo_core::admin::doctor::Diagnosis;
+use cleo_core::admin::help::Described;
+use cleo_core::admin::inbox::Waiting;
+use cleo_core::admin::init::Initialised;
+use cleo_core::admin::journal::EntryView;
+use cleo_core::admin::restore::Restored;
+use cleo_core::admin::status::Status;
+use cleo_core::admin::verify::Verified;
+use cleo_core::approval::command_line;
+use cleo_core::calling::{Page, Parameter};
 use cleo_model::approval::Approver;
 use cleo_model::policy::Policy;
 use cleo_model::prose::{clipped, counted};
-use cleo_ops::admin::backup::BackedUp;
-use cleo_ops::admin::doctor::Diagnosis;
-use cleo_ops::admin::help::Described;
-use cleo_ops::admin::inbox::Waiting;
-use cleo_ops::admin::journal::EntryView;
-use cleo_ops::admin::restore::Restored;
-use cleo_ops::admin::status::Status;
-use cleo_ops::admin::verify::Verified;
-use cleo_ops::approval::command_line;
-use cleo_ops::calling::{Page, Parameter};
-use cleo_ops::project::Initialised;
 
 use super::{Lines, ago, decision, more, page, pipeline};
 

@@ -4,12 +4,12 @@ use cleo_model::Span;
 use cleo_model::likeness::Match;
 use cleo_model::likeness::durations::Since;
 use cleo_model::prose::{clipped, counted, joined};
-use cleo_ops::reason::counterfactual::{Difference, Supposed};
-use cleo_ops::reason::evaluate::{Evaluation, Score};
-use cleo_ops::reason::impact::{Affected, Impact};
-use cleo_ops::reason::rejected::RejectedOption;
-use cleo_ops::reason::similar::Likenesses;
-use cleo_ops::reason::timeline::{Durations, Moment, Timeline};
+use cleo_reason::counterfactual::{Difference, Supposed};
+use cleo_reason::evaluate::{Evaluation, Score};
+use cleo_reason::impact::{Affected, Impact};
+use cleo_reason::rejected::RejectedOption;
+use cleo_reason::similar::Likenesses;
+use cleo_reason::timeline::{Durations, Moment, Timeline};
 
 use super::more;
 use crate::cli::lines::Lines;

@@ -2,13 +2,13 @@
 
 use std::io::Write;
 
+use cleo_core::calling::Page;
 use cleo_model::Span;
 use cleo_model::prose::{clipped, counted, joined};
 use cleo_model::run::{Agent, Outcome, Try};
-use cleo_ops::calling::Page;
-use cleo_ops::run::healing::{NextStep, Pulse, Step};
-use cleo_ops::run::start::Opened;
-use cleo_ops::run::{Happening, Preview, Ran, Working};
+use cleo_run::healing::{NextStep, Pulse, Step};
+use cleo_run::start::Opened;
+use cleo_run::{Happening, Preview, Ran, Working};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{ago, page};

@@ -1,9 +1,9 @@
 //! Hits of the one search, and the state of semantic search.
 
+use cleo_core::calling::Page;
+use cleo_core::search::FoundRecord;
+use cleo_core::search::evaluate::Evaluation;
 use cleo_model::prose::{clipped, counted, joined};
-use cleo_ops::calling::Page;
-use cleo_ops::search::FoundRecord;
-use cleo_ops::search::evaluate::Evaluation;
 
 use super::more;
 use crate::cli::lines::Lines;
@@ -35,7 +35,7 @@ pub fn found(found: &Page<FoundRecord>) -> Lines {
 }
 
 #[cfg(feature = "semantic")]
-pub fn status(status: &cleo_ops::search::semantic::Status) -> Lines {
+pub fn status(status: &cleo_core::search::semantic::Status) -> Lines {
     if !status.enabled {
         let mut lines = Lines::one("Semantic search is off: searches go by words.");
         lines.next("cleo semantic enable");

@@ -1,10 +1,10 @@
 //! Sessions and handoffs.
 
+use cleo_core::calling::Page;
+use cleo_core::session::handoff::HandoffView;
+use cleo_core::session::lifecycle::SessionView;
 use cleo_model::prose::clipped;
 use cleo_model::session::{Handoff, SavedContext};
-use cleo_ops::calling::Page;
-use cleo_ops::session::handoff::HandoffView;
-use cleo_ops::session::lifecycle::SessionView;
 
 use super::{Lines, ago, more, page};
 

@@ -1,9 +1,9 @@
 //! Specifications.
 
+use cleo_core::calling::Page;
+use cleo_core::pipeline::spec::{SpecSummary, SpecView};
 use cleo_model::prose::clipped;
 use cleo_model::spec::SpecStatus;
-use cleo_ops::calling::Page;
-use cleo_ops::pipeline::spec::{SpecSummary, SpecView};
 
 use super::{Lines, page, tasks};
 

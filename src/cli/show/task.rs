@@ -1,18 +1,18 @@
 //! One task.
 
+use cleo_core::calling::Page;
+use cleo_core::tasks::abort::Aborted;
+use cleo_core::tasks::claim::Started;
+use cleo_core::tasks::finish::Moved;
+use cleo_core::tasks::ledger::Journal;
+use cleo_core::tasks::read::TaskDetail;
+use cleo_core::tasks::review::Reviewed;
+use cleo_core::tasks::view::{TaskSummary, TaskView};
 use cleo_model::evidence::{DecisionToRead, EvidenceBundle};
 use cleo_model::nexus::{Standing, Tie};
 use cleo_model::origin::Original;
 use cleo_model::prose::{clipped, counted, joined};
 use cleo_model::task::{EPHEMERAL, Task, TaskStatus, TaskType};
-use cleo_ops::calling::Page;
-use cleo_ops::tasks::abort::Aborted;
-use cleo_ops::tasks::claim::Started;
-use cleo_ops::tasks::finish::Moved;
-use cleo_ops::tasks::ledger::Journal;
-use cleo_ops::tasks::read::TaskDetail;
-use cleo_ops::tasks::review::Reviewed;
-use cleo_ops::tasks::view::{TaskSummary, TaskView};
 
 use super::{Lines, ago, now, tasks};
 

@@ -1,13 +1,13 @@
 //! Lists of tasks.
 
+use cleo_core::calling::Page;
+use cleo_core::tasks::blockers::Blocker;
+use cleo_core::tasks::hierarchy::Branch;
+use cleo_core::tasks::next::{Offer, Plan};
+use cleo_core::tasks::read::FoundTask;
+use cleo_core::tasks::view::TaskSummary;
 use cleo_model::prose::{clipped, joined};
 use cleo_model::task::{Priority, TaskStatus, TaskType};
-use cleo_ops::calling::Page;
-use cleo_ops::tasks::blockers::Blocker;
-use cleo_ops::tasks::hierarchy::Branch;
-use cleo_ops::tasks::next::{Offer, Plan};
-use cleo_ops::tasks::read::FoundTask;
-use cleo_ops::tasks::view::TaskSummary;
 
 use super::{Lines, page};
 

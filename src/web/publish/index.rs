@@ -5,8 +5,8 @@ use maud::html;
 
 use super::SITE;
 use crate::web::layout::View;
+use crate::web::pages::pieces;
 use crate::web::parts;
-use crate::web::pictures::pieces;
 use crate::web::review::log::{self, Log};
 use crate::web::site::Section;
 

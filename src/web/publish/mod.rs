@@ -6,13 +6,13 @@ mod search;
 
 use std::path::Path;
 
+use cleo_core::calling::Cleo;
 use cleo_model::Result;
-use cleo_ops::calling::Cleo;
 use serde::Serialize;
 
 use super::assets::ASSETS;
 use super::layout::{self, Frame, View};
-use super::pictures::chains;
+use super::pages::chains;
 use super::review::decision;
 use super::review::log::Log;
 use super::server::project_name;

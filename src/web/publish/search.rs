@@ -1,17 +1,17 @@
 //! Search without a server. The index is a script, because a page from `file://` may fetch nothing.
 
+use cleo_core::decisions::read::{SHOW, Show};
 use cleo_formats::plain::{self, CodeBlocks};
 use cleo_model::decision::DecisionStatus;
 use cleo_model::{Keyword, Result};
-use cleo_ops::decisions::read::{SHOW, Show};
 use maud::html;
 use serde_json::{Value, json};
 
 use super::SITE;
 use super::folder::Files;
 use crate::web::layout::View;
+use crate::web::pages::search::{form, hit};
 use crate::web::parts;
-use crate::web::pictures::search::{form, hit};
 use crate::web::review::log::Log;
 use crate::web::site::Section;
 use crate::web::visit::Visit;

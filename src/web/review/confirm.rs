@@ -1,7 +1,7 @@
 //! The last look at an act, in the words that a terminal would show, and carrying it out.
 
+use cleo_core::calling::{Call, Page, window};
 use cleo_model::Result;
-use cleo_ops::calling::{Call, Page, window};
 use maud::{Markup, html};
 
 use super::offer::{Click, Offer};

@@ -1,11 +1,11 @@
 //! One decision: its text, and all that bears on it.
 
+use cleo_core::decisions::dossier::{DOSSIER, Dossier, DossierOf};
+use cleo_core::decisions::read::DecisionDetail;
 use cleo_model::approval::Action;
 use cleo_model::decision::{DecisionStatus, EvidenceType};
 use cleo_model::manifest::ManifestEntry;
 use cleo_model::{DecisionId, Result};
-use cleo_ops::decisions::dossier::{DOSSIER, Dossier, DossierOf};
-use cleo_ops::decisions::read::DecisionDetail;
 use maud::{Markup, html};
 
 use super::log::{self, Log};

@@ -2,17 +2,17 @@
 
 use std::collections::HashSet;
 
+use cleo_core::approval::Question;
+use cleo_core::calling::{Call, Cleo, OneOrMany, Operation, Query, Reply};
+use cleo_core::decisions::accept::{ACCEPT, Accept, RATIFY, REJECT, Ratify, WithReason};
+use cleo_core::decisions::end::{DEPRECATE, SUPERSEDE, Supersede};
+use cleo_core::decisions::reconcile::{FLAGGED, Flagged, RECONCILE, Reconcile};
+use cleo_core::tasks::approve::APPROVE;
+use cleo_core::tasks::view::OfTask;
 use cleo_model::approval::Action;
 use cleo_model::cascade::Resolution;
 use cleo_model::nexus::Anywhere;
 use cleo_model::{Code, DecisionId, ItemId, Result, limits};
-use cleo_ops::approval::Question;
-use cleo_ops::calling::{Call, Cleo, OneOrMany, Operation, Query, Reply};
-use cleo_ops::decisions::accept::{ACCEPT, Accept, RATIFY, REJECT, Ratify, WithReason};
-use cleo_ops::decisions::end::{DEPRECATE, SUPERSEDE, Supersede};
-use cleo_ops::decisions::reconcile::{FLAGGED, Flagged, RECONCILE, Reconcile};
-use cleo_ops::tasks::approve::APPROVE;
-use cleo_ops::tasks::view::OfTask;
 
 use crate::web::visit::{Fields, Visit};
 

@@ -1,11 +1,11 @@
 //! The first page: all that waits for a person.
 
+use cleo_core::admin::inbox::{DISMISS, Dismiss, INBOX, Inbox, Waiting};
+use cleo_core::calling::{Call, Page};
+use cleo_core::tasks::read::SHOW;
+use cleo_core::tasks::view::OfTask;
 use cleo_model::Result;
 use cleo_model::approval::Action;
-use cleo_ops::admin::inbox::{DISMISS, Dismiss, INBOX, Inbox, Waiting};
-use cleo_ops::calling::{Call, Page};
-use cleo_ops::tasks::read::SHOW;
-use cleo_ops::tasks::view::OfTask;
 use maud::{Markup, html};
 
 use super::offer::verb;

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
+use cleo_core::calling::{Page, window};
+use cleo_core::decisions::read::{LIST, List};
+use cleo_core::decisions::view::DecisionView;
 use cleo_model::approval::Level;
 use cleo_model::decision::DecisionStatus;
 use cleo_model::prose::{clipped, counted};
 use cleo_model::{DecisionId, Keyword, Result, limits};
-use cleo_ops::calling::{Page, window};
-use cleo_ops::decisions::read::{LIST, List};
-use cleo_ops::decisions::view::DecisionView;
 use maud::{Markup, html};
 
 use crate::web::layout::View;

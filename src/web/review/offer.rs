@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 use std::path::PathBuf;
 
+use cleo_core::approval::{Answer, Person, Question};
 use cleo_model::approval::{Action, Channel};
 use cleo_model::{Code, Result};
-use cleo_ops::approval::{Answer, Person, Question};
 use maud::{Markup, html};
 
 use super::deed::{self, Look};

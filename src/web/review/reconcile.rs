@@ -1,11 +1,11 @@
 //! Saying what becomes of the work that rested on an ended decision.
 
+use cleo_core::decisions::read::{SHOW, Show};
+use cleo_core::decisions::reconcile::{FLAGGED, Flagged, FlaggedItem};
 use cleo_model::approval::Action;
 use cleo_model::nexus::Anywhere;
 use cleo_model::prose::{clipped, counted};
 use cleo_model::{DecisionId, Result};
-use cleo_ops::decisions::read::{SHOW, Show};
-use cleo_ops::decisions::reconcile::{FLAGGED, Flagged, FlaggedItem};
 use maud::{Markup, html};
 
 use super::deed::ITEM_PREFIX;

@@ -1,13 +1,13 @@
 //! What a person can do with a decision, and what each choice sets off.
 
+use cleo_core::calling::Page;
+use cleo_core::decisions::dossier::Dossier;
+use cleo_core::decisions::reconcile::FlaggedItem;
+use cleo_core::decisions::view::DecisionView;
 use cleo_model::Result;
 use cleo_model::approval::Action;
 use cleo_model::decision::DecisionStatus;
 use cleo_model::prose::{clipped, counted};
-use cleo_ops::calling::Page;
-use cleo_ops::decisions::dossier::Dossier;
-use cleo_ops::decisions::reconcile::FlaggedItem;
-use cleo_ops::decisions::view::DecisionView;
 use maud::{Markup, html};
 
 use super::log::Log;

@@ -1,16 +1,16 @@
 //! Approving verified work: what was asked for, what the checks said, and the change.
 
+use cleo_core::calling::Page;
+use cleo_core::tasks::change::{CHANGE, FileChange};
+use cleo_core::tasks::ledger::JOURNAL;
+use cleo_core::tasks::read::{SHOW, TaskDetail};
+use cleo_core::tasks::view::OfTask;
 use cleo_model::Result;
 use cleo_model::approval::Action;
 use cleo_model::evidence::{Coverage, CoveredBy};
 use cleo_model::ledger::LedgerEntry;
 use cleo_model::prose::{clipped, counted, joined};
 use cleo_model::task::TaskStatus;
-use cleo_ops::calling::Page;
-use cleo_ops::tasks::change::{CHANGE, FileChange};
-use cleo_ops::tasks::ledger::JOURNAL;
-use cleo_ops::tasks::read::{SHOW, TaskDetail};
-use cleo_ops::tasks::view::OfTask;
 use maud::{Markup, html};
 
 use super::offer::Offer;

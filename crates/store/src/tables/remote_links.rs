@@ -1,9 +1,8 @@
 //! Links to other projects' tasks and decisions. A retired link stays as history.
 
-use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::cell::Cell;
 
-use cleo_model::nexus::{ProjectName, RemoteLink, Sighting, Tie};
+use cleo_model::nexus::{ProjectName, RemoteLink, Tie};
 use cleo_model::{Result, TaskId, Uid};
 
 use crate::column::{columns, params};
@@ -28,30 +27,19 @@ record!(RemoteLink, "remote_links", {
 });
 impl Keyed for RemoteLink {}
 
-/// What one transaction has learnt of its links, so that it asks nothing twice.
 #[derive(Default)]
-pub(crate) struct LinkMemo {
-    has_any: Cell<Option<bool>>,
-    sightings: Sightings,
-}
-
-/// By the project's id and the record's uid.
-type Sightings = RefCell<BTreeMap<(Uid, Uid), Sighting>>;
+struct HasLinks(Cell<Option<bool>>);
 
 impl Reader<'_> {
     /// The one query that a project without links pays.
     pub fn has_remote_links(&self) -> Result<bool> {
-        if let Some(known) = self.links.has_any.get() {
+        if let Some(known) = self.memo::<HasLinks>().0.get() {
             return Ok(known);
         }
         let sql = "SELECT task_id FROM remote_links WHERE retired_at IS NULL LIMIT 1";
         let has_any = self.value::<TaskId>(sql, &[])?.is_some();
-        self.links.has_any.set(Some(has_any));
+        self.memo::<HasLinks>().0.set(Some(has_any));
         Ok(has_any)
-    }
-
-    pub fn sightings(&self) -> &Sightings {
-        &self.links.sightings
     }
 
     pub fn remote_links(&self) -> Result<Vec<RemoteLink>> {
@@ -89,7 +77,7 @@ impl Reader<'_> {
 impl Writer<'_> {
     /// The caller journals it.
     pub fn add_remote_link(&self, link: &RemoteLink) -> Result<()> {
-        self.links.has_any.set(None);
+        self.memo::<HasLinks>().0.set(None);
         self.insert(link)
     }
 }

@@ -1,0 +1,132 @@
+//! The pre-commit hook, beside whatever hook the repository has.
+
+use std::path::{Path, PathBuf};
+
+use cleo_core::prelude::*;
+use cleo_core::system::git;
+use cleo_core::system::platform::is_executable;
+use cleo_formats::agents::{Block, Comments, Part, Place};
+use cleo_formats::text;
+
+use super::target::{Piece, Role};
+use crate::locate;
+
+const HOOK: &str = "pre-commit";
+const ASIDE: &str = "pre-commit.before-cleo";
+const SHELLS: [&str; 6] = ["sh", "bash", "dash", "ash", "ksh", "zsh"];
+
+/// A hook into which no lines can be put has another name while cleo's stands in its place.
+#[derive(Clone)]
+pub(super) struct Displaced {
+    pub aside: PathBuf,
+    pub has_moved: bool,
+}
+
+pub(super) fn piece(root: &Path) -> Result<Piece> {
+    let folder = folder(root)?;
+    let (hook, aside) = (folder.join(HOOK), folder.join(ASIDE));
+    let script = text::read(&hook)
+        .map(|script| script.text)
+        .unwrap_or_default();
+
+    let is_ours = script.contains(cleo_formats::agents::BEGIN);
+    let is_theirs = !is_ours && exists(&hook);
+    let has_moved = !is_theirs && exists(&aside);
+    let must_move = is_theirs && !takes_lines(&hook, &script);
+    let displaced = (has_moved || must_move).then_some(Displaced { aside, has_moved });
+
+    let block = Block {
+        comments: Comments::Hash,
+        place: Place::AfterShebang,
+        scaffold: "#!/bin/sh\n",
+        body: body(&check_command(root)?, displaced.is_some()),
+    };
+    Ok(Piece {
+        role: Role::Check,
+        file: if is_ours {
+            locate::resolved(&hook)
+        } else {
+            hook
+        },
+        link_out: None,
+        part: Part::Block(block),
+        is_program: true,
+        displaced,
+    })
+}
+
+fn body(check: &str, runs_displaced: bool) -> String {
+    let mut lines = vec![
+        "if command -v cleo >/dev/null 2>&1; then".to_owned(),
+        format!("  {check} || exit"),
+        "else".into(),
+        "  echo 'cleo is not on the PATH, so this commit was not checked' >&2".into(),
+        "fi".into(),
+    ];
+    if runs_displaced {
+        let aside = format!("\"$(dirname \"$0\")/{ASIDE}\"");
+        lines.push(format!("if [ -x {aside} ]; then exec {aside} \"$@\"; fi"));
+    }
+    lines.join("\n") + "\n"
+}
+
+/// A link's target may serve other hooks too, and a hook that is not executable is switched off.
+fn takes_lines(hook: &Path, script: &str) -> bool {
+    let shebang = script
+        .lines()
+        .next()
+        .and_then(|line| line.strip_prefix("#!"));
+    let mut programs = shebang
+        .unwrap_or_default()
+        .split_whitespace()
+        .filter_map(|word| word.rsplit('/').next());
+    let program = programs.find(|word| *word != "env" && !word.starts_with('-'));
+    program.is_some_and(|program| SHELLS.contains(&program))
+        && !script.contains('\0')
+        && !hook.is_symlink()
+        && is_executable(hook)
+}
+
+/// Where git looks for hooks, unless other repositories look there too.
+fn folder(root: &Path) -> Result<PathBuf> {
+    let top = top_of(root)?;
+    let ask = |args: &[&str]| {
+        git::output(git::git(top).args(args)).map(|line| line.trim_end_matches('\n').to_owned())
+    };
+    let folder = locate::resolved(&top.join(ask(&["rev-parse", "--git-path", "hooks"])?));
+
+    let setting = ask(&["config", "--show-scope", "core.hooksPath"]).unwrap_or_default();
+    let is_shared = setting.starts_with("global") || setting.starts_with("system");
+    if is_shared && !folder.starts_with(top) {
+        return Err(Code::ValidationError
+            .because(format!("core.hooksPath is {}, for all your repositories", folder.display()))
+            .fix(format!(
+                "add `[ ! -d .cleo ] || cleo check || exit` to its {HOOK}, or give this repository its own core.hooksPath"
+            )));
+    }
+    Ok(folder)
+}
+
+pub(super) fn top_of(root: &Path) -> Result<&Path> {
+    locate::top_of_repository(root).ok_or_else(|| {
+        Code::DependencyError
+            .because(format!("{} is not in a git repository", root.display()))
+            .fix("run `git init` first")
+    })
+}
+
+/// As run from the top of the repository, where hooks and CI jobs start.
+pub(super) fn check_command(root: &Path) -> Result<String> {
+    let below = root
+        .strip_prefix(top_of(root)?)
+        .unwrap_or(root)
+        .to_string_lossy();
+    Ok(match shlex::try_quote(&below) {
+        Ok(folder) if !below.is_empty() => format!("cleo -C {folder} check"),
+        _ => "cleo check".into(),
+    })
+}
+
+pub(super) fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}

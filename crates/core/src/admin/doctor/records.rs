@@ -1,0 +1,92 @@
+//! The checks that need a store that opens.
+
+use super::{Check, Finding, examiners};
+use crate::admin::verify::VERIFY;
+use crate::calling::Nothing;
+use crate::calling::{Call, Cleo};
+use crate::decisions::sync::{SYNC, Sync};
+use crate::prelude::*;
+use crate::project::{Caller, Location, Project, left_behind, snapshots};
+
+pub(super) fn examine(cx: &Query) -> Vec<Finding> {
+    Check::Store.findings(of_sound_store(cx))
+}
+
+/// The real verification and the real sync run on a copy, so they lock and change nothing.
+fn of_sound_store(cx: &Query) -> Result<Vec<Finding>> {
+    left_behind(cx.db)?.map_or(Ok(()), Err)?;
+    cx.db
+        .check_soundness()
+        .map_err(|error| match cx.project.store_file() {
+            Some(_) => error,
+            None => error.fix("use the server's own backups; or have its administrator rename the project's schema, and run `cleo restore BACKUP`"),
+        })?;
+
+    let copy = snapshots::scratch_copy(cx.db)?;
+    let project = Project {
+        location: Location::Scratch,
+        ..cx.project.clone()
+    };
+    let caller = Caller {
+        session: None,
+        ..cx.caller.clone()
+    };
+    let trial = Cleo::on(project, copy.store, caller);
+
+    let verified = trial.run(&VERIFY, Nothing {}, Call::default()).outcome;
+    let findings = [
+        Check::Journal.findings(verified.map(|_| Vec::new())),
+        Vec::from_iter(stale_index(cx.db)),
+        Check::Decisions.findings(unsynced_files(cx, &trial)),
+        Vec::from_iter(examiners().flat_map(|one| one.examine_records(cx))),
+    ];
+    Ok(findings.concat())
+}
+
+fn stale_index(db: &Reader) -> Option<Finding> {
+    let message = match db.count_misindexed() {
+        Ok(0) => return None,
+        Ok(count) => format!("the search index is stale for {}", counted(count, "record")),
+        Err(error) => format!("the search index cannot be read: {}", error.message),
+    };
+    Some(Check::Index.fault(message, "run `cleo doctor --fix`, which rebuilds it"))
+}
+
+fn unsynced_files(cx: &Query, trial: &Cleo) -> Result<Vec<Finding>> {
+    let synced = trial
+        .run(&SYNC, Sync { dir: None }, Call::default())
+        .outcome?;
+    let counts = [
+        (synced.added, "new"),
+        (synced.updated, "edited or moved"),
+        (synced.rewritten, "missing or behind"),
+    ];
+    let mut differences: Vec<_> = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, how)| format!("{count} {how}"))
+        .collect();
+    let was_journaled = trial.opened()?.1.read()?.head()? != cx.db.head()?;
+    if differences.is_empty() && was_journaled {
+        differences.push("a status, a link or an approval is new".into());
+    }
+
+    let mut findings = Vec::new();
+    if !differences.is_empty() {
+        findings.push(Check::Decisions.fault(
+            format!("the ADR files are not synced: {}", differences.join(", ")),
+            "run `cleo adr sync`",
+        ));
+    }
+    let db = trial.opened()?.1.read()?;
+    for decision in db.decisions_among(&synced.drifted)? {
+        findings.push(Check::Decisions.fault(
+            format!(
+                "{} is not the text that a person approved for {}",
+                decision.file, decision.id
+            ),
+            "undo the edit, or propose a successor",
+        ));
+    }
+    Ok(findings)
+}

@@ -1,0 +1,193 @@
+//! Everything that waits for a person.
+
+use cleo_model::approval::Action;
+use cleo_model::decision::DecisionStatus;
+use cleo_model::journal::Entity;
+use cleo_model::task::TaskStatus;
+use cleo_store::{DecisionFilter, TaskFilter};
+
+use crate::prelude::*;
+
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&INBOX, &DISMISS];
+
+pub const INBOX: Operation<Inbox, Page<Waiting>> =
+    Operation::query("admin.inbox", Tier::Lifecycle, inbox)
+        .help("Everything that waits for a person, with the command for each");
+
+pub const DISMISS: Operation<Dismiss, Dismissed> =
+    Operation::mutate("admin.inbox.dismiss", Tier::Rare, dismiss)
+        .help("Withdraw the requests on one subject; nothing is approved by that")
+        .example(r#"{"id":"enforcement"}"#);
+
+params! {
+    pub struct Inbox {
+        pub limit: Option<u32>,
+        pub offset: Option<u32>,
+    }
+
+    pub struct Dismiss {
+        /// As the inbox shows it.
+        pub id: String,
+    }
+}
+
+results! {
+    pub struct Waiting {
+        pub action: Action,
+        pub id: String,
+        pub title: String,
+        pub holds_up: Option<String>,
+        pub by: Option<String>,
+        pub since: Timestamp,
+        pub command: String,
+    }
+
+    pub struct Dismissed {
+        pub dismissed: u64,
+    }
+}
+
+fn inbox(cx: &Query, args: Inbox) -> Result<Page<Waiting>> {
+    Ok(Page::cut(waiting(cx.db)?, window(args.limit, args.offset)?))
+}
+
+/// Paused work first, since it holds up the most.
+pub fn waiting(db: &Reader) -> Result<Vec<Waiting>> {
+    let mut waiting = unreconciled(db)?;
+    waiting.extend(unreconciled_elsewhere(db)?);
+    waiting.extend(proposals(db)?);
+    waiting.extend(verified_tasks(db)?);
+    waiting.extend(unratified(db)?);
+
+    for request in db.requests()? {
+        if !waiting
+            .iter()
+            .any(|item| item.action == request.action && item.id == request.subject)
+        {
+            waiting.push(Waiting {
+                action: request.action,
+                id: request.subject,
+                title: request.summary,
+                holds_up: None,
+                by: Some(request.requested_by),
+                since: request.requested_at,
+                command: request.command,
+            });
+        }
+    }
+    Ok(waiting)
+}
+
+fn unreconciled(db: &Reader) -> Result<Vec<Waiting>> {
+    let mut waiting = Vec::new();
+    for decision in db.unreconciled_decisions()? {
+        let open = db.open_flags_of(decision.id)?.len();
+        waiting.push(Waiting {
+            action: Action::Reconcile,
+            id: decision.id.to_string(),
+            holds_up: Some(if open > 0 {
+                counted(open, "flagged item")
+            } else {
+                format!("work on {}", joined(&decision.governs))
+            }),
+            by: decision.approved_by,
+            since: decision.updated_at.unwrap_or(decision.created_at),
+            command: format!("cleo reconcile {}", decision.id),
+            title: format!("{} ({})", decision.title, decision.status),
+        });
+    }
+    Ok(waiting)
+}
+
+fn unreconciled_elsewhere(db: &Reader) -> Result<impl Iterator<Item = Waiting>> {
+    let ended = crate::remote::reconcile::unreconciled(db)?.into_iter();
+    Ok(ended.map(|ended| Waiting {
+        action: Action::Reconcile,
+        id: ended.decision.to_string(),
+        title: format!("{} ({})", ended.sighting.title, ended.sighting.standing),
+        holds_up: Some(counted(ended.tasks.len(), "flagged item")),
+        by: None,
+        since: ended.sighting.changed_at,
+        command: format!("cleo reconcile {}", ended.decision),
+    }))
+}
+
+fn proposals(db: &Reader) -> Result<Vec<Waiting>> {
+    let filter = DecisionFilter {
+        status: Some(DecisionStatus::Proposed),
+        ..DecisionFilter::default()
+    };
+    let proposals = db
+        .decisions(&filter, Window::ALL)?
+        .items
+        .into_iter()
+        .map(|decision| Waiting {
+            action: Action::Accept,
+            id: decision.id.to_string(),
+            holds_up: decision.epic_id.map(|epic| format!("the epic {epic}")),
+            by: decision.proposed_by,
+            since: decision.created_at,
+            command: format!("cleo adr accept {}", decision.id),
+            title: decision.title,
+        });
+    Ok(proposals.collect())
+}
+
+fn verified_tasks(db: &Reader) -> Result<Vec<Waiting>> {
+    let filter = TaskFilter {
+        status: Some(TaskStatus::ApprovalPending),
+        ..TaskFilter::default()
+    };
+    let mut waiting = Vec::new();
+    for task in db.tasks(&filter, Window::ALL)?.items {
+        let dependants = db.dependencies_on(&[task.id])?;
+        waiting.push(Waiting {
+            action: Action::ApproveTask,
+            id: task.id.to_string(),
+            holds_up: (!dependants.is_empty())
+                .then(|| joined(dependants.iter().map(|(dependant, _)| dependant))),
+            by: task.claimed_by,
+            since: task.updated_at,
+            command: format!("cleo approve {}", task.id),
+            title: task.title,
+        });
+    }
+    Ok(waiting)
+}
+
+/// A whole imported log is one item, as it is one act.
+fn unratified(db: &Reader) -> Result<Option<Waiting>> {
+    let mut found = db.decisions(&DecisionFilter::UNRATIFIED, Window::first(1))?;
+    Ok(found.items.pop().map(|first| {
+        let (id, title, argument) = match found.total {
+            1 => (
+                first.id.to_string(),
+                format!("{} (only its file says accepted)", first.title),
+                first.id.to_string(),
+            ),
+            total => (
+                "all".into(),
+                format!("{total} decisions that only their files call accepted"),
+                "--all".into(),
+            ),
+        };
+        Waiting {
+            action: Action::Ratify,
+            id,
+            title,
+            holds_up: Some("specifications on them".into()),
+            by: None,
+            since: first.created_at,
+            command: format!("cleo adr ratify {argument}"),
+        }
+    }))
+}
+
+fn dismiss(cx: &Mutation, args: Dismiss) -> Result<Dismissed> {
+    let id = super::journal::canonical(&args.id);
+    let dismissed = cx.db.delete_requests(&id, None)?;
+    if dismissed > 0 {
+        cx.log(Entity::Request, id, Event::RequestDismissed, ())?;
+    }
+    Ok(Dismissed { dismissed })
+}

@@ -1,0 +1,322 @@
+//! `cleo init`: the only way a store comes to be. It asks nothing and can be run again.
+
+use std::path::Path;
+
+use cleo_formats::adr;
+use cleo_model::journal::Entity;
+use cleo_model::policy::Policy;
+use cleo_store::Store;
+
+use super::approvers::{self, Candidate};
+use super::doctor::examiners;
+use super::policy;
+use crate::approval::command_line;
+use crate::calling::{Call, Cleo, Reply};
+use crate::decisions::sync::{self, Synced};
+use crate::prelude::*;
+use crate::project::{Config, FOLDER, Layout, Location, Project, snapshots};
+use crate::system::files;
+
+const IGNORED: &str = "# The live store must stay out of git: switching branches would overwrite it.\ncleo.db*\ndrafts/\n";
+
+/// The first CLEO's own `.gitignore` may ignore all that it does not name.
+const TRACKED: &str = "!config.toml\n!allowed_signers\n!approvals/\n!approvals/**\n";
+
+#[derive(Clone, Debug, Default)]
+pub struct Init {
+    /// A name and an SSH public key.
+    pub approver: Option<(String, String)>,
+}
+
+results! {
+    pub struct Initialised {
+        pub root: String,
+        pub store: String,
+        pub on_server: bool,
+        pub project_id: Uid,
+        pub created: bool,
+        /// A snapshot of a store that stood here before.
+        pub snapshot: Option<String>,
+        pub approvers: Vec<String>,
+        pub decisions: Synced,
+    }
+}
+
+/// The rules that a new store starts with.
+#[derive(Default)]
+struct Founding {
+    policy: Policy,
+    approvers: Vec<Candidate>,
+    warnings: Vec<String>,
+}
+
+/// What is there before anything is made.
+struct Standing {
+    server: Option<Store>,
+    holds_project: bool,
+}
+
+impl Standing {
+    fn of(project: &Project, layout: &Layout) -> Result<Self> {
+        if let Some(file) = project.store_file() {
+            return Ok(Self {
+                server: None,
+                holds_project: file.exists(),
+            });
+        }
+        let server = project.open_store()?;
+        let holds_project = server.read()?.project_id()?.is_some();
+        if !holds_project {
+            refuse_second_history(project, &layout.store_file())?;
+        }
+        Ok(Self {
+            server: Some(server),
+            holds_project,
+        })
+    }
+}
+
+/// Naming a server must not be a way to leave the clone's records and rules behind.
+fn refuse_second_history(project: &Project, file: &Path) -> Result<()> {
+    if !file.exists() || Store::open_file(file)?.read()?.moved_to()?.is_some() {
+        return Ok(());
+    }
+    let command = command_line(["store", "move", &project.location.to_string()]);
+    Err(Code::ConfigError
+        .because(format!(
+            "the project's store is {}, and a new one on the server would lack all that it holds",
+            file.display()
+        ))
+        .fix(format!("a person can take it there with `{command}`")))
+}
+
+pub fn init(cleo: &Cleo, args: Init, call: Call) -> Reply<Initialised> {
+    initialise(cleo, args, call).unwrap_or_else(|error| Err(error).into())
+}
+
+fn initialise(cleo: &Cleo, args: Init, call: Call) -> Result<Reply<Initialised>> {
+    let named = args
+        .approver
+        .map(|(name, key)| Candidate::new(&name, &key))
+        .transpose()?;
+    let layout = Layout::around(cleo.start())?;
+    let is_new_project = layout.config_file().is_none() && !layout.store_file().exists();
+    let project = settle_config(&layout, call.dry_run)?;
+    // After a server's refusal the next try must be a first one again, which may name an approver.
+    let undo = |_: &Error| {
+        if is_new_project && project.store_file().is_none() && !call.dry_run {
+            let _ = files::remove(&layout.root.join(FOLDER).join("config.toml"));
+        }
+    };
+
+    let standing = Standing::of(&project, &layout).inspect_err(undo)?;
+    let is_missing = !standing.holds_project;
+    let snapshot = is_missing
+        .then(|| snapshots::newest(&layout.store_file()))
+        .flatten();
+    let founding = match (is_new_project, is_missing) {
+        (true, _) => Founding {
+            approvers: named.iter().cloned().collect(),
+            ..Founding::default()
+        },
+        (false, true) => inherited(&project, snapshot.as_deref()),
+        (false, false) => Founding::default(),
+    };
+    let (opened, created) = if is_missing && call.dry_run {
+        (scratch(&project, cleo, &founding)?, true)
+    } else {
+        let created =
+            is_missing && create(&project, &standing, cleo, &founding).inspect_err(undo)?;
+        let store = standing.server.map_or_else(|| project.open_store(), Ok)?;
+        (
+            Cleo::on(project.clone(), store, cleo.caller.clone()),
+            created,
+        )
+    };
+
+    let mut reply = opened.mutate(call, &|cx| {
+        if let Some(candidate) = &named {
+            approvers::add(cx, candidate)?;
+        }
+        Ok(Initialised {
+            root: project.root.display().to_string(),
+            store: project.location.to_string(),
+            on_server: project.store_file().is_none(),
+            project_id: project.config.project_id,
+            created,
+            snapshot: snapshot.as_ref().map(|file| file.display().to_string()),
+            decisions: sync::sync_all(cx, None)?,
+            approvers: cx
+                .db
+                .approvers()?
+                .into_iter()
+                .map(|approver| approver.name)
+                .collect(),
+        })
+    });
+    reply.warnings.extend(founding.warnings);
+    reply.warnings.extend(snapshot.map(|snapshot| {
+        let command = command_line(["restore", &snapshot.to_string_lossy()]);
+        format!("this new store lacks the tasks and journal of an earlier one; a person can bring back its snapshot with `{command}`")
+    }));
+    let warnings = examiners().filter_map(|one| one.warning_at_init(&project.root));
+    reply.warnings.extend(warnings);
+    Ok(reply)
+}
+
+/// Reads the config, or writes one. A store that outlived its config keeps its project's id.
+fn settle_config(layout: &Layout, dry_run: bool) -> Result<Project> {
+    let config = match layout.config_file() {
+        Some(file) => Config::read(&file)?,
+        None => {
+            let file = layout.store_file();
+            let known = if file.exists() {
+                Store::open_file(&file)?.read()?.project_id()?
+            } else {
+                None
+            };
+            Config::new(
+                known.unwrap_or_else(Uid::now_v7),
+                adr::find_folders(&layout.root).into_iter().next(),
+            )
+        }
+    };
+    let project = Project::new(layout, config)?;
+    if dry_run {
+        return Ok(project);
+    }
+    prepare_folder(layout, &project.config)?;
+    // Of two first runs at once, the one whose config landed names the project.
+    Project::find(&layout.root)
+}
+
+pub(crate) fn prepare_folder(layout: &Layout, config: &Config) -> Result<()> {
+    for root in [&layout.root, &layout.main_root] {
+        ignore_store(&root.join(FOLDER).join(".gitignore"))?;
+        if layout.config_file().is_none()
+            || root == &layout.main_root && !layout.store_file().exists()
+        {
+            files::create(
+                &root.join(FOLDER).join("config.toml"),
+                config.text().as_bytes(),
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn ignore_store(file: &Path) -> Result<()> {
+    if files::create(file, IGNORED.as_bytes())? {
+        return Ok(());
+    }
+    let rules = std::fs::read(file).map_err(|cause| Error::file("read", file, cause))?;
+    let mut lines = rules.split(|byte| *byte == b'\n');
+    if lines.any(|line| line.trim_ascii() == b"cleo.db*") {
+        return Ok(());
+    }
+    files::write(
+        file,
+        &[&rules, &b"\n"[..], IGNORED.as_bytes(), TRACKED.as_bytes()].concat(),
+    )
+}
+
+/// Deleting the store must not be a way to looser rules: they come from its snapshot, if it has one.
+fn inherited(project: &Project, snapshot: Option<&Path>) -> Founding {
+    let from_snapshot = |snapshot| {
+        let opened = snapshots::open(snapshot).ok()?;
+        let db = opened.store.read().ok()?;
+        db.project_id()
+            .ok()?
+            .filter(|id| *id == project.config.project_id)?;
+        let approvers = db.approvers().ok()?.into_iter();
+        Some(Founding {
+            policy: db.policy().ok()?,
+            approvers: approvers
+                .filter_map(|approver| Candidate::new(&approver.name, &approver.public_key).ok())
+                .collect(),
+            warnings: Vec::new(),
+        })
+    };
+    snapshot.and_then(from_snapshot).unwrap_or_else(|| {
+        let (approvers, warnings) = approvers::committed(&project.root);
+        Founding {
+            approvers,
+            warnings,
+            ..Founding::default()
+        }
+    })
+}
+
+/// False means that another process was first.
+fn create(
+    project: &Project,
+    standing: &Standing,
+    cleo: &Cleo,
+    founding: &Founding,
+) -> Result<bool> {
+    let founded = scratch(project, cleo, founding)?;
+    let source = founded.opened()?.1.read()?;
+    match (project.store_file(), &standing.server) {
+        (Some(file), _) => Store::create_file(file, &source, &|_, _| {}),
+        (None, Some(server)) => {
+            let db = server.write(&|_| Ok(()))?;
+            if db.project_id()?.is_some() {
+                return Ok(false);
+            }
+            db.replace_with(&source, &|_, _| {})?;
+            db.commit().map(|()| true)
+        }
+        (None, None) => Ok(false),
+    }
+}
+
+/// A founded store in memory.
+fn scratch(project: &Project, cleo: &Cleo, founding: &Founding) -> Result<Cleo> {
+    let project = Project {
+        location: Location::Scratch,
+        ..project.clone()
+    };
+    let store = project.open_store()?;
+    let db = store.write(&|_| Ok(()))?;
+    db.set_identity(project.config.project_id, Uid::now_v7());
+    db.commit()?;
+
+    let caller = crate::project::Caller {
+        session: None,
+        ..cleo.caller.clone()
+    };
+    let scratch = Cleo::on(project, store, caller);
+    let founded = scratch.mutate(Call::default(), &|cx| {
+        cx.log(
+            Entity::Project,
+            cx.project.config.project_id,
+            Event::ProjectCreated,
+            (),
+        )?;
+        policy::store(cx, &founding.policy, ())?;
+        founding
+            .approvers
+            .iter()
+            .try_for_each(|approver| approvers::enlist(cx, approver).map(drop))
+    });
+    founded.outcome.map(|()| scratch)
+}
+
+/// For a clone that never had a store: one in memory, from the committed files. Also says what was doubtful.
+pub(crate) fn from_files_alone(cleo: &Cleo) -> Result<Option<(Cleo, Vec<String>)>> {
+    let project = Project::find(cleo.start())?;
+    if project
+        .store_file()
+        .is_none_or(|file| file.exists() || snapshots::newest(file).is_some())
+    {
+        return Ok(None);
+    }
+    let founding = inherited(&project, None);
+    let scratch = scratch(&project, cleo, &founding)?;
+    let synced = scratch.mutate(Call::default(), &|cx| sync::sync_all(cx, None));
+    synced.outcome?;
+    Ok(Some((
+        scratch,
+        [founding.warnings, synced.warnings].concat(),
+    )))
+}

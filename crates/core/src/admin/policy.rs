@@ -1,0 +1,98 @@
+//! The project's rules. Changing one is a person's act.
+
+use cleo_model::approval::{Action, Level};
+use cleo_model::journal::{Audited, Entity};
+use cleo_model::policy::Policy;
+
+use crate::approval::command_line;
+use crate::calling::Nothing;
+use crate::prelude::*;
+
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SHOW, &SET];
+
+pub const SHOW: Operation<Nothing, Policy> =
+    Operation::query("admin.policy.show", Tier::Rare, show).help("The project's rules");
+
+pub const SET: Operation<Set, Policy> = Operation::mutate("admin.policy.set", Tier::Rare, set)
+    .help("A person's act: change one of the project's rules")
+    .example(r#"{"key":"approval","value":"signed"}"#);
+
+params! {
+    pub struct Set {
+        pub key: String,
+        pub value: String,
+    }
+}
+
+/// The policy's JSON as it is stored, so that a later release's new keys do not change its state.
+pub(super) struct Stored(pub String);
+
+impl Audited for Stored {
+    const ENTITY: Entity = Entity::Policy;
+
+    fn label(&self) -> String {
+        Self::ENTITY.to_string()
+    }
+
+    fn key(&self) -> String {
+        self.label()
+    }
+
+    fn state(&self) -> String {
+        self.0.clone()
+    }
+}
+
+pub(crate) fn store(cx: &Mutation, policy: &Policy, details: impl Serialize) -> Result<()> {
+    cx.db.set_policy(policy);
+    cx.journal(
+        &Stored(cx.db.policy_text()?.unwrap_or_default()),
+        Event::PolicySet,
+        details,
+    )
+}
+
+fn show(cx: &Query, _: Nothing) -> Result<Policy> {
+    cx.db.policy()
+}
+
+fn set(cx: &Mutation, args: Set) -> Result<Policy> {
+    let (key, value) = (limits::line("key", &args.key)?, args.value);
+    let before = cx.db.policy()?;
+    let mut policy = before.clone();
+    policy.set(&key, &value)?;
+    if policy == before {
+        return Ok(policy);
+    }
+    if policy.approval == Level::Signed && cx.db.approvers()?.is_empty() {
+        return Err(Code::SigningKeyMissing
+            .because("no approver is listed, so nobody could approve anything under that policy")
+            .fix("list one first: cleo approver add NAME KEY.pub"));
+    }
+
+    let only_in = |a: &Policy, b: &Policy, when: &str| {
+        let others = b.settings();
+        let own = a
+            .settings()
+            .into_iter()
+            .filter(|setting| !others.contains(setting));
+        own.map(|(key, value)| format!("  {when}  {key} = {value}"))
+            .collect::<Vec<_>>()
+    };
+    let act = Act::new(
+        Action::SetPolicy,
+        &key,
+        format!("Set the policy {key} to {value}"),
+        command_line(["policy", "set", &key, &value]),
+    )
+    .detail(format!("{key}={value}"))
+    .showing(only_in(&before, &policy, "now  "))
+    .showing(only_in(&policy, &before, "after"));
+    let approval = cx.approval(act)?;
+    store(
+        cx,
+        &policy,
+        json!({"key": key, "value": value, "approval": approval.record().id}),
+    )?;
+    Ok(policy)
+}

@@ -1,0 +1,66 @@
+//! The project at a glance, and which store is in use.
+
+use std::collections::BTreeMap;
+
+use cleo_model::Keyword;
+use cleo_model::decision::DecisionStatus;
+use cleo_model::task::TaskStatus;
+use cleo_store::DecisionFilter;
+
+use super::inbox;
+use crate::calling::Nothing;
+use crate::pipeline::read::{self, PipelineView};
+use crate::prelude::*;
+
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&STATUS];
+
+pub const STATUS: Operation<Nothing, Status> =
+    Operation::query("admin.status", Tier::Lifecycle, status)
+        .help("The project at a glance, and the store in use");
+
+const PIPELINES_SHOWN: u32 = 10;
+
+results! {
+    pub struct Status {
+        pub root: String,
+        pub store: String,
+        pub project_id: Uid,
+        pub decisions: BTreeMap<DecisionStatus, usize>,
+        pub tasks: BTreeMap<TaskStatus, u32>,
+        pub waiting_for_a_person: usize,
+        /// The running ones, latest change first.
+        pub pipelines: Page<PipelineView>,
+    }
+}
+
+pub(crate) fn running_pipelines(db: &Reader, most: u32) -> Result<Page<PipelineView>> {
+    let mut running = db.pipelines(None)?;
+    running.retain(|pipeline| pipeline.is_running());
+    running.sort_by_key(|pipeline| std::cmp::Reverse(pipeline.updated_at));
+    Page::cut(running, Window::first(most)).convert(|shown| {
+        shown
+            .into_iter()
+            .map(|pipeline| read::view(db, pipeline))
+            .collect()
+    })
+}
+
+fn status(cx: &Query, _: Nothing) -> Result<Status> {
+    let mut decisions = BTreeMap::new();
+    for &status in DecisionStatus::ALL {
+        let filter = DecisionFilter {
+            status: Some(status),
+            ..DecisionFilter::default()
+        };
+        decisions.insert(status, cx.db.decisions(&filter, Window::first(0))?.total);
+    }
+    Ok(Status {
+        root: cx.project.root.display().to_string(),
+        store: cx.db.address(),
+        project_id: cx.project.config.project_id,
+        decisions,
+        tasks: cx.db.task_counts()?.into_iter().collect(),
+        waiting_for_a_person: inbox::waiting(cx.db)?.len(),
+        pipelines: running_pipelines(cx.db, PIPELINES_SHOWN)?,
+    })
+}

@@ -1,0 +1,28 @@
+//! How an operation is declared, called and answered.
+
+mod batch;
+mod context;
+mod foresee;
+mod observer;
+mod old_ids;
+mod operation;
+mod page;
+mod parameters;
+mod registry;
+mod reply;
+mod runner;
+mod signature;
+
+pub use batch::Applied;
+pub use context::{Mutation, Outside, Query};
+pub(crate) use context::{Need, ReadWarnings};
+pub use observer::Observer;
+pub(crate) use observer::{OBSERVERS, notify};
+pub use operation::{AnyOperation, Declaration, Kind, Operation, Tier};
+pub use page::{Page, window};
+pub use parameters::{Nothing, OneOrMany, explain, parse_json};
+pub(crate) use registry::DOMAINS;
+pub use registry::{Domain, all_operations, operation};
+pub use reply::{Handoff, Reply};
+pub use runner::{Call, Cleo};
+pub use signature::{Parameter, Shape};

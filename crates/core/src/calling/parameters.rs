@@ -1,0 +1,153 @@
+//! Parameters from JSON, strictly: an unknown name is refused, with the nearest known one.
+
+use cleo_model::{Code, Error, Result, nearest};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+use serde_path_to_error::Segment;
+
+use super::Declaration;
+
+/// Declares operations' parameters: camelCase, and nothing unknown.
+#[macro_export]
+macro_rules! params {
+    ($($item:item)+) => {$(
+        #[derive(Clone, Debug, Deserialize, JsonSchema)]
+        #[serde(rename_all = "camelCase", deny_unknown_fields)]
+        $item
+    )+};
+}
+
+/// Declares operations' results.
+#[macro_export]
+macro_rules! results {
+    ($($item:item)+) => {$(
+        #[derive(Clone, Debug, Serialize, JsonSchema)]
+        #[serde(rename_all = "camelCase")]
+        $item
+    )+};
+}
+
+params! {
+    pub struct Nothing {}
+}
+
+/// A list, which a caller with one item may write without brackets.
+#[derive(Clone, Debug, JsonSchema)]
+#[schemars(inline)]
+pub struct OneOrMany<T>(pub Vec<T>);
+
+impl<T> Default for OneOrMany<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<'de, T: DeserializeOwned> Deserialize<'de> for OneOrMany<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let list = match Value::deserialize(input)? {
+            Value::Null => Value::Array(Vec::new()),
+            list @ Value::Array(_) => list,
+            one => Value::Array(vec![one]),
+        };
+        serde_json::from_value(list)
+            .map(Self)
+            .map_err(serde::de::Error::custom)
+    }
+}
+
+/// Blank text is an empty object.
+pub fn parse_json(text: &str) -> Result<Value> {
+    if text.trim().is_empty() {
+        return Ok(Value::Null);
+    }
+    serde_json::from_str(text).map_err(|cause| {
+        Code::InvalidInput
+            .because(format!("this is not valid JSON: {cause}"))
+            .fix(r#"give one object, like {"taskId": "T001"}"#)
+    })
+}
+
+pub struct Refusal {
+    pub(super) error: Error,
+    /// Of the value that was refused, as a JSON pointer.
+    pub(super) place: Option<String>,
+}
+
+pub(super) fn from_json<P: DeserializeOwned>(
+    params: &Value,
+    operation: &Declaration,
+) -> Result<P, Refusal> {
+    let Declaration { name, example, .. } = operation;
+    let usage = || {
+        format!(
+            "for example {example}; `cleo call admin.help '{{\"operation\":\"{name}\"}}'` gives the schema"
+        )
+    };
+
+    let mut fields = match params {
+        Value::Null => serde_json::Map::new(),
+        Value::Object(fields) => fields.clone(),
+        _ => {
+            let error = Code::InvalidInput.because(format!("{name} takes a JSON object"));
+            return Err(Refusal {
+                error: error.fix(usage()),
+                place: None,
+            });
+        }
+    };
+    // Callers write null for a parameter that they do not give.
+    fields.retain(|_, value| !value.is_null());
+
+    serde_path_to_error::deserialize(Value::Object(fields)).map_err(|cause| {
+        let (problem, suggestion) = explain(&cause.inner().to_string(), "parameter");
+        let place = match cause.path().iter().next() {
+            Some(_) if !problem.starts_with("unknown parameter") => format!("{}: ", cause.path()),
+            _ => String::new(),
+        };
+        let step = |segment: &Segment| match segment {
+            Segment::Seq { index } => format!("/{index}"),
+            other => format!("/{other}"),
+        };
+        Refusal {
+            error: Code::InvalidInput
+                .because(format!("{name}: {place}{problem}"))
+                .fix(suggestion.unwrap_or_else(usage)),
+            place: Some(cause.path().iter().map(step).collect()),
+        }
+    })
+}
+
+/// Serde's complaint in our words, and for an unknown name the known ones.
+pub fn explain(complaint: &str, noun: &str) -> (String, Option<String>) {
+    let mut names = complaint.split('`').skip(1).step_by(2);
+    match (complaint.split(" `").next(), names.next()) {
+        (Some("unknown field"), Some(unknown)) => {
+            let known: Vec<_> = names.collect();
+            let all = if known.is_empty() {
+                "none".into()
+            } else {
+                known.join(", ")
+            };
+            match nearest(unknown, known) {
+                Some(meant) => (
+                    format!("unknown {noun} \"{unknown}\" (did you mean \"{meant}\"?)"),
+                    Some(format!("use {meant}; known: {all}")),
+                ),
+                None => (
+                    format!("unknown {noun} \"{unknown}\""),
+                    Some(format!("known: {all}")),
+                ),
+            }
+        }
+        (Some("missing field"), Some(missing)) => {
+            (format!("the {noun} \"{missing}\" is missing"), None)
+        }
+        _ => (cleo_model::prose::clipped(complaint, 400), None),
+    }
+}
+
+pub(super) fn to_json(result: &impl Serialize) -> Result<Value> {
+    serde_json::to_value(result).map_err(|cause| Code::GeneralError.because(cause.to_string()))
+}

@@ -1,0 +1,333 @@
+//! Runs operations: one transaction each, with files and snapshots after the commit.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use cleo_model::Span;
+use cleo_store::Store;
+use serde_json::Value;
+
+use super::context::{Effects, Need, Outside, Prepared};
+use super::operation::{Bound, Declaration, Handler, Kind};
+use super::{Handoff, Reply, old_ids, registry};
+use crate::approval::{Nobody, Person, Question};
+use crate::interchange::sync;
+use crate::prelude::*;
+use crate::project::{Caller, Location, Project, left_behind, snapshots};
+use crate::system::files;
+
+/// How often one call may start again after work done with the store unlocked.
+const MOST_TRIES: usize = 200;
+
+/// So that a project in which no person acts and no session ends still has snapshots.
+const SNAPSHOT_AT_LEAST_EVERY: Span = Span::hours(24);
+
+/// How one call is made.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub dry_run: bool,
+    /// Who is asked when the operation turns out to be a person's act.
+    pub person: &'a dyn Person,
+}
+
+impl Default for Call<'_> {
+    fn default() -> Self {
+        Self {
+            dry_run: false,
+            person: &Nobody,
+        }
+    }
+}
+
+/// A caller at a place. The project and its store are opened when first needed.
+pub struct Cleo {
+    pub caller: Caller,
+    start: PathBuf,
+    opened: OnceCell<(Project, Store)>,
+}
+
+impl Cleo {
+    pub fn new(start: PathBuf, caller: Caller) -> Self {
+        Self {
+            caller,
+            start,
+            opened: OnceCell::new(),
+        }
+    }
+
+    pub fn on(project: Project, store: Store, caller: Caller) -> Self {
+        Self {
+            caller,
+            start: project.root.clone(),
+            opened: OnceCell::from((project, store)),
+        }
+    }
+
+    pub fn start(&self) -> &Path {
+        &self.start
+    }
+
+    pub(crate) fn opened(&self) -> Result<&(Project, Store)> {
+        if let Some(opened) = self.opened.get() {
+            return Ok(opened);
+        }
+        let project = Project::find(&self.start)?;
+        let store = project.open_store()?;
+        Ok(self.opened.get_or_init(|| (project, store)))
+    }
+
+    pub fn run<P: Clone, O>(&self, operation: &Operation<P, O>, params: P, call: Call) -> Reply<O> {
+        match operation.handler {
+            Handler::Standalone(run) => run(params).into(),
+            Handler::Global(run) => self.global(call, &|cx| run(cx, params.clone())),
+            Handler::Query(run) => self.query(operation.declaration, &|cx| run(cx, params.clone())),
+            Handler::Mutate(run) => self.mutate(call, &|cx| run(cx, params.clone())),
+            Handler::Rehearse(run) => self.rehearse(&|cx| run(cx, params.clone())),
+        }
+    }
+
+    /// Any operation by its name, with JSON in and out.
+    pub fn call(&self, name: &str, params: Value, call: Call) -> Reply<Value> {
+        let bound = registry::operation(name).and_then(|operation| {
+            Ok((
+                operation.declaration(),
+                old_ids::bind(operation, params, &|old| self.current_id(old))?,
+            ))
+        });
+        match bound {
+            Ok((_, Bound::Standalone(run))) => run().into(),
+            Ok((_, Bound::Global(run))) => self.global(call, &run),
+            Ok((declared, Bound::Query(run))) => self.query(declared, &run),
+            Ok((declared, Bound::Mutate(run))) if declared.kind == Kind::Query => {
+                self.rehearse(&run)
+            }
+            Ok((_, Bound::Mutate(run))) => self.mutate(call, &run),
+            Err(error) => Err(error).into(),
+        }
+    }
+
+    /// The same project with an empty store in memory, for what can go by the files alone.
+    pub fn without_store(&self) -> Result<Self> {
+        let project = Project {
+            location: Location::Scratch,
+            ..Project::find(&self.start)?
+        };
+        let store = project.open_store()?;
+        let db = store.write(&|_| Ok(()))?;
+        db.set_identity(project.config.project_id, Uid::now_v7());
+        db.commit()?;
+        Ok(Self::on(
+            project,
+            store,
+            Caller {
+                session: None,
+                ..self.caller.clone()
+            },
+        ))
+    }
+
+    /// One consistent view, for work that is made of several operations.
+    pub fn read<O>(&self, run: impl FnOnce(&Query) -> Result<O>) -> Result<O> {
+        let (project, store) = self.opened()?;
+        run(&Query::new(&project.read(store)?, project, &self.caller))
+    }
+
+    fn global<O>(&self, call: Call, run: &dyn Fn(&Outside) -> Result<O>) -> Reply<O> {
+        let warnings = RefCell::default();
+        let outcome = run(&Outside {
+            start: &self.start,
+            caller: &self.caller,
+            dry_run: call.dry_run,
+            warnings: &warnings,
+        });
+        Reply {
+            warnings: warnings.take(),
+            dry_run: call.dry_run,
+            ..outcome.into()
+        }
+    }
+
+    fn query<O>(&self, declared: Declaration, run: &dyn Fn(&Query) -> Result<O>) -> Reply<O> {
+        let answer = || {
+            let is_missing =
+                |project: Project| project.store_file().is_some_and(|file| !file.exists());
+            if declared.spares_store
+                && self.opened.get().is_none()
+                && is_missing(Project::find(&self.start)?)
+            {
+                return Ok(self.without_store()?.query(declared, run));
+            }
+            let (project, store) = self.opened()?;
+            let db = project.read(store)?;
+            let cx = Query::new(&db, project, &self.caller);
+            if let Some(outdated) = left_behind(&db)? {
+                cx.warn(outdated.to_string());
+            }
+            let mut reply = Reply::from(run(&cx));
+            reply.warnings = cx.take_warnings();
+            Ok(reply)
+        };
+        answer().unwrap_or_else(|error: Error| Err(error).into())
+    }
+
+    /// One try that is never committed. Its files, snapshot and needs are dropped with it.
+    fn rehearse<O>(&self, run: &dyn Fn(&Mutation) -> Result<O>) -> Reply<O> {
+        let answer = || {
+            let (project, store) = self.opened()?;
+            // An older store is upgraded for good, as by any query, and not again in each rehearsal.
+            drop(project.read(store)?);
+
+            let prepared = Prepared {
+                dry_run: true,
+                rehearsal: true,
+                ..Prepared::default()
+            };
+            let db = project.write(store)?;
+            let cx = Mutation::new(&db, project, &self.caller, &prepared)?;
+            let mut reply = Reply::from(run(&cx));
+            reply.warnings = cx.query.warnings.take();
+            Ok(reply)
+        };
+        answer().unwrap_or_else(|error: Error| Err(error).into())
+    }
+
+    pub fn mutate<O>(&self, call: Call, run: &dyn Fn(&Mutation) -> Result<O>) -> Reply<O> {
+        let mut output = None;
+        let reply = self.transact_until_done(call, &mut |cx| {
+            output = Some(run(cx)?);
+            Ok(())
+        });
+        let reply = reply.unwrap_or_else(|error| Err(error).into());
+        reply.and_then(|()| {
+            output.ok_or_else(|| Code::GeneralError.because("the operation gave no result"))
+        })
+    }
+
+    fn transact_until_done(
+        &self,
+        call: Call,
+        run: &mut dyn FnMut(&Mutation) -> Result<()>,
+    ) -> Result<Reply<()>> {
+        let mut prepared = Prepared {
+            dry_run: call.dry_run,
+            ..Prepared::default()
+        };
+        for _ in 0..MOST_TRIES {
+            match self.transact(&prepared, run)? {
+                (reply, None) => return Ok(reply),
+                (_, Some(Need::Work { key, work })) => drop(prepared.work.insert(key, work()?)),
+                (_, Some(Need::Person(question))) => match question.put_to(call.person)? {
+                    Ok(consent) => prepared.consent = Some(consent),
+                    Err(why_not) => return self.leave_for_a_person(&question, &why_not),
+                },
+            }
+        }
+        Err(Code::ConcurrentModification
+            .because(format!(
+                "the call had to unlock the store for checks or git more than {MOST_TRIES} times"
+            ))
+            .fix("nothing was changed; run such steps one by one, and not in a batch"))
+    }
+
+    fn transact(
+        &self,
+        prepared: &Prepared,
+        run: &mut dyn FnMut(&Mutation) -> Result<()>,
+    ) -> Result<(Reply<()>, Option<Need>)> {
+        let (project, store) = self.opened()?;
+        let db = project.write(store)?;
+        let cx = Mutation::new(&db, project, &self.caller, prepared)?;
+        let outcome = run(&cx);
+        let (mut warnings, mut effects) = (cx.take_warnings(), cx.effects.take());
+
+        let stands = effects.need.is_none() && (outcome.is_ok() || effects.keeps_refusal);
+        if stands && !prepared.dry_run {
+            let last = db.last_snapshot_at()?;
+            effects.wants_snapshot |=
+                last.is_some_and(|last| db.now().since(last) > SNAPSHOT_AT_LEAST_EVERY);
+            if effects.wants_snapshot || last.is_none() {
+                db.note_snapshot();
+            }
+            for (path, text) in &effects.sole_copies {
+                files::write(&project.root.join(path), text.as_bytes())?;
+            }
+            db.commit()?;
+            warnings.extend(after_commit(project, store, &effects).map(|error| error.to_string()));
+        }
+
+        let handoff = effects.handoff.filter(|_| outcome.is_ok());
+        Ok((
+            Reply {
+                outcome,
+                warnings,
+                handoff,
+                dry_run: prepared.dry_run,
+            },
+            effects.need,
+        ))
+    }
+
+    fn leave_for_a_person(&self, question: &Question, why_not: &str) -> Result<Reply<()>> {
+        let (recorded, _) = self.transact(&Prepared::default(), &mut |cx| {
+            question.record_request(cx, why_not)
+        })?;
+        recorded.outcome?;
+
+        let (message, command) = (question.refusal(why_not), question.command());
+        let error = Code::HandoffRequired
+            .because(&message)
+            .fix(format!("ask a person to run `{command}`"));
+        Ok(Reply {
+            handoff: Some(Handoff { message, command }),
+            ..Err(error).into()
+        })
+    }
+}
+
+/// The change is stored by now, so a failure here is only a warning.
+fn after_commit(
+    project: &Project,
+    store: &Store,
+    effects: &Effects,
+) -> impl Iterator<Item = Error> {
+    let mut failures = Vec::new();
+    let leaves_files = !matches!(project.location, Location::Scratch);
+    for (path, content) in effects.files.iter().filter(|_| leaves_files) {
+        let done = match content {
+            Some(content) => files::write(&project.root.join(path), content),
+            None => files::remove(&project.root.join(path)),
+        };
+        let sync = if path == sync::FILE {
+            "sync"
+        } else {
+            "adr sync"
+        };
+        failures.extend(done.err().map(|error| {
+            error.fix(format!(
+                "the change is stored; `cleo {sync}` writes its files again"
+            ))
+        }));
+    }
+    let written = effects.files.keys().filter(|_| leaves_files);
+    let folders: BTreeSet<_> = written
+        .filter_map(|file| Path::new(file).parent())
+        .collect();
+    for folder in folders {
+        files::clear_drafts(&project.root.join(folder));
+    }
+    for retirement in effects.retirements.iter().filter(|_| leaves_files) {
+        failures.extend(retirement.carry_out(&project.root).err().map(|error| {
+            error
+                .fix("what was read is stored; run `cleo migrate` again, which takes nothing twice")
+        }));
+    }
+    if effects.wants_snapshot {
+        failures.extend(
+            snapshots::take(project, store)
+                .err()
+                .map(|error| error.within("no snapshot was taken")),
+        );
+    }
+    failures.into_iter()
+}

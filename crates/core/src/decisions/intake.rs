@@ -1,0 +1,272 @@
+//! Matching the files of an ADR log with records, and making records of the new ones.
+
+use std::collections::{HashMap, HashSet};
+
+use cleo_formats::adr::Record;
+use cleo_model::approval::{Level, Role};
+use cleo_model::decision::{
+    Bearing, Decision, DecisionEvidence, DecisionStatus, Dialect, EvidenceType,
+};
+use cleo_model::{Numbered, digest};
+
+use super::proofs::Claimed;
+use super::text;
+use crate::numbering::{self, Claim, HIGHEST_NUMBER, Numbering};
+use crate::prelude::*;
+
+pub(crate) const NUMBERING: Numbering = Numbering::of::<Decision, DecisionId>();
+
+/// A file, with the record that it stands for.
+pub(super) struct Paired<'a> {
+    pub record: &'a Record,
+    pub id: DecisionId,
+    pub is_new: bool,
+}
+
+/// In the order of `records`.
+pub(super) fn pair<'a>(
+    cx: &Mutation,
+    records: &'a [Record],
+    claims: &[Claimed],
+) -> Result<Vec<Paired<'a>>> {
+    let mut known = cx.db.all_decisions()?;
+    let uids = identify(
+        &cx.project.root,
+        cx.project.config.project_id,
+        records,
+        &known,
+        claims,
+    );
+    if give_way_to_older(cx, records, &uids, &known)? {
+        known = cx.db.all_decisions()?;
+    }
+    let mut ids: HashMap<_, _> = known
+        .iter()
+        .map(|decision| (decision.uid, decision.id))
+        .collect();
+    let is_new: Vec<_> = uids.iter().map(|uid| !ids.contains_key(uid)).collect();
+
+    let mut newcomers: Vec<_> = records
+        .iter()
+        .zip(&uids)
+        .filter(|(_, uid)| !ids.contains_key(uid))
+        .collect();
+    // In a clash the older uid keeps the number. Files without one come first, in path order.
+    newcomers.sort_by_key(|(record, _)| record.document.own.as_ref().map(|own| own.uid));
+    let mut holders: HashMap<_, _> = known
+        .iter()
+        .map(|decision| (decision.id.number(), decision.file.as_str()))
+        .collect();
+    let mut unnumbered = Vec::new();
+    for (record, uid) in newcomers {
+        let is_free = |number: &u32| *number <= HIGHEST_NUMBER && !holders.contains_key(number);
+        match record.number.filter(is_free) {
+            Some(number) => {
+                holders.insert(number, &record.file);
+                ids.insert(
+                    *uid,
+                    import(cx, record, *uid, DecisionId::from_number(number), claims)?,
+                );
+            }
+            None => unnumbered.push((record, uid)),
+        }
+    }
+    for (record, uid) in unnumbered {
+        let id = import(cx, record, *uid, cx.db.next_id::<Decision, _>()?, claims)?;
+        if let Some((number, holder)) = record
+            .number
+            .and_then(|number| holders.get_key_value(&number))
+        {
+            cx.warn(format!(
+                "{}: the number {number} is also that of {holder}, so this one is {id}",
+                record.file
+            ));
+        }
+        ids.insert(*uid, id);
+    }
+
+    let paired = records.iter().zip(uids).zip(is_new);
+    Ok(paired
+        .filter_map(|((record, uid), is_new)| {
+            Some(Paired {
+                record,
+                id: *ids.get(&uid)?,
+                is_new,
+            })
+        })
+        .collect())
+}
+
+/// Renumbers the stored decisions whose numbers another clone gave out first, so that both clones
+/// come to the same ids. Only a uid that a file states has an age. Says whether any moved.
+fn give_way_to_older(
+    cx: &Mutation,
+    records: &[Record],
+    uids: &[Uid],
+    known: &[Decision],
+) -> Result<bool> {
+    let stored: HashSet<_> = known.iter().map(|decision| decision.uid).collect();
+    let holders: HashMap<_, _> = known
+        .iter()
+        .map(|decision| (decision.id.number(), decision.uid))
+        .collect();
+    let mut newcomers = Vec::new();
+    for (record, &uid) in records.iter().zip(uids) {
+        let states_it = record
+            .document
+            .own
+            .as_ref()
+            .is_some_and(|own| own.uid == uid);
+        let number = record.number.filter(|_| !stored.contains(&uid));
+        let may_claim = |number: &u32| states_it || !holders.contains_key(number);
+        newcomers.extend(number.filter(may_claim).map(|number| Claim {
+            uid,
+            number,
+            title: String::new(),
+        }));
+    }
+    if !newcomers
+        .iter()
+        .any(|claim| holders.get(&claim.number) > Some(&claim.uid))
+    {
+        return Ok(false);
+    }
+
+    let mut moves = numbering::seat(cx.db, &NUMBERING, &newcomers)?.moves;
+    moves.retain(numbering::Move::is_of_stored);
+    for moved in numbering::apply(cx, moves)? {
+        cx.warn(format!(
+            "{} \"{}\" is now {}, since an older decision has its number",
+            moved.from, moved.title, moved.to
+        ));
+    }
+    Ok(true)
+}
+
+/// Each file's uid: the one that it states, that of the record at its path, that of a record or
+/// an approval with the same text whose file is gone, or one made from its path.
+pub fn identify(
+    root: &std::path::Path,
+    project: Uid,
+    records: &[Record],
+    known: &[Decision],
+    claims: &[Claimed],
+) -> Vec<Uid> {
+    let stated = |record: &Record| record.document.own.as_ref().map(|own| own.uid);
+    let at_path: HashMap<_, _> = known
+        .iter()
+        .map(|decision| (decision.file.as_str(), decision.uid))
+        .collect();
+    let in_store: HashSet<_> = known.iter().map(|decision| decision.uid).collect();
+    let from_path = |record: &Record| uid_for_path(project, &record.file);
+
+    let gone = known
+        .iter()
+        .filter(|decision| !root.join(&decision.file).exists());
+    let mut by_text: HashMap<_, _> = gone
+        .map(|decision| (decision.content_hash(), decision.uid))
+        .collect();
+    let subjects = claims
+        .iter()
+        .flat_map(|claim| &claim.statement)
+        .flat_map(|statement| &statement.subjects);
+    let made_here: HashSet<_> = records.iter().map(from_path).collect();
+    let elsewhere = subjects
+        .filter(|subject| !in_store.contains(&subject.uid) && !made_here.contains(&subject.uid));
+    by_text.extend(elsewhere.filter_map(|subject| Some((subject.hash.clone()?, subject.uid))));
+
+    let at_own_path = |record: &Record| at_path.get(record.file.as_str()).copied();
+    type Rule<'a> = &'a dyn Fn(&Record) -> Option<Uid>;
+    let rules: [Rule; 6] = [
+        &|record| stated(record).filter(|uid| at_own_path(record) == Some(*uid)),
+        &stated,
+        &at_own_path,
+        &|record| by_text.get(&text::hash_of(&record.document)).copied(),
+        &|record| Some(from_path(record)).filter(|uid| !in_store.contains(uid)),
+        &|_| Some(Uid::now_v7()),
+    ];
+    let (mut uids, mut taken) = (vec![None; records.len()], HashSet::new());
+    for rule in rules {
+        for (record, uid) in records
+            .iter()
+            .zip(&mut uids)
+            .filter(|(_, uid)| uid.is_none())
+        {
+            *uid = rule(record).filter(|uid| taken.insert(*uid));
+        }
+    }
+    uids.into_iter().flatten().collect()
+}
+
+/// The same in every clone, so that a signature made in one can name the file in another.
+/// Its time is zero, which makes it older than any uid that cleo gave out.
+fn uid_for_path(project: Uid, file: &str) -> Uid {
+    let hash = digest::of_fields([project.to_string().as_str(), file]);
+    let bits = u128::from_str_radix(&hash[..32], 16)
+        .unwrap_or_default()
+        .to_be_bytes();
+    let [random @ .., _, _, _, _, _, _] = bits;
+    uuid::Builder::from_unix_timestamp_millis(0, &random).into_uuid()
+}
+
+fn import(
+    cx: &Mutation,
+    record: &Record,
+    uid: Uid,
+    id: DecisionId,
+    claims: &[Claimed],
+) -> Result<DecisionId> {
+    let document = &record.document;
+    let dialect = match &document.own {
+        Some(own) if own.uid == uid => Dialect::Own,
+        Some(_) => {
+            cx.warn(format!("{}: another file has the same uid, so this one is read as a new decision, {id}; remove its uid and approvals", record.file));
+            Dialect::Foreign
+        }
+        None => Dialect::Foreign,
+    };
+
+    let mut decision = text::blank(id, uid, record.file.clone(), dialect, cx.now());
+    text::fill(&mut decision, document);
+    decision.status = document.status.unwrap_or(DecisionStatus::Proposed);
+    decision.approval_level = (dialect == Dialect::Foreign
+        || decision.status != DecisionStatus::Proposed)
+        .then_some(Level::Imported);
+    decision.awaits_reconciling = decision.status == DecisionStatus::Superseded
+        && !decision.governs.is_empty()
+        && !claims
+            .iter()
+            .any(|claim| claim.names(uid, Role::Reconciled));
+
+    cx.create(
+        &decision,
+        event_for(&decision),
+        json!({"file": record.file, "level": Level::Imported}),
+    )?;
+    cx.db.index(&decision)?;
+    cx.db.insert(&DecisionEvidence {
+        decision_id: id,
+        evidence_type: EvidenceType::External,
+        reference_id: record.file.clone(),
+        reference_title: Some(decision.title),
+        relationship: Bearing::Supports,
+        created_at: cx.now(),
+    })?;
+    Ok(id)
+}
+
+/// Every accepted decision has a `decision_recorded` entry (EVID-002); its details say who stands behind it.
+pub(crate) fn event_for(imported: &Decision) -> Event {
+    match imported.status {
+        DecisionStatus::Accepted => Event::DecisionRecorded,
+        _ => Event::DecisionImported,
+    }
+}
+
+pub(super) fn ids_at(files: &[Paired], indexes: &[usize]) -> Vec<DecisionId> {
+    indexes
+        .iter()
+        .filter_map(|index| files.get(*index))
+        .map(|file| file.id)
+        .collect()
+}

@@ -1,0 +1,37 @@
+//! Architecture decisions: proposing, a person's rulings, the cascade, and their markdown.
+
+pub mod accept;
+pub mod adopt;
+pub mod cascade;
+pub mod chains;
+mod disagreement;
+pub mod dossier;
+pub mod draft;
+pub mod end;
+pub mod governing;
+pub mod intake;
+pub mod pictures;
+mod preview;
+pub mod projection;
+pub mod proofs;
+pub mod propose;
+pub mod read;
+pub mod reconcile;
+pub(crate) mod resolve;
+pub(crate) mod ruling;
+pub mod sync;
+pub mod text;
+pub mod view;
+
+pub const OPERATIONS: crate::calling::Domain = &[
+    read::OPERATIONS,
+    dossier::OPERATIONS,
+    propose::OPERATIONS,
+    draft::OPERATIONS,
+    accept::OPERATIONS,
+    end::OPERATIONS,
+    reconcile::OPERATIONS,
+    pictures::OPERATIONS,
+    chains::OPERATIONS,
+    sync::OPERATIONS,
+];

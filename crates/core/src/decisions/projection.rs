@@ -1,0 +1,189 @@
+//! Writing the store's word into the repository. Text that cleo did not write is never overwritten.
+
+use cleo_formats::adr::{self, ApprovalNote, Header, Link};
+use cleo_model::approval::{ApprovalRecord, Role};
+use cleo_model::decision::{Decision, Dialect};
+
+use super::view::view;
+use crate::approval::read_statement;
+use crate::prelude::*;
+
+/// Holds the approvals that cannot stand in front matter.
+pub(super) const APPROVALS: &str = ".cleo/approvals";
+
+/// A longer statement names so many records that repeating it in each one's file would swamp them.
+const LONGEST_INLINE_STATEMENT: usize = 4 << 10;
+
+const MOST_PAUSED_LISTED: usize = 1_000;
+
+/// Writes the approval, and the files of the decisions that it names.
+pub(super) fn publish(cx: &Mutation, approval: &Approval) -> Result<()> {
+    let subjects = approval
+        .statement()
+        .subjects
+        .iter()
+        .filter(|subject| subject.hash.is_some());
+    for subject in subjects {
+        if let Some(decision) = cx.db.decision_by_uid(subject.uid)? {
+            write(cx, &decision)?;
+        }
+    }
+    write_beside(cx, approval.record()).map(drop)
+}
+
+/// Gives an approval a file of its own if it is long, or names a file that must stay as it is.
+/// Says whether that file was missing.
+pub(super) fn write_beside(cx: &Mutation, record: &ApprovalRecord) -> Result<bool> {
+    let file = format!(
+        "{APPROVALS}/{}-{}-{:.12}.yaml",
+        record.at.date(),
+        record.action,
+        record.id
+    );
+    if cx.project.root.join(&file).exists() {
+        return Ok(false);
+    }
+    let mut is_needed = record.statement.len() > LONGEST_INLINE_STATEMENT;
+    for subject in read_statement(&record.statement)?.subjects {
+        is_needed = is_needed
+            || cx
+                .db
+                .decision_by_uid(subject.uid)?
+                .is_some_and(|decision| decision.dialect == Dialect::Foreign);
+    }
+    if is_needed {
+        cx.write_file(&file, adr::render_note(&note(cx.db, record)?)?);
+    }
+    Ok(is_needed)
+}
+
+fn note(db: &Reader, record: &ApprovalRecord) -> Result<ApprovalNote> {
+    let mut paused = Vec::new();
+    for subject in read_statement(&record.statement)?.in_role(Role::Superseded) {
+        let flags = db
+            .decision_by_uid(subject.uid)?
+            .map(|old| db.flags_of(old.id))
+            .transpose()?;
+        paused.extend(
+            flags
+                .iter()
+                .flatten()
+                .filter_map(|flag| flag.item_id.task())
+                .map(|task| task.to_string()),
+        );
+    }
+    paused.truncate(MOST_PAUSED_LISTED);
+    Ok(ApprovalNote {
+        paused,
+        action: record.action.to_string(),
+        level: record.level.to_string(),
+        by: record.by.clone(),
+        at: record.at.to_string(),
+        statement: Some(record.statement.clone()),
+        signature: record.signature.clone(),
+    })
+}
+
+/// Brings the status, links and approvals in the decision's file up to date, and says whether they
+/// were not. A file that cannot take them is a warning, since the store has them.
+pub fn write(cx: &Mutation, decision: &Decision) -> Result<bool> {
+    let path = cx.project.root.join(&decision.file);
+    let content = match (cleo_formats::text::read_bytes(&path), decision.dialect) {
+        (Ok(bytes), Dialect::Own) => updated_own(cx.db, decision, &bytes),
+        (Ok(bytes), Dialect::Foreign) => updated_foreign(cx.db, decision, &bytes),
+        (Err(_), Dialect::Own) if !path.exists() => {
+            adr::render(&header(cx.db, decision)?, &decision.content)
+                .map(|text| Some(text.into_bytes()))
+        }
+        (Err(error), _) => Err(error),
+    };
+    match content {
+        Ok(Some(content)) => cx.write_file(&decision.file, content),
+        Ok(None) => return Ok(false),
+        Err(error) => {
+            cx.warn(format!(
+                "{} was not updated: {}; put that right and run `cleo adr sync`",
+                decision.file, error.message
+            ));
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+fn header(db: &Reader, decision: &Decision) -> Result<Header> {
+    let view = view(db, decision.id)?;
+    let labels = |ids: &[DecisionId]| ids.iter().map(DecisionId::to_string).collect();
+    let mut approvals = db.approvals_of(decision.uid)?;
+    approvals.retain(|record| record.statement.len() <= LONGEST_INLINE_STATEMENT);
+
+    Ok(Header {
+        id: decision.id.to_string(),
+        uid: decision.uid,
+        title: decision.title.clone(),
+        status: decision.status,
+        date: decision
+            .date
+            .clone()
+            .unwrap_or_else(|| decision.created_at.date()),
+        consensus_manifest_id: decision.consensus_manifest_id.map(|id| id.to_string()),
+        supersedes: labels(&view.supersedes),
+        superseded_by: labels(&view.superseded_by),
+        governs: decision.governs.clone(),
+        forbid: decision.forbid.clone(),
+        approvals: approvals
+            .iter()
+            .map(|record| note(db, record))
+            .collect::<Result<_>>()?,
+    })
+}
+
+fn updated_own(db: &Reader, decision: &Decision, bytes: &[u8]) -> Result<Option<Vec<u8>>> {
+    let document = adr::parse(&decision.file, &cleo_formats::text::decode(bytes).text);
+    let own = document.own.filter(|own| own.uid == decision.uid);
+    let own = own.ok_or_else(|| {
+        Code::FileError.because(format!(
+            "its front matter does not give the uid {}",
+            decision.uid
+        ))
+    })?;
+
+    // The file may hold approvals given in other clones, which this store never took in.
+    let mut header = header(db, decision)?;
+    header.approvals.retain(|note| {
+        !own.approvals
+            .iter()
+            .any(|known| known.statement == note.statement)
+    });
+    if header.approvals.is_empty() && document.status == Some(decision.status) {
+        return Ok(None);
+    }
+    header.approvals = [own.approvals, header.approvals].concat();
+    adr::update_header(bytes, &header).map(Some)
+}
+
+fn updated_foreign(db: &Reader, decision: &Decision, bytes: &[u8]) -> Result<Option<Vec<u8>>> {
+    let document = adr::parse(&decision.file, &cleo_formats::text::decode(bytes).text);
+    if document.status == Some(decision.status) || !decision.is_approved() {
+        return Ok(None);
+    }
+    let successors = db.decisions_among(&view(db, decision.id)?.superseded_by)?;
+    let link = |successor: &Decision| Link {
+        label: successor.id.to_string(),
+        target: relative(&decision.file, &successor.file),
+    };
+    adr::restate(
+        bytes,
+        decision.status,
+        &successors.iter().map(link).collect::<Vec<_>>(),
+    )
+    .map(Some)
+}
+
+/// The path that leads from one file to another, both given from the project root.
+pub(super) fn relative(from: &str, to: &str) -> String {
+    let (from, to): (Vec<_>, Vec<_>) = (from.split('/').collect(), to.split('/').collect());
+    let folders = &from[..from.len() - 1];
+    let shared = folders.iter().zip(&to).take_while(|(a, b)| a == b).count();
+    "../".repeat(folders.len() - shared) + &to[shared..].join("/")
+}

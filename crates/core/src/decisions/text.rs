@@ -1,0 +1,197 @@
+//! A decision's text: what it must hold, and how an edited file is taken in.
+
+use cleo_formats::adr::{self, Document};
+use cleo_model::decision::{Consequences, Decision, DecisionStatus, Dialect, content_hash};
+use cleo_model::paths;
+
+use crate::prelude::*;
+
+const SUMMARY_BYTES: usize = 300;
+
+/// A proposal without text, for a caller to fill in.
+pub(super) fn blank(
+    id: DecisionId,
+    uid: Uid,
+    file: String,
+    dialect: Dialect,
+    now: Timestamp,
+) -> Decision {
+    Decision {
+        id,
+        uid,
+        title: String::new(),
+        status: DecisionStatus::Proposed,
+        reason: None,
+        date: None,
+        file,
+        dialect,
+        epic_id: None,
+        consensus_manifest_id: None,
+        supersedes_id: None,
+        superseded_by_id: None,
+        governs: Vec::new(),
+        forbid: Vec::new(),
+        keywords: Vec::new(),
+        summary: String::new(),
+        approval_level: None,
+        approval_channel: None,
+        approved_by: None,
+        accepted_by: None,
+        accepted_at: None,
+        awaits_reconciling: false,
+        proposed_by: None,
+        created_at: now,
+        updated_at: None,
+        consequences: Consequences::default(),
+        context: None,
+        rationale: None,
+        content: String::new(),
+    }
+}
+
+/// Its own summary, else the start of what it decides.
+pub fn summary_of(document: &Document) -> String {
+    summary(document, &adr::sections(&document.body))
+}
+
+fn summary(document: &Document, sections: &adr::Sections) -> String {
+    let section = sections
+        .decision
+        .as_ref()
+        .or(sections.context.as_ref())
+        .unwrap_or(&document.body);
+    clipped(
+        &document
+            .summary
+            .clone()
+            .unwrap_or_else(|| adr::gist(section, &document.body)),
+        SUMMARY_BYTES,
+    )
+}
+
+pub(super) fn fill(decision: &mut Decision, document: &Document) {
+    let sections = adr::sections(&document.body);
+    decision.title = document.title.clone();
+    decision.date = document.date.clone().or(decision.date.take());
+    decision.governs = document.governs.clone();
+    decision.forbid = document.forbid.clone();
+    decision.keywords = document.keywords.clone();
+    decision.summary = summary(document, &sections);
+    decision.consequences = Consequences {
+        positive: sections.positive,
+        negative: sections.negative,
+    };
+    decision.context = sections.context;
+    decision.rationale = sections.rationale;
+    decision.content = document.body.clone();
+}
+
+pub fn check_patterns(document: &Document) -> Result<()> {
+    paths::check_globs(&document.governs)?;
+    document.forbid.iter().try_for_each(|pattern| {
+        regex::Regex::new(pattern).map(drop).map_err(|cause| {
+            Code::ValidationError
+                .because(format!("forbid: {}", clipped(&cause.to_string(), 300)))
+                .fix("write a regular expression, with a backslash before ( [ . and the like")
+        })
+    })
+}
+
+pub(super) fn check_front_matter(document: &Document) -> Result<()> {
+    match &document.front_matter_error {
+        Some(cause) => Err(Code::ValidationError
+            .because(cause)
+            .fix("correct the YAML between the two --- lines")),
+        None => Ok(()),
+    }
+}
+
+/// What is proposed here must have every section of ADR-004.
+pub fn check_sections(body: &str) -> Result<()> {
+    let missing = adr::sections(body).missing();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    Err(Code::ValidationError
+        .because(format!("the decision has no text under: {}", joined(&missing)))
+        .fix("write something under each of the headings Context, Options Evaluated, Decision, Rationale and Consequences"))
+}
+
+/// What the decision's file says in this worktree, if the file is there and is still this decision's.
+pub fn in_file(cx: &Query, decision: &Decision) -> Option<Document> {
+    let text = cleo_formats::text::read(&cx.project.root.join(&decision.file))
+        .ok()?
+        .text;
+    let document = adr::parse(&decision.file, &text);
+    let is_anothers = decision.dialect == Dialect::Own
+        && document
+            .own
+            .as_ref()
+            .is_some_and(|own| own.uid != decision.uid);
+    (!is_anothers).then_some(document)
+}
+
+pub fn hash_of(document: &Document) -> String {
+    content_hash(
+        &document.title,
+        &document.body,
+        &document.governs,
+        &document.forbid,
+    )
+}
+
+fn differs(decision: &Decision, document: &Document) -> bool {
+    hash_of(document) != decision.content_hash()
+}
+
+pub fn has_drifted(decision: &Decision, document: &Document) -> bool {
+    decision.is_approved() && differs(decision, document)
+}
+
+pub(super) fn drift_warning(decision: &Decision) -> String {
+    format!(
+        "{}: drifted: its text is not what a person approved for {}, and the approved text still holds; undo the edit, or propose a successor",
+        decision.file, decision.id
+    )
+}
+
+/// Takes in the edited text of a decision that no person has ruled on, and says whether it did.
+pub(super) fn take_in(cx: &Mutation, decision: &mut Decision, document: &Document) -> Result<bool> {
+    if decision.is_approved() || !differs(decision, document) {
+        return Ok(false);
+    }
+    fill(decision, document);
+    decision.updated_at = Some(cx.now());
+    cx.save(
+        decision,
+        Event::DecisionEdited,
+        json!({"file": decision.file}),
+    )?;
+    cx.db.index(decision)?;
+    Ok(true)
+}
+
+/// The decision as a person is about to see it: with the edits in its file, which must be sound.
+pub(super) fn up_to_date(cx: &Mutation, id: DecisionId) -> Result<Decision> {
+    let mut decision = cx.db.decision(id)?;
+    let document = in_file(cx, &decision).filter(|document| differs(&decision, document));
+    if decision.is_approved() {
+        document
+            .iter()
+            .for_each(|_| cx.warn(drift_warning(&decision)));
+        return Ok(decision);
+    }
+
+    let file = decision.file.clone();
+    if let Some(document) = document {
+        check_front_matter(&document)
+            .and_then(|()| check_patterns(&document))
+            .map_err(|error| error.within(&file))?;
+        take_in(cx, &mut decision, &document)?;
+    }
+    // A sync may have taken the edit in already.
+    if decision.consensus_manifest_id.is_some() {
+        check_sections(&decision.content).map_err(|error| error.within(&file))?;
+    }
+    Ok(decision)
+}

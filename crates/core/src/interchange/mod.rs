@@ -1,0 +1,8 @@
+//! Bringing records in, and taking them out.
+
+pub mod exchange;
+mod native;
+pub mod report;
+pub mod sync;
+
+pub const OPERATIONS: crate::calling::Domain = &[exchange::OPERATIONS, sync::OPERATIONS];

@@ -1,0 +1,216 @@
+//! Settling clashes of short ids: the older uid keeps the number, and the other gets an alias.
+
+use std::collections::{BTreeMap, HashMap};
+
+use cleo_model::cascade::Flag;
+use cleo_model::decision::Decision;
+use cleo_model::journal::{Audited, Entity};
+use cleo_model::origin::Alias;
+use cleo_model::spec::Spec;
+use cleo_model::task::Task;
+use cleo_model::{Numbered, merge};
+use cleo_store::{Keyed, Record};
+
+use super::interchange::report::Renumbered;
+use crate::prelude::*;
+
+/// Far above any real count, and leaves room for the numbers that come after.
+pub(crate) const HIGHEST_NUMBER: u32 = 1_000_000_000;
+
+type Numbers = Vec<(Uid, u32)>;
+
+/// How one kind of record is numbered.
+pub(crate) struct Numbering {
+    entity: Entity,
+    pub id: fn(u32) -> String,
+    pub stored: fn(&Reader) -> Result<Numbers>,
+    /// Gives the record's title.
+    renumber: fn(&Mutation, &str, &str) -> Result<String>,
+}
+
+impl Numbering {
+    pub const fn of<T: Record + Audited, Id: Numbered + ToString>() -> Self {
+        Self {
+            entity: T::ENTITY,
+            id: |number| Id::from_number(number).to_string(),
+            stored: |db| db.numbers::<T>(),
+            renumber: |cx, from, to| {
+                let record = cx.db.renumber::<T>(from, to)?;
+                cx.journal(&record, Event::RecordRenumbered, json!({"from": from}))?;
+                Ok(title_in(&record.fields()))
+            },
+        }
+    }
+}
+
+fn title_in(fields: &cleo_model::origin::Fields) -> String {
+    let title = fields.get("title").and_then(|title| title.as_str());
+    clipped(title.unwrap_or_default(), 80)
+}
+
+/// The number that a file gives a record.
+pub(crate) struct Claim {
+    pub uid: Uid,
+    pub number: u32,
+    pub title: String,
+}
+
+impl Claim {
+    pub fn of(record: &impl Record, uid: Uid, title: &str) -> Self {
+        Self {
+            uid,
+            number: record.number().unwrap_or_default(),
+            title: clipped(title, 80),
+        }
+    }
+
+    pub fn check(self, numbering: &Numbering) -> Result<Self> {
+        match self.number {
+            1..=HIGHEST_NUMBER => Ok(self),
+            other => {
+                Err(Code::InvalidInput
+                    .because(format!("{} is out of range", (numbering.id)(other))))
+            }
+        }
+    }
+}
+
+pub(crate) struct Move {
+    numbering: &'static Numbering,
+    uid: Uid,
+    from: u32,
+    to: u32,
+    /// Of a record that is not stored yet.
+    newcomer: Option<String>,
+}
+
+impl Move {
+    pub fn is_of_stored(&self) -> bool {
+        self.newcomer.is_none()
+    }
+}
+
+pub(crate) struct Seating {
+    /// Of stored records and new ones.
+    pub numbers: BTreeMap<Uid, u32>,
+    pub new: Vec<Uid>,
+    pub moves: Vec<Move>,
+}
+
+pub(crate) fn seat(
+    db: &Reader,
+    numbering: &'static Numbering,
+    claims: &[Claim],
+) -> Result<Seating> {
+    let stored: HashMap<_, _> = (numbering.stored)(db)?.into_iter().collect();
+    let claimed = claims.iter().map(|claim| (claim.uid, claim.number));
+    let numbers = merge::numbers(claimed.chain(stored.iter().map(|(uid, number)| (*uid, *number))));
+
+    let newcomers = claims
+        .iter()
+        .filter(|claim| !stored.contains_key(&claim.uid));
+    let newcomers: HashMap<_, _> = newcomers.map(|claim| (claim.uid, claim)).collect();
+    let moved = |(&uid, &to): (&Uid, &u32)| {
+        let newcomer = newcomers.get(&uid);
+        let from = newcomer
+            .map(|claim| claim.number)
+            .or(stored.get(&uid).copied())?;
+        let newcomer = || newcomer.map(|claim| claim.title.clone());
+        (from != to).then(|| Move {
+            numbering,
+            uid,
+            from,
+            to,
+            newcomer: newcomer(),
+        })
+    };
+    Ok(Seating {
+        moves: numbers.iter().filter_map(moved).collect(),
+        new: newcomers.keys().copied().collect(),
+        numbers,
+    })
+}
+
+pub(crate) fn apply(cx: &Mutation, mut moves: Vec<Move>) -> Result<Vec<Renumbered>> {
+    let moves_stored = moves.iter().any(Move::is_of_stored);
+    let before = moves_stored.then(|| States::of(cx.db)).transpose()?;
+
+    // Numbers only rise, so from the top down each one is free by the time it is needed.
+    moves.sort_by_key(|moving| std::cmp::Reverse(moving.to));
+    let mut renumbered = Vec::new();
+    for Move {
+        numbering,
+        uid,
+        from,
+        to,
+        newcomer,
+    } in moves
+    {
+        let (from, to) = ((numbering.id)(from), (numbering.id)(to));
+        let title = match newcomer {
+            Some(title) => title,
+            None => (numbering.renumber)(cx, &from, &to)?,
+        };
+        cx.db.add_alias(&Alias::new(&from, numbering.entity, uid))?;
+        renumbered.push(Renumbered {
+            uid,
+            title,
+            from,
+            to,
+        });
+    }
+    if let Some(before) = before {
+        before.journal_changes(cx)?;
+    }
+    renumbered.reverse();
+    Ok(renumbered)
+}
+
+/// The journaled states that hold other records' short ids, by key.
+struct States(HashMap<String, String>);
+
+impl States {
+    fn of(db: &Reader) -> Result<Self> {
+        let mut states = Self(HashMap::new());
+        db.each(|task: Task| states.note(&task))?;
+        db.each(|decision: Decision| states.note(&decision))?;
+        db.each(|spec: Spec| states.note(&spec))?;
+        db.each(|flag: Flag| states.note(&flag))?;
+        db.pipelines(None)?
+            .iter()
+            .try_for_each(|pipeline| states.note(pipeline))?;
+        Ok(states)
+    }
+
+    fn note(&mut self, record: &impl Audited) -> Result<()> {
+        self.0.insert(record.key(), record.state());
+        Ok(())
+    }
+
+    fn has_changed(&self, record: &impl Audited) -> bool {
+        self.0.get(&record.key()) != Some(&record.state())
+    }
+
+    fn journal_changes(&self, cx: &Mutation) -> Result<()> {
+        self.save_changed::<Task>(cx)?;
+        self.save_changed::<Decision>(cx)?;
+        self.save_changed::<Spec>(cx)?;
+        self.save_changed::<Flag>(cx)?;
+        let pipelines = cx.db.pipelines(None)?;
+        let mut changed = pipelines
+            .iter()
+            .filter(|pipeline| self.has_changed(*pipeline));
+        changed.try_for_each(|pipeline| cx.journal(pipeline, Event::RecordRenumbered, ()))
+    }
+
+    fn save_changed<T: Keyed + Audited>(&self, cx: &Mutation) -> Result<()> {
+        let mut changed = Vec::new();
+        cx.db.each(|record: T| {
+            changed.extend(self.has_changed(&record).then_some(record));
+            Ok(())
+        })?;
+        changed
+            .iter()
+            .try_for_each(|record| cx.save(record, Event::RecordRenumbered, ()))
+    }
+}

@@ -1,0 +1,161 @@
+//! Finding a project, and opening its store.
+
+mod caller;
+mod config;
+mod layout;
+mod location;
+mod passwords;
+pub mod snapshots;
+
+use std::path::{Path, PathBuf};
+
+use cleo_store::{Store, Writer};
+
+pub use caller::Caller;
+pub use config::Config;
+pub use layout::Layout;
+pub use location::Location;
+pub(crate) use location::URL_VARIABLE;
+pub use passwords::with_address_hidden;
+pub(crate) use passwords::without_passwords;
+
+use crate::prelude::*;
+
+pub const FOLDER: &str = ".cleo";
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    /// The caller's worktree: files are read and written here.
+    pub root: PathBuf,
+    pub config: Config,
+    pub location: Location,
+}
+
+impl Project {
+    pub fn find(start: &Path) -> Result<Self> {
+        let layout = Layout::around(start)?;
+        match layout.config_file() {
+            Some(file) => Self::new(&layout, Config::read(&file)?),
+            None => Err(Code::ConfigError
+                .because(format!("{} is not in a cleo project", start.display()))
+                .fix(way_back(
+                    &layout.store_file(),
+                    "run `cleo init` in the repository, or name the project with -C",
+                ))),
+        }
+    }
+
+    pub(crate) fn new(layout: &Layout, config: Config) -> Result<Self> {
+        Ok(Self {
+            root: layout.root.clone(),
+            location: Location::in_effect(layout, &config)?,
+            config,
+        })
+    }
+
+    pub fn store_file(&self) -> Option<&Path> {
+        match &self.location {
+            Location::File(file) => Some(file),
+            _ => None,
+        }
+    }
+
+    pub fn open_store(&self) -> Result<Store> {
+        match &self.location {
+            Location::File(file) if file.exists() => Store::open_file(file),
+            Location::File(file) => Err(Code::ConfigError
+                .because(format!("the store {} is missing", file.display()))
+                .fix(way_back(
+                    file,
+                    "run `cleo init`, which rebuilds the decisions from their files",
+                ))),
+            Location::Server(address) => Store::open_server(address, self.config.project_id),
+            Location::Scratch => Store::in_memory(),
+        }
+    }
+
+    pub fn read<'a>(&self, store: &'a Store) -> Result<Reader<'a>> {
+        let db = store.read()?;
+        self.check_identity(&db)?;
+        if !db.needs_upgrade()? {
+            return Ok(db);
+        }
+        drop(db);
+        self.upgraded(store)?.commit()?;
+        store.read()
+    }
+
+    pub(crate) fn write<'a>(&self, store: &'a Store) -> Result<Writer<'a>> {
+        let db = self.upgraded(store)?;
+        left_behind(&db)?.map_or(Ok(db), Err)
+    }
+
+    fn upgraded<'a>(&self, store: &'a Store) -> Result<Writer<'a>> {
+        let db = store.write(&|old| {
+            self.check_identity(old)?;
+            snapshots::take_of(self, old)
+                .map_err(|error| error.within("the store was not upgraded"))
+        })?;
+        self.check_identity(&db)?;
+        Ok(db)
+    }
+
+    pub fn check_identity(&self, db: &Reader) -> Result<()> {
+        let wanted = self.config.project_id;
+        let cause = match db.project_id()? {
+            Some(found) if found == wanted => return Ok(()),
+            Some(found) => {
+                format!("belongs to the project {found}, but {FOLDER}/config.toml names {wanted}")
+            }
+            None if self.store_file().is_none() => format!("does not hold the project {wanted}"),
+            None => "holds no cleo project".to_owned(),
+        };
+        let otherwise = "put the right project_id back in the config, or move the store away and run `cleo init`";
+        let fix = self.store_file().map_or_else(
+            || "check the address; `cleo init` starts the project there, and `cleo store move URL` brings a store that exists".into(),
+            |file| way_back(file, otherwise),
+        );
+        Err(Code::ConfigError
+            .because(format!("the store {} {cause}", db.address()))
+            .fix(fix))
+    }
+}
+
+/// Where cleo keeps what belongs to the user and to no project.
+pub fn home() -> Result<PathBuf> {
+    let named = std::env::var_os("CLEO_HOME").filter(|home| !home.is_empty());
+    let home = named
+        .map(PathBuf::from)
+        .or_else(|| Some(std::env::home_dir()?.join(FOLDER)));
+    home.ok_or_else(|| {
+        Code::ConfigError
+            .because("there is no home folder")
+            .fix("set CLEO_HOME")
+    })
+}
+
+/// Why this store takes no more writes, if the project has moved out of it.
+pub(crate) fn left_behind(db: &Reader) -> Result<Option<Error>> {
+    Ok(db.moved_to()?.map(|place| {
+        Code::ConfigError
+            .because(format!(
+                "the project has moved to {place}, and {} is only an old copy",
+                db.address()
+            ))
+            .fix(format!(
+                "pull the commit that records the move, or correct database_url in {FOLDER}/config.toml; {URL_VARIABLE} wins over it"
+            ))
+    }))
+}
+
+fn way_back(store_file: &Path, otherwise: &str) -> String {
+    match snapshots::newest(store_file) {
+        Some(snapshot) => {
+            format!(
+                "a person can bring back the snapshot {} with `cleo restore`; or {otherwise}",
+                snapshot.display()
+            )
+        }
+        None => otherwise.to_owned(),
+    }
+}

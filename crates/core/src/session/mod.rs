@@ -1,0 +1,15 @@
+//! The working-memory loop: sessions, their handoffs, saved context and the briefing.
+
+pub mod briefing;
+pub mod budget;
+pub mod context;
+pub mod handoff;
+pub mod lifecycle;
+mod remembered;
+
+pub const OPERATIONS: crate::calling::Domain = &[
+    briefing::OPERATIONS,
+    lifecycle::OPERATIONS,
+    handoff::OPERATIONS,
+    context::OPERATIONS,
+];

@@ -1,0 +1,220 @@
+//! Taking a task on a lease, and giving it back.
+
+use cleo_model::Span;
+use cleo_model::evidence::{DecisionToRead, Grounding};
+use cleo_model::ledger::ArtifactType;
+use cleo_model::task::{Task, TaskProfile, TaskStatus, TaskType};
+
+use super::moves::{self, Move};
+use super::view::{OfTask, TaskView, view};
+use super::{abort, board, conditions, ground, next, workspace};
+use crate::calling::notify;
+use crate::prelude::*;
+
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&CLAIM, &START, &RELEASE];
+
+pub const CLAIM: Operation<Claim, Option<Started>> =
+    Operation::mutate("tasks.claim", Tier::Everyday, claim)
+        .help("Take a task, or the best ready one, on a lease; null when nothing is ready")
+        .example(r#"{"taskId":"T002"}"#);
+
+pub const START: Operation<OfTask, Started> =
+    Operation::mutate("tasks.start", Tier::Everyday, start)
+        .help("Start a task; for its holder, renew the lease")
+        .example(r#"{"taskId":"T002"}"#);
+
+pub const RELEASE: Operation<OfTask, TaskView> =
+    Operation::mutate("tasks.release", Tier::Everyday, release)
+        .help("Give a claim back")
+        .example(r#"{"taskId":"T002"}"#);
+
+params! {
+    pub struct Claim {
+        pub task_id: Option<TaskId>,
+        /// Choose only among work below this task.
+        pub epic_id: Option<TaskId>,
+        pub label: Option<String>,
+        /// How long the holder may be silent; the policy's unless given.
+        pub lease: Option<Span>,
+    }
+}
+
+results! {
+    pub struct Started {
+        #[serde(flatten)]
+        pub view: TaskView,
+        pub decisions: Vec<DecisionToRead>,
+        /// For a governed task: what to read first.
+        pub grounding: Option<Grounding>,
+        /// Whose claim had run out.
+        pub taken_over_from: Option<String>,
+    }
+}
+
+pub fn claim(cx: &Mutation, args: Claim) -> Result<Option<Started>> {
+    let best = || {
+        Ok::<_, Error>(
+            next::ranked(
+                cx.db,
+                &board::whole(cx.db)?,
+                args.epic_id,
+                args.label.clone(),
+            )?
+            .first()
+            .map(|rank| rank.id),
+        )
+    };
+    let Some(id) = args.task_id.map_or_else(best, |id| Ok(Some(id)))? else {
+        cx.warn("nothing is ready; `cleo blockers` and `cleo inbox` show what work waits for");
+        return Ok(None);
+    };
+    let task = cx.db.task(id)?;
+    let is_epic = (task.kind == TaskType::Epic).then(|| {
+        Code::ValidationError
+            .because(format!(
+                "{id} is an epic, and only its tasks can be claimed"
+            ))
+            .fix(format!("cleo claim --epic {id}"))
+    });
+    // Two agents may go by one name, so a claim never succeeds on the strength of the name alone.
+    let is_held = task
+        .holder(cx.now())
+        .map(|holder| conditions::claimed(&task, holder));
+    take(
+        cx,
+        task,
+        args.lease,
+        is_held.into_iter().chain(is_epic).collect(),
+    )
+    .map(Some)
+}
+
+pub(super) fn start(cx: &Mutation, args: OfTask) -> Result<Started> {
+    let task = cx.db.task(args.task_id)?;
+    let other = task
+        .holder(cx.now())
+        .filter(|holder| *holder != cx.caller.actor.name);
+    let unmet = other.map(|holder| conditions::claimed(&task, holder));
+    let lease = task.lease;
+    take(cx, task, lease, unmet.into_iter().collect())
+}
+
+fn take(cx: &Mutation, mut task: Task, lease: Option<Span>, unmet: Vec<Error>) -> Result<Started> {
+    let mut starting = Move::to(TaskStatus::InProgress)
+        .unless(unmet)
+        .unless(conditions::workable(cx, &task)?);
+    if task.status == TaskStatus::Blocked {
+        let reason = task.reason.as_deref().unwrap_or_default();
+        starting.unmet.push(
+            Code::LifecycleTransitionInvalid
+                .because(format!("{} is blocked: {reason}", task.id))
+                .fix(format!("cleo unblock {}", task.id)),
+        );
+    }
+    if task.needs_proof() {
+        starting = with_governed_conditions(cx, &task, starting)?;
+    }
+    let is_under_way = task.status.is_leased();
+    if !is_under_way || !starting.unmet.is_empty() {
+        starting.check(cx, &task)?;
+    }
+
+    let mut grounding = None;
+    if task.needs_proof() {
+        starting.git = Some(workspace::settle(cx, &mut task)?);
+        let bundle = grounding.insert(ground::build(cx, &task)?);
+        starting
+            .links
+            .push(ArtifactType::GroundingBundle.link(bundle.uid));
+    }
+    let taken_over_from = task
+        .claimed_by
+        .replace(cx.caller_name())
+        .filter(|earlier| is_under_way && *earlier != cx.caller.actor.name);
+    task.lease = lease;
+
+    match &taken_over_from {
+        Some(earlier) => {
+            let expired = task.lease_expires_at;
+            moves::save(
+                cx,
+                &mut task,
+                Event::TaskTakenOver,
+                json!({"from": earlier, "expiredAt": expired}),
+            )?;
+            super::ledger::remark(
+                cx,
+                &task,
+                format!(
+                    "{} took the task over from {earlier}, whose claim had run out.",
+                    cx.caller_name()
+                ),
+            )?;
+        }
+        None if is_under_way => {
+            moves::save(cx, &mut task, Event::TaskUpdated, json!({"renewed": true}))?
+        }
+        None => starting.make(cx, &mut task)?,
+    }
+    conditions::begin_implementation(cx, &task)?;
+    abort::enforce_anti_stall(cx, &mut task)?;
+
+    if !is_under_way {
+        notify(|observer| observer.on_claim(cx, &task))?;
+    }
+
+    let decisions = ground::decisions_to_read(cx.db, &task)?;
+    Ok(Started {
+        view: view(cx.db, task)?,
+        decisions,
+        grounding,
+        taken_over_from,
+    })
+}
+
+fn with_governed_conditions(cx: &Query, task: &Task, mut starting: Move) -> Result<Move> {
+    starting.unmet.extend(workspace::needs_git(cx, task));
+    if task.profile == TaskProfile::Exception {
+        let ledger = cx.db.ledger(task.id)?;
+        match ledger
+            .iter()
+            .rfind(|entry| entry.is_exception_in_force(cx.now()))
+        {
+            Some(entry) => starting.links.push(entry.link()),
+            None => starting.unmet.push(
+                Code::ValidationError
+                    .because(format!(
+                        "{} has the profile exception, and no exception entry is in force",
+                        task.id
+                    ))
+                    .fix(format!(
+                        "cleo decide {} exception SUMMARY --expires 2d",
+                        task.id
+                    )),
+            ),
+        }
+    }
+    Ok(starting)
+}
+
+pub(super) fn release(cx: &Mutation, args: OfTask) -> Result<TaskView> {
+    let mut task = cx.db.task(args.task_id)?;
+    if task.status != TaskStatus::Ready {
+        let is_not_claimed = (!task.status.is_leased()).then(|| {
+            Code::LifecycleTransitionInvalid
+                .because(format!(
+                    "{} is {}, so nobody works on it",
+                    task.id, task.status
+                ))
+                .fix(format!("`cleo show {}` tells its next step", task.id))
+        });
+        let holder = task.claimed_by.clone().unwrap_or_default();
+        let releasing = Move::to(TaskStatus::Ready)
+            .unless(is_not_claimed)
+            .unless(conditions::not_anothers(cx, &task));
+        releasing
+            .noting(format!("The claim of {holder} was released."))
+            .make(cx, &mut task)?;
+    }
+    view(cx.db, task)
+}

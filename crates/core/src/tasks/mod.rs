@@ -1,0 +1,47 @@
+//! The work engine: tasks, claims, evidence and aborts.
+
+pub mod abort;
+pub mod add;
+pub mod approve;
+pub mod blockers;
+pub mod board;
+pub mod change;
+pub mod checks;
+pub mod claim;
+mod conditions;
+pub(crate) mod cycles;
+pub mod finish;
+pub mod graph;
+pub mod ground;
+pub mod hand_in;
+pub mod hierarchy;
+pub mod ledger;
+pub mod moves;
+pub mod next;
+pub mod read;
+pub mod relate;
+pub mod review;
+pub mod safeguards;
+pub mod update;
+pub mod verify;
+pub mod view;
+mod workspace;
+
+pub const OPERATIONS: crate::calling::Domain = &[
+    add::OPERATIONS,
+    read::OPERATIONS,
+    next::OPERATIONS,
+    claim::OPERATIONS,
+    update::OPERATIONS,
+    finish::OPERATIONS,
+    blockers::OPERATIONS,
+    hierarchy::OPERATIONS,
+    relate::OPERATIONS,
+    review::OPERATIONS,
+    ground::OPERATIONS,
+    verify::OPERATIONS,
+    approve::OPERATIONS,
+    change::OPERATIONS,
+    abort::OPERATIONS,
+    ledger::OPERATIONS,
+];

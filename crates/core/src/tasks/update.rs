@@ -1,0 +1,313 @@
+//! Changing a task's fields, and adding notes. Nothing that is replaced is lost: the journal keeps it.
+
+use cleo_model::check::Check;
+use cleo_model::nexus::Anywhere;
+use cleo_model::task::{Note, Priority, Protocol, Size, Task, TaskStatus, TaskType};
+use serde_json::Value;
+
+use super::finish::{self, Transition};
+use super::moves;
+use super::safeguards::{
+    self, approve_loosening, change_depth, check_type_change, edited_checks, loosenings,
+};
+use super::view::{TaskView, view};
+use super::{add, cycles, hierarchy};
+
+use crate::decisions::governing;
+use crate::prelude::*;
+use crate::remote::links;
+
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&UPDATE, &NOTE];
+
+pub const UPDATE: Operation<Update, TaskView> =
+    Operation::mutate("tasks.update", Tier::Everyday, update)
+        .help("Change a task's fields, labels, parent or dependencies; a note is appended")
+        .example(r#"{"taskId":"T002","priority":"high","addDepends":["T001"]}"#);
+
+pub const NOTE: Operation<AddNote, TaskView> =
+    Operation::mutate("tasks.note", Tier::Everyday, note)
+        .help("Append a note to a task")
+        .example(r#"{"taskId":"T002","text":"The index needs a migration"}"#);
+
+params! {
+    pub struct Update {
+        pub task_id: TaskId,
+        /// Refuse if the task has changed since it had this version.
+        pub expected_version: Option<u32>,
+        pub title: Option<String>,
+        pub description: Option<String>,
+        #[serde(rename = "type")]
+        pub kind: Option<TaskType>,
+        pub priority: Option<Priority>,
+        pub size: Option<Size>,
+        pub protocol: Option<Protocol>,
+        #[serde(alias = "notes")]
+        pub note: Option<String>,
+        /// Goes through the same gates as `tasks.transition`.
+        pub status: Option<TaskStatus>,
+        pub reason: Option<String>,
+        pub parent: Option<TaskId>,
+        #[serde(default)]
+        pub clear_parent: bool,
+        /// Clearing it is a person's act.
+        pub governed: Option<bool>,
+        /// Replaces them all; `addLabels` and `removeLabels` lose nobody's concurrent change.
+        pub labels: Option<Vec<String>>,
+        #[serde(default)]
+        pub add_labels: Vec<String>,
+        #[serde(default)]
+        pub remove_labels: Vec<String>,
+        pub files: Option<Vec<String>>,
+        #[serde(default)]
+        pub add_files: Vec<String>,
+        #[serde(default)]
+        pub remove_files: Vec<String>,
+        pub depends: Option<Vec<Anywhere<TaskId>>>,
+        #[serde(default)]
+        pub add_depends: Vec<Anywhere<TaskId>>,
+        #[serde(default)]
+        pub remove_depends: Vec<Anywhere<TaskId>>,
+        pub acceptance: Option<Vec<String>>,
+        #[serde(default)]
+        pub add_acceptance: Vec<String>,
+        #[serde(default)]
+        pub add_checks: Vec<Check>,
+        /// By name. A person's act.
+        #[serde(default)]
+        pub remove_checks: Vec<String>,
+        /// Accepted decisions that it implements. Only reconciling takes one away.
+        #[serde(default, alias = "decisions")]
+        pub add_decisions: Vec<Anywhere<DecisionId>>,
+    }
+
+    pub struct AddNote {
+        pub task_id: TaskId,
+        pub text: String,
+    }
+}
+
+fn note(cx: &Mutation, args: AddNote) -> Result<TaskView> {
+    let mut task = cx.db.task(args.task_id)?;
+    append_note(cx, &mut task, limits::prose("note", &args.text)?)?;
+    view(cx.db, task)
+}
+
+pub(super) fn append_note(cx: &Mutation, task: &mut Task, text: String) -> Result<()> {
+    let details = json!({"note": clipped(&text, 200)});
+    cx.db.insert(&Note {
+        task_id: task.id,
+        text,
+        author: cx.caller_name(),
+        created_at: cx.now(),
+    })?;
+    moves::save(cx, task, Event::TaskNoted, details)?;
+    cx.db.index(task)
+}
+
+fn update(cx: &Mutation, args: Update) -> Result<TaskView> {
+    let mut before = cx.db.task(args.task_id)?;
+    if let Some(expected) = args
+        .expected_version
+        .filter(|expected| *expected != before.version)
+    {
+        return Err(Code::ConcurrentModification
+            .because(format!(
+                "{} is at version {}, not {expected}: somebody changed it meanwhile",
+                before.id, before.version
+            ))
+            .fix(format!(
+                "read it again with `cleo show {}`, then repeat the change",
+                before.id
+            )));
+    }
+    // The move goes first: its refusal is committed, and must not take half an update with it.
+    if let Some(to) = args.status.filter(|to| *to != before.status) {
+        if !loosenings(cx.db, &before, &args)?.is_empty()
+            || !args.add_checks.is_empty()
+            || args.governed == Some(true)
+        {
+            return Err(Code::InvalidInput
+                .because("a task's status and its safeguards cannot change in one call")
+                .fix("make two calls"));
+        }
+        let moving = Transition {
+            task_id: before.id,
+            to: Some(to),
+            reason: args.reason.clone(),
+            replacement_id: None,
+        };
+        before = finish::transition(cx, moving)?.view.task;
+    }
+
+    let earlier = view(cx.db, before.clone())?;
+    let mut task = with_fields(cx, &before, &args)?;
+    safeguards::refuse_edit_of_approved(&before, &task)?;
+    let approval = approve_loosening(cx, &before, &args)?;
+    change_parent(cx, &mut task, &args)?;
+    change_dependencies(cx, &task, &earlier, &args)?;
+    args.add_decisions
+        .iter()
+        .try_for_each(|decision| add::implement(cx, task.id, decision))?;
+    let inherits_governed = task.parent != before.parent
+        && task
+            .parent
+            .map(|id| cx.db.task(id))
+            .transpose()?
+            .is_some_and(|parent| parent.governed);
+    change_depth(
+        cx,
+        &mut task,
+        args.governed.or(inherits_governed.then_some(true)),
+        approval.as_ref(),
+    )?;
+
+    let replaced = replaced_values(&earlier, &view(cx.db, task.clone())?);
+    if !replaced.is_empty() || !args.add_decisions.is_empty() {
+        moves::save(
+            cx,
+            &mut task,
+            Event::TaskUpdated,
+            json!({"before": replaced}),
+        )?;
+        cx.db.index(&task)?;
+    }
+    if task.files != before.files || task.parent != before.parent {
+        governing::pin(cx, task.id, &before)?;
+        governing::pin(cx, task.id, &task)?;
+        governing::inherit_flags(
+            cx,
+            &task,
+            task.parent.filter(|_| task.parent != before.parent),
+        )?;
+    }
+    if let Some(text) = args.note {
+        append_note(cx, &mut task, limits::prose("note", &text)?)?;
+    }
+    view(cx.db, task)
+}
+
+fn edited<T: Clone + PartialEq>(
+    now: &[T],
+    whole: Option<&[T]>,
+    added: &[T],
+    removed: &[T],
+) -> Vec<T> {
+    let all = whole.unwrap_or(now).iter().chain(added);
+    all.filter(|item| !removed.contains(item))
+        .cloned()
+        .collect()
+}
+
+fn with_fields(cx: &Query, before: &Task, args: &Update) -> Result<Task> {
+    let mut task = before.clone();
+    task.title = limits::line("title", args.title.as_ref().unwrap_or(&task.title))?;
+    task.description = limits::text(
+        "description",
+        args.description.as_ref().unwrap_or(&task.description),
+    )?;
+    task.priority = args.priority.unwrap_or(task.priority);
+    task.size = args.size.or(task.size);
+    task.protocol = args.protocol.or(task.protocol);
+    task.acceptance = limits::lines(
+        "acceptance criterion",
+        &edited(
+            &task.acceptance,
+            args.acceptance.as_deref(),
+            &args.add_acceptance,
+            &[],
+        ),
+    )?;
+    limits::count("removeLabels", args.remove_labels.len())?;
+    task.labels = limits::lines(
+        "label",
+        &edited(
+            &task.labels,
+            args.labels.as_deref(),
+            &args.add_labels,
+            &args.remove_labels,
+        ),
+    )?;
+    let removed_files = add::project_paths(cx, &args.remove_files)?;
+    task.files = add::project_paths(
+        cx,
+        &edited(&task.files, args.files.as_deref(), &args.add_files, &[]),
+    )?;
+    task.files.retain(|file| !removed_files.contains(file));
+
+    if let Some(kind) = args.kind.filter(|kind| *kind != task.kind) {
+        check_type_change(cx.db, &task, kind)?;
+        task.kind = kind;
+    }
+    if !args.add_checks.is_empty() || !args.remove_checks.is_empty() {
+        task.checks = edited_checks(before, args)?;
+    }
+    Ok(task)
+}
+
+pub(super) fn new_parent(task: &Task, args: &Update) -> Option<Option<TaskId>> {
+    let wanted = if args.clear_parent {
+        Some(None)
+    } else {
+        args.parent.map(Some)
+    };
+    wanted.filter(|parent| *parent != task.parent)
+}
+
+fn change_parent(cx: &Mutation, task: &mut Task, args: &Update) -> Result<()> {
+    let Some(parent) = new_parent(task, args) else {
+        return Ok(());
+    };
+    task.parent = parent;
+    let Some(parent) = parent else {
+        return cx.db.update(task);
+    };
+    hierarchy::parent(
+        cx.db,
+        parent,
+        hierarchy::generations(cx.db, &[task.id])?.len() + 1,
+    )?;
+    cx.db.update(task)?;
+    cycles::check_parent(cx.db, task.id, parent)
+}
+
+fn change_dependencies(
+    cx: &Mutation,
+    task: &Task,
+    earlier: &TaskView,
+    args: &Update,
+) -> Result<()> {
+    let here = earlier.depends.iter().copied().map(Anywhere::Here);
+    let there = earlier.remote_depends.iter().cloned().map(Anywhere::There);
+    let now: Vec<_> = here.chain(there).collect();
+    let wanted = edited(
+        &now,
+        args.depends.as_deref(),
+        &args.add_depends,
+        &args.remove_depends,
+    );
+    limits::count("depends", wanted.len())?;
+    for gone in now.iter().filter(|on| !wanted.contains(on)) {
+        match gone {
+            Anywhere::Here(on) => cx.db.remove_dependency(task.id, *on)?,
+            Anywhere::There(on) => links::stop_depending(cx, task.id, on)?,
+        }
+    }
+    for new in wanted.iter().filter(|on| !now.contains(on)) {
+        match new {
+            Anywhere::Here(on) => add::depend(cx, task.id, *on)?,
+            Anywhere::There(on) => links::depend(cx, task.id, on)?,
+        }
+    }
+    Ok(())
+}
+
+/// The earlier value of each field that changed.
+fn replaced_values(before: &TaskView, after: &TaskView) -> serde_json::Map<String, Value> {
+    let (Ok(Value::Object(mut before)), Ok(after)) =
+        (serde_json::to_value(before), serde_json::to_value(after))
+    else {
+        return serde_json::Map::new();
+    };
+    before.retain(|field, value| after.get(field) != Some(value));
+    before
+}

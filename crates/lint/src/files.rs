@@ -1,0 +1,110 @@
+//! The ADR files of this worktree against the store.
+
+use std::collections::{BTreeMap, HashMap};
+
+use cleo_core::decisions::text;
+use cleo_core::prelude::*;
+use cleo_formats::adr::{self, Document};
+use cleo_model::decision::{Decision, Dialect};
+use cleo_model::lint::{Finding, Rule};
+
+pub(super) fn examine(cx: &Query, decisions: &[Decision]) -> Result<Vec<Finding>> {
+    let documents = read_folders(cx)?;
+    let by_file: HashMap<_, _> = decisions.iter().map(|it| (&it.file, it)).collect();
+    let mut findings = Vec::new();
+
+    let mut unsynced = HashMap::new();
+    for (file, document) in &documents {
+        match by_file.get(file) {
+            None => {
+                unsynced.extend(document.own.as_ref().map(|own| (own.uid, file)));
+                findings.push(Rule::Adr006.broken(file, "it is not on record", "cleo adr sync"));
+            }
+            // A person has settled what the file left in doubt.
+            Some(decision) if decision.is_approved() && document.front_matter_error.is_none() => {}
+            Some(decision) => findings.extend(doubts(decision.id, document).map(|found| Finding {
+                message: format!("{file}: {}", found.message),
+                ..found
+            })),
+        }
+    }
+
+    for decision in decisions {
+        let (id, file) = (decision.id, &decision.file);
+        match (text::in_file(cx, decision), unsynced.get(&decision.uid)) {
+            (Some(document), _) => findings.extend(differences(decision, &document)),
+            (None, Some(moved)) => {
+                let message = format!("{file} was moved to {moved}");
+                findings.push(Rule::StaleFile.broken(id, message, "cleo adr sync"));
+            }
+            (None, None) => findings.push(absence(cx, decision)),
+        }
+    }
+    Ok(findings)
+}
+
+fn read_folders(cx: &Query) -> Result<BTreeMap<String, Document>> {
+    let root = &cx.project.root;
+    let mut folders = cx.db.adr_folders()?;
+    folders.extend(cx.project.config.adr_dir.clone());
+    folders.extend(adr::find_folders(root));
+    folders.sort();
+    folders.dedup();
+
+    let mut documents = BTreeMap::new();
+    for folder in folders.iter().filter(|folder| root.join(folder).is_dir()) {
+        let records = adr::read_log(root, folder)?.records.into_iter();
+        documents.extend(records.map(|record| (record.file, record.document)));
+    }
+    Ok(documents)
+}
+
+/// Each doubt of the reader is a cause and a fix.
+pub(super) fn doubts(place: impl ToString, document: &Document) -> impl Iterator<Item = Finding> {
+    let place = place.to_string();
+    document.doubts.iter().map(move |doubt| {
+        let (cause, fix) = doubt
+            .rsplit_once("; ")
+            .unwrap_or((doubt, "correct the file"));
+        Rule::AdrFile.broken(&place, cause, fix)
+    })
+}
+
+fn absence(cx: &Query, decision: &Decision) -> Finding {
+    let (id, file) = (decision.id, &decision.file);
+    match (cx.project.root.join(file).exists(), decision.dialect) {
+        (true, _) => {
+            let message = format!("{file} cannot be read, or holds another decision");
+            Rule::StaleFile.broken(id, message, "cleo adr sync")
+        }
+        (false, Dialect::Own) => Rule::StaleFile.repairable(id, format!("{file} is missing")),
+        (false, Dialect::Foreign) => {
+            let fix = "bring it back from git; if it was moved, run `cleo adr sync`";
+            Rule::StaleFile.broken(id, format!("{file} is missing"), fix)
+        }
+    }
+}
+
+fn differences(decision: &Decision, document: &Document) -> Vec<Finding> {
+    let Decision {
+        id, status, file, ..
+    } = decision;
+    let mut findings = Vec::new();
+    if text::has_drifted(decision, document) {
+        let message = format!("{file} is not the text that a person approved");
+        findings.push(Rule::Drift.broken(id, message, "undo the edit, or propose a successor"));
+    } else if text::hash_of(document) != decision.content_hash() {
+        findings.push(Rule::StaleFile.broken(id, format!("{file} was edited"), "cleo adr sync"));
+    }
+
+    if let Some(stated) = document.status.filter(|stated| stated != status) {
+        let message = format!("{file} says {stated}, and it is {status}");
+        // A file that is ahead asks for a person's act, which no repair may make or hide.
+        let is_behind = decision.is_approved() && stated.precedes(*status);
+        findings.push(match is_behind {
+            true => Rule::StaleFile.repairable(id, message),
+            false => Rule::StaleFile.broken(id, message, "`cleo adr sync` puts it before a person"),
+        });
+    }
+    findings
+}

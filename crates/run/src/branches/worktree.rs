@@ -1,0 +1,130 @@
+//! A task's own branch and worktree.
+
+use std::fs;
+use std::path::PathBuf;
+
+use cleo_core::prelude::*;
+use cleo_core::system::files;
+use cleo_core::system::git::output;
+
+use super::{Branches, head, line};
+use crate::place::Place;
+
+pub(crate) struct Worktree {
+    pub branch: String,
+    pub(super) top: PathBuf,
+    /// The project's folder in it.
+    pub root: PathBuf,
+}
+
+impl Worktree {
+    /// Exists while the checkout is whole. A half-made one would be committed as deletions.
+    fn mark(&self) -> PathBuf {
+        self.top.with_extension("whole")
+    }
+}
+
+impl Branches {
+    /// Goes on from what an earlier try left, here or on the remote, else from the integration branch.
+    pub fn open(&self, place: &Place, name: &str, may_be_elsewhere: bool) -> Result<Worktree> {
+        let top = place.folder.join(name);
+        let tree = Worktree {
+            branch: self.integration.replace("integration", name),
+            root: top.join(&self.prefix),
+            top,
+        };
+        let _lock = place.lock_git()?;
+
+        if tree.mark().exists() && tree.top.join(".git").exists() {
+            // The task's lock is ours, so this one was left by a git that was killed.
+            let stale =
+                line(
+                    self.git_in(&tree.top)
+                        .args(["rev-parse", "--git-path", "index.lock"]),
+                )?;
+            files::remove(&tree.top.join(stale))?;
+            self.commit(&tree, "Keep what an interrupted try left")?;
+        }
+        self.remove(&tree)?;
+
+        let local = self.tip(&head(&tree.branch));
+        let fetched = may_be_elsewhere
+            .then(|| self.fetch(&tree.branch))
+            .transpose()?
+            .flatten();
+        let fetched = fetched.filter(|fetched| {
+            local
+                .as_ref()
+                .is_none_or(|local| self.contains(fetched, local))
+        });
+        let start = fetched
+            .or(local)
+            .map_or_else(|| self.integration_tip(), Ok)?;
+        output(
+            self.git()
+                .args(["worktree", "add", "--quiet", "-B", &tree.branch])
+                .arg(&tree.top)
+                .arg(start),
+        )?;
+        fs::create_dir_all(&tree.root)
+            .and_then(|()| fs::write(tree.mark(), ""))
+            .map_err(|cause| Error::file("create", &tree.root, cause))?;
+        Ok(tree)
+    }
+
+    fn remove(&self, tree: &Worktree) -> Result<()> {
+        files::remove(&tree.mark())?;
+        // Git refuses where it knows of no such worktree.
+        let _ = output(
+            self.git()
+                .args(["worktree", "remove", "--force", "--force"])
+                .arg(&tree.top),
+        );
+        match fs::remove_dir_all(&tree.top) {
+            Err(cause) if tree.top.exists() => Err(Error::file("remove", &tree.top, cause)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Commits all that is there onto the task's branch, wherever the agent left HEAD.
+    pub fn commit(&self, tree: &Worktree, message: &str) -> Result<()> {
+        let git = || self.git_in(&tree.top);
+        let status = output(git().args([
+            "status",
+            "--porcelain=v2",
+            "--branch",
+            "--untracked-files=normal",
+        ]))?;
+        if status.lines().any(|line| !line.starts_with('#')) {
+            output(git().args(["add", "--all"]))?;
+            output(git().args(["commit", "--quiet", "--allow-empty", "--message", message]))?;
+        }
+        if !status
+            .lines()
+            .any(|line| line.strip_prefix("# branch.head ") == Some(&tree.branch))
+        {
+            output(git().args(["checkout", "--quiet", "-B", &tree.branch]))?;
+        }
+        Ok(())
+    }
+
+    pub fn has_work(&self, tree: &Worktree) -> bool {
+        !self.contains(&head(&self.integration), &head(&tree.branch))
+    }
+
+    /// So that a runner elsewhere can go on from it, and a person elsewhere can approve it.
+    pub fn share(&self, place: &Place, tree: &Worktree) -> Result<()> {
+        let _lock = place.lock_git()?;
+        self.push(&format!("+{}", head(&tree.branch)), &tree.branch)
+    }
+
+    /// A branch with work that is not merged is always kept.
+    pub fn close(&self, place: &Place, tree: &Worktree, keeps_branch: bool) -> Result<()> {
+        let _lock = place.lock_git()?;
+        self.remove(tree)?;
+        if !keeps_branch && !self.has_work(tree) {
+            output(self.git().args(["update-ref", "-d", &head(&tree.branch)]))?;
+        }
+        Ok(())
+    }
+}
