@@ -609,3 +609,99 @@ fn a_request_leaves_the_inbox_when_it_can_no_longer_be_met() {
         .succeeds();
     assert_eq!(world.ok("admin.inbox", json!({}))["total"], 0);
 }
+
+#[test]
+fn a_copied_or_moved_project_is_verified_where_it_now_is() {
+    for carry in [["cp", "-a"], ["mv", "-f"]] {
+        let world = World::on_sqlite();
+        world.write("work.txt", "good");
+        world.commit();
+        let task = world.governed_in_hand(check("grep -q good work.txt"));
+        let copy = world.at(world.outside("repo2"));
+        let mut carrying = world.command(carry[0]);
+        carrying.arg(carry[1]).args([&world.root, &copy.root]);
+        assert!(carrying.status().unwrap().success());
+        let verify = || copy.cleo(&["verify", &task]).by("worker");
+
+        copy.write("work.txt", "bad");
+        assert_ne!(verify().run().code, 65);
+        copy.write("work.txt", "good again");
+        verify()
+            .exits(65)
+            .says("work.txt")
+            .never_says("was started in");
+        copy.cleo(&["approve", &task]).signed().succeeds();
+    }
+}
+
+#[test]
+fn evidence_that_came_with_a_copy_is_judged_by_the_copy() {
+    let world = World::on_sqlite();
+    let task = verified(&world);
+    world.commit();
+    let copy = world.at(world.outside("repo2"));
+    let mut copying = world.command("cp");
+    copying.arg("-a").args([&world.root, &copy.root]);
+    assert!(copying.status().unwrap().success());
+
+    world.write("work.txt", "changed in the original");
+    assert_eq!(copy.task(&task)["stale"], json!(null));
+    world.write("work.txt", "one");
+    copy.write("work.txt", "changed in the copy");
+    copy.cleo(&["approve", &task]).signed().exits(93);
+}
+
+/// Its submodule `lib` holds `code.txt`, and git is told to ignore all that happens there.
+fn with_submodule() -> (World, World) {
+    let (world, origin) = (World::new(), World::before_init());
+    origin.write("code.txt", "one");
+    origin.write(".gitignore", "build/\n");
+    origin.commit();
+    let source = origin.root.to_str().unwrap();
+    world.git(&[
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "--quiet",
+        "add",
+        source,
+        "lib",
+    ]);
+    world.commit();
+    world.git(&["config", "submodule.lib.ignore", "all"]);
+    let lib = world.at("lib");
+    (world, lib)
+}
+
+#[test]
+fn a_change_inside_a_submodule_makes_the_evidence_stale() {
+    let (world, lib) = with_submodule();
+    let task = verified(&world);
+    lib.write("build/output", "ignored");
+    let changes: [fn(&World); 5] = [
+        |lib| lib.write("code.txt", "two"),
+        |lib| lib.write("code.txt", "three"),
+        |lib| lib.write("new.txt", ""),
+        |lib| (lib.write("code.txt", "four"), lib.commit()).1,
+        |lib| std::fs::remove_file(lib.root.join("code.txt")).unwrap(),
+    ];
+    for change in changes {
+        assert_eq!(world.task(&task)["stale"], json!(null));
+        change(&lib);
+        world.cleo(&["approve", &task]).signed().exits(93);
+        world
+            .cleo(&["verify", &task])
+            .by("worker")
+            .exits(65)
+            .says("lib");
+    }
+    world.cleo(&["approve", &task]).signed().succeeds();
+}
+
+#[test]
+fn a_check_that_alters_a_submodules_file_proves_nothing() {
+    let (world, _) = with_submodule();
+    let task = world.governed_in_hand(check("echo other >lib/code.txt"));
+    let ran = world.cleo(&["verify", &task]).by("worker").run();
+    ran.says("lib/code.txt changed while the checks ran");
+}

@@ -1,6 +1,6 @@
 //! What git knows of a worktree. Nothing here writes to the repository.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -13,14 +13,25 @@ use crate::project::FOLDER;
 /// Each file's mode and object id, by its path from the project root.
 pub type Listing = BTreeMap<String, String>;
 
+/// The mode of a submodule, whose object is a commit.
+pub const SUBMODULE: &str = "160000";
+
 /// The content of a worktree, committed or not, without ignored files and cleo's own.
 #[derive(Clone, Debug)]
 pub struct Tree {
     pub branch: Option<String>,
     pub head: Option<String>,
+    /// A submodule is its commit, and those of its files that differ from that commit.
     pub files: Listing,
     /// Those that differ from `head`.
     pub dirty: Listing,
+    in_submodules: BTreeSet<String>,
+}
+
+impl Tree {
+    pub fn has(&self, path: &str) -> bool {
+        self.files.contains_key(path) || self.in_submodules.contains(path)
+    }
 }
 
 pub fn hash_of(files: &Listing) -> String {
@@ -123,13 +134,46 @@ pub fn worktree(root: &Path) -> Result<Tree> {
         .map(|head| files_at(root, head))
         .transpose()?
         .unwrap_or_default();
-    let files = listing(&output(aside().args(["ls-files", "--stage", "-z"]))?, 1);
+    let mut files = listing(&output(aside().args(["ls-files", "--stage", "-z"]))?, 1);
+    let in_submodules = look_into_submodules(root, &mut files)?;
     Ok(Tree {
         branch: line(&["symbolic-ref", "--quiet", "HEAD"]),
         head,
         dirty: difference(&committed, &files),
         files,
+        in_submodules,
     })
+}
+
+/// Asks each submodule itself, since its holder sees no edit in it, and can be told to ignore its
+/// commits too. Gives the paths of all their files.
+fn look_into_submodules(root: &Path, files: &mut Listing) -> Result<BTreeSet<String>> {
+    let checked_out = files.iter().filter(|(path, object)| {
+        object.starts_with(SUBMODULE) && root.join(path).join(".git").exists()
+    });
+    let folders: Vec<_> = checked_out.map(|(path, _)| path.clone()).collect();
+
+    let mut within = BTreeSet::new();
+    for folder in folders {
+        let tree = worktree(&root.join(&folder)).map_err(|error| error.within(&folder))?;
+        let from_root = |path| format!("{folder}/{path}");
+        files.extend(
+            tree.head
+                .map(|head| (folder.clone(), format!("{SUBMODULE} {head}"))),
+        );
+        files.extend(
+            tree.dirty
+                .into_iter()
+                .map(|(path, object)| (from_root(path), object)),
+        );
+        within.extend(
+            tree.files
+                .into_keys()
+                .chain(tree.in_submodules)
+                .map(from_root),
+        );
+    }
+    Ok(within)
 }
 
 pub fn files_at(root: &Path, revision: &str) -> Result<Listing> {

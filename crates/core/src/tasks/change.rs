@@ -9,7 +9,7 @@ use super::view::OfTask;
 use super::workspace::branch_files;
 use crate::diff;
 use crate::prelude::*;
-use crate::system::git::{self, Listing};
+use crate::system::git::{self, Listing, SUBMODULE};
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&CHANGE];
 
@@ -24,7 +24,6 @@ const MOST_FILE_BYTES: u64 = 1 << 20;
 const MOST_DIFF_BYTES: usize = 64 << 10;
 
 const SYMBOLIC_LINK: &str = "120000";
-const SUBMODULE: &str = "160000";
 
 results! {
     pub struct FileChange {
@@ -71,6 +70,11 @@ impl Content {
 
     fn mode_and_object(&self, path: &str) -> Option<(&str, &str)> {
         self.files.get(path)?.split_once(' ')
+    }
+
+    fn is_in_submodule(&self, path: &str) -> bool {
+        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        folders.any(|folder| matches!(self.mode_and_object(folder), Some((SUBMODULE, _))))
     }
 
     /// Empty for a file that is not there. None if it is too large, or no text.
@@ -138,6 +142,10 @@ fn compare(
         (None, ..) => Some("not shown: it is no text, or over 1 MiB".into()),
         (Some(whole), ..) if whole.len() > *room => {
             Some("cut short: the diff of all files is over 64 KiB".into())
+        }
+        (_, _, None) if after.is_in_submodule(&path) => Some("deleted in a submodule".into()),
+        _ if after.is_in_submodule(&path) => {
+            Some("not committed in its submodule, and shown whole".into())
         }
         (_, None, Some(_)) => Some("new".into()),
         (_, Some(_), None) => Some("deleted".into()),

@@ -13,6 +13,7 @@ use super::moves::Move;
 use super::workspace::{self, Look};
 use crate::approval::command_line;
 use crate::prelude::*;
+use crate::project::Project;
 use crate::system::git;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&COLLECT];
@@ -128,7 +129,7 @@ fn gather(cx: &Mutation, task: &mut Task, attest: &[String]) -> Result<EvidenceB
     // Checks may leave new files, but code that changed under them was not what they tested.
     let altered = git::difference(&look.tree.files, &after).into_keys();
     let altered: Vec<_> = altered
-        .filter(|path| look.tree.files.contains_key(path) && !trial.makes(path))
+        .filter(|path| look.tree.has(path) && !trial.makes(path))
         .collect();
     let moved_underfoot = (!altered.is_empty()).then(|| {
         Code::DigestMismatch
@@ -237,7 +238,7 @@ pub(super) fn fresh_evidence(
 
     let (start, here, hash) = (
         task.workspace.clone(),
-        cx.project.root.clone(),
+        cx.project.clone(),
         bundle.tree_hash.clone(),
     );
     // The tree is looked at again after the person has answered, since that may take hours.
@@ -275,7 +276,7 @@ pub(super) fn staleness_now(
     match signal_in_store(cx.db, task, bundle)? {
         None => Ok(signal_in_tree(
             task.workspace.as_ref(),
-            &cx.project.root,
+            cx.project,
             bundle.tree_hash.as_deref(),
         )
         .unwrap_or_else(|error| Some(format!("its worktree cannot be read: {}", error.message)))),
@@ -316,7 +317,7 @@ fn signal_in_store(db: &Reader, task: &Task, bundle: &EvidenceBundle) -> Result<
 
 fn signal_in_tree(
     start: Option<&Workspace>,
-    here: &std::path::Path,
+    here: &Project,
     tree_hash: Option<&str>,
 ) -> Result<Option<String>> {
     let holds = match start.zip(tree_hash) {

@@ -7,6 +7,7 @@ use cleo_model::ledger::GitState;
 use cleo_model::task::{Task, Workspace};
 
 use crate::prelude::*;
+use crate::project::{FOLDER, Project};
 use crate::system::git::{self, Listing, Tree};
 
 /// A worktree's content, beside the commit that a task started from.
@@ -57,7 +58,17 @@ pub(super) fn settle(cx: &Mutation, task: &mut Task) -> Result<GitState> {
         dirty_before: Some(!look.tree.dirty.is_empty()),
         ..GitState::default()
     };
+    let earlier = earlier.map(
+        |earlier| match has_moved_here(&earlier, cx.project, &look.tree) {
+            true => Workspace {
+                path: path.clone(),
+                ..earlier
+            },
+            false => earlier,
+        },
+    );
     if task.started_at.is_some() && earlier.as_ref().is_some_and(|earlier| earlier.path == path) {
+        task.workspace = earlier;
         return Ok(state);
     }
 
@@ -81,14 +92,28 @@ pub(super) fn settle(cx: &Mutation, task: &mut Task) -> Result<GitState> {
     Ok(state)
 }
 
-fn is_there(start: &Workspace) -> bool {
+/// A store that was copied or moved with its folder names worktrees that now belong to another.
+fn is_there(start: &Workspace, here: &Project) -> bool {
     let path = Path::new(&start.path);
-    path.is_dir() && git::is_repository(path)
+    let shares_the_store = |there: Project| {
+        there.config.project_id == here.config.project_id && there.store_file() == here.store_file()
+    };
+    git::is_repository(path)
+        && (path == here.root || Project::find(path).is_ok_and(shares_the_store))
+}
+
+/// Whether the caller's worktree, which holds the store, has taken the place of the task's.
+fn has_moved_here(start: &Workspace, here: &Project, tree: &Tree) -> bool {
+    let own_folder = here.root.join(FOLDER);
+    let holds_store = here
+        .store_file()
+        .is_some_and(|file| file.starts_with(own_folder));
+    holds_store && tree.branch == start.branch && !is_there(start, here)
 }
 
 /// The task's own worktree, from wherever the call comes; the caller's only if that one is gone.
 pub(super) fn look(cx: &Mutation, start: &Workspace) -> Result<Look> {
-    let place = if is_there(start) {
+    let place = if is_there(start, cx.project) {
         PathBuf::from(&start.path)
     } else {
         cx.project.root.clone()
@@ -123,19 +148,19 @@ pub(super) fn branch_files(start: &Workspace, here: &Path) -> impl Iterator<Item
 }
 
 /// Whether the task's worktree, or its branch once the worktree has left it, still has this content.
-pub(super) fn still_holds(start: &Workspace, here: &Path, tree_hash: &str) -> Result<bool> {
+pub(super) fn still_holds(start: &Workspace, here: &Project, tree_hash: &str) -> Result<bool> {
     let matches = |files: &Listing| git::hash_of(files) == tree_hash;
-    if is_there(start) {
+    if is_there(start, here) {
         let tree = git::worktree(Path::new(&start.path))?;
         if matches(&tree.files) || tree.branch == start.branch {
             return Ok(matches(&tree.files));
         }
     }
 
-    match branch_files(start, here).next() {
-        Some(files) => Ok(matches(&files)),
-        None => Ok(matches(&git::worktree(here)?.files)),
-    }
+    let callers = git::worktree(&here.root)?;
+    let tip = branch_files(start, &here.root).next();
+    let tip = tip.filter(|_| !has_moved_here(start, here, &callers));
+    Ok(matches(&tip.unwrap_or(callers.files)))
 }
 
 /// The commit that the caller has checked out, by which `cleo why` finds the task again.
