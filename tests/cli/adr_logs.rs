@@ -348,3 +348,58 @@ fn field_report_27_no_query_is_syntax() {
         world.ok("admin.adr.find", json!({"query": query}));
     }
 }
+
+#[test]
+fn what_only_its_file_rejected_follows_that_file_again() {
+    for (stated, act) in [("Proposed", "accept"), ("Accepted", "ratify")] {
+        for syncs in [true, false] {
+            let (world, _) = with_log(&[("0001-a.md", &nygard("1. Alpha", "Proposed"))]);
+            world.edit("doc/adr/0001-a.md", "Proposed", "Rejected");
+            world.ok("admin.adr.sync", json!({}));
+            let ruling = || world.cleo(&["adr", act, "ADR-001"]).signed();
+            ruling().exits(83).says("only doc/adr/0001-a.md says so");
+
+            world.edit("doc/adr/0001-a.md", "Rejected", stated);
+            if syncs {
+                world.ok("admin.adr.sync", json!({}));
+                assert_eq!(listed(&world, "status"), [stated.to_lowercase()]);
+            }
+            ruling().succeeds();
+            assert_eq!(listed(&world, "status"), ["accepted"]);
+            assert_eq!(world.decision("ADR-001")["approval"]["level"], "signed");
+            world.verifies();
+        }
+    }
+}
+
+#[test]
+fn no_file_brings_back_what_a_person_rejected() {
+    let (world, _) = with_log(&[("0001-a.md", &nygard("1. Alpha", "Proposed"))]);
+    world
+        .cleo(&["adr", "reject", "ADR-001", "--reason", "No"])
+        .signed()
+        .succeeds();
+    world.edit("doc/adr/0001-a.md", "Rejected", "Proposed");
+    world.cleo(&["adr", "accept", "ADR-001"]).signed().exits(83);
+    world.ok("admin.adr.sync", json!({}));
+    assert_eq!(listed(&world, "status"), ["rejected"]);
+}
+
+#[test]
+fn accepting_reads_what_a_proposal_supersedes_in_any_kind_of_log() {
+    let (world, _) = with_log(&[
+        ("20210304-alpha.md", &nygard("Alpha", "Accepted")),
+        ("20210305-beta.md", &nygard("Beta", "Proposed")),
+    ]);
+    let stated = "Proposed\n\nSupersedes [Alpha](20210304-alpha.md)";
+    world.edit("doc/adr/20210305-beta.md", "Proposed", stated);
+    world.accept("ADR-002");
+    assert_eq!(listed(&world, "status"), ["superseded", "accepted"]);
+
+    // No file here has the number that this id names.
+    let own = world.propose_in(&world.epic(), json!({"supersedes": "ADR-002"}));
+    world.ok("admin.adr.sync", json!({}));
+    world.accept(&own);
+    assert_eq!(world.decision("ADR-002")["supersededById"], own);
+    world.verifies();
+}

@@ -184,3 +184,57 @@ fn what_is_no_whole_backup_of_the_project_is_refused_by_name() {
         .says("another project");
     assert!(!clone.root.join(".cleo/cleo.db").exists());
 }
+
+#[test]
+fn a_supersession_that_the_files_show_outlasts_an_older_backup() {
+    for (is_signed, loses_store) in [(true, false), (false, false), (false, true)] {
+        let world = World::on_sqlite();
+        let built = world.built();
+        let file = back_up(&world, "before.db");
+        let new = world.propose("Use a server");
+        let supersede = world.cleo(&["adr", "supersede", &built.decision, "--by", &new]);
+        match is_signed {
+            true => supersede.signed().succeeds(),
+            false => supersede.typing(&built.decision).succeeds(),
+        };
+        world.commit();
+        if loses_store {
+            world.git(&["clean", "-fdxq"]);
+        }
+
+        world
+            .cleo(&["restore", &file])
+            .signed()
+            .succeeds()
+            .says("cleo reconcile ADR-001");
+        assert_eq!(world.decision(&built.decision)["supersededById"], new);
+        assert_eq!(world.git(&["status", "--porcelain"]), "");
+        world
+            .cleo(&["done", &built.tasks[0]])
+            .exits(18)
+            .says("Use a server");
+        world.verifies();
+
+        world
+            .cleo(&["reconcile", &built.decision, "--keep-all"])
+            .signed()
+            .succeeds();
+        world.cleo(&["adr", "ratify", &new]).signed().succeeds();
+        world.cleo(&["done", &built.tasks[0]]).succeeds();
+        world.verifies();
+    }
+}
+
+#[test]
+fn a_restore_gives_no_force_to_a_status_that_was_only_edited_in() {
+    let world = World::new();
+    let decision = world.accepted("Keep one file");
+    let file = back_up(&world, "before.db");
+    world.edit(
+        &world.file_of(&decision),
+        "status: accepted",
+        "status: deprecated",
+    );
+    world.cleo(&["restore", &file]).signed().succeeds();
+    assert_eq!(world.decision(&decision)["status"], "accepted");
+}

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::world::{Built, World, each};
+use crate::world::{Built, World, each, id};
 
 fn superseded() -> (World, Built, String) {
     let world = World::new();
@@ -351,4 +351,145 @@ fn dropping_an_epic_ends_its_pipeline() {
         "cancelled"
     );
     world.verifies();
+}
+
+fn files_of(world: &World, task: &str) -> Vec<String> {
+    serde_json::from_value(world.task(task)["files"].clone()).unwrap()
+}
+
+#[test]
+fn a_glob_or_a_folder_rests_on_the_decision_whose_globs_it_overlaps() {
+    let world = World::new();
+    world.write("lib/models/keep", "");
+    let naming = |file: &&str| world.add(json!({"title": file, "files": [file]}));
+    let overlapping = ["src/**/*.rs", "src/{web,db}/a.rs", "*/d?/*", "lib/models"];
+    let earlier: Vec<_> = overlapping.iter().map(naming).collect();
+    let apart = ["src/*.rs", "src/web/**", "lib/**/*.rs", "Makefile"];
+    let apart: Vec<_> = apart.iter().map(naming).collect();
+
+    let governs = json!({"governs": ["src/db/**", "lib/**/*.sql"]});
+    let decision = world.propose_in(&world.epic(), governs);
+    world.accept(&decision);
+    assert_eq!(
+        each(&world.task(&earlier[0])["decisions"], "id"),
+        [&*decision]
+    );
+    world.supersede(&decision);
+
+    let later = overlapping.iter().map(naming);
+    for task in earlier.into_iter().chain(later) {
+        is_paused(&world, &task);
+    }
+    assert_eq!(each(&world.ok("tasks.next", json!({})), "id"), apart);
+}
+
+#[test]
+fn a_path_is_stored_from_the_project_root_wherever_it_was_typed() {
+    let world = World::new();
+    world.write("src/db/pool.rs", "");
+    world.write("src/web/page.rs", "");
+    let built = world.built();
+    let (beside, within) = (world.worktree("beside"), world.at("trees/within"));
+    world.git(&["worktree", "add", "--quiet", "trees/within"]);
+    let absolute = |tree: &World| format!("{}/src/db/new.rs", tree.root.display());
+
+    let mut tasks = Vec::new();
+    for (place, typed, stored) in [
+        (world.at("."), absolute(&beside), "src/db/new.rs"),
+        (world.at("."), absolute(&within), "src/db/new.rs"),
+        (beside.at("."), absolute(&world), "src/db/new.rs"),
+        (beside.at("src"), "db/pool.rs".into(), "src/db/pool.rs"),
+        (world.at("src"), "db/new.rs".into(), "src/db/new.rs"),
+        (world.at("src/db"), "new.rs".into(), "src/db/new.rs"),
+        (world.at("src/db"), "*.rs".into(), "src/db/*.rs"),
+        (world.at("src/db"), ".".into(), "src/db"),
+        (
+            world.at("src/web"),
+            "../db/pool.rs".into(),
+            "src/db/pool.rs",
+        ),
+        (world.at("src/web"), "src/db/new.rs".into(), "src/db/new.rs"),
+    ] {
+        let added = place.cleo(&["add", "Work", "--files", &typed]).json();
+        let task = id(&added.succeeds().result());
+        assert_eq!(files_of(&world, &task), [stored], "{typed}");
+        tasks.push(task);
+    }
+
+    let change = [
+        "update",
+        &tasks[0],
+        "--files",
+        "pool.rs",
+        "--remove-files",
+        "new.rs",
+    ];
+    world.at("src/db").cleo(&change).succeeds();
+    assert_eq!(files_of(&world, &tasks[0]), ["src/db/pool.rs"]);
+    world.supersede(&built.decision);
+    tasks.iter().for_each(|task| is_paused(&world, task));
+}
+
+#[test]
+fn a_stored_path_that_does_not_start_at_the_root_is_placed_by_the_checkout() {
+    let world = World::new();
+    for file in [
+        "src/db/pool.rs",
+        "src/db/README.md",
+        "README.md",
+        "src/web/page.rs",
+    ] {
+        world.write(file, "");
+    }
+    let built = world.built();
+    let tree = world.worktree("feature").root;
+    let without_slash =
+        |root: &std::path::Path| format!("{}/src/db/new.rs", root.display())[1..].to_owned();
+    let naming = |file: &str| world.add(json!({"title": "Work", "files": [file]}));
+
+    let (live, removed) = (
+        without_slash(&tree),
+        without_slash(&world.outside("removed")),
+    );
+    let meant = [&live, &removed, "pool.rs", "db/new.rs", "../db/pool.rs"].map(naming);
+    let others = ["README.md", "page.rs", "new.rs"].map(naming);
+    world.supersede(&built.decision);
+
+    meant.iter().for_each(|task| is_paused(&world, task));
+    assert_eq!(each(&world.ok("tasks.next", json!({})), "id"), others);
+}
+
+#[test]
+fn what_depends_on_flagged_work_waits_even_if_that_is_done() {
+    let world = World::new();
+    let built = world.built();
+    let done = &built.tasks[0];
+    world.cleo(&["done", done]).succeeds();
+    let dependant = world.add(json!({"title": "Builds on it", "depends": [done]}));
+    let part = world.add(json!({"title": "A part of that", "parent": dependant}));
+    world.supersede(&built.decision);
+
+    assert_eq!(world.ok("tasks.next", json!({}))["total"], 0);
+    assert_eq!(world.ok("tasks.claim", json!({})), json!(null));
+    for task in [&dependant, &part] {
+        assert_eq!(world.task(task)["ready"], false);
+        for command in ["claim", "done"] {
+            let refused = world.cleo(&[command, task]).exits(5);
+            refused
+                .says("waits for T002")
+                .says("cleo reconcile ADR-001");
+        }
+    }
+    for params in [json!({}), json!({"taskId": part})] {
+        assert_eq!(each(&world.ok("tasks.blockers", params), "id"), [&**done]);
+    }
+
+    world
+        .cleo(&["reconcile", &built.decision, "--keep", done])
+        .signed()
+        .succeeds();
+    assert_eq!(
+        each(&world.ok("tasks.next", json!({})), "id"),
+        [dependant, part]
+    );
 }

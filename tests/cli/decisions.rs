@@ -552,3 +552,59 @@ fn graphs_and_the_table_of_contents_keep_titles_as_text() {
         .says(r"\<b\>a\|b")
         .says("superseded by [ADR-002](0002-replace-adr-001.md)");
 }
+
+#[test]
+fn a_proposal_whose_predecessor_has_ended_meanwhile_is_not_accepted_unawares() {
+    let world = World::new();
+    let old = world.accepted("Keep one file");
+    let rival = |title| world.propose_in(&world.epic(), json!({"title": title, "supersedes": old}));
+    let (first, second, third) = (
+        rival("Use a server"),
+        rival("Use a queue"),
+        rival("Use a cache"),
+    );
+    world.accept(&first);
+
+    for _ in ["before a sync", "after it"] {
+        world
+            .cleo(&["adr", "accept", &second])
+            .signed()
+            .exits(83)
+            .says(r#"which ADR-002 "Use a server" has superseded"#)
+            .says("cleo adr supersede ADR-002 --by ADR-003");
+        world.ok("admin.adr.sync", json!({}));
+    }
+    world
+        .cleo(&["adr", "supersede", &first, "--by", &second])
+        .signed()
+        .succeeds();
+    assert_eq!(world.decision(&second)["supersedes"], json!([first]));
+
+    world.edit(
+        &world.file_of(&third),
+        "supersedes: [ADR-001]",
+        "supersedes: []",
+    );
+    assert_eq!(world.accept(&third)["supersedes"], json!([]));
+    assert_eq!(world.decision(&second)["status"], "accepted");
+    world.verifies();
+}
+
+#[test]
+fn what_is_added_to_a_proposals_supersedes_counts_without_a_sync() {
+    let world = World::new();
+    let (old, new) = (
+        world.accepted("Keep one file"),
+        world.propose("Use a server"),
+    );
+    let file = world.file_of(&new);
+    let accept = || world.cleo(&["adr", "accept", &new]);
+
+    world.edit(&file, "supersedes: []", "supersedes: [ADR-099]");
+    accept().signed().exits(4).says("ADR-099");
+    world.edit(&file, "ADR-099", &old);
+    accept().typing(&new).succeeds().says("replaces   ADR-001");
+    assert_eq!(world.decision(&old)["supersededById"], new);
+    assert!(world.read(&file).contains("supersedes: [ADR-001]"));
+    world.verifies();
+}

@@ -342,3 +342,21 @@ fn a_run_stops_its_agent_when_the_decision_is_superseded_elsewhere() {
     let tries = shop.ok("orchestrate.tries", json!({"taskId": task}));
     assert_eq!(each(&tries, "outcome"), ["stopped"]);
 }
+
+#[test]
+fn a_task_waits_for_another_projects_finished_task_while_that_is_paused() {
+    let platform = registered(World::new(), "platform");
+    let shop = beside(&platform, "shop");
+    let built = platform.built();
+    platform.cleo(&["done", "T002"]).succeeds();
+    shop.add(json!({"title": "Call it", "depends": ["platform:T002"]}));
+    assert_eq!(ready(&shop), ["T001"]);
+
+    platform.supersede(&built.decision);
+    assert!(ready(&shop).is_empty());
+    platform
+        .cleo(&["reconcile", &built.decision, "--keep-all"])
+        .signed()
+        .succeeds();
+    assert_eq!(ready(&shop), ["T001"]);
+}

@@ -6,11 +6,12 @@ use std::collections::HashMap;
 use cleo_core::calling::OneOrMany;
 use cleo_core::decisions::cascade;
 use cleo_core::prelude::*;
+use cleo_core::project::locate;
 use cleo_core::session::budget::{self, BYTES_PER_TOKEN};
 use cleo_model::decision::Decision;
 
+use super::options;
 use super::subject::Subject;
-use super::{locate, options};
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&CONTEXT];
 

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use cleo_core::calling::{Call, Cleo, OneOrMany};
 use cleo_core::prelude::*;
+use cleo_core::project::locate;
 use cleo_core::project::{Caller, Layout, Project};
 use cleo_core::session::briefing;
 use cleo_formats::agents::hook::Request;
 use cleo_model::actor::{Actor, ActorKind};
 
 use super::context::{self, CONTEXT};
-use super::{Agent, Moment, locate, sandbox};
+use super::{Agent, Moment, sandbox};
 
 /// Smaller than the command's, since an agent is told at every reading and edit of a governed file.
 const EDIT_BUDGET: u32 = 250;

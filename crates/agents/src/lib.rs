@@ -4,7 +4,6 @@ mod agent;
 pub mod context;
 mod doctor;
 pub mod hook;
-mod locate;
 mod options;
 mod sandbox;
 pub mod setup;

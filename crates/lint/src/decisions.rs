@@ -185,7 +185,7 @@ fn unflagged(db: &Reader, decision: &Decision) -> Result<Vec<ItemId>> {
     let ended = ended.or(decision.updated_at);
 
     let mut items = Vec::new();
-    for Item { id, .. } in cascade::resting_on(db, decision)? {
+    for Item { id, .. } in cascade::resting_on_record(db, decision)? {
         let is_due = match id {
             _ if flagged.contains(&id) => false,
             ItemId::Spec(_) => true,

@@ -146,6 +146,15 @@ impl Decision {
         self.status == DecisionStatus::Accepted && !self.is_approved()
     }
 
+    /// No person here has turned it down, so its file can bring it back.
+    pub fn is_rejected_by_file(&self) -> bool {
+        self.status == DecisionStatus::Rejected && !self.is_approved()
+    }
+
+    pub fn way_to_reopen(&self) -> String {
+        format!("only {} says so; change its status to proposed", self.file)
+    }
+
     pub fn check_move(&self, to: DecisionStatus) -> Result<()> {
         let Some(from) = to.reached_from().filter(|from| *from != self.status) else {
             return Ok(());
@@ -157,6 +166,7 @@ impl Decision {
                     self.id
                 )
             }
+            _ if self.is_rejected_by_file() => self.way_to_reopen(),
             DecisionStatus::Proposed => format!("accept or reject {} first", self.id),
             _ => format!(
                 "`cleo adr show {}` tells its history; a new proposal can take its place",

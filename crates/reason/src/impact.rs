@@ -87,7 +87,7 @@ fn impact(cx: &Query, args: ImpactOf) -> Result<Impact> {
             let decision = db.decision(id)?;
             governs.clone_from(&decision.governs);
             let rests = |item: Item| Reached::directly(item.id.into(), format!("rests on {id}"));
-            let items = cascade::resting_on(db, &decision)?.into_iter();
+            let items = cascade::resting_on(cx, &decision)?.into_iter();
             (decision.name(), items.map(rests).collect())
         }
         None => {
@@ -155,7 +155,7 @@ fn on_path(cx: &Query, path: &str) -> Result<Vec<Reached>> {
     let mut tasks = cx.db.files_of_open_tasks()?;
     tasks.sort();
     for (task, files) in tasks {
-        let file = files.iter().find(|file| place.covers(file));
+        let file = files.iter().find(|file| place.overlaps(file));
         reached.extend(
             file.map(|file| Reached::directly(RecordId::Task(task), format!("names {file}"))),
         );

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use cleo_core::prelude::*;
-use cleo_model::paths;
+use cleo_core::project::locate;
 
 #[derive(Clone, Copy, Debug)]
 pub enum RecordId {
@@ -53,6 +53,5 @@ cleo_model::json_as_text!(RecordId, { "type": "string", "examples": ["T001", "AD
 
 /// The path as tasks and decisions spell it.
 pub(super) fn from_root(cx: &Query, path: &str) -> String {
-    let inside = std::path::Path::new(path).strip_prefix(&cx.project.root);
-    paths::normalised(&inside.map_or(path.into(), |inside| inside.to_string_lossy()))
+    locate::as_stored(cx.project, path)
 }

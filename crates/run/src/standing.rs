@@ -153,7 +153,11 @@ fn held(
     let (id, reason) = (task.id, task.reason.as_deref().unwrap_or_default());
     for hold in holds {
         let found = match *hold {
-            Hold::Paused { decision } => (
+            Hold::Paused { decision }
+            | Hold::Waits {
+                flagged_by: Some(decision),
+                ..
+            } => (
                 format!("{hold}"),
                 format!("cleo reconcile {decision}"),
                 true,

@@ -1,6 +1,7 @@
 //! Commands that make, take and move tasks.
 
 use clap::{Args, Subcommand};
+use cleo_core::project::locate;
 use cleo_core::tasks::view::OfTask;
 use cleo_core::tasks::{abort, add, claim, finish, update};
 use cleo_model::check::Check;
@@ -140,7 +141,7 @@ pub struct Fields {
     /// Separated by commas
     #[arg(long, short, alias = "label", value_delimiter = ',')]
     labels: Vec<String>,
-    /// The files that it changes, from the project root, separated by commas
+    /// The files, folders or globs that it changes, separated by commas
     #[arg(long, alias = "file", value_delimiter = ',')]
     files: Vec<String>,
     /// s, m, l or xl
@@ -217,7 +218,20 @@ pub struct Update {
 }
 
 impl Command {
-    pub fn run(self, app: &App) -> Result<Exit> {
+    fn paths(&mut self) -> impl Iterator<Item = &mut String> {
+        let (named, removed): (&mut [String], &mut [String]) = match self {
+            Self::Add(task) => (&mut task.fields.files, &mut []),
+            Self::Bug { files, .. } => (files, &mut []),
+            Self::Update(change) => (&mut change.fields.files, &mut change.remove_files),
+            _ => (&mut [], &mut []),
+        };
+        named.iter_mut().chain(removed)
+    }
+
+    pub fn run(mut self, app: &App) -> Result<Exit> {
+        for path in self.paths() {
+            *path = locate::typed_in(app.cleo.start(), std::mem::take(path));
+        }
         let moved = |Moving { id, reason }, to, replacement_id| {
             app.perform(
                 &finish::TRANSITION,

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use cleo_core::prelude::*;
+use cleo_core::project::locate;
 use cleo_core::system::git;
 use cleo_core::system::platform::is_executable;
 use cleo_formats::agents::{Block, Comments, Part, Place};
 use cleo_formats::text;
 
 use super::target::{Piece, Role};
-use crate::locate;
 
 const HOOK: &str = "pre-commit";
 const ASIDE: &str = "pre-commit.before-cleo";

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use cleo_core::prelude::*;
+use cleo_core::project::locate;
 use cleo_formats::agents::{Block, Comments, Hook, Hooks, Part, Place};
 use cleo_model::{Keyword, keyword};
 
 use super::git_hook::{self, Displaced};
-use crate::{Agent, Moment, locate};
+use crate::{Agent, Moment};
 
 keyword! {
     Target, "thing to set up" {

@@ -143,6 +143,7 @@ fn replace(cx: &Mutation, args: Restore) -> Result<Restored> {
     let record = approval.record();
     let details = json!({"from": from, "by": record.by, "level": record.level, "statement": record.statement, "signature": record.signature});
     cx.log(Entity::Project, project_id, Event::StoreRestored, details)?;
+    crate::decisions::restored::keep_ended(cx)?;
     if project_id != cx.project.config.project_id {
         cx.write_file(
             &format!("{FOLDER}/config.toml"),

@@ -4,8 +4,9 @@ use cleo_model::approval::{Action, Role};
 use cleo_model::decision::{Decision, DecisionStatus};
 use cleo_store::DecisionFilter;
 
+use super::replacing::to_be_replaced_by;
 use super::view::{DecisionView, Ruled, view};
-use super::{preview, ruling, text};
+use super::{mirror, preview, ruling, text};
 use crate::approval::command_line;
 use crate::calling::OneOrMany;
 use crate::prelude::*;
@@ -69,20 +70,6 @@ pub(super) fn concerning(act: Act, role: Role, decision: &Decision) -> Act {
     act.on(role, decision.uid, Some(decision.content_hash()))
 }
 
-/// The accepted decisions that a proposal says it replaces.
-pub(super) fn to_be_replaced_by(db: &Reader, proposal: DecisionId) -> Result<Vec<DecisionId>> {
-    let links = db.supersessions(&[proposal])?.into_iter();
-    let intended: Vec<_> = links
-        .filter(|link| link.new_id == proposal && !link.in_effect)
-        .map(|link| link.old_id)
-        .collect();
-    let olds = db.decisions_among(&intended)?.into_iter();
-    Ok(olds
-        .filter(|old| old.status == DecisionStatus::Accepted)
-        .map(|old| old.id)
-        .collect())
-}
-
 fn accept(cx: &Mutation, args: Accept) -> Result<Ruled> {
     let label = args
         .accepted_by
@@ -90,7 +77,7 @@ fn accept(cx: &Mutation, args: Accept) -> Result<Ruled> {
         .transpose()?;
     let proposal = text::up_to_date(cx, args.decision_id)?;
     proposal.check_move(DecisionStatus::Accepted)?;
-    let replaced = to_be_replaced_by(cx.db, proposal.id)?;
+    let replaced = to_be_replaced_by(cx, &proposal, &[])?;
 
     let id = proposal.id;
     let act = Act::new(
@@ -104,7 +91,7 @@ fn accept(cx: &Mutation, args: Accept) -> Result<Ruled> {
     for old in cx.db.decisions_among(&replaced)? {
         act = concerning(act, Role::Superseded, &old)
             .showing([format!("  replaces   {}", old.name())]);
-        act = act.showing(preview::consequences(cx.db, &old, true)?);
+        act = act.showing(preview::consequences(cx, &old, true)?);
     }
 
     let flagged = ruling::carry_out(cx, &cx.approval(act)?)?;
@@ -229,10 +216,15 @@ pub(crate) fn unratified(db: &Reader) -> Result<Vec<DecisionId>> {
 
 /// An approved decision may be ratified again, to put a signature behind it.
 fn ratifiable(cx: &Mutation, id: DecisionId) -> Result<Decision> {
-    let decision = text::up_to_date(cx, id)?;
+    let mut decision = text::up_to_date(cx, id)?;
+    let document = text::in_file(cx, &decision);
+    if let Some(accepted) = document.filter(|file| file.status == Some(DecisionStatus::Accepted)) {
+        mirror::follow(cx, &mut decision, &accepted)?;
+    }
     let fix = match decision.status {
         DecisionStatus::Accepted => return Ok(decision),
         DecisionStatus::Proposed => format!("a proposal is accepted: `cleo adr accept {id}`"),
+        _ if decision.is_rejected_by_file() => decision.way_to_reopen(),
         _ => format!("it no longer holds: see `cleo adr show {id}`"),
     };
     let cause = format!(

@@ -9,6 +9,7 @@ use cleo_model::pipeline::PipelineStatus;
 use cleo_model::spec::Spec;
 use cleo_model::task::{Note, RelationType, Task, TaskStatus, TaskType};
 
+use super::named_files::GovernedHere;
 use crate::pipeline::stages;
 use crate::prelude::*;
 
@@ -70,7 +71,22 @@ impl From<&Task> for Item {
     }
 }
 
-pub fn resting_on(db: &Reader, decision: &Decision) -> Result<Vec<Item>> {
+pub fn resting_on(cx: &Query, decision: &Decision) -> Result<Vec<Item>> {
+    let governed = GovernedHere::new(cx.project, &decision.governs);
+    resting(cx.db, decision, &|files| governed.overlaps_any(files))
+}
+
+/// Without what only the checkout tells, which may have changed since the decision ended.
+pub fn resting_on_record(db: &Reader, decision: &Decision) -> Result<Vec<Item>> {
+    let governed = Governed::new(&decision.governs);
+    resting(db, decision, &|files| governed.overlaps_any(files))
+}
+
+fn resting(
+    db: &Reader,
+    decision: &Decision,
+    governs: &dyn Fn(&[String]) -> bool,
+) -> Result<Vec<Item>> {
     let mut specs = db.specs_of_decision(decision.id)?;
     specs.retain(|spec| spec.status.is_live());
 
@@ -82,10 +98,9 @@ pub fn resting_on(db: &Reader, decision: &Decision) -> Result<Vec<Item>> {
             .chain(decision.epic_id),
     );
     if !decision.governs.is_empty() {
-        let governed = Governed::new(&decision.governs);
         let open = db.files_of_open_tasks()?.into_iter();
         roots.extend(
-            open.filter(|(_, files)| governed.covers_any(files))
+            open.filter(|(_, files)| governs(files))
                 .map(|(task, _)| task),
         );
     }
@@ -124,7 +139,7 @@ pub fn with_offspring(db: &Reader, roots: Vec<TaskId>) -> Result<Vec<TaskId>> {
 /// The decision must already have its new status and its successors.
 pub(super) fn flag_all_resting_on(cx: &Mutation, decision: &Decision) -> Result<Vec<Flag>> {
     let cause = Cause::of(cx.db, decision)?;
-    resting_on(cx.db, decision)?
+    resting_on(cx, decision)?
         .iter()
         .map(|item| cause.flag(cx, item))
         .collect()

@@ -109,7 +109,7 @@ fn chains(cx: &Query, args: Chains) -> Result<Page<Chain>> {
         let members = group.iter().filter_map(|id| decisions.get(id));
         Ok(Chain {
             decisions: members
-                .map(|decision| chained(db, decision, args.without_work))
+                .map(|decision| chained(cx, decision, args.without_work))
                 .collect::<Result<_>>()?,
             successions: (links.iter())
                 .filter(|link| group.contains(&link.old_id) && group.contains(&link.new_id))
@@ -160,10 +160,10 @@ fn with_linked_work<'a>(
     Ok(found)
 }
 
-fn chained(db: &Reader, decision: &Decision, without_work: bool) -> Result<Chained> {
+fn chained(cx: &Query, decision: &Decision, without_work: bool) -> Result<Chained> {
     let mut resting = BTreeMap::<_, usize>::new();
     if !without_work {
-        for item in items_on(db, decision)? {
+        for item in items_on(cx, decision)? {
             *resting.entry(item.kind).or_default() += 1;
         }
     }
@@ -176,9 +176,10 @@ fn chained(db: &Reader, decision: &Decision, without_work: bool) -> Result<Chain
     })
 }
 
-fn items_on(db: &Reader, decision: &Decision) -> Result<Vec<Item>> {
+fn items_on(cx: &Query, decision: &Decision) -> Result<Vec<Item>> {
+    let db = cx.db;
     match decision.status {
-        DecisionStatus::Proposed | DecisionStatus::Accepted => cascade::resting_on(db, decision),
+        DecisionStatus::Proposed | DecisionStatus::Accepted => cascade::resting_on(cx, decision),
         _ => (db.open_flags_of(decision.id)?.iter())
             .map(|flag| Item::load(db, flag.item_id))
             .collect(),
@@ -187,7 +188,7 @@ fn items_on(db: &Reader, decision: &Decision) -> Result<Vec<Item>> {
 
 fn resting(cx: &Query, args: RestingOn) -> Result<Page<Resting>> {
     let (db, window) = (cx.db, window(args.limit, args.offset)?);
-    let items = items_on(db, &db.decision(args.decision_id)?)?;
+    let items = items_on(cx, &db.decision(args.decision_id)?)?;
     let all: HashSet<_> = items.iter().map(|item| item.id).collect();
 
     Page::cut(items, window).convert(|items| {

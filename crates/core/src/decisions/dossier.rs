@@ -81,14 +81,14 @@ fn dossier(cx: &Query, args: DossierOf) -> Result<Dossier> {
     for old in cx.db.decisions_among(replaced)? {
         replaces.push(Replaced {
             diff: diff::unified(&old.content, &decision.content),
-            resting: resting_on(cx.db, &old, record_only)?,
+            resting: resting_on(cx, &old, record_only)?,
             id: old.id,
             title: old.title,
         });
     }
     Ok(Dossier {
         research: cx.ask(&read::EVIDENCE, Show { decision_id })?.research,
-        resting: resting_on(cx.db, &decision, record_only)?,
+        resting: resting_on(cx, &decision, record_only)?,
         detail,
         doubts,
         conflicts,
@@ -96,9 +96,9 @@ fn dossier(cx: &Query, args: DossierOf) -> Result<Dossier> {
     })
 }
 
-fn resting_on(db: &Reader, decision: &Decision, is_left_out: bool) -> Result<Page<FlaggedItem>> {
+fn resting_on(cx: &Query, decision: &Decision, is_left_out: bool) -> Result<Page<FlaggedItem>> {
     let items = match decision.status {
-        DecisionStatus::Accepted if !is_left_out => cascade::resting_on(db, decision)?,
+        DecisionStatus::Accepted if !is_left_out => cascade::resting_on(cx, decision)?,
         _ => Vec::new(),
     };
     let items = items.into_iter().map(|item| FlaggedItem {

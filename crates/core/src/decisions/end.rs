@@ -3,7 +3,8 @@
 use cleo_model::approval::{Action, Role};
 use cleo_model::decision::{Decision, DecisionStatus, Dialect};
 
-use super::accept::{WithReason, concerning, to_be_replaced_by};
+use super::accept::{WithReason, concerning};
+use super::replacing::to_be_replaced_by;
 use super::view::{Ruled, view};
 use super::{cascade, preview, ruling, text};
 use crate::approval::command_line;
@@ -57,7 +58,7 @@ pub fn supersede(cx: &Mutation, args: Supersede) -> Result<Ruled> {
     for new in &news {
         check_successor(new)?;
         old_ids.extend(
-            to_be_replaced_by(cx.db, new.id)?
+            to_be_replaced_by(cx, new, &old_ids)?
                 .into_iter()
                 .filter(|old| !new_ids.contains(old)),
         );
@@ -79,8 +80,7 @@ pub fn supersede(cx: &Mutation, args: Supersede) -> Result<Ruled> {
         }
     }
     for old in &olds {
-        act = concerning(act, Role::Superseded, old)
-            .showing(preview::consequences(cx.db, old, true)?);
+        act = concerning(act, Role::Superseded, old).showing(preview::consequences(cx, old, true)?);
     }
 
     let flagged = ruling::carry_out(cx, &cx.approval(act)?)?;
@@ -130,7 +130,7 @@ pub fn deprecate(cx: &Mutation, args: WithReason) -> Result<Ruled> {
         command,
     )
     .showing([format!("  reason     {reason}")])
-    .showing(preview::consequences(cx.db, &decision, false)?)
+    .showing(preview::consequences(cx, &decision, false)?)
     .detail(reason);
 
     let flagged = ruling::carry_out(

@@ -5,6 +5,7 @@ use cleo_model::paths::Governed;
 use cleo_model::task::{Task, TaskType};
 
 use super::cascade::{Cause, Item, with_offspring};
+use super::named_files::{GovernedHere, with_folders_opened};
 use crate::prelude::*;
 use crate::tasks::hierarchy;
 
@@ -41,14 +42,18 @@ pub fn by_files(db: &Reader, files: &[String]) -> Result<Vec<DecisionId>> {
     let governing = db
         .governed_paths()?
         .into_iter()
-        .filter(|(_, globs)| Governed::new(globs).covers_any(files));
+        .filter(|(_, globs)| Governed::new(globs).overlaps_any(files));
     Ok(governing.map(|(id, _)| id).collect())
 }
 
 /// Writes down what `source` rests on as links of `task`, which then outlast an edit of its files or parent.
 pub fn pin(cx: &Mutation, task: TaskId, source: &Task) -> Result<()> {
     crate::remote::links::pin(cx, task, source)?;
-    let decisions = decisions_of(cx.db, source)?.into_iter();
+    let source = Task {
+        files: with_folders_opened(&cx.project.root, &source.files),
+        ..source.clone()
+    };
+    let decisions = decisions_of(cx.db, &source)?.into_iter();
     let mut holding = decisions.filter(|decision| decision.status == DecisionStatus::Accepted);
     holding.try_for_each(|decision| cx.db.link_task(task, decision.id))
 }
@@ -66,7 +71,7 @@ pub fn inherit_flags(cx: &Mutation, task: &Task, source: Option<TaskId>) -> Resu
     let on_source = cx.db.open_flags_on(source.map(ItemId::Task))?;
     ended.retain(|decision| {
         on_source.iter().any(|flag| flag.decision_id == decision.id)
-            || Governed::new(&decision.governs).covers_any(&task.files)
+            || GovernedHere::new(cx.project, &decision.governs).overlaps_any(&task.files)
     });
 
     for decision in &ended {

@@ -65,8 +65,8 @@ pub(super) fn rules_of(decision: &Decision) -> impl Iterator<Item = String> {
 }
 
 /// What ending the decision will flag.
-pub(super) fn consequences(db: &Reader, decision: &Decision, pauses: bool) -> Result<Vec<String>> {
-    let items = cascade::resting_on(db, decision)?;
+pub(super) fn consequences(cx: &Query, decision: &Decision, pauses: bool) -> Result<Vec<String>> {
+    let items = cascade::resting_on(cx, decision)?;
     let (name, effect) = (
         decision.name(),
         if pauses {

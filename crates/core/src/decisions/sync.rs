@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use cleo_formats::adr::{self, Record};
-use cleo_model::approval::{Level, Role};
-use cleo_model::decision::{DecisionStatus, Dialect, Supersession};
+use cleo_model::approval::Role;
+use cleo_model::decision::DecisionStatus;
 
 use cleo_model::paths;
 
 use super::intake::{self, Paired, ids_at};
 use super::proofs::{self, Claimed};
-use super::{cascade, disagreement, ruling, text};
+use super::{cascade, disagreement, mirror, replacing, ruling, text};
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SYNC];
@@ -82,20 +82,7 @@ fn folder_in_project(root: &Path, dir: &str) -> Result<String> {
 pub(crate) fn sync_all(cx: &Mutation, only: Option<String>) -> Result<Synced> {
     let mut report = Synced::default();
     let records = read_folders(cx, only.clone(), &mut report)?;
-    let claims = proofs::gather(
-        cx,
-        &cx.project.root,
-        records
-            .iter()
-            .map(|record| (record.file.as_str(), &record.document)),
-    );
-    let files = intake::pair(cx, &records, &claims)?;
-
-    for file in &files {
-        take_in(cx, file, &mut report)?;
-    }
-    link(cx, &files)?;
-    apply_signatures(cx, &claims)?;
+    let files = take_in_all(cx, &records, &claims_in(cx, &records), &mut report)?;
     for file in &files {
         disagreement::compare_status(cx, file, &files, &mut report)?;
     }
@@ -109,7 +96,44 @@ pub(crate) fn sync_all(cx: &Mutation, only: Option<String>) -> Result<Synced> {
     Ok(report)
 }
 
-fn read_folders(cx: &Mutation, only: Option<String>, report: &mut Synced) -> Result<Vec<Record>> {
+pub(super) fn claims_in(cx: &Query, records: &[Record]) -> Vec<Claimed> {
+    let documents = records
+        .iter()
+        .map(|record| (record.file.as_str(), &record.document));
+    proofs::gather(cx, &cx.project.root, documents)
+}
+
+/// All that files may change in the store without a person. It writes no file.
+pub(super) fn take_in_all<'a>(
+    cx: &Mutation,
+    records: &'a [Record],
+    claims: &[Claimed],
+    report: &mut Synced,
+) -> Result<Vec<Paired<'a>>> {
+    let files = intake::pair(cx, records, claims)?;
+    for file in &files {
+        take_in(cx, file, report)?;
+    }
+    link(cx, &files)?;
+    apply_signatures(cx, claims)?;
+    Ok(files)
+}
+
+/// The widest remembered folder that holds the file, else the file's own.
+pub(super) fn read_log_holding(cx: &Query, file: &str) -> Result<Vec<Record>> {
+    let folders = cx.db.adr_folders()?;
+    let holding = folders.iter().map(String::as_str);
+    let holding = holding.filter(|folder| folder.is_empty() || paths::is_under(file, folder));
+    let own = file.rsplit_once('/').unwrap_or_default().0;
+    let folder = holding.min_by_key(|folder| folder.len()).unwrap_or(own);
+    Ok(adr::read_log(&cx.project.root, folder)?.records)
+}
+
+pub(super) fn read_folders(
+    cx: &Mutation,
+    only: Option<String>,
+    report: &mut Synced,
+) -> Result<Vec<Record>> {
     let root = &cx.project.root;
     let mut remembered = cx.db.adr_folders()?;
     let usual = || {
@@ -196,27 +220,13 @@ fn take_in(cx: &Mutation, file: &Paired, report: &mut Synced) -> Result<()> {
     let was_edited =
         document.front_matter_error.is_none() && text::take_in(cx, &mut decision, document)?;
 
-    // Where cleo only mirrors another tool's proposal, it also mirrors that tool's answer to it.
-    let is_mirrored =
-        decision.dialect == Dialect::Foreign && decision.status == DecisionStatus::Proposed;
-    let answer = document
-        .status
-        .filter(|status| is_mirrored && *status != decision.status);
-    if let Some(status) = answer {
-        decision.status = status;
-        cx.save(
-            &decision,
-            intake::event_for(&decision),
-            json!({"file": path, "level": Level::Imported}),
-        )?;
-        cx.db.drop_intended_supersessions(decision.id)?;
-    }
-    report.updated += usize::from(has_moved || was_edited || answer.is_some());
+    let has_followed = mirror::follow(cx, &mut decision, document)?;
+    report.updated += usize::from(has_moved || was_edited || has_followed);
     Ok(())
 }
 
 /// Takes in what files say replaces what, where that changes no status.
-fn link(cx: &Mutation, files: &[Paired]) -> Result<()> {
+pub(super) fn link(cx: &Mutation, files: &[Paired]) -> Result<()> {
     for file in files {
         let decision = cx.db.decision(file.id)?;
         let olds = ids_at(files, &file.record.supersedes);
@@ -225,19 +235,10 @@ fn link(cx: &Mutation, files: &[Paired]) -> Result<()> {
             .map(|new| (file.id, new))
             .collect();
 
-        if decision.status == DecisionStatus::Proposed && !olds.is_empty() {
-            cx.db.drop_intended_supersessions(file.id)?;
-            for old in cx
-                .db
-                .decisions_among(&olds)?
-                .iter()
-                .filter(|old| old.status == DecisionStatus::Accepted)
-            {
-                cx.db.put_supersession(Supersession {
-                    old_id: old.id,
-                    new_id: file.id,
-                    in_effect: false,
-                })?;
+        if decision.status == DecisionStatus::Proposed {
+            if file.record.document.front_matter_error.is_none() {
+                let log = files.iter().map(|file| file.record);
+                replacing::take_in(cx, &decision, file.record, &olds, log)?;
             }
         } else if decision.status != DecisionStatus::Rejected {
             stated.extend(olds.into_iter().map(|old| (old, file.id)));

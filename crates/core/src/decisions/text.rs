@@ -4,6 +4,7 @@ use cleo_formats::adr::{self, Document};
 use cleo_model::decision::{Consequences, Decision, DecisionStatus, Dialect, content_hash};
 use cleo_model::paths;
 
+use super::mirror;
 use crate::prelude::*;
 
 const SUMMARY_BYTES: usize = 300;
@@ -174,7 +175,11 @@ pub(super) fn take_in(cx: &Mutation, decision: &mut Decision, document: &Documen
 /// The decision as a person is about to see it: with the edits in its file, which must be sound.
 pub(super) fn up_to_date(cx: &Mutation, id: DecisionId) -> Result<Decision> {
     let mut decision = cx.db.decision(id)?;
-    let document = in_file(cx, &decision).filter(|document| differs(&decision, document));
+    let document = in_file(cx, &decision);
+    if let Some(document) = &document {
+        mirror::reopen(cx, &mut decision, document)?;
+    }
+    let document = document.filter(|document| differs(&decision, document));
     if decision.is_approved() {
         document
             .iter()

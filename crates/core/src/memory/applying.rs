@@ -101,7 +101,7 @@ pub(crate) fn beside_rules(db: &Reader, task: &Task) -> Result<Vec<Applicable>> 
     let mut applicable = load(db, found)?;
     applicable.retain(|Applicable { memory, why }| {
         // An anchor is only a glob's fixed part, so the glob itself has the last word.
-        let fits = *why != Why::Path || Governed::new(memory.paths()).covers_any(&files);
+        let fits = *why != Why::Path || Governed::new(memory.paths()).overlaps_any(&files);
         fits && !memory.is_standing() && seen.insert(memory.id())
     });
     Ok(applicable)

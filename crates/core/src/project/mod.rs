@@ -3,6 +3,7 @@
 mod caller;
 mod config;
 mod layout;
+pub mod locate;
 mod location;
 mod passwords;
 pub mod snapshots;

@@ -161,7 +161,9 @@ fn unknown(project: &ProjectName, link: &RemoteLink, fate: String) -> Sighting {
 
 fn look_up(db: &Reader, project: &ProjectName, link: &RemoteLink) -> Result<Sighting> {
     let found = match link.tie {
-        Tie::DependsOn => task_meant(db, link.target_uid)?.map(|task| of_task(project, task)),
+        Tie::DependsOn => task_meant(db, link.target_uid)?
+            .map(|task| of_task(db, project, task))
+            .transpose()?,
         Tie::RestsOn => {
             let decision = db.decision_by_uid(link.target_uid)?;
             decision
@@ -189,19 +191,27 @@ pub(super) fn task_meant(db: &Reader, uid: Uid) -> Result<Option<Task>> {
     Ok(meant)
 }
 
-fn of_task(project: &ProjectName, task: Task) -> Sighting {
-    Sighting {
+fn of_task(db: &Reader, project: &ProjectName, task: Task) -> Result<Sighting> {
+    let flags = db.open_flags_on([ItemId::Task(task.id)])?;
+    let pause = flags.iter().find(|flag| flag.pauses);
+    Ok(Sighting {
         project: project.clone(),
         number: task.id.number(),
-        standing: match task.status.meets_dependency() {
+        standing: match task.status.meets_dependency() && pause.is_none() {
             true => Standing::Met,
             false => Standing::Waiting,
         },
-        fate: format!("is {}", task.status),
+        fate: match pause {
+            Some(flag) => format!(
+                "is {}, and paused until {project}:{} is reconciled",
+                task.status, flag.decision_id
+            ),
+            None => format!("is {}", task.status),
+        },
         changed_at: task.updated_at,
         title: task.title,
         fault: None,
-    }
+    })
 }
 
 fn of_decision(db: &Reader, project: &ProjectName, decision: Decision) -> Result<Sighting> {

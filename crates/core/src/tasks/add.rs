@@ -3,7 +3,6 @@
 use cleo_model::check::{self, Check};
 use cleo_model::decision::DecisionStatus;
 use cleo_model::nexus::Anywhere;
-use cleo_model::paths;
 use cleo_model::task::{
     Priority, Protocol, RelationType, Size, Task, TaskProfile, TaskStatus, TaskType,
 };
@@ -12,6 +11,7 @@ use super::view::{TaskView, view};
 use super::{cycles, hierarchy, relate, review};
 use crate::decisions::governing;
 use crate::prelude::*;
+use crate::project::locate;
 use crate::remote::links;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&ADD, &BUG];
@@ -237,15 +237,7 @@ fn new_task(cx: &Query, args: &Add, governed: bool) -> Result<Task> {
 
 /// In one spelling, so that no other spelling slips past the decision that governs a path.
 pub fn project_paths(cx: &Query, files: &[String]) -> Result<Vec<String>> {
-    let from_root = |file: &String| {
-        let inside = std::path::Path::new(file.trim()).strip_prefix(&cx.project.root);
-        paths::normalised(
-            inside
-                .ok()
-                .and_then(|inside| inside.to_str())
-                .unwrap_or(file),
-        )
-    };
+    let from_root = |file: &String| locate::as_stored(cx.project, file);
     limits::lines("file", &files.iter().map(from_root).collect::<Vec<_>>())
 }
 

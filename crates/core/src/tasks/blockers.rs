@@ -81,7 +81,7 @@ fn blockers(cx: &Query, args: Blockers) -> Result<Page<Blocker>> {
 /// Those that hold up the most come first.
 pub(super) fn of_project(db: &Reader, board: &Board, window: Window) -> Result<Page<Blocker>> {
     let mut roots = Vec::new();
-    for card in board.cards().filter(|card| !card.status.meets_dependency()) {
+    for card in board.unsettled_cards() {
         let chain = board.waiting_on(card.id, MOST_LEVERAGE);
         let blocks = !chain.is_empty()
             || card.status == TaskStatus::Blocked

@@ -13,8 +13,13 @@ use crate::prelude::*;
 use crate::remote::status;
 
 pub fn whole(db: &Reader) -> Result<Board> {
-    let cards = with_ancestors(db, db.unsettled_cards()?)?;
-    let mut restraints = restraints(db, &cards, db.paused_items()?)?;
+    let (mut cards, paused) = (db.unsettled_cards()?, db.paused_items()?);
+    let paused_tasks: Vec<_> = paused.iter().filter_map(|(item, _)| item.task()).collect();
+    let finished = db.cards(&paused_tasks)?.into_iter();
+    cards.extend(finished.filter(|card| card.status.meets_dependency()));
+
+    let cards = with_ancestors(db, cards)?;
+    let mut restraints = restraints(db, &cards, paused)?;
     let mut links = db.remote_links()?;
     if !links.is_empty() {
         let on_board: HashSet<_> = cards.iter().map(|card| card.id).collect();
@@ -62,6 +67,9 @@ impl Surroundings {
             .filter(|on| ids.binary_search(on).is_err())
             .collect();
         cards.extend(db.cards(&missing)?);
+        restraints
+            .paused
+            .extend(paused_though_finished(db, &cards, &dependencies)?);
         Ok(Self {
             board: Board::new(cards, dependencies.clone(), restraints, db.now()),
             flags,
@@ -75,6 +83,29 @@ impl Surroundings {
         own.map_while(|(task, on)| (*task == id).then_some(*on))
             .collect()
     }
+}
+
+/// Among the tasks that are depended on.
+fn paused_though_finished(
+    db: &Reader,
+    cards: &[Card],
+    dependencies: &[(TaskId, TaskId)],
+) -> Result<Vec<(TaskId, DecisionId)>> {
+    let awaited: HashSet<_> = dependencies.iter().map(|(_, on)| *on).collect();
+    let finished = cards
+        .iter()
+        .filter(|card| card.status.meets_dependency() && awaited.contains(&card.id));
+    let finished: Vec<_> = finished.map(|card| ItemId::Task(card.id)).collect();
+    if finished.is_empty() {
+        return Ok(Vec::new());
+    }
+    let pausing = db
+        .open_flags_on(finished)?
+        .into_iter()
+        .filter(|flag| flag.pauses);
+    Ok(pausing
+        .filter_map(|flag| Some((flag.item_id.task()?, flag.decision_id)))
+        .collect())
 }
 
 pub(crate) fn holds_in_words(board: &Board, card: &Card, holder: Option<&str>) -> Vec<String> {

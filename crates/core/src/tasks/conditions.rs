@@ -43,6 +43,12 @@ pub(super) fn workable(cx: &Mutation, task: &Task) -> Result<Vec<Error>> {
         };
         match hold {
             Hold::Paused { decision } => unmet.push(paused(cx.db, task, decision)?),
+            Hold::Waits {
+                flagged_by: Some(decision),
+                ..
+            } => unmet.push(waits(format!(
+                "ask a person to run `cleo reconcile {decision}`"
+            ))),
             Hold::Waits { on, .. } => unmet.push(waits(format!(
                 "finish {on} first; `cleo blockers {}` shows where to begin",
                 task.id

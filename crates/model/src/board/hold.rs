@@ -18,6 +18,9 @@ pub enum Hold {
     Waits {
         on: TaskId,
         through: Option<TaskId>,
+        /// The task is finished, but rests on this superseded decision.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        flagged_by: Option<DecisionId>,
     },
     AncestorBlocked {
         ancestor: TaskId,
@@ -49,11 +52,17 @@ impl fmt::Display for Hold {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Paused { decision } => write!(f, "is paused until {decision} is reconciled"),
-            Self::Waits { on, through: None } => write!(f, "waits for {on}"),
             Self::Waits {
                 on,
-                through: Some(ancestor),
-            } => write!(f, "waits for {on}, through {ancestor}"),
+                through,
+                flagged_by,
+            } => {
+                write!(f, "waits for {on}")?;
+                if let Some(decision) = flagged_by {
+                    write!(f, " to be reconciled with the end of {decision}")?;
+                }
+                through.map_or(Ok(()), |ancestor| write!(f, ", through {ancestor}"))
+            }
             Self::AncestorBlocked { ancestor } => {
                 write!(f, "is part of {ancestor}, which is blocked")
             }

@@ -28,6 +28,13 @@ pub struct Restraints {
     pub elsewhere: HashMap<TaskId, Vec<Hold>>,
 }
 
+impl Restraints {
+    /// Finished work that a supersession has flagged is nothing to build on.
+    fn is_unsettled(&self, card: &Card) -> bool {
+        !card.status.meets_dependency() || self.paused.contains_key(&card.id)
+    }
+}
+
 /// Tasks with their ancestors and dependencies: all of a project's, or those around a few.
 pub struct Board {
     cards: Vec<Card>,
@@ -48,9 +55,8 @@ impl Board {
     ) -> Self {
         cards.sort_unstable_by_key(|card| card.id);
         cards.dedup_by_key(|card| card.id);
-        dependencies.retain(|(_, on)| {
-            find(&cards, *on).is_some_and(|card| !card.status.meets_dependency())
-        });
+        dependencies
+            .retain(|(_, on)| find(&cards, *on).is_some_and(|card| restraints.is_unsettled(card)));
 
         let open = cards.iter().filter(|card| !card.status.is_terminal());
         Self {
@@ -76,6 +82,12 @@ impl Board {
 
     pub fn open_cards(&self) -> impl Iterator<Item = &Card> {
         self.cards.iter().filter(|card| !card.status.is_terminal())
+    }
+
+    /// Those that keep what depends on them waiting.
+    pub fn unsettled_cards(&self) -> impl Iterator<Item = &Card> {
+        self.cards()
+            .filter(|card| self.restraints.is_unsettled(card))
     }
 
     /// The card, its parent, and so on up.
@@ -109,7 +121,13 @@ impl Board {
         for above in self.lineage(card) {
             let through = Some(above.id).filter(|id| *id != card.id);
             for on in self.waits_for.from(&self.cards, above.id) {
-                each(Hold::Waits { on, through })?;
+                let is_finished = || self.card(on).is_some_and(|on| on.status.meets_dependency());
+                let flagged_by = paused.get(&on).copied().filter(|_| is_finished());
+                each(Hold::Waits {
+                    on,
+                    through,
+                    flagged_by,
+                })?;
             }
             if let Some(&decision) = suspended.get(&above.id)
                 && own_pause != Some(decision)

@@ -108,7 +108,7 @@ pub(in crate::interchange::native) fn flag_what_came(arrival: &Arrival) -> Resul
                 ..decision.clone()
             },
         };
-        let mut items = cascade::resting_on(cx.db, &reach)?;
+        let mut items = cascade::resting_on(cx, &reach)?;
         items.retain(|item| {
             !flagged.contains(&item.id) && arrival.notes.borrow().touched.contains(&item.id)
         });

@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use cleo_core::project::{Layout, Project};
 use cleo_model::paths;
+
+use super::{Layout, Project};
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
@@ -25,6 +26,46 @@ pub fn in_project(project: &Project, path: &str) -> Option<String> {
     let below = real.strip_prefix(&root).or(path.strip_prefix(&root)).ok()?;
     let below = paths::normalised(&below.to_string_lossy());
     (!paths::is_under(&below, "..")).then_some(below)
+}
+
+/// The one spelling in which a task names a path, whichever worktree of the clone it leads into.
+pub fn as_stored(project: &Project, path: &str) -> String {
+    let (path, plain) = (path.trim(), paths::normalised(path.trim()));
+    let may_be_elsewhere = Path::new(path).is_absolute() || paths::is_under(&plain, "..");
+    let located = may_be_elsewhere.then(|| in_project(project, path));
+    located.flatten().unwrap_or(plain)
+}
+
+/// From the project root, for a path that was typed in `folder`. It starts at that folder if it
+/// says so, is a bare name, or leads at least as far into what exists from there as from the root.
+pub fn typed_in(folder: &Path, typed: String) -> String {
+    let (Ok(folder), Ok(layout)) = (dunce::canonicalize(folder), Layout::around(folder)) else {
+        return typed;
+    };
+    let below = folder.strip_prefix(&layout.root).unwrap_or(Path::new(""));
+    let path = Path::new(typed.trim());
+    let depth_from = |start: &Path| {
+        let steps = path.ancestors().filter(|step| *step != Path::new(""));
+        steps.filter(|step| start.join(step).exists()).count()
+    };
+
+    let starts_here = match (
+        path.components().next(),
+        depth_from(&folder),
+        depth_from(&layout.root),
+    ) {
+        (Some(Component::CurDir | Component::ParentDir), ..) => true,
+        (Some(Component::Normal(_)), 0, 0) => {
+            path.components().count() == 1
+                && !path.starts_with(below.iter().next().unwrap_or_default())
+        }
+        (Some(Component::Normal(_)), from_here, from_root) => from_here >= from_root,
+        _ => false,
+    };
+    match starts_here {
+        true => below.join(path).to_string_lossy().into_owned(),
+        false => typed,
+    }
 }
 
 pub fn nearest_folder(path: &Path) -> Option<&Path> {
