@@ -100,7 +100,7 @@ pub fn downgrade(world: &World, version: usize) {
         let undo = match line.split(' ').collect::<Vec<_>>()[..] {
             ["CREATE", "TABLE", table, ..] => format!("DROP TABLE {table}"),
             ["CREATE", "INDEX", index, ..] | ["CREATE", "UNIQUE", "INDEX", index, ..] => {
-                format!("DROP INDEX {index}")
+                format!("DROP INDEX IF EXISTS {index}")
             }
             ["ALTER", "TABLE", table, "ADD", "COLUMN", column, ..] => {
                 format!("ALTER TABLE {table} DROP COLUMN {column}")
@@ -109,6 +109,7 @@ pub fn downgrade(world: &World, version: usize) {
         };
         world.sql(&undo);
     }
+    world.sql("DELETE FROM schema_meta WHERE key = 'log_head'");
     world.sql(&format!(
         "UPDATE schema_meta SET value = '{version}' WHERE key = 'schema_version'"
     ));

@@ -2,14 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use cleo_model::cascade::Flag;
-use cleo_model::decision::Decision;
 use cleo_model::journal::{Audited, Entity};
 use cleo_model::origin::Alias;
-use cleo_model::spec::Spec;
-use cleo_model::task::Task;
 use cleo_model::{Numbered, merge};
-use cleo_store::{Keyed, Record};
+use cleo_store::Record;
 
 use super::interchange::report::Renumbered;
 use crate::prelude::*;
@@ -132,9 +128,6 @@ pub(crate) fn seat(
 }
 
 pub(crate) fn apply(cx: &Mutation, mut moves: Vec<Move>) -> Result<Vec<Renumbered>> {
-    let moves_stored = moves.iter().any(Move::is_of_stored);
-    let before = moves_stored.then(|| States::of(cx.db)).transpose()?;
-
     // Numbers only rise, so from the top down each one is free by the time it is needed.
     moves.sort_by_key(|moving| std::cmp::Reverse(moving.to));
     let mut renumbered = Vec::new();
@@ -151,7 +144,8 @@ pub(crate) fn apply(cx: &Mutation, mut moves: Vec<Move>) -> Result<Vec<Renumbere
             Some(title) => title,
             None => (numbering.renumber)(cx, &from, &to)?,
         };
-        cx.db.add_alias(&Alias::new(&from, numbering.entity, uid))?;
+        cx.db
+            .insert_if_new(&Alias::new(&from, numbering.entity, uid))?;
         renumbered.push(Renumbered {
             uid,
             title,
@@ -159,58 +153,6 @@ pub(crate) fn apply(cx: &Mutation, mut moves: Vec<Move>) -> Result<Vec<Renumbere
             to,
         });
     }
-    if let Some(before) = before {
-        before.journal_changes(cx)?;
-    }
     renumbered.reverse();
     Ok(renumbered)
-}
-
-/// The journaled states that hold other records' short ids, by key.
-struct States(HashMap<String, String>);
-
-impl States {
-    fn of(db: &Reader) -> Result<Self> {
-        let mut states = Self(HashMap::new());
-        db.each(|task: Task| states.note(&task))?;
-        db.each(|decision: Decision| states.note(&decision))?;
-        db.each(|spec: Spec| states.note(&spec))?;
-        db.each(|flag: Flag| states.note(&flag))?;
-        db.pipelines(None)?
-            .iter()
-            .try_for_each(|pipeline| states.note(pipeline))?;
-        Ok(states)
-    }
-
-    fn note(&mut self, record: &impl Audited) -> Result<()> {
-        self.0.insert(record.key(), record.state());
-        Ok(())
-    }
-
-    fn has_changed(&self, record: &impl Audited) -> bool {
-        self.0.get(&record.key()) != Some(&record.state())
-    }
-
-    fn journal_changes(&self, cx: &Mutation) -> Result<()> {
-        self.save_changed::<Task>(cx)?;
-        self.save_changed::<Decision>(cx)?;
-        self.save_changed::<Spec>(cx)?;
-        self.save_changed::<Flag>(cx)?;
-        let pipelines = cx.db.pipelines(None)?;
-        let mut changed = pipelines
-            .iter()
-            .filter(|pipeline| self.has_changed(*pipeline));
-        changed.try_for_each(|pipeline| cx.journal(pipeline, Event::RecordRenumbered, ()))
-    }
-
-    fn save_changed<T: Keyed + Audited>(&self, cx: &Mutation) -> Result<()> {
-        let mut changed = Vec::new();
-        cx.db.each(|record: T| {
-            changed.extend(self.has_changed(&record).then_some(record));
-            Ok(())
-        })?;
-        changed
-            .iter()
-            .try_for_each(|record| cx.save(record, Event::RecordRenumbered, ()))
-    }
 }

@@ -52,13 +52,6 @@ impl Failure {
     }
 }
 
-/// As the journal has a task's move.
-#[derive(Deserialize)]
-struct Moved {
-    to: TaskStatus,
-    reason: Option<String>,
-}
-
 fn kind_of(status: TaskStatus) -> Option<FailureKind> {
     match status {
         TaskStatus::Aborted => Some(FailureKind::Aborted),
@@ -124,7 +117,7 @@ fn setbacks(db: &Reader, most: u32) -> Result<Vec<Failure>> {
         .collect();
     let ids: HashMap<_, _> = db.task_ids_by_uid(&uids)?.into_iter().collect();
     let failure = |entry: cleo_model::journal::Entry| {
-        let moved: Moved = serde_json::from_str(&entry.details).ok()?;
+        let moved = entry.setback()?;
         Some(Failure {
             task_id: *ids.get(&entry.entity_key.parse().ok()?)?,
             kind: kind_of(moved.to)?,

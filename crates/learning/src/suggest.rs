@@ -136,7 +136,7 @@ fn feedback(cx: &Mutation, args: Feedback) -> Result<Answered> {
         by: cx.caller_name(),
         at: cx.now(),
     };
-    cx.db.put_answer(&answered)?;
+    cx.db.put(&answered)?;
     cx.log(
         Entity::Project,
         &answered.key,

@@ -71,7 +71,6 @@ fn repair(cx: &Mutation, subject: Subject, findings: &[Finding]) -> Result<bool>
             tasks::tidy(&mut task);
             task.version += 1;
             cx.db.update(&task)?;
-            cx.db.index(&task)?;
             Entity::Task
         }
         Subject::Decision(id) if projection::write(cx, &cx.db.decision(id)?)? => Entity::Decision,

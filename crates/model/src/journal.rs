@@ -1,6 +1,9 @@
-//! The hash-chained journal, and the records whose state it vouches for.
+//! The hash-chained journal: what happened, as events that people read.
 
-use crate::{Timestamp, digest, keyword};
+use serde::{Deserialize, Serialize};
+
+use crate::task::TaskStatus;
+use crate::{Keyword, Timestamp, digest, keyword};
 
 keyword! {
     Entity, "kind of record" {
@@ -32,6 +35,7 @@ keyword! {
     Event, "event" {
         ProjectCreated = "project_created",
         StoreRestored = "store_restored",
+        StoreRebuilt = "store_rebuilt",
         StoreMoved = "store_moved",
         DataImported = "data_imported",
         DataMigrated = "data_migrated",
@@ -95,10 +99,9 @@ keyword! {
     }
 }
 
-/// A record that rules depend on. Each change of it is journaled with its new state, and
-/// verification compares the last journaled state with the stored one.
+/// A record that the journal tells of, with its state after each event.
 ///
-/// `key` and `state` are part of the stored format: a change to either needs a migration.
+/// `key` and `state` must not change: they vouch for what a store held before it had a log.
 pub trait Audited {
     const ENTITY: Entity;
 
@@ -135,7 +138,26 @@ pub struct Entry {
     pub hash: String,
 }
 
+/// The details of an entry that moves a task.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TaskMove {
+    pub from: TaskStatus,
+    pub to: TaskStatus,
+    pub reason: Option<String>,
+}
+
 impl Entry {
+    /// Its move, if it aborted, failed, blocked or reopened a task.
+    pub fn setback(&self) -> Option<TaskMove> {
+        use TaskStatus::*;
+
+        if self.event_type != Event::TaskMoved.as_str() {
+            return None;
+        }
+        let moved: TaskMove = serde_json::from_str(&self.details).ok()?;
+        (matches!(moved.to, Aborted | Failed | Blocked) || moved.from == Done).then_some(moved)
+    }
+
     /// The hash that this entry has when it follows `previous`.
     pub fn hash_after(&self, previous: &str) -> String {
         digest::of_fields([

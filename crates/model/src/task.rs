@@ -276,6 +276,13 @@ keyword! {
     }
 }
 
+/// `task_id` waits for `depends_on_id`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Dependency {
+    pub task_id: TaskId,
+    pub depends_on_id: TaskId,
+}
+
 /// Reads as a sentence: `task_id` is spawned from `other_id`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -225,7 +225,7 @@ fn escalate(cx: &Mutation, task: &mut Task, last: Try) -> Result<()> {
         Event::ApprovalRequested,
         json!({"reason": reason}),
     )?;
-    cx.db.put_request(&Request {
+    cx.db.put(&Request {
         action: Action::MoveTask,
         subject: task.id.to_string(),
         summary: format!("{}: {reason}", task.title),

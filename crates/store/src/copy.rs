@@ -2,67 +2,28 @@
 
 use cleo_model::Result;
 
-use crate::record::insert_sql;
+use crate::log::LogEntry;
+use crate::meta::Setting;
+use crate::record::{Record, insert_sql};
+use crate::tables::TABLES;
 use crate::transaction::{Reader, Writer};
 
 /// Hears of each table that has been copied, and how many rows it has.
 pub type Progress<'a> = &'a dyn Fn(&str, u64);
 
-/// Every table of records, each after those that it refers to.
-const TABLES: &[&str] = &[
-    "audit_logs",
-    "tasks",
-    "task_dependencies",
-    "decisions",
-    "decision_supersessions",
-    "decision_evidence",
-    "task_decisions",
-    "remote_links",
-    "document_manifest",
-    "specifications",
-    "review_flags",
-    "lifecycle_pipelines",
-    "lifecycle_stages",
-    "lifecycle_transitions",
-    "lifecycle_gate_results",
-    "lifecycle_evidence",
-    "approvers",
-    "approvals",
-    "approval_subjects",
-    "approval_requests",
-    "compliance",
-    "token_usage",
-    "task_notes",
-    "task_relations",
-    "ledger_entries",
-    "execution_records",
-    "grounding_bundles",
-    "evidence_bundles",
-    "sessions",
-    "session_contexts",
-    "brain_decisions",
-    "brain_patterns",
-    "brain_learnings",
-    "brain_memory_links",
-    "brain_memory_anchors",
-    "originals",
-    "aliases",
-    "agents",
-    "tries",
-    "suggestion_answers",
-    "merge_bases",
-    "imported_proofs",
-];
-
 impl Writer<'_> {
     /// Makes this store hold what `source` holds, and nothing else. Both must be up to date.
     pub fn replace_with(&self, source: &Reader, progress: Progress) -> Result<()> {
+        source.seal()?;
         source.engine.before_copy()?;
         self.engine.before_copy()?;
-        for table in TABLES.iter().rev().chain(&["schema_meta"]) {
+        let tables = || (TABLES.iter().map(|table| table.name)).chain([LogEntry::TABLE]);
+        for table in tables().rev() {
             self.send(&format!("DELETE FROM {table}"), &[])?;
         }
-        for table in TABLES {
+        self.capture.borrow_mut().forget();
+
+        for table in tables().filter(|table| *table != Setting::TABLE) {
             progress(table, self.copy_table(source, table)?);
         }
         self.engine.after_copy()?;

@@ -17,7 +17,7 @@ impl Reader<'_> {
 }
 
 /// Those that the migrations make.
-fn tables_of_records() -> Result<Vec<String>> {
+pub(crate) fn tables_of_records() -> Result<Vec<String>> {
     let model = Store::in_memory()?;
     let db = model.write(&|_| Ok(()))?;
     db.column(

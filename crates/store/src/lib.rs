@@ -1,4 +1,4 @@
-//! All SQL: tables, migrations, the journal and the search index. No rule lives here.
+//! All SQL: tables, migrations, the log, the journal and the search index. No rule lives here.
 
 mod column;
 mod copy;
@@ -6,6 +6,7 @@ mod engine;
 mod fields;
 mod filter;
 pub mod health;
+mod log;
 mod meta;
 mod migrations;
 mod record;
@@ -13,13 +14,17 @@ mod registry;
 mod renumber;
 mod search;
 mod store;
+mod table;
 mod tables;
 mod transaction;
 mod vectors;
+mod write;
 
 pub use copy::Progress;
 pub use engine::postgres::ServerAddress;
 pub use filter::{Found, Window};
+pub use log::{Changed, Changes, LogEntry, Mark, REBUILD, Replay};
+pub use meta::Setting;
 pub use migrations::SCHEMA_VERSION;
 pub use record::{Keyed, Record};
 pub use registry::Registry;

@@ -8,16 +8,50 @@ use cleo_model::{Result, Timestamp, Uid};
 
 use crate::column::{Column, params, unreadable};
 use crate::engine::Value;
+use crate::record::record;
+use crate::table::record_of;
 use crate::transaction::{Reader, Writer};
 
 const VERSION: &str = "schema_version";
 const PROJECT: &str = "project_id";
 const ORIGIN: &str = "origin";
 const HEAD: &str = "journal_head";
+const LOG_HEAD: &str = "log_head";
 const POLICY: &str = "policy";
 const SNAPSHOT_AT: &str = "snapshot_at";
 const ADR_FOLDERS: &str = "adr_folders";
 const MOVED_TO: &str = "moved_to";
+
+/// The keys of the settings. The others only say how far the store has come.
+pub(crate) const LOGGED: &str =
+    "key IN ('project_id', 'origin', 'policy', 'adr_folders', 'moved_to')";
+
+/// A fact that is logged like any record.
+#[derive(Clone, Debug)]
+pub struct Setting {
+    pub key: String,
+    pub value: String,
+}
+
+record!(Setting, "schema_meta", { key, value });
+
+impl Setting {
+    pub(crate) fn policy(&self) -> Result<Option<Policy>> {
+        let read = || Policy::from_value(self.value.to_value());
+        (self.key == POLICY).then(read).transpose()
+    }
+}
+
+pub(crate) fn follow(db: &Writer, before: Option<&[Value]>, after: Option<&[Value]>) -> Result<()> {
+    let values = &mut db.meta.borrow_mut().values;
+    if let Some(Setting { key, .. }) = before.map(record_of).transpose()? {
+        values.remove(&key);
+    }
+    if let Some(Setting { key, value }) = after.map(record_of).transpose()? {
+        values.insert(key, value);
+    }
+    Ok(())
+}
 
 #[derive(Default)]
 pub(crate) struct Meta {
@@ -61,8 +95,17 @@ impl Reader<'_> {
         Ok(self.meta(ORIGIN)?.unwrap_or_default())
     }
 
+    /// The end of this store's own chain in the journal.
     pub fn head(&self) -> Result<Head> {
-        let Some(text) = self.meta::<String>(HEAD)? else {
+        self.head_under(HEAD)
+    }
+
+    pub fn log_head(&self) -> Result<Head> {
+        self.head_under(LOG_HEAD)
+    }
+
+    fn head_under(&self, key: &str) -> Result<Head> {
+        let Some(text) = self.meta::<String>(key)? else {
             return Ok(Head::default());
         };
         let (seq, hash) = text.split_once(' ').ok_or_else(|| unreadable(&text))?;
@@ -94,15 +137,26 @@ impl Reader<'_> {
     pub fn moved_to(&self) -> Result<Option<String>> {
         Ok(self.meta::<String>(MOVED_TO)?.filter(|to| !to.is_empty()))
     }
-}
 
-impl Writer<'_> {
+    pub(crate) fn set_log_head(&self, head: &Head) {
+        self.set_meta(LOG_HEAD, &format!("{} {}", head.seq, head.hash));
+    }
+
     fn set_meta(&self, key: &str, value: &impl Column) {
         if let Value::Text(text) = value.to_value() {
             let mut meta = self.meta.borrow_mut();
             meta.values.insert(key.to_owned(), text.into_owned());
             meta.changed.insert(key.to_owned());
         }
+    }
+}
+
+impl Writer<'_> {
+    fn set(&self, key: &str, value: &impl Column) -> Result<()> {
+        self.put(&Setting {
+            key: key.to_owned(),
+            value: String::from_value(value.to_value())?,
+        })
     }
 
     pub(crate) fn save_meta(&self) -> Result<()> {
@@ -121,16 +175,20 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// With what `source` has not saved yet. That it was left behind is no fact about its copy.
+    /// With what `source` has not saved yet.
     pub(crate) fn replace_meta_with(&self, source: &Reader) {
-        let mut values = source.meta.borrow().values.clone();
-        values.remove(MOVED_TO);
+        let values = source.meta.borrow().values.clone();
         let changed = values.keys().cloned().collect();
         self.meta.replace(Meta { values, changed });
     }
 
-    pub fn set_moved_to(&self, place: Option<&str>) {
-        self.set_meta(MOVED_TO, &place.unwrap_or_default().to_owned());
+    pub fn set_moved_to(&self, place: Option<&str>) -> Result<()> {
+        match place {
+            Some(place) => self.set(MOVED_TO, &place.to_owned()),
+            None => {
+                (self.delete_where::<Setting>("key = ?1", params![MOVED_TO.to_owned()])).map(drop)
+            }
+        }
     }
 
     pub(crate) fn set_version(&self, version: u32) {
@@ -141,20 +199,20 @@ impl Writer<'_> {
         self.set_meta(HEAD, &format!("{} {}", head.seq, head.hash));
     }
 
-    pub fn set_identity(&self, project: Uid, origin: Uid) {
-        self.set_meta(PROJECT, &project);
-        self.set_meta(ORIGIN, &origin);
+    pub fn set_identity(&self, project: Uid, origin: Uid) -> Result<()> {
+        self.set(PROJECT, &project)?;
+        self.set(ORIGIN, &origin)
     }
 
-    pub fn set_policy(&self, policy: &Policy) {
-        self.set_meta(POLICY, policy);
+    pub fn set_policy(&self, policy: &Policy) -> Result<()> {
+        self.set(POLICY, policy)
     }
 
     pub fn note_snapshot(&self) {
         self.set_meta(SNAPSHOT_AT, &self.now());
     }
 
-    pub fn set_adr_folders(&self, folders: &[String]) {
-        self.set_meta(ADR_FOLDERS, &folders.to_vec());
+    pub fn set_adr_folders(&self, folders: &[String]) -> Result<()> {
+        self.set(ADR_FOLDERS, &folders.to_vec())
     }
 }

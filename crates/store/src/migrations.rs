@@ -1,7 +1,12 @@
 //! Versioned changes of the schema. A released one is never edited; a new one is appended.
 
+use cleo_model::evidence::EvidenceBundle;
+use cleo_model::journal::Entry;
 use cleo_model::{Code, Result};
 
+use crate::column::get;
+use crate::engine::Value;
+use crate::record::Record;
 use crate::transaction::{Reader, Writer};
 
 const MIGRATIONS: &[&str] = &[
@@ -15,12 +20,14 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/008_learning.sql"),
     include_str!("../migrations/009_nexus.sql"),
     include_str!("../migrations/010_indexes.sql"),
+    include_str!("../migrations/011_log.sql"),
 ];
 
 pub const SCHEMA_VERSION: u32 = MIGRATIONS.len() as u32;
 
 /// A store from before this version has other things in its search index than today's.
-const INDEX_VERSION: u32 = 10;
+const INDEX_VERSION: u32 = 11;
+const LOG_VERSION: u32 = 11;
 
 impl Reader<'_> {
     pub(crate) fn refuse_if_newer(&self) -> Result<()> {
@@ -56,8 +63,29 @@ impl Writer<'_> {
                 .map_err(|error| error.within(format!("upgrade to schema version {version}")))?;
             self.set_version(version);
         }
+        if (1..LOG_VERSION).contains(&applied) {
+            self.fill_derived::<Entry>("event_type = 'task_moved'")?;
+            self.fill_derived::<EvidenceBundle>("TRUE")?;
+            self.open_log()?;
+        }
         if (1..INDEX_VERSION).contains(&applied) {
             self.rebuild_search_index()?;
+        }
+        Ok(())
+    }
+
+    /// For a new column that is worked out from the others, in a table with a serial `id`.
+    fn fill_derived<T: Record>(&self, condition: &str) -> Result<()> {
+        let (table, columns) = (T::TABLE, T::COLUMNS.join(", "));
+        let sql = format!("SELECT {columns}, id FROM {table} WHERE {condition}");
+        let rows = self.rows(&sql, &[], |row| {
+            Ok((T::read(row)?.derived(), get::<i64>(row, T::COLUMNS.len())?))
+        })?;
+        for (derived, id) in rows {
+            if let Some((column, value)) = derived.filter(|(_, value)| *value != Value::Null) {
+                let sql = format!("UPDATE {table} SET {column} = ?1 WHERE id = ?2");
+                self.send(&sql, &[value, Value::Integer(id)])?;
+            }
         }
         Ok(())
     }

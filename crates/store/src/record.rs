@@ -8,6 +8,8 @@ use crate::engine::{Row, Value};
 pub trait Record: Sized {
     const TABLE: &'static str;
     const COLUMNS: &'static [&'static str];
+    /// It has a number or a derived column.
+    const DERIVES: bool;
 
     #[doc(hidden)]
     fn read(row: &dyn Row) -> Result<Self>;
@@ -30,7 +32,7 @@ pub trait Record: Sized {
     }
 }
 
-/// A record that its first column identifies, and that can therefore be updated.
+/// A record that its table's key identifies, and that can therefore be updated.
 pub trait Keyed: Record {}
 
 /// `record!(Type, "table", { field, field as "column", … })`; add `numbered` before the braces
@@ -40,6 +42,7 @@ macro_rules! record {
         impl $crate::record::Record for $name {
             const TABLE: &'static str = $table;
             const COLUMNS: &'static [&'static str] = &[$($crate::record::record!(@column $field $($column)?)),+];
+            const DERIVES: bool = !stringify!($($numbered)? $($derived_column)?).is_empty();
 
             fn read(row: &dyn $crate::engine::Row) -> cleo_model::Result<Self> {
                 let mut columns = 0..;
@@ -67,7 +70,8 @@ macro_rules! record {
             $($crate::record::record!(@$numbered);)?
 
             $(fn derived(&self) -> Option<(&'static str, $crate::engine::Value<'static>)> {
-                Some(($derived_column, $crate::engine::Value::Text($derive(self).into())))
+                let derived = $derive(self);
+                Some(($derived_column, $crate::column::Column::to_value(&derived).into_owned()))
             })?
         }
     };
@@ -94,23 +98,4 @@ pub(crate) fn insert_sql(table: &str, columns: &[&str]) -> String {
         columns.join(", "),
         places.join(", ")
     )
-}
-
-/// The first column is the key.
-pub(crate) fn update_sql(table: &str, columns: &[&str]) -> String {
-    let mut pairs = columns
-        .iter()
-        .zip(1..)
-        .map(|(column, place)| format!("{column} = ?{place}"));
-    let key = pairs.next().unwrap_or_default();
-    format!(
-        "UPDATE {table} SET {} WHERE {key}",
-        pairs.collect::<Vec<_>>().join(", ")
-    )
-}
-
-/// All that a write of the record sets.
-pub(crate) fn written<T: Record>(record: &T) -> (Vec<&'static str>, Vec<Value<'_>>) {
-    let stored = T::COLUMNS.iter().copied().zip(record.values());
-    stored.chain(record.derived()).unzip()
 }

@@ -10,7 +10,7 @@ use cleo_model::{Code, Error, Result};
 use crate::column::{columns, params};
 use crate::engine::sqlite::Sqlite;
 use crate::engine::{Access, Engine};
-use crate::record::record;
+use crate::record::{Record, insert_sql, record};
 use crate::transaction::{Reader, Writer};
 
 const VERSION: u32 = 1;
@@ -118,7 +118,7 @@ impl Registry<'_> {
     pub fn put(&self, registration: &Registration) -> Result<()> {
         let sql = "DELETE FROM projects WHERE project_id = ?1";
         self.0.send(sql, params![registration.project_id])?;
-        self.0.insert(registration)
+        self.insert(registration)
     }
 
     /// Those of one pattern together, the oldest first.
@@ -130,7 +130,12 @@ impl Registry<'_> {
     pub fn contribute(&self, copy: &Contribution) -> Result<()> {
         let sql = "DELETE FROM library WHERE gist = ?1 AND project_id = ?2";
         self.0.send(sql, params![copy.gist, copy.project_id])?;
-        self.0.insert(copy)
+        self.insert(copy)
+    }
+
+    /// The registry has no log.
+    fn insert<T: Record>(&self, record: &T) -> Result<()> {
+        (self.0).send(&insert_sql(T::TABLE, T::COLUMNS), &record.values())
     }
 }
 

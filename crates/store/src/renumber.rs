@@ -3,7 +3,9 @@
 use cleo_model::{Result, Uid};
 
 use crate::column::params;
+use crate::engine::Value;
 use crate::record::Record;
+use crate::table::Table;
 use crate::transaction::{Reader, Writer};
 
 /// The columns that hold a short id: the table of that id, then the table and column that hold it.
@@ -54,7 +56,6 @@ const REFERENCES: &[(&str, &str, &str)] = &[
     ("", "brain_patterns", "superseded_by_id"),
     ("", "brain_learnings", "superseded_by_id"),
     ("", "brain_memory_links", "memory_id"),
-    ("", "brain_memory_anchors", "memory_id"),
 ];
 
 /// The JSON lists that may hold short ids.
@@ -79,47 +80,59 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    /// `to` must be free. Whatever names the record is left for the caller to journal anew.
+    /// `to` must be free.
     pub fn renumber<T: Record>(&self, from: &str, to: &str) -> Result<T> {
-        let old = self.get::<T>(from)?;
-        let mut fields = old.fields();
+        let mut fields = self.get::<T>(from)?.fields();
         fields.insert("id".into(), to.into());
         let record = T::from_fields(&fields)?;
-        let (from, to) = (from.to_owned(), to.to_owned());
 
-        // Foreign keys forbid changing an id in place, so a copy takes over from the row.
-        let own = T::TABLE;
-        self.send(
-            &format!("UPDATE {own} SET uid = '' WHERE id = ?1"),
-            params![from],
-        )?;
-        self.insert(&record)?;
-        for (_, table, column) in REFERENCES
-            .iter()
-            .filter(|(of, ..)| of.is_empty() || *of == own)
-        {
-            let sql = format!("UPDATE {table} SET {column} = ?2 WHERE {column} = ?1");
-            self.send(&sql, params![from, to])?;
-        }
-        for (table, column) in LISTS {
-            self.send(
-                &format!(
-                    "UPDATE {table} SET {column} = REPLACE({column}, ?1, ?2) WHERE {column} LIKE ?3"
-                ),
-                params![
-                    format!("\"{from}\""),
-                    format!("\"{to}\""),
-                    format!("%\"{from}\"%")
-                ],
-            )?;
-        }
-        self.send(&format!("DELETE FROM {own} WHERE id = ?1"), params![from])?;
-        for number in old.number().into_iter().chain(record.number()) {
-            self.index_number(own, number)?;
-        }
-
+        self.capture.borrow_mut().is_renumbering = true;
+        let moved = self.move_to(&record, from, to);
+        self.capture.borrow_mut().is_renumbering = false;
+        moved?;
         // A request spells out a command, which would now act on another record.
-        self.delete_requests(&from, None)?;
+        self.delete_requests(from, None)?;
         Ok(record)
+    }
+
+    /// Foreign keys forbid changing an id in place, so a copy takes over from the row.
+    fn move_to<T: Record>(&self, copy: &T, from: &str, to: &str) -> Result<()> {
+        let (own, old_id) = (T::TABLE, from.to_owned());
+        let no_uid = |_: &str| Uid::nil().to_string();
+        self.rewrite(own, "uid", "id = ?1", params![old_id], &no_uid)?;
+        self.insert(copy)?;
+
+        let references = REFERENCES.iter();
+        for (_, table, column) in references.filter(|(of, ..)| of.is_empty() || *of == own) {
+            let names_it = format!("{column} = ?1");
+            self.rewrite(table, column, &names_it, params![old_id], &|_| to.into())?;
+        }
+        let (old_item, new_item) = (format!("\"{from}\""), format!("\"{to}\""));
+        for (table, column) in LISTS {
+            let (lists_it, pattern) = (format!("{column} LIKE ?1"), format!("%{old_item}%"));
+            let replaced = |list: &str| list.replace(&old_item, &new_item);
+            self.rewrite(table, column, &lists_it, params![pattern], &replaced)?;
+        }
+        self.delete_where::<T>("id = ?1", params![old_id]).map(drop)
+    }
+
+    /// Changes one column's text in the rows that meet the condition.
+    fn rewrite(
+        &self,
+        table: &str,
+        column: &str,
+        condition: &str,
+        params: &[Value],
+        change: &dyn Fn(&str) -> String,
+    ) -> Result<()> {
+        let table = Table::named(table)?;
+        for before in self.rows_where(table, condition, params)? {
+            let mut after = before.clone();
+            if let Some(Value::Text(text)) = table.place_of(column).map(|place| &mut after[place]) {
+                *text = change(text).into();
+            }
+            self.write_row(table, Some(&before), Some(&after))?;
+        }
+        Ok(())
     }
 }

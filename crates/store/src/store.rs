@@ -45,6 +45,13 @@ impl Store {
         })
     }
 
+    /// An empty store that spills into a temporary file when it grows, and goes when dropped.
+    pub fn scratch() -> Result<Self> {
+        Ok(Self {
+            engine: Box::new(Sqlite::create(Path::new(""))?),
+        })
+    }
+
     /// Makes a SQLite store that holds what `source` holds, and names it `path` only once it is whole.
     /// False means that another process was first.
     pub fn create_file(path: &Path, source: &Reader, progress: Progress) -> Result<bool> {

@@ -11,16 +11,21 @@ use cleo_model::{Code, Numbered, Result, Timestamp};
 use crate::column::{Column, get, params};
 use crate::engine::{Access, Engine, Row, Value};
 use crate::filter::{Conditions, Found, Window};
+use crate::log::Capture;
 use crate::meta::Meta;
-use crate::record::{Keyed, Record, insert_sql, select_sql, update_sql, written};
+use crate::record::{Record, select_sql};
+use crate::search::Unindexed;
 
 /// One consistent view of the store. It ends when dropped.
 pub struct Reader<'a> {
     pub(crate) engine: &'a dyn Engine,
     pub(crate) meta: RefCell<Meta>,
     memos: RefCell<Vec<Rc<dyn Any>>>,
+    pub(crate) capture: RefCell<Capture>,
+    pub(crate) unindexed: RefCell<Unindexed>,
     now: Timestamp,
     head_at_start: Head,
+    log_head_at_start: Head,
     is_open: bool,
 }
 
@@ -31,12 +36,16 @@ impl<'a> Reader<'a> {
             engine,
             meta: RefCell::default(),
             memos: RefCell::default(),
+            capture: RefCell::default(),
+            unindexed: RefCell::default(),
             head_at_start: Head::default(),
+            log_head_at_start: Head::default(),
             is_open: true,
         };
         reader.load_meta()?;
         reader.refuse_if_newer()?;
         reader.head_at_start = reader.head()?;
+        reader.log_head_at_start = reader.log_head()?;
         Ok(reader)
     }
 
@@ -59,6 +68,11 @@ impl<'a> Reader<'a> {
     /// The last committed entry: unlike later ones, it stands even if this transaction does not.
     pub fn head_at_start(&self) -> &Head {
         &self.head_at_start
+    }
+
+    /// The same for the log, whose head covers all that the store holds.
+    pub fn log_head_at_start(&self) -> &Head {
+        &self.log_head_at_start
     }
 
     pub fn address(&self) -> String {
@@ -103,6 +117,12 @@ impl<'a> Reader<'a> {
             Ok(())
         })?;
         Ok(rows)
+    }
+
+    /// For the seam, and for what is derived. On a server it does not wait for the answer.
+    pub(crate) fn send(&self, sql: &str, params: &[Value]) -> Result<()> {
+        check_text(params)?;
+        self.engine.send(sql, params)
     }
 
     pub(crate) fn column<T: Column>(&self, sql: &str, params: &[Value]) -> Result<Vec<T>> {
@@ -199,35 +219,12 @@ impl<'a> Deref for Writer<'a> {
 
 impl Writer<'_> {
     pub fn commit(mut self) -> Result<()> {
+        self.catch_up_index()?;
+        self.seal()?;
         self.save_meta()?;
         self.engine.commit()?;
         self.0.is_open = false;
         Ok(())
-    }
-
-    pub fn insert<T: Record>(&self, record: &T) -> Result<()> {
-        let (mut columns, mut values) = written(record);
-        if let Some(number) = record.number() {
-            columns.push("number");
-            values.push(Value::Integer(number.into()));
-        }
-        self.send(&insert_sql(T::TABLE, &columns), &values)
-    }
-
-    pub fn update<T: Keyed>(&self, record: &T) -> Result<()> {
-        let (columns, values) = written(record);
-        self.send(&update_sql(T::TABLE, &columns), &values)
-    }
-
-    pub(crate) fn execute(&self, sql: &str, params: &[Value]) -> Result<u64> {
-        check_text(params)?;
-        self.engine.execute(sql, params)
-    }
-
-    /// For a write whose count of rows nobody needs. On a server it saves a round trip.
-    pub(crate) fn send(&self, sql: &str, params: &[Value]) -> Result<()> {
-        check_text(params)?;
-        self.engine.send(sql, params)
     }
 }
 

@@ -278,7 +278,7 @@ fn scratch(project: &Project, cleo: &Cleo, founding: &Founding) -> Result<Cleo> 
     };
     let store = project.open_store()?;
     let db = store.write(&|_| Ok(()))?;
-    db.set_identity(project.config.project_id, Uid::now_v7());
+    db.set_identity(project.config.project_id, Uid::now_v7())?;
     db.commit()?;
 
     let caller = crate::project::Caller {

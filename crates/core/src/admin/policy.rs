@@ -44,7 +44,7 @@ impl Audited for Stored {
 }
 
 pub(crate) fn store(cx: &Mutation, policy: &Policy, details: impl Serialize) -> Result<()> {
-    cx.db.set_policy(policy);
+    cx.db.set_policy(policy)?;
     cx.journal(
         &Stored(cx.db.policy_text()?.unwrap_or_default()),
         Event::PolicySet,

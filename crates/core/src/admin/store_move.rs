@@ -135,7 +135,7 @@ fn carry(cx: &Mutation, args: &Move, progress: Progress) -> Result<Moved> {
     cx.log(Entity::Project, project_id, Event::StoreMoved, departure)?;
 
     let kept = fill(cx, &target, &layout.store_file(), progress)?;
-    cx.db.set_moved_to(Some(&to));
+    cx.db.set_moved_to(Some(&to))?;
 
     let config = Config {
         database_url,

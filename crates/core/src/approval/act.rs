@@ -93,7 +93,7 @@ impl Act {
             action: self.action,
             subjects: self.subjects.clone(),
             detail: self.detail.clone(),
-            head: cx.db.head_at_start().hash.clone(),
+            head: cx.db.log_head_at_start().hash.clone(),
             at: cx.now(),
         };
         serde_json::to_string(&statement)

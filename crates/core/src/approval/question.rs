@@ -123,7 +123,7 @@ impl Question {
 
     pub(crate) fn record_request(&self, cx: &Mutation, why_not: &str) -> Result<()> {
         let act = &self.act;
-        cx.db.put_request(&Request {
+        cx.db.put(&Request {
             action: act.action,
             subject: act.typed.clone(),
             summary: act.headline.clone(),

@@ -49,6 +49,7 @@ impl Cleo {
                 ..Call::default()
             },
             &|cx| {
+                cx.db.set_operation("batch");
                 let applied = lines().map(|(text, line)| {
                     apply(cx, text, line)
                         .map_err(|error| error.within(format!("nothing was applied; line {line}")))

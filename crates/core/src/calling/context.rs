@@ -163,6 +163,7 @@ impl<'a> Mutation<'a> {
         caller: &'a Caller,
         prepared: &'a Prepared,
     ) -> Result<Self> {
+        db.set_agent(&caller.actor.name);
         let query = Query::new(db, project, caller);
         let session = Cell::new(query.current_session()?);
         Ok(Self {

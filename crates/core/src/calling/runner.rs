@@ -82,7 +82,10 @@ impl Cleo {
             Handler::Standalone(run) => run(params).into(),
             Handler::Global(run) => self.global(call, &|cx| run(cx, params.clone())),
             Handler::Query(run) => self.query(operation.declaration, &|cx| run(cx, params.clone())),
-            Handler::Mutate(run) => self.mutate(call, &|cx| run(cx, params.clone())),
+            Handler::Mutate(run) => self.mutate(call, &|cx| {
+                cx.db.set_operation(operation.declaration.name);
+                run(cx, params.clone())
+            }),
             Handler::Rehearse(run) => self.rehearse(&|cx| run(cx, params.clone())),
         }
     }
@@ -102,7 +105,10 @@ impl Cleo {
             Ok((declared, Bound::Mutate(run))) if declared.kind == Kind::Query => {
                 self.rehearse(&run)
             }
-            Ok((_, Bound::Mutate(run))) => self.mutate(call, &run),
+            Ok((declared, Bound::Mutate(run))) => self.mutate(call, &|cx| {
+                cx.db.set_operation(declared.name);
+                run(cx)
+            }),
             Err(error) => Err(error).into(),
         }
     }
@@ -115,7 +121,7 @@ impl Cleo {
         };
         let store = project.open_store()?;
         let db = store.write(&|_| Ok(()))?;
-        db.set_identity(project.config.project_id, Uid::now_v7());
+        db.set_identity(project.config.project_id, Uid::now_v7())?;
         db.commit()?;
         Ok(Self::on(
             project,

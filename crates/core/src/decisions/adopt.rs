@@ -31,7 +31,6 @@ pub fn as_proposal(
 
     let details = json!({"title": decision.title, "origin": origin});
     cx.create(&decision, Event::DecisionProposed, details)?;
-    cx.db.index(&decision)?;
     cx.db.insert(&DecisionEvidence {
         decision_id: id,
         evidence_type: EvidenceType::External,

@@ -132,7 +132,7 @@ fn claim(
         json!({"action": action, "file": file}),
     )?;
     let summary = format!("The file says that {what}");
-    cx.db.put_request(&Request {
+    cx.db.put(&Request {
         action,
         subject,
         summary,

@@ -243,7 +243,6 @@ fn import(
         event_for(&decision),
         json!({"file": record.file, "level": Level::Imported}),
     )?;
-    cx.db.index(&decision)?;
     cx.db.insert(&DecisionEvidence {
         decision_id: id,
         evidence_type: EvidenceType::External,

@@ -86,7 +86,6 @@ pub(super) fn propose(cx: &Mutation, args: Propose) -> Result<Proposed> {
         Event::DecisionProposed,
         json!({"title": decision.title, "consensus": consensus.id}),
     )?;
-    cx.db.index(&decision)?;
     for old_id in args.supersedes.0 {
         cx.db.put_supersession(Supersession {
             old_id,

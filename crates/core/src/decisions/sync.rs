@@ -175,7 +175,7 @@ pub(super) fn read_folders(
         report.folders.push(folder.clone());
         if !remembered.contains(folder) {
             remembered.push(folder.clone());
-            cx.db.set_adr_folders(&remembered);
+            cx.db.set_adr_folders(&remembered)?;
         }
     }
     Ok(records)

@@ -168,7 +168,6 @@ pub(super) fn take_in(cx: &Mutation, decision: &mut Decision, document: &Documen
         Event::DecisionEdited,
         json!({"file": decision.file}),
     )?;
-    cx.db.index(decision)?;
     Ok(true)
 }
 

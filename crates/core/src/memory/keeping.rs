@@ -71,8 +71,7 @@ pub fn checked(mut memory: Memory) -> Result<Memory> {
 
 pub fn create(cx: &Mutation, memory: &Memory, event: Event) -> Result<()> {
     let details = json!({"title": clipped(memory.text(), 200)});
-    any_memory!(memory, record => cx.create(record, event, details))?;
-    cx.db.index_memory(memory)
+    any_memory!(memory, record => cx.create(record, event, details))
 }
 
 pub fn save(
@@ -84,8 +83,7 @@ pub fn save(
     any_memory!(&mut *memory, record => {
         record.updated_at = cx.now();
         cx.save(record, event, details)
-    })?;
-    cx.db.index_memory(memory)
+    })
 }
 
 pub(super) fn link(
@@ -101,7 +99,7 @@ pub(super) fn link(
         link_type,
         created_at: cx.now(),
     };
-    if cx.db.link_memory(&link)? {
+    if cx.db.insert_if_new(&link)? {
         let details = json!({"task": task_id, "linkType": link_type});
         any_memory!(memory, record => cx.journal(record, Event::MemoryLinked, details))?;
     }

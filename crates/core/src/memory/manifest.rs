@@ -104,8 +104,7 @@ pub(crate) fn entry(
 }
 
 pub(crate) fn create(cx: &Mutation, entry: &ManifestEntry) -> Result<()> {
-    cx.create(entry, Event::ManifestAdded, json!({"title": entry.title}))?;
-    cx.db.index(entry)
+    cx.create(entry, Event::ManifestAdded, json!({"title": entry.title}))
 }
 
 /// Stores the entry as an output of its epic's stage. Research and a consensus advance theirs.

@@ -145,7 +145,6 @@ fn add(cx: &Mutation, args: Add) -> Result<SpecView> {
         updated_at: cx.now(),
     };
     cx.create(&spec, Event::SpecAdded, json!({"title": spec.title}))?;
-    cx.db.index(&spec)?;
     link_to_decision(cx, &spec)?;
     stages::attach(
         cx,
@@ -246,8 +245,7 @@ pub(crate) fn link_to_decision(cx: &Mutation, spec: &Spec) -> Result<()> {
 
 pub(crate) fn save(cx: &Mutation, spec: &mut Spec, details: impl Serialize) -> Result<()> {
     spec.updated_at = cx.now();
-    cx.save(spec, Event::SpecChanged, details)?;
-    cx.db.index(spec)
+    cx.save(spec, Event::SpecChanged, details)
 }
 
 fn activate(cx: &Mutation, args: Show) -> Result<SpecView> {

@@ -126,7 +126,7 @@ pub fn open(snapshot: &Path) -> Result<Opened> {
         ));
     }
     let db = store.write(&|_| Ok(())).map_err(by_its_name)?;
-    db.set_moved_to(None);
+    db.set_moved_to(None)?;
     db.commit()?;
     Ok(Opened { store, scratch })
 }

@@ -162,7 +162,6 @@ pub(crate) fn create(cx: &Mutation, args: Add) -> Result<Task> {
         cx.warn(format!("{0} inherits being governed; only a person can clear that, with `cleo update {0} --plain`", task.id));
     }
     cx.create(&task, Event::TaskCreated, json!({"title": task.title}))?;
-    cx.db.index(&task)?;
 
     for on in args.depends.iter().filter_map(Anywhere::there) {
         links::depend(cx, task.id, on)?;

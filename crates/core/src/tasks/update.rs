@@ -100,8 +100,7 @@ pub(super) fn append_note(cx: &Mutation, task: &mut Task, text: String) -> Resul
         author: cx.caller_name(),
         created_at: cx.now(),
     })?;
-    moves::save(cx, task, Event::TaskNoted, details)?;
-    cx.db.index(task)
+    moves::save(cx, task, Event::TaskNoted, details)
 }
 
 fn update(cx: &Mutation, args: Update) -> Result<TaskView> {
@@ -169,7 +168,6 @@ fn update(cx: &Mutation, args: Update) -> Result<TaskView> {
             Event::TaskUpdated,
             json!({"before": replaced}),
         )?;
-        cx.db.index(&task)?;
     }
     if task.files != before.files || task.parent != before.parent {
         governing::pin(cx, task.id, &before)?;

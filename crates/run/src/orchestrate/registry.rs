@@ -170,7 +170,7 @@ fn remove(cx: &Mutation, name: &str) -> Result<()> {
             .because(format!("there is no agent \"{name:.80}\""))
             .fix("`cleo agent list` lists them all")
     })?;
-    cx.db.remove_agent(&agent)?;
+    cx.db.delete(&agent)?;
     cx.log(Entity::Agent, &agent.name, Event::AgentRemoved, ())
 }
 

@@ -8,20 +8,13 @@ mod index;
 pub mod postgres;
 pub mod sqlite;
 mod sqlite_search;
+mod value;
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use cleo_model::{Result, Timestamp};
 pub use index::{EachStrength, Fields, Search, SearchIndex};
-
-#[derive(Clone, Debug)]
-pub enum Value<'a> {
-    Null,
-    Integer(i64),
-    Real(f64),
-    Text(Cow<'a, str>),
-}
+pub use value::Value;
 
 pub trait Row {
     fn value(&self, column: usize) -> Result<Value<'_>>;

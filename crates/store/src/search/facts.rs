@@ -142,6 +142,7 @@ impl Reader<'_> {
 
     /// Every indexed record of these kinds, in no set order.
     pub fn text_digests(&self, kinds: &[SearchKind]) -> Result<Vec<(RecordId, TextDigest)>> {
+        self.catch_up_index()?;
         let mut digests = Vec::new();
         for range in ranges(kinds) {
             self.engine.query(

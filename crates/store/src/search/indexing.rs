@@ -1,15 +1,18 @@
 //! Keeping the index in step with the records.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::{BuildHasher, RandomState};
 
 use cleo_model::search::RecordId;
-use cleo_model::{Keyword, Result, digest, terms};
+use cleo_model::task::Note;
+use cleo_model::{Keyword, Numbered, Result, digest, terms};
 
+use super::texts::is_searched;
 use super::{SearchKind, Searchable, Texts, document, with_record_type};
 use crate::column::params;
-use crate::engine::Fields;
+use crate::engine::{Fields, Value};
 use crate::record::Record;
+use crate::table::record_of;
 use crate::transaction::{Reader, Writer};
 
 /// Stands for a record's text, and changes when that does.
@@ -35,6 +38,41 @@ fn id_of<T: Searchable>(record: &T) -> RecordId {
     }
 }
 
+/// The records whose text has changed. Each is indexed once, before a search or the commit.
+pub(crate) type Unindexed = BTreeSet<RecordId>;
+
+pub(crate) fn index_record<T: Searchable>(
+    db: &Writer,
+    before: Option<&[Value]>,
+    after: Option<&[Value]>,
+) -> Result<()> {
+    let after = after.map(record_of::<T>).transpose()?;
+    match (before.map(record_of::<T>).transpose()?, after) {
+        // Nothing else names a new record yet, so the store need not be asked.
+        (None, Some(new)) => return db.put_texts(id_of(&new), &new.texts()),
+        (Some(old), Some(new)) if old.texts() == new.texts() => {}
+        (old, _) => db.unindexed.borrow_mut().extend(old.as_ref().map(id_of)),
+    }
+    Ok(())
+}
+
+pub(crate) fn index_note(
+    db: &Writer,
+    before: Option<&[Value]>,
+    after: Option<&[Value]>,
+) -> Result<()> {
+    for row in before.into_iter().chain(after) {
+        let note: Note = record_of(row)?;
+        if is_searched(&note) {
+            db.unindexed.borrow_mut().insert(RecordId {
+                kind: SearchKind::Task,
+                number: note.task_id.number(),
+            });
+        }
+    }
+    Ok(())
+}
+
 type EachDocument<'a> = &'a mut dyn FnMut(RecordId, &Texts) -> Result<()>;
 
 impl Reader<'_> {
@@ -42,7 +80,7 @@ impl Reader<'_> {
     pub fn texts_of(&self, id: RecordId) -> Result<Texts> {
         with_record_type!(id.kind, T => {
             let record = self.select_one::<T>("WHERE number = ?1", params![id.number])?;
-            record.map_or_else(|| Ok(Texts::default()), |record| record.texts(self))
+            record.map_or_else(|| Ok(Texts::default()), |record| record.all_texts(self))
         })
     }
 
@@ -84,7 +122,7 @@ impl Reader<'_> {
                 params![after],
             )?;
             for record in &records {
-                let texts = record.texts(self)?;
+                let texts = record.all_texts(self)?;
                 if !is_blank(&texts) {
                     each(id_of(record), &texts)?;
                 }
@@ -95,27 +133,11 @@ impl Reader<'_> {
             }
         }
     }
-}
 
-impl Writer<'_> {
-    pub fn index<T: Searchable>(&self, record: &T) -> Result<()> {
-        self.put_texts(id_of(record), &record.texts(self)?)
-    }
-
-    /// Brings the index up to date for one number of a table, which may have no record any more.
-    pub fn index_number(&self, table: &str, number: u32) -> Result<()> {
-        let is_its_kind = |kind: &SearchKind| with_record_type!(kind, T => T::TABLE == table);
-        let Some(kind) = SearchKind::ALL.iter().copied().find(is_its_kind) else {
-            return Ok(());
-        };
-        let id = RecordId { kind, number };
-        self.put_texts(id, &self.texts_of(id)?)
-    }
-
-    pub fn rebuild_search_index(&self) -> Result<()> {
-        self.engine.clear_documents()?;
-        self.send("DELETE FROM search_documents", &[])?;
-        self.each_document(&mut |id, texts| self.put_texts(id, texts))
+    /// Only a writer has anything to catch up on.
+    pub(crate) fn catch_up_index(&self) -> Result<()> {
+        let mut changed = self.unindexed.take().into_iter();
+        changed.try_for_each(|id| self.put_texts(id, &self.texts_of(id)?))
     }
 
     fn put_texts(&self, id: RecordId, texts: &Texts) -> Result<()> {
@@ -130,5 +152,15 @@ impl Writer<'_> {
              ON CONFLICT (document) DO UPDATE SET digest = excluded.digest",
             params![document, digest_of(texts)],
         )
+    }
+}
+
+impl Writer<'_> {
+    pub fn rebuild_search_index(&self) -> Result<()> {
+        self.unindexed.take();
+        self.engine.clear_documents()?;
+        self.send("DELETE FROM search_documents", &[])?;
+        self.each_document(&mut |id, texts| self.put_texts(id, texts))?;
+        self.rebuild_anchors()
     }
 }

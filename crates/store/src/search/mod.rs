@@ -12,6 +12,7 @@ pub use cleo_model::search::SearchKind;
 use cleo_model::{Code, Keyword, Numbered, Result, terms};
 pub use facts::{Heading, Stale};
 pub use indexing::{TextDigest, digest_of};
+pub(crate) use indexing::{Unindexed, index_note, index_record};
 pub use relevance::ByWords;
 
 use crate::column::unreadable;
@@ -28,7 +29,13 @@ pub type Texts = [String; 3];
 pub trait Searchable: Record {
     const KIND: SearchKind;
 
-    fn texts(&self, db: &Reader) -> Result<Texts>;
+    /// Those of the record itself.
+    fn texts(&self) -> Texts;
+
+    /// With those of other records that it is found by.
+    fn all_texts(&self, _: &Reader) -> Result<Texts> {
+        Ok(self.texts())
+    }
 }
 
 /// Evaluates one expression with a name for the type of record that a kind stands for.
@@ -140,6 +147,7 @@ impl Reader<'_> {
 
     /// For each word of the query, the indexed terms that may stand for it.
     fn words_of(&self, query: &str, ranges: &[Documents]) -> Result<Vec<Vec<String>>> {
+        self.catch_up_index()?;
         let typed = terms::of_query(query);
         if typed.len() > MOST_QUERY_TERMS {
             return Err(Code::ValidationError

@@ -19,6 +19,7 @@ pub struct ByWords {
 impl Reader<'_> {
     /// Any text is a valid query.
     pub fn by_words(&self, kinds: &[SearchKind], query: &str) -> Result<ByWords> {
+        self.catch_up_index()?;
         let (ranges, mut records) = (ranges(kinds), 0);
         for range in &ranges {
             let sql = "SELECT COUNT(*) FROM search_documents WHERE document BETWEEN ?1 AND ?2";

@@ -5,7 +5,7 @@ use cleo_model::run::{Agent, Try};
 
 use crate::column::params;
 use crate::record::{Keyed, record};
-use crate::transaction::{Reader, Writer};
+use crate::transaction::Reader;
 
 record!(Agent, "agents", {
     name,
@@ -27,13 +27,5 @@ impl Reader<'_> {
             "WHERE outcome IS NOT NULL ORDER BY uid DESC LIMIT ?1",
             params![most],
         )
-    }
-}
-
-impl Writer<'_> {
-    /// Its tries stay on record.
-    pub fn remove_agent(&self, agent: &Agent) -> Result<()> {
-        self.execute("DELETE FROM agents WHERE name = ?1", params![agent.name])
-            .map(drop)
     }
 }

@@ -30,6 +30,13 @@ record!(Request, "approval_requests", {
     requested_at as "created_at",
 });
 
+pub(super) struct ApprovalSubject {
+    subject_uid: Uid,
+    approval_id: String,
+}
+
+record!(ApprovalSubject, "approval_subjects", { subject_uid, approval_id });
+
 impl Reader<'_> {
     pub fn approvers(&self) -> Result<Vec<Approver>> {
         self.select("WHERE removed_at IS NULL ORDER BY name, added_at", &[])
@@ -63,20 +70,17 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     pub fn add_approval_subject(&self, approval: &ApprovalRecord, subject: Uid) -> Result<()> {
-        let sql = "INSERT INTO approval_subjects (subject_uid, approval_id) VALUES (?1, ?2) ON CONFLICT DO NOTHING";
-        self.execute(sql, params![subject, approval.id]).map(drop)
-    }
-
-    /// Takes the place of an earlier request for the same act on the same subject.
-    pub fn put_request(&self, request: &Request) -> Result<()> {
-        self.delete_requests(&request.subject, Some(request.action))?;
-        self.insert(request)
+        self.put(&ApprovalSubject {
+            subject_uid: subject,
+            approval_id: approval.id.clone(),
+        })
     }
 
     /// Without an action, all requests on the subject.
     pub fn delete_requests(&self, subject: &str, action: Option<Action>) -> Result<u64> {
-        let sql =
-            "DELETE FROM approval_requests WHERE subject = ?1 AND action = COALESCE(?2, action)";
-        self.execute(sql, params![subject.to_owned(), action])
+        self.delete_where::<Request>(
+            "subject = ?1 AND action = COALESCE(?2, action)",
+            params![subject.to_owned(), action],
+        )
     }
 }

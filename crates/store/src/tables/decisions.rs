@@ -207,16 +207,11 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     pub fn put_supersession(&self, link: Supersession) -> Result<()> {
-        self.execute(
-            "INSERT INTO decision_supersessions (old_id, new_id, in_effect) VALUES (?1, ?2, ?3)
-             ON CONFLICT (old_id, new_id) DO UPDATE SET in_effect = excluded.in_effect",
-            params![link.old_id, link.new_id, link.in_effect],
-        )
-        .map(drop)
+        self.put(&link)
     }
 
     pub fn drop_intended_supersessions(&self, new: DecisionId) -> Result<()> {
-        let sql = "DELETE FROM decision_supersessions WHERE new_id = ?1 AND in_effect = 0";
-        self.execute(sql, params![new]).map(drop)
+        self.delete_where::<Supersession>("new_id = ?1 AND in_effect = 0", params![new])
+            .map(drop)
     }
 }

@@ -6,7 +6,7 @@ use cleo_model::journal::{Entity, Entry, Event, Head};
 use cleo_model::{Result, SessionId, Timestamp};
 
 use crate::column::{get, params};
-use crate::engine::Row;
+use crate::engine::{Row, Value};
 use crate::filter::{Conditions, Found, Window, among};
 use crate::record::record;
 use crate::transaction::{Reader, Writer};
@@ -24,7 +24,18 @@ record!(Entry, "audit_logs", {
     details as "details_json",
     created_at,
     hash,
-});
+}, derived "is_setback" = setback_flag);
+
+fn setback_flag(entry: &Entry) -> Option<bool> {
+    entry.setback().map(|_| true)
+}
+
+pub(super) fn follow(db: &Writer, _: Option<&[Value]>, after: Option<&[Value]>) -> Result<()> {
+    match after {
+        Some(_) => Ok(()),
+        None => db.find_journal_head(),
+    }
+}
 
 #[derive(Debug, Default)]
 pub struct JournalFilter {
@@ -91,6 +102,14 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
+    /// For when entries have come or gone otherwise than by [`Self::append`].
+    pub(crate) fn find_journal_head(&self) -> Result<()> {
+        let sql = "SELECT seq, hash FROM audit_logs WHERE origin = ?1 ORDER BY id DESC LIMIT 1";
+        let (seq, hash) = (self.pairs(sql, params![self.origin()?])?.pop()).unwrap_or_default();
+        self.set_head(&Head { seq, hash });
+        Ok(())
+    }
+
     /// Gives the entry its place in this store's chain: `origin`, `seq` and `hash` are set here.
     pub fn append(&self, mut entry: Entry) -> Result<()> {
         let head = self.head()?;

@@ -11,24 +11,18 @@ use super::tasks::statuses;
 use crate::column::{columns, params};
 use crate::filter::among;
 use crate::record::record;
-use crate::transaction::{Reader, Writer};
+use crate::transaction::Reader;
 
 columns!(keywords: Answer);
 
 record!(Answered, "suggestion_answers", { key, answer, by as "answered_by", at as "created_at" });
 
-/// Word for word the conditions of two partial indexes, which are used only then.
-const SETBACKS: &str = r#"event_type LIKE 'task_moved' AND (details_json LIKE '%"to":"aborted%' OR details_json LIKE '%"to":"failed"%' OR details_json LIKE '%"to":"blocked"%' OR details_json LIKE '%"from":"done"%')"#;
-const SHORT_EVIDENCE: &str = r#"checks_json LIKE '%"coveredBy":null%'"#;
-
 /// Each of these lists gives the newest, up to `most`.
 impl Reader<'_> {
     /// The journal's entries of tasks that were aborted, failed, blocked or reopened.
     pub fn setbacks(&self, most: u32) -> Result<Vec<Entry>> {
-        let newest =
-            format!("SELECT id FROM audit_logs WHERE {SETBACKS} ORDER BY id DESC LIMIT ?1");
         self.select(
-            &format!("WHERE id IN ({newest}) ORDER BY id DESC"),
+            "WHERE is_setback = 1 ORDER BY id DESC LIMIT ?1",
             params![most],
         )
     }
@@ -36,7 +30,7 @@ impl Reader<'_> {
     /// The bundles in which a check was not covered.
     pub fn short_evidence(&self, most: u32) -> Result<Vec<EvidenceBundle>> {
         self.select(
-            &format!("WHERE {SHORT_EVIDENCE} ORDER BY id DESC LIMIT ?1"),
+            "WHERE falls_short = 1 ORDER BY id DESC LIMIT ?1",
             params![most],
         )
     }
@@ -75,15 +69,5 @@ impl Reader<'_> {
 
     pub fn suggestion_answers(&self) -> Result<Vec<Answered>> {
         self.select("", &[])
-    }
-}
-
-impl Writer<'_> {
-    pub fn put_answer(&self, answered: &Answered) -> Result<()> {
-        self.send(
-            "DELETE FROM suggestion_answers WHERE key = ?1",
-            params![answered.key],
-        )?;
-        self.insert(answered)
     }
 }

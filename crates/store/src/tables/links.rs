@@ -26,10 +26,12 @@ impl Reader<'_> {
 
     /// Also by a link that is retired.
     pub fn is_linked(&self, task: TaskId, decision: DecisionId) -> Result<bool> {
-        let sql = "SELECT task_id FROM task_decisions WHERE task_id = ?1 AND decision_id = ?2";
-        Ok(self
-            .value::<TaskId>(sql, params![task, decision])?
-            .is_some())
+        Ok(self.link_between(task, decision)?.is_some())
+    }
+
+    fn link_between(&self, task: TaskId, decision: DecisionId) -> Result<Option<Link>> {
+        let rest = "WHERE task_id = ?1 AND decision_id = ?2";
+        self.select_one(rest, params![task, decision])
     }
 
     pub fn implemented_decisions(&self, tasks: &[TaskId]) -> Result<Vec<DecisionId>> {
@@ -44,19 +46,18 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     pub fn link_task(&self, task: TaskId, decision: DecisionId) -> Result<()> {
-        self.execute(
-            "INSERT INTO task_decisions (task_id, decision_id, relationship, created_at)
-             VALUES (?1, ?2, 'implements', ?3)
-             ON CONFLICT (task_id, decision_id, relationship) DO UPDATE SET retired_at = NULL",
-            params![task, decision, self.now()],
-        )
-        .map(drop)
+        let earlier = self.link_between(task, decision)?;
+        self.put(&Link {
+            task_id: task,
+            decision_id: decision,
+            created_at: earlier.map_or(self.now(), |link| link.created_at),
+            retired_at: None,
+        })
     }
 
     pub fn retire_link(&self, task: TaskId, decision: DecisionId) -> Result<()> {
-        let sql =
-            "UPDATE task_decisions SET retired_at = ?3 WHERE task_id = ?1 AND decision_id = ?2";
-        self.execute(sql, params![task, decision, self.now()])
-            .map(drop)
+        let retired_at = Some(self.now());
+        let link = self.link_between(task, decision)?;
+        link.map_or(Ok(()), |link| self.put(&Link { retired_at, ..link }))
     }
 }

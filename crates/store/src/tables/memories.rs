@@ -10,7 +10,8 @@ use crate::column::params;
 use crate::engine::Value;
 use crate::filter::{Found, among};
 use crate::record::{Keyed, Record, record};
-use crate::search::{SearchKind, Searchable};
+use crate::search::{SearchKind, Searchable, Texts, index_record};
+use crate::table::record_of;
 use crate::transaction::{Reader, Writer};
 
 const CURRENT: &str = "superseded_by_id IS NULL AND retracted_at IS NULL";
@@ -86,30 +87,30 @@ record!(MemoryLink, "brain_memory_links", {
 impl Searchable for SmallDecision {
     const KIND: SearchKind = SearchKind::SmallDecision;
 
-    fn texts(&self, _: &Reader) -> Result<[String; 3]> {
+    fn texts(&self) -> Texts {
         let body = format!("{} {}", self.rationale, self.alternatives.join(" "));
-        Ok([self.decision.clone(), self.paths.join(" "), body])
+        [self.decision.clone(), self.paths.join(" "), body]
     }
 }
 
 impl Searchable for Pattern {
     const KIND: SearchKind = SearchKind::Pattern;
 
-    fn texts(&self, _: &Reader) -> Result<[String; 3]> {
+    fn texts(&self) -> Texts {
         let mut body = vec![self.context.as_str()];
         body.extend(self.anti_pattern.as_deref());
         body.extend(self.mitigation.as_deref());
-        Ok([self.pattern.clone(), self.paths.join(" "), body.join(" ")])
+        [self.pattern.clone(), self.paths.join(" "), body.join(" ")]
     }
 }
 
 impl Searchable for Learning {
     const KIND: SearchKind = SearchKind::Learning;
 
-    fn texts(&self, _: &Reader) -> Result<[String; 3]> {
+    fn texts(&self) -> Texts {
         let mut body = vec![self.source.as_str()];
         body.extend(self.application.as_deref());
-        Ok([self.insight.clone(), self.paths.join(" "), body.join(" ")])
+        [self.insight.clone(), self.paths.join(" "), body.join(" ")]
     }
 }
 
@@ -270,31 +271,35 @@ impl Reader<'_> {
 
 const ALL_TYPES: &[MemoryType] = <MemoryType as cleo_model::Keyword>::ALL;
 
-impl Writer<'_> {
-    /// To be called after each write of a memory.
-    pub fn index_memory(&self, memory: &Memory) -> Result<()> {
-        cleo_model::any_memory!(memory, record => self.index(record))?;
+pub(super) fn follow<T: Searchable + Into<Memory>>(
+    db: &Writer,
+    before: Option<&[Value]>,
+    after: Option<&[Value]>,
+) -> Result<()> {
+    index_record::<T>(db, before, after)?;
+    if let Some(memory) = before.map(record_of::<T>).transpose()? {
+        let sql = "DELETE FROM brain_memory_anchors WHERE memory_id = ?1";
+        db.send(sql, params![memory.into().id()])?;
+    }
+    after.map_or(Ok(()), |row| db.anchor(&record_of::<T>(row)?.into()))
+}
 
-        let id = memory.id();
-        self.send(
-            "DELETE FROM brain_memory_anchors WHERE memory_id = ?1",
-            params![id],
-        )?;
+impl Writer<'_> {
+    pub(crate) fn rebuild_anchors(&self) -> Result<()> {
+        self.send("DELETE FROM brain_memory_anchors", &[])?;
+        let memories = self.memories(ALL_TYPES)?;
+        memories.iter().try_for_each(|memory| self.anchor(memory))
+    }
+
+    fn anchor(&self, memory: &Memory) -> Result<()> {
         if !memory.is_current() {
             return Ok(());
         }
         Anchor::all_of(memory).iter().try_for_each(|anchor| {
             self.send(
                 "INSERT INTO brain_memory_anchors (anchor, created_at, memory_id) VALUES (?1, ?2, ?3)",
-                params![*anchor, memory.created_at(), id],
+                params![*anchor, memory.created_at(), memory.id()],
             )
         })
-    }
-
-    /// Whether it is new.
-    pub fn link_memory(&self, link: &MemoryLink) -> Result<bool> {
-        let insert = crate::record::insert_sql(MemoryLink::TABLE, MemoryLink::COLUMNS);
-        let sql = format!("{insert} ON CONFLICT DO NOTHING");
-        Ok(self.execute(&sql, &link.values())? > 0)
     }
 }

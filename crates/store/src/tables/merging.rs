@@ -11,6 +11,12 @@ columns!(json: Hashes, Edits);
 
 record!(Base, "merge_bases", { uid, hashes as "hashes_json", edits as "edits_json" });
 
+pub(super) struct ImportedProof {
+    key: String,
+}
+
+record!(ImportedProof, "imported_proofs", { key });
+
 impl Reader<'_> {
     pub fn merge_base(&self, uid: Uid) -> Result<Option<Base>> {
         self.select_one("WHERE uid = ?1", params![uid])
@@ -26,17 +32,7 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    pub fn put_merge_base(&self, base: &Base) -> Result<()> {
-        self.send(
-            "INSERT INTO merge_bases (uid, hashes_json, edits_json) VALUES (?1, ?2, ?3)
-             ON CONFLICT (uid) DO UPDATE SET
-               hashes_json = excluded.hashes_json, edits_json = excluded.edits_json",
-            params![base.uid, base.hashes, base.edits],
-        )
-    }
-
     pub fn mark_imported_proof(&self, key: &str) -> Result<()> {
-        let sql = "INSERT INTO imported_proofs (key) VALUES (?1) ON CONFLICT DO NOTHING";
-        self.send(sql, params![key.to_owned()])
+        self.put(&ImportedProof { key: key.into() })
     }
 }

@@ -3,6 +3,7 @@
 mod agents;
 mod approvals;
 mod cards;
+mod catalogue;
 pub mod decisions;
 mod flags;
 pub mod journal;
@@ -23,3 +24,5 @@ mod specs;
 mod task_graph;
 pub mod tasks;
 mod work_records;
+
+pub(crate) use catalogue::TABLES;

@@ -5,7 +5,7 @@ use cleo_model::{Result, Uid};
 
 use crate::column::{columns, params};
 use crate::record::{Keyed, record};
-use crate::transaction::{Reader, Writer};
+use crate::transaction::Reader;
 
 columns!(keywords: Source);
 columns!(json: Fields);
@@ -24,14 +24,5 @@ impl Reader<'_> {
     pub fn aliases_named(&self, old_id: &str) -> Result<Vec<Alias>> {
         let alias = old_id.trim().to_lowercase();
         self.select("WHERE alias = ?1 ORDER BY uid", params![alias])
-    }
-}
-
-impl Writer<'_> {
-    pub fn add_alias(&self, alias: &Alias) -> Result<()> {
-        self.send(
-            "INSERT INTO aliases (alias, uid, entity) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
-            params![alias.alias, alias.uid, alias.entity],
-        )
     }
 }

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use cleo_model::decision::DecisionStatus;
 use cleo_model::gate::GateResult;
 use cleo_model::pipeline::{
-    Pipeline, PipelineStatus, Stage, StageEvidence, StageState, StageTransition,
+    Pipeline, PipelineStatus, Profile, Stage, StageEvidence, StageState, StageStatus,
+    StageTransition,
 };
 use cleo_model::spec::SpecStatus;
 use cleo_model::{DecisionId, Result, SpecId, TaskId, Timestamp, Uid};
@@ -15,6 +16,50 @@ use crate::engine::Value;
 use crate::filter::{Conditions, among};
 use crate::record::record;
 use crate::transaction::{Reader, Writer};
+
+pub(super) struct PipelineRow {
+    id: Uid,
+    epic_id: TaskId,
+    profile: Profile,
+    status: PipelineStatus,
+    current_stage: Option<Stage>,
+    created_at: Timestamp,
+    updated_at: Option<Timestamp>,
+    detached: bool,
+}
+
+record!(PipelineRow, "lifecycle_pipelines", {
+    id,
+    epic_id,
+    profile,
+    status,
+    current_stage,
+    created_at,
+    updated_at,
+    detached,
+});
+
+pub(super) struct StageRow {
+    id: String,
+    pipeline_id: Uid,
+    stage: Stage,
+    status: StageStatus,
+    started_at: Option<Timestamp>,
+    completed_at: Option<Timestamp>,
+    artifacts: Vec<String>,
+    agent: Option<String>,
+}
+
+record!(StageRow, "lifecycle_stages", {
+    id,
+    pipeline_id,
+    stage as "stage_name",
+    status,
+    started_at,
+    completed_at,
+    artifacts as "artifacts_json",
+    agent as "agent_id",
+});
 
 record!(StageTransition, "lifecycle_transitions", {
     pipeline_uid as "pipeline_id",
@@ -181,45 +226,28 @@ impl Writer<'_> {
     }
 
     fn put_rows(&self, pipeline: &Pipeline, stages: &[Stage], detached: bool) -> Result<()> {
-        self.execute(
-            "INSERT INTO lifecycle_pipelines (id, epic_id, profile, status, current_stage, created_at, updated_at, detached)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-             ON CONFLICT (id) DO UPDATE SET
-               status = excluded.status, current_stage = excluded.current_stage, updated_at = excluded.updated_at",
-            params![
-                pipeline.uid,
-                pipeline.epic_id,
-                pipeline.profile,
-                pipeline.status,
-                pipeline.current_stage(),
-                pipeline.created_at,
-                pipeline.updated_at,
-                detached,
-            ],
-        )?;
-        for state in pipeline
-            .stages
-            .iter()
-            .filter(|state| stages.contains(&state.stage))
-        {
-            self.execute(
-                "INSERT INTO lifecycle_stages
-                   (id, pipeline_id, stage_name, status, started_at, completed_at, artifacts_json, agent_id)
-                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-                 ON CONFLICT (id) DO UPDATE SET
-                   status = excluded.status, started_at = excluded.started_at, completed_at = excluded.completed_at,
-                   artifacts_json = excluded.artifacts_json, agent_id = excluded.agent_id",
-                params![
-                    format!("{}/{}", pipeline.uid, state.stage),
-                    pipeline.uid,
-                    state.stage,
-                    state.status,
-                    state.started_at,
-                    state.completed_at,
-                    state.artifacts,
-                    state.agent,
-                ],
-            )?;
+        self.put(&PipelineRow {
+            id: pipeline.uid,
+            epic_id: pipeline.epic_id,
+            profile: pipeline.profile,
+            status: pipeline.status,
+            current_stage: pipeline.current_stage(),
+            created_at: pipeline.created_at,
+            updated_at: pipeline.updated_at,
+            detached,
+        })?;
+        let states = pipeline.stages.iter();
+        for state in states.filter(|state| stages.contains(&state.stage)) {
+            self.put(&StageRow {
+                id: format!("{}/{}", pipeline.uid, state.stage),
+                pipeline_id: pipeline.uid,
+                stage: state.stage,
+                status: state.status,
+                started_at: state.started_at,
+                completed_at: state.completed_at,
+                artifacts: state.artifacts.clone(),
+                agent: state.agent.clone(),
+            })?;
         }
         Ok(())
     }

@@ -1,14 +1,15 @@
 //! Dependencies and relations between tasks.
 
-use cleo_model::task::Relation;
+use cleo_model::task::{Dependency, Relation};
 use cleo_model::{Numbered, Result, TaskId};
 
-use crate::column::{number_in, params, unreadable};
+use crate::column::{number_in, unreadable};
 use crate::engine::Value;
 use crate::filter::among;
 use crate::record::record;
 use crate::transaction::{Reader, Writer};
 
+record!(Dependency, "task_dependencies", { task_id, depends_on_id });
 record!(Relation, "task_relations", { task_id, kind as "type", other_id });
 
 /// Those in `T001T002`.
@@ -74,32 +75,26 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    pub fn add_dependency(&self, task: TaskId, on: TaskId) -> Result<()> {
-        let sql = "INSERT INTO task_dependencies (task_id, depends_on_id) VALUES (?1, ?2) ON CONFLICT DO NOTHING";
-        self.execute(sql, params![task, on]).map(drop)
+    pub fn add_dependency(&self, task_id: TaskId, depends_on_id: TaskId) -> Result<()> {
+        self.put(&Dependency {
+            task_id,
+            depends_on_id,
+        })
     }
 
-    pub fn remove_dependency(&self, task: TaskId, on: TaskId) -> Result<()> {
-        let sql = "DELETE FROM task_dependencies WHERE task_id = ?1 AND depends_on_id = ?2";
-        self.execute(sql, params![task, on]).map(drop)
+    pub fn remove_dependency(&self, task_id: TaskId, depends_on_id: TaskId) -> Result<()> {
+        self.delete(&Dependency {
+            task_id,
+            depends_on_id,
+        })
     }
 
     /// Says whether it is new.
     pub fn add_relation(&self, relation: Relation) -> Result<bool> {
-        let added = self.execute(
-            "INSERT INTO task_relations (task_id, type, other_id) VALUES (?1, ?2, ?3)
-             ON CONFLICT DO NOTHING",
-            params![relation.task_id, relation.kind, relation.other_id],
-        )?;
-        Ok(added > 0)
+        self.insert_if_new(&relation)
     }
 
     pub fn remove_relation(&self, relation: Relation) -> Result<()> {
-        let sql = "DELETE FROM task_relations WHERE task_id = ?1 AND type = ?2 AND other_id = ?3";
-        self.execute(
-            sql,
-            params![relation.task_id, relation.kind, relation.other_id],
-        )
-        .map(drop)
+        self.delete(&relation)
     }
 }

@@ -34,7 +34,15 @@ record!(EvidenceBundle, "evidence_bundles", {
     reach as "reach_json",
     checks as "checks_json",
     created_at,
-});
+}, derived "falls_short" = shortfall_flag);
+
+fn shortfall_flag(bundle: &EvidenceBundle) -> Option<bool> {
+    let mut checks = bundle.checks.iter();
+    checks
+        .any(|check| check.covered_by.is_none())
+        .then_some(true)
+}
+
 impl Keyed for EvidenceBundle {}
 
 impl Reader<'_> {

@@ -88,8 +88,7 @@ pub(super) fn task(
             .filter(|name| status.is_leased() && !name.is_empty()),
         lease: None,
         lease_expires_at: status.is_leased().then(|| cx.now().plus(lease)),
-        // The search index looks for notes only on a task that has changed.
-        version: if row.notes.is_empty() { 1 } else { 2 },
+        version: 1,
         created_by: row.created_by.clone().unwrap_or_else(|| from.to_string()),
         created_at,
         updated_at,

@@ -139,6 +139,5 @@ fn note_down(cx: &Mutation, task_id: TaskId, entry: &LedgerEntry) -> Result<()> 
 
     let mut task = cx.db.task(task_id)?;
     task.version += 1;
-    cx.save(&task, Event::TaskNoted, json!({"from": Source::Loom}))?;
-    cx.db.index(&task)
+    cx.save(&task, Event::TaskNoted, json!({"from": Source::Loom}))
 }

@@ -55,7 +55,6 @@ pub(super) fn take(reading: &mut Reading, known: &Known) -> Result<()> {
             created_at: line.at,
         };
         cx.create(&entry, Event::RecordImported, json!({"title": entry.title}))?;
-        cx.db.index(&entry)?;
 
         let alias = old
             .id
@@ -64,7 +63,7 @@ pub(super) fn take(reading: &mut Reading, known: &Known) -> Result<()> {
             .transpose()?;
         if let Some(alias) = &alias {
             cx.db
-                .add_alias(&Alias::new(alias, Entity::Manifest, entry.uid))?;
+                .insert_if_new(&Alias::new(alias, Entity::Manifest, entry.uid))?;
         }
         if alias != old.id {
             old.rest.insert("id".into(), old.id.into());

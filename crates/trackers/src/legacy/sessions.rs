@@ -68,7 +68,7 @@ pub(super) fn take(reading: &mut Reading, known: &mut Known) -> Result<()> {
         cx.db.insert(&original)?;
         if let Some(old_id) = original.old_id.filter(|_| repeat == 0) {
             cx.db
-                .add_alias(&Alias::new(&old_id, Entity::Session, uid))?;
+                .insert_if_new(&Alias::new(&old_id, Entity::Session, uid))?;
             known.sessions.insert(old_id, session.id);
         }
         Ok(Outcome::Added)

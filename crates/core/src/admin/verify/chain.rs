@@ -1,40 +1,30 @@
-//! Replaying the journal, and comparing where it leads with what is stored.
+//! The journal's chains, and the approvals as of their place in it.
 
 use std::collections::{HashMap, HashSet};
 
 use cleo_model::Keyword;
-use cleo_model::approval::{ApprovalRecord, Approver, Level};
-use cleo_model::cascade::Flag;
-use cleo_model::decision::Decision;
-use cleo_model::evidence::EvidenceBundle;
-use cleo_model::journal::{Audited, Entity, Entry, Head};
-use cleo_model::ledger::{ExecutionRecord, LedgerEntry, OnTask};
-use cleo_model::manifest::ManifestEntry;
-use cleo_model::memory::{Learning, Pattern, SmallDecision};
+use cleo_model::approval::{ApprovalRecord, Level};
+use cleo_model::journal::{Entry, Head};
 use cleo_model::policy::Policy;
-use cleo_model::session::Session;
-use cleo_model::spec::Spec;
-use cleo_model::task::Task;
-use cleo_store::Record;
 
 use super::tampered;
-use crate::admin::policy::Stored;
 use crate::approval::read_statement;
 use crate::prelude::*;
 use crate::system::signing;
 
-pub(super) struct LastState {
-    seq: i64,
-    label: String,
-    state: String,
-}
+/// The heads that statements name, each with the journal's entry at which it stood, once that is known.
+/// A statement names the log's head; one from before the log names the journal's.
+pub(super) type NamedHeads = HashMap<String, Option<i64>>;
 
-pub(super) type States = HashMap<(Entity, String), LastState>;
+pub(super) fn named_heads(db: &Reader) -> Result<NamedHeads> {
+    let approvals = db.approvals()?.into_iter();
+    let statements = approvals.filter_map(|record| read_statement(&record.statement).ok());
+    Ok(statements.map(|statement| (statement.head, None)).collect())
+}
 
 #[derive(Default)]
 pub(super) struct Replayed {
     pub entries: usize,
-    pub states: States,
     /// The keys of the decisions that have a `decision_recorded` entry.
     pub recorded: HashSet<String>,
     pub signatures: usize,
@@ -47,11 +37,10 @@ struct Then {
     heads: HashMap<String, Head>,
     listed_keys: HashSet<String>,
     demands_signatures: bool,
-    /// The heads that statements name, each with its place once the replay has passed it.
-    named_heads: HashMap<String, Option<i64>>,
+    named_heads: NamedHeads,
 }
 
-pub(super) fn replay(db: &Reader) -> Result<Replayed> {
+pub(super) fn replay(db: &Reader, named_heads: NamedHeads) -> Result<Replayed> {
     let approvals: HashMap<_, _> = db
         .approvals()?
         .into_iter()
@@ -59,10 +48,7 @@ pub(super) fn replay(db: &Reader) -> Result<Replayed> {
         .collect();
     let project = db.project_id()?;
     let (mut replayed, mut then) = (Replayed::default(), Then::default());
-    let statements = approvals
-        .values()
-        .filter_map(|record| read_statement(&record.statement).ok());
-    then.named_heads = statements.map(|statement| (statement.head, None)).collect();
+    then.named_heads = named_heads;
 
     let origin = db.origin()?;
     db.each_in_order(|entry: Entry| {
@@ -87,16 +73,6 @@ pub(super) fn replay(db: &Reader) -> Result<Replayed> {
                 }
             }
             _ => {}
-        }
-        if let (Some(entity), Some(state)) = (Entity::exactly(&entry.entity_type), entry.state) {
-            replayed.states.insert(
-                (entity, entry.entity_key),
-                LastState {
-                    seq: entry.seq,
-                    label: entry.entity_id,
-                    state,
-                },
-            );
         }
         Ok(())
     })?;
@@ -195,67 +171,9 @@ impl Then {
         }
         match self.named_heads.get(&statement.head).copied().flatten() {
             None if was_given_here => Err(invalid(
-                "the journal before it is not the one that was signed",
+                "the history before it is not the one that was signed",
             )),
             head => Ok(head),
         }
     }
-}
-
-/// Every record must be in the state that the journal last gave it, and none may be missing or extra.
-pub(super) fn compare_states(db: &Reader, mut states: States) -> Result<()> {
-    fn table<T: Record + Audited>(db: &Reader, states: &mut States) -> Result<()> {
-        db.each(|record: T| compare(&record, states))
-    }
-    let tables = [
-        table::<Decision>,
-        table::<ApprovalRecord>,
-        table::<Approver>,
-        table::<ManifestEntry>,
-        table::<Spec>,
-        table::<Flag>,
-        table::<cleo_model::nexus::RemoteLink>,
-        table::<Task>,
-        table::<OnTask<LedgerEntry>>,
-        table::<OnTask<ExecutionRecord>>,
-        table::<EvidenceBundle>,
-        table::<Session>,
-        table::<SmallDecision>,
-        table::<Pattern>,
-        table::<Learning>,
-    ];
-    tables.iter().try_for_each(|table| table(db, &mut states))?;
-    db.pipelines(None)?
-        .iter()
-        .try_for_each(|pipeline| compare(pipeline, &mut states))?;
-    compare(&Stored(db.policy_text()?.unwrap_or_default()), &mut states)?;
-
-    match states.iter().min_by_key(|(_, last)| last.seq) {
-        Some(((entity, _), last)) => {
-            let cause = format!(
-                "the {entity} {} of journal entry {} is gone from the store",
-                last.label, last.seq
-            );
-            Err(tampered(Code::ChecksumMismatch, cause))
-        }
-        None => Ok(()),
-    }
-}
-
-fn compare<T: Audited>(record: &T, states: &mut States) -> Result<()> {
-    let (entity, stored) = (T::ENTITY, record.state());
-    let cause = match states.remove(&(entity, record.key())) {
-        Some(last) if last.state == stored => return Ok(()),
-        Some(last) => format!(
-            "the {entity} {} is \"{stored}\", but journal entry {} left it \"{}\"",
-            record.label(),
-            last.seq,
-            last.state
-        ),
-        None => format!(
-            "the {entity} {} is in the store, but not in the journal",
-            record.label()
-        ),
-    };
-    Err(tampered(Code::ChecksumMismatch, cause))
 }

@@ -1,7 +1,10 @@
-//! `cleo audit verify`: the chain, the signatures, the records' states and the evidence rules.
+//! `cleo audit verify`: the chains, the signatures, the tables against the log, and the evidence rules.
 
 mod chain;
+mod opening;
 pub mod rules;
+
+use cleo_store::{Replay, Store};
 
 use crate::admin::init::from_files_alone;
 use crate::calling::{Call, Cleo, Reply};
@@ -14,12 +17,15 @@ pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&VERIFY];
 
 pub const VERIFY: Operation<Nothing, Verified> =
     Operation::query("admin.audit.verify", Tier::Rare, verify_store)
-        .help("Check the journal's chain, the signatures, the statuses and the evidence rules");
+        .help("Check the signatures, every record against the log, and the evidence rules");
 
 results! {
     pub struct Verified {
         pub entries: usize,
         pub head: String,
+        pub log_entries: i64,
+        /// It covers all that the store holds, the journal too.
+        pub log_head: String,
         pub records: usize,
         pub signatures: usize,
         /// No entry up to this one can be rewritten without a signature failing.
@@ -44,23 +50,43 @@ pub fn verify(cleo: &Cleo) -> Reply<Verified> {
 }
 
 fn verify_store(cx: &Query, _: Nothing) -> Result<Verified> {
-    let replayed = chain::replay(cx.db)?;
-    let verified = Verified {
-        entries: replayed.entries,
-        head: cx.db.head()?.hash,
-        records: replayed.states.len(),
-        signatures: replayed.signatures,
-        signed_through: replayed.signed_through,
-    };
-    chain::compare_states(cx.db, replayed.states)?;
+    let (scratch, mut named_heads) = (Store::scratch()?, chain::named_heads(cx.db)?);
+    let replay = Replay::of(cx.db, &scratch, &mut |entry, replay| {
+        if let Some(place) = named_heads.get_mut(&entry.hash) {
+            *place = Some(replay.tables()?.head()?.seq);
+        }
+        match entry.is_opening() {
+            true => opening::check(replay.tables()?),
+            false => Ok(()),
+        }
+    })
+    .map_err(|error| match error.fix {
+        Some(_) => error,
+        None => tampered(error.code, error.message),
+    })?;
+    let journal = chain::replay(cx.db, named_heads)?;
+
+    let difference = replay.differences_from(cx.db)?.into_iter().next();
+    if let Some(cause) = difference.or(replay.surprise().map(str::to_owned)) {
+        return Err(tampered(Code::ChecksumMismatch, cause));
+    }
 
     let decisions = cx.db.all_decisions()?;
-    rules::check_recorded(&decisions, &replayed.recorded)?;
+    rules::check_recorded(&decisions, &journal.recorded)?;
     rules::check(cx.db, &decisions)?;
     proofs::verify_files(cx, &decisions)?;
-    Ok(verified)
+    let log_head = cx.db.log_head()?;
+    Ok(Verified {
+        entries: journal.entries,
+        head: cx.db.head()?.hash,
+        log_entries: log_head.seq,
+        log_head: log_head.hash,
+        records: cx.db.count_logged_rows()? - journal.entries,
+        signatures: journal.signatures,
+        signed_through: journal.signed_through,
+    })
 }
 
 fn tampered(code: Code, cause: String) -> Error {
-    code.because(cause).fix("the store was changed outside cleo; a person can bring back a snapshot with `cleo restore`")
+    code.because(cause).fix("the store was changed outside cleo; `cleo doctor --rebuild` makes it again from its log, or a person can bring back a snapshot with `cleo restore`")
 }

@@ -1,7 +1,7 @@
 //! Taking an export into the store, kind by kind.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use cleo_model::journal::{Audited, Entity, Head};
@@ -42,7 +42,6 @@ pub(super) struct Notes {
     pub new_pipelines: HashSet<TaskId>,
     /// The tasks and specifications that came, changed or got a link.
     pub touched: HashSet<ItemId>,
-    pub noted_tasks: BTreeSet<TaskId>,
     /// They wait until every task is there.
     pub edges: Vec<kinds::tasks::Edge>,
     pub heads: HashMap<String, Head>,
@@ -265,19 +264,12 @@ impl Arrival<'_> {
 
     pub fn create<T: Record + Audited>(&self, record: &T) -> Result<Taken> {
         self.cx.create(record, Event::RecordImported, ())?;
-        self.index(record)?;
         Ok(Taken::Added)
     }
 
     pub fn save<T: Keyed + Audited>(&self, record: &T) -> Result<Taken> {
         self.cx.save(record, Event::RecordImported, ())?;
-        self.index(record)?;
         Ok(Taken::Updated)
-    }
-
-    fn index<T: Record>(&self, record: &T) -> Result<()> {
-        let number = record.number();
-        number.map_or(Ok(()), |number| self.cx.db.index_number(T::TABLE, number))
     }
 
     /// The tracked file is. It is often older than the store, and must lose no line.

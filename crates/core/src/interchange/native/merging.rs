@@ -40,8 +40,7 @@ pub(super) fn stamped(cx: &Mutation, merging: &Merging, fields: Fields) -> Resul
         .layout
         .stamped(fields, base.as_ref(), &store_name(cx.db)?);
     if base.is_none_or(|base| base.edits != version.edits) {
-        cx.db
-            .put_merge_base(&merging.layout.base_of(uid, &version))?;
+        cx.db.put(&merging.layout.base_of(uid, &version))?;
     }
     Ok(version)
 }
@@ -247,7 +246,7 @@ impl Merger<'_> {
             .merging
             .layout
             .base_of(uid_of(&version.fields)?, version);
-        self.arrival.cx.db.put_merge_base(&base)
+        self.arrival.cx.db.put(&base)
     }
 }
 

@@ -63,24 +63,22 @@ impl Intake<'_> {
         let id = self.free_id(row, uid)?;
         let mut task = self.arriving(row, id, uid);
         self.govern_if_due(row, &mut task);
-        // The search reads no notes of a task's first version.
-        task.version += u32::from(!row.notes.is_empty());
 
         let details = json!({"from": self.source, "oldId": row.old_id});
         cx.create(&task, Event::RecordImported, details)?;
         self.add_notes(row, &task, &[])?;
-        cx.db.index(&task)?;
         rest_on_files(cx, &task)?;
 
         cx.db
-            .add_alias(&Alias::new(&row.old_id, Entity::Task, uid))?;
+            .insert_if_new(&Alias::new(&row.old_id, Entity::Task, uid))?;
         if row
             .old_id
             .parse::<TaskId>()
             .is_ok_and(|read_as| read_as != id)
         {
             let plain = format!("{}:{}", self.source, row.old_id);
-            cx.db.add_alias(&Alias::new(&plain, Entity::Task, uid))?;
+            cx.db
+                .insert_if_new(&Alias::new(&plain, Entity::Task, uid))?;
         }
         self.keep(row, uid, Some(&task), tombstone)?;
         self.wanted.insert(id, Wanted::of_new(row));
@@ -167,7 +165,6 @@ impl Intake<'_> {
             details["before"] = kept::replaceable(here);
         }
         cx.save(&task, Event::RecordImported, details)?;
-        cx.db.index(&task)?;
         if task.files != here.files {
             governing::pin(cx, task.id, here)?;
             rest_on_files(cx, &task)?;

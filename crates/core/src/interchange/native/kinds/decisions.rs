@@ -184,7 +184,6 @@ fn take(arrival: &Arrival, fields: &Fields) -> Result<Taken> {
         intake::event_for(&decision),
         json!({"level": Level::Imported}),
     )?;
-    cx.db.index(&decision)?;
     Ok(Taken::Added)
 }
 

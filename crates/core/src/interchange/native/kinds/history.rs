@@ -43,7 +43,6 @@ pub(super) const NOTE: Kind = Kind {
         let note = Note::from_fields(fields)?;
         limits::text("note", &note.text)?;
         arrival.cx.db.insert(&note)?;
-        arrival.notes.borrow_mut().noted_tasks.insert(note.task_id);
         Ok(Taken::Added)
     }),
     ..Kind::log::<Note>("note", "notes", &["taskId", "createdAt"])
@@ -126,7 +125,7 @@ pub(super) const ORIGINAL: Kind = Kind {
 pub(super) const ALIAS: Kind = Kind {
     key: &["uid", "alias"],
     taking: Taking::Once(|arrival, fields| {
-        arrival.cx.db.add_alias(&Alias::from_fields(fields)?)?;
+        arrival.cx.db.insert_if_new(&Alias::from_fields(fields)?)?;
         Ok(Taken::Added)
     }),
     ..Kind::table::<Alias>("alias", "aliases")

@@ -45,7 +45,7 @@ pub(super) const LINK: Kind = Kind {
     taking: Taking::Once(|arrival, fields| {
         let mut link = MemoryLink::from_fields(fields)?;
         link.memory_type = link.memory_id.memory_type();
-        let is_new = arrival.cx.db.link_memory(&link)?;
+        let is_new = arrival.cx.db.insert_if_new(&link)?;
         Ok(if is_new { Taken::Added } else { Taken::Known })
     }),
     ..Kind::table::<MemoryLink>("memoryLink", "memoryLinks")
@@ -130,6 +130,5 @@ fn save<T: Record + Into<Memory>>(
     any_memory!(&memory, record => match before {
         None => arrival.cx.create(record, Event::RecordImported, ()),
         Some(_) => arrival.cx.save(record, Event::RecordImported, ()),
-    })?;
-    arrival.cx.db.index_memory(&memory)
+    })
 }

@@ -293,12 +293,5 @@ pub(in crate::interchange::native) fn finish(arrival: &Arrival) -> Result<()> {
             (None, None) => cx.db.add_dependency(task, other)?,
         }
     }
-
-    for id in &arrival.notes.borrow().noted_tasks {
-        let mut task = cx.db.task(*id)?;
-        task.version += 1;
-        cx.db.update(&task)?;
-        cx.db.index(&task)?;
-    }
     Ok(())
 }
