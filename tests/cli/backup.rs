@@ -134,7 +134,7 @@ fn a_backup_goes_to_a_folder_or_beside_the_snapshots() {
 #[test]
 fn a_backup_of_an_older_schema_restores_in_place_in_a_fresh_clone_and_on_an_empty_server() {
     let world = World::new();
-    world.built();
+    crate::store::built_unsigned(&world);
     let mut holder = world.at(world.outside("old"));
     holder.server = None;
     let file = back_up(&world, "old/.cleo/cleo.db");

@@ -9,7 +9,7 @@ const SEEDS: u64 = 4;
 const STEPS: usize = 60;
 
 /// Each finds the rows that break a rule, independently of `audit verify`.
-const VIOLATIONS: &[&str] = &[
+pub const VIOLATIONS: &[&str] = &[
     "SELECT id FROM decisions d WHERE NOT EXISTS (SELECT 1 FROM decision_evidence WHERE decision_id = d.id AND evidence_type = 'consensus')",
     "SELECT id FROM decisions d WHERE status = 'accepted' AND NOT EXISTS (SELECT 1 FROM audit_logs WHERE entity_id = d.id AND event_type = 'decision_recorded')",
     "SELECT id FROM decisions WHERE status <> 'proposed' AND COALESCE(approval_level, '') <> 'signed'",
@@ -20,7 +20,7 @@ const VIOLATIONS: &[&str] = &[
        AND NOT EXISTS (SELECT 1 FROM review_flags WHERE item_id = l.task_id AND decision_id = d.id AND resolution IS NULL)",
 ];
 
-fn step(world: &World, rng: &mut Rng) -> (&'static str, Value) {
+pub fn step(world: &World, rng: &mut Rng) -> (&'static str, Value) {
     let mut any = |query: &str| {
         rng.choice(world.sql(&format!("{query} ORDER BY id")))
             .unwrap_or_else(|| "9".into())

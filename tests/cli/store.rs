@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::world::{Ran, World, each};
+use crate::world::{Built, Ran, World, each};
 
 const VERSION: &str = "SELECT value FROM schema_meta WHERE key = 'schema_version'";
 
@@ -115,6 +115,15 @@ pub fn downgrade(world: &World, version: usize) {
     ));
 }
 
+/// For a store that is to be downgraded: a signature would name the log, which that takes away.
+pub fn built_unsigned(world: &World) -> Built {
+    let epic = world.epic();
+    let decision = world.propose_in(&epic, json!({}));
+    let accept = world.cleo(&["adr", "accept", &decision]);
+    accept.typing(&decision).succeeds();
+    world.build_on(&epic, &decision)
+}
+
 fn old_store() -> World {
     let world = World::on_sqlite();
     world.add(json!({"title": "From before"}));
@@ -125,7 +134,7 @@ fn old_store() -> World {
 #[test]
 fn field_report_09_a_store_of_version_2_upgrades_whole() {
     let world = World::new();
-    let built = world.built();
+    let built = built_unsigned(&world);
     world
         .cleo(&["note", &built.tasks[0], "Mind the locks"])
         .succeeds();
@@ -181,8 +190,14 @@ fn field_report_09_a_newer_store_is_refused_by_name() {
     assert_eq!(world.sql(VERSION), ["999"]);
 }
 
+/// As on a clone whose snapshots are from before there was a log.
+fn clean_without_log_copy(world: &World) {
+    world.git(&["clean", "-xfdq"]);
+    fs::remove_file(crate::log::copy_of_log(world)).unwrap();
+}
+
 #[test]
-fn a_store_deleted_by_git_clean_comes_back_from_its_snapshot() {
+fn a_store_without_a_copy_of_its_log_comes_back_from_its_snapshot() {
     for was_committed in [true, false] {
         let world = World::on_sqlite();
         let built = world.built();
@@ -190,11 +205,12 @@ fn a_store_deleted_by_git_clean_comes_back_from_its_snapshot() {
         if was_committed {
             world.commit();
         }
-        world.git(&["clean", "-xfdq"]);
+        clean_without_log_copy(&world);
 
         world.cleo(&["list"]).exits(8).says("cleo restore");
         world.cleo(&["restore"]).exits(65);
         assert!(!world.root.join(".cleo/cleo.db").exists());
+
         world.cleo(&["restore"]).typing("restore").succeeds();
         world.cleo(&["start", &built.tasks[0]]).exits(18);
         assert_eq!(
@@ -212,7 +228,7 @@ fn init_names_the_snapshot_and_restoring_keeps_what_it_replaces() {
     world.cleo(&["session", "start"]).succeeds();
     world.cleo(&["session", "end"]).succeeds();
     world.commit();
-    world.git(&["clean", "-xfdq"]);
+    clean_without_log_copy(&world);
 
     let snapshot = world.cleo(&["init"]).json().succeeds().result()["snapshot"]
         .as_str()

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
-use cleo_core::admin::{backup, doctor, restore};
+use cleo_core::admin::{backup, doctor, rebuild, restore};
 use cleo_model::Result;
 
 use crate::cli::app::{App, Exit};
@@ -30,6 +30,9 @@ pub enum Command {
         /// Rebuild the search index if it is stale
         #[arg(long)]
         fix: bool,
+        /// Make the tables again from the log, which undoes what was changed outside cleo
+        #[arg(long, conflicts_with = "fix")]
+        rebuild: bool,
     },
 }
 
@@ -45,7 +48,11 @@ impl Command {
                 restore::restore(&app.cleo, restore::Restore { path: file }, app.call()),
                 show::project::restored,
             )),
-            Self::Doctor { fix } => {
+            Self::Doctor { rebuild: true, .. } => Ok(app.report(
+                rebuild::rebuild(&app.cleo, app.call()),
+                show::project::rebuilt,
+            )),
+            Self::Doctor { fix, .. } => {
                 let reply = match fix {
                     true => doctor::fix(&app.cleo, app.call()),
                     false => doctor::doctor(&app.cleo),

@@ -6,6 +6,7 @@ use cleo_core::admin::help::Described;
 use cleo_core::admin::inbox::Waiting;
 use cleo_core::admin::init::Initialised;
 use cleo_core::admin::journal::EntryView;
+use cleo_core::admin::rebuild::Rebuilt;
 use cleo_core::admin::restore::Restored;
 use cleo_core::admin::status::Status;
 use cleo_core::admin::verify::Verified;
@@ -145,6 +146,10 @@ pub fn verified(verified: &Verified) -> Lines {
     ));
     lines.field("head", &verified.head);
     lines.field(
+        "log",
+        format!("entry {}, {}", verified.log_entries, verified.log_head),
+    );
+    lines.field(
         "signed",
         verified
             .signed_through
@@ -220,6 +225,21 @@ pub fn diagnosis(diagnosis: &Diagnosis) -> Lines {
     for finding in &diagnosis.findings {
         lines.indented("  ", &finding.to_string());
     }
+    lines
+}
+
+pub fn rebuilt(rebuilt: &Rebuilt) -> Lines {
+    let entries = rebuilt.log_entries;
+    let mut lines = Lines::one(match rebuilt.differences.is_empty() {
+        true => format!(
+            "Made the tables again from the log, up to entry {entries}. They did not differ."
+        ),
+        false => format!("Made the tables again from the log, up to entry {entries}. That undid:"),
+    });
+    for difference in &rebuilt.differences {
+        lines.indented("  ", difference);
+    }
+    lines.field_if("kept", rebuilt.kept.as_ref().map(|kept| kept.display()));
     lines
 }
 

@@ -228,7 +228,7 @@ fn remove(cx: &Mutation, args: Remove) -> Result<Page<Approver>> {
     Ok(Page::whole(staying))
 }
 
-fn write_list(cx: &Mutation) -> Result<()> {
+pub(super) fn write_list(cx: &Mutation) -> Result<()> {
     let line = |approver: &Approver| {
         let quote = if approver.name.contains(' ') {
             "\""

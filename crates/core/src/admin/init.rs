@@ -14,13 +14,9 @@ use crate::approval::command_line;
 use crate::calling::{Call, Cleo, Reply};
 use crate::decisions::sync::{self, Synced};
 use crate::prelude::*;
-use crate::project::{Config, FOLDER, Layout, Location, Project, snapshots};
-use crate::system::files;
-
-const IGNORED: &str = "# The live store must stay out of git: switching branches would overwrite it.\ncleo.db*\ndrafts/\n";
-
-/// The first CLEO's own `.gitignore` may ignore all that it does not name.
-const TRACKED: &str = "!config.toml\n!allowed_signers\n!approvals/\n!approvals/**\n";
+use crate::project::log_copy::{self, LogCopy};
+use crate::project::{Config, FOLDER, Layout, Location, Project, ignore_store, snapshots};
+use crate::system::{files, git};
 
 #[derive(Clone, Debug, Default)]
 pub struct Init {
@@ -100,6 +96,7 @@ fn initialise(cleo: &Cleo, args: Init, call: Call) -> Result<Reply<Initialised>>
         .map(|(name, key)| Candidate::new(&name, &key))
         .transpose()?;
     let layout = Layout::around(cleo.start())?;
+    let brought_back = bring_back_folder(&layout, call)?;
     let is_new_project = layout.config_file().is_none() && !layout.store_file().exists();
     let project = settle_config(&layout, call.dry_run)?;
     // After a server's refusal the next try must be a first one again, which may name an approver.
@@ -135,6 +132,10 @@ fn initialise(cleo: &Cleo, args: Init, call: Call) -> Result<Reply<Initialised>>
     };
 
     let mut reply = opened.mutate(call, &|cx| {
+        cx.db.set_operation("init");
+        if brought_back.is_some() && !cx.db.approvers()?.is_empty() {
+            approvers::write_list(cx)?;
+        }
         if let Some(candidate) = &named {
             approvers::add(cx, candidate)?;
         }
@@ -154,6 +155,7 @@ fn initialise(cleo: &Cleo, args: Init, call: Call) -> Result<Reply<Initialised>>
                 .collect(),
         })
     });
+    reply.warnings.extend(brought_back);
     reply.warnings.extend(founding.warnings);
     reply.warnings.extend(snapshot.map(|snapshot| {
         let command = command_line(["restore", &snapshot.to_string_lossy()]);
@@ -164,21 +166,51 @@ fn initialise(cleo: &Cleo, args: Init, call: Call) -> Result<Reply<Initialised>>
     Ok(reply)
 }
 
+/// Makes a deleted store again from the copy of its log, with its config if that went too, and says so.
+pub(super) fn bring_back_folder(layout: &Layout, call: Call) -> Result<Option<String>> {
+    let config = layout.config_file().map(|file| Config::read(&file));
+    let config = config.transpose()?.or_else(|| committed_config(layout));
+    let names_server = config.as_ref().is_some_and(|it| it.database_url.is_some());
+    if names_server || Location::from_environment()?.is_some() {
+        return Ok(None);
+    }
+
+    let (file, project) = (layout.store_file(), config.map(|it| it.project_id));
+    if call.dry_run {
+        let copy = LogCopy::find(&file, project).filter(|_| !file.exists());
+        let would = "in earnest the store is made again from the copy of its log in";
+        return Ok(copy.map(|copy| format!("{would} {}", copy.file.display())));
+    }
+    let brought_back = log_copy::bring_back(&file, project)?;
+    if brought_back.is_some() {
+        settle_config(layout, false)?;
+    }
+    Ok(brought_back)
+}
+
+/// A sparse checkout may leave it out.
+fn committed_config(layout: &Layout) -> Option<Config> {
+    let path = format!("{FOLDER}/config.toml");
+    Config::parse(&git::committed_text(&layout.root, &path)?, Path::new(&path)).ok()
+}
+
 /// Reads the config, or writes one. A store that outlived its config keeps its project's id.
 fn settle_config(layout: &Layout, dry_run: bool) -> Result<Project> {
     let config = match layout.config_file() {
         Some(file) => Config::read(&file)?,
         None => {
             let file = layout.store_file();
-            let known = if file.exists() {
-                Store::open_file(&file)?.read()?.project_id()?
+            let (known, folders) = if file.exists() {
+                let store = Store::open_file(&file)?;
+                let db = store.read()?;
+                (db.project_id()?, db.adr_folders()?)
             } else {
-                None
+                (None, Vec::new())
             };
-            Config::new(
-                known.unwrap_or_else(Uid::now_v7),
-                adr::find_folders(&layout.root).into_iter().next(),
-            )
+            let mut folders = adr::find_folders(&layout.root).into_iter().chain(folders);
+            committed_config(layout)
+                .filter(|config| Some(config.project_id) == known)
+                .unwrap_or_else(|| Config::new(known.unwrap_or_else(Uid::now_v7), folders.next()))
         }
     };
     let project = Project::new(layout, config)?;
@@ -192,7 +224,7 @@ fn settle_config(layout: &Layout, dry_run: bool) -> Result<Project> {
 
 pub(crate) fn prepare_folder(layout: &Layout, config: &Config) -> Result<()> {
     for root in [&layout.root, &layout.main_root] {
-        ignore_store(&root.join(FOLDER).join(".gitignore"))?;
+        ignore_store(&root.join(FOLDER))?;
         if layout.config_file().is_none()
             || root == &layout.main_root && !layout.store_file().exists()
         {
@@ -203,21 +235,6 @@ pub(crate) fn prepare_folder(layout: &Layout, config: &Config) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn ignore_store(file: &Path) -> Result<()> {
-    if files::create(file, IGNORED.as_bytes())? {
-        return Ok(());
-    }
-    let rules = std::fs::read(file).map_err(|cause| Error::file("read", file, cause))?;
-    let mut lines = rules.split(|byte| *byte == b'\n');
-    if lines.any(|line| line.trim_ascii() == b"cleo.db*") {
-        return Ok(());
-    }
-    files::write(
-        file,
-        &[&rules, &b"\n"[..], IGNORED.as_bytes(), TRACKED.as_bytes()].concat(),
-    )
 }
 
 /// Deleting the store must not be a way to looser rules: they come from its snapshot, if it has one.
@@ -307,7 +324,7 @@ pub(crate) fn from_files_alone(cleo: &Cleo) -> Result<Option<(Cleo, Vec<String>)
     let project = Project::find(cleo.start())?;
     if project
         .store_file()
-        .is_none_or(|file| file.exists() || snapshots::newest(file).is_some())
+        .is_none_or(|file| project.has_store() || snapshots::newest(file).is_some())
     {
         return Ok(None);
     }

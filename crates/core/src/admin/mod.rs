@@ -8,6 +8,7 @@ pub mod inbox;
 pub mod init;
 pub mod journal;
 pub mod policy;
+pub mod rebuild;
 pub mod restore;
 pub mod status;
 pub mod store_move;
@@ -30,16 +31,19 @@ pub const OPERATIONS: crate::calling::Domain = &[
     backup::OPERATIONS,
     restore::OPERATIONS,
     doctor::OPERATIONS,
+    rebuild::OPERATIONS,
     store_move::OPERATIONS,
 ];
 
-/// Like [`Cleo::call`], but the doctor and a restore also answer where the store does not open.
+/// Like [`Cleo::call`], but the doctor, a rebuild and a restore also answer where the store does not open.
 pub fn call(cleo: &Cleo, name: &str, params: Value, call: Call) -> Reply<Value> {
     let is = |operation: &dyn AnyOperation| {
         operation.declaration().name == name && operation.check(params.clone()).is_ok()
     };
     if is(&doctor::DOCTOR) {
         doctor::doctor(cleo).and_then(|diagnosis| Ok(json!(diagnosis)))
+    } else if is(&rebuild::REBUILD) {
+        rebuild::rebuild(cleo, call).and_then(|rebuilt| Ok(json!(rebuilt)))
     } else if is(&restore::RESTORE) && Project::find(cleo.start()).is_ok() {
         let path = params["path"].as_str().map(Into::into);
         restore::restore(cleo, restore::Restore { path }, call).and_then(|restored| {

@@ -7,11 +7,14 @@ use cleo_model::journal::Entity;
 use cleo_store::Store;
 
 use super::backup::task_total;
+use super::rebuild::is_damaged;
 use crate::admin::init::prepare_folder;
 use crate::approval::command_line;
 use crate::calling::{Call, Cleo, Reply};
 use crate::prelude::*;
+use crate::project::log_copy::LogCopy;
 use crate::project::{Config, FOLDER, Layout, Location, Project, left_behind, snapshots};
+use crate::system::files;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&RESTORE];
 
@@ -61,11 +64,9 @@ pub fn restore(cleo: &Cleo, args: Restore, call: Call) -> Reply<Restored> {
 
 fn can_be_rescued(cleo: &Cleo, why_closed: Error) -> Result<()> {
     let file = Layout::around(cleo.start())?.store_file();
-    let is_damaged = matches!(why_closed.code, Code::FileError | Code::ChecksumMismatch)
-        || file.metadata().is_ok_and(|file| file.len() == 0);
     // An address that cannot be read is no reason to make a local store.
     Location::from_environment()?;
-    match is_damaged || !file.exists() {
+    match is_damaged(&file, &why_closed) || !file.exists() {
         true => Ok(()),
         false => Err(why_closed),
     }
@@ -227,7 +228,11 @@ impl Rescue {
 
 fn rescue_file(cleo: &Cleo, args: Restore, call: Call, kept_as: &str) -> Result<Reply<Restored>> {
     let file = Layout::around(cleo.start())?.store_file();
-    let rescue = Rescue::new(cleo, snapshot_named(&args, Some(&file))?)?;
+    let from = match args.path.clone().or_else(|| from_log_copy(cleo, &file)) {
+        Some(from) => from,
+        None => snapshot_named(&args, Some(&file))?,
+    };
+    let rescue = Rescue::new(cleo, from)?;
     Ok(rescue.carry_out(call, |source| {
         let aside = file.with_file_name(format!("cleo.db-{kept_as}-{}", Uid::now_v7()));
         let kept = file.exists().then_some(aside);
@@ -239,6 +244,20 @@ fn rescue_file(cleo: &Cleo, args: Restore, call: Call, kept_as: &str) -> Result<
             false => Err(made_meanwhile()),
         }
     }))
+}
+
+/// A snapshot that is as new as the copy of the log, if that can be read.
+fn from_log_copy(cleo: &Cleo, store_file: &Path) -> Option<PathBuf> {
+    let project = Project::find(cleo.start()).ok();
+    let copy = LogCopy::find(store_file, project.map(|it| it.config.project_id))?;
+    let scratch = Store::scratch().ok()?;
+    let replay = copy.replay(&scratch).ok()?;
+    let tables = replay.tables().ok()?;
+
+    let snapshot = copy.file.with_file_name("latest.from-log");
+    files::remove(&snapshot).ok()?;
+    Store::create_file(&snapshot, tables, &|_, _| {}).ok()?;
+    Some(snapshot)
 }
 
 /// Only onto a server that lacks the project, and never past a store that the clone still uses.

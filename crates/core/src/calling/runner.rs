@@ -1,6 +1,6 @@
 //! Runs operations: one transaction each, with files and snapshots after the commit.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,7 @@ use super::{Handoff, Reply, old_ids, registry};
 use crate::approval::{Nobody, Person, Question};
 use crate::interchange::sync;
 use crate::prelude::*;
-use crate::project::{Caller, Location, Project, left_behind, snapshots};
+use crate::project::{Caller, Location, Project, left_behind, log_copy, snapshots};
 use crate::system::files;
 
 /// How often one call may start again after work done with the store unlocked.
@@ -45,6 +45,8 @@ pub struct Cleo {
     pub caller: Caller,
     start: PathBuf,
     opened: OnceCell<(Project, Store)>,
+    /// What opening had to say, for the next reply.
+    notice: Cell<Option<String>>,
 }
 
 impl Cleo {
@@ -53,6 +55,7 @@ impl Cleo {
             caller,
             start,
             opened: OnceCell::new(),
+            notice: Cell::default(),
         }
     }
 
@@ -61,6 +64,7 @@ impl Cleo {
             caller,
             start: project.root.clone(),
             opened: OnceCell::from((project, store)),
+            notice: Cell::default(),
         }
     }
 
@@ -73,6 +77,7 @@ impl Cleo {
             return Ok(opened);
         }
         let project = Project::find(&self.start)?;
+        self.notice.set(project.bring_back_store()?);
         let store = project.open_store()?;
         Ok(self.opened.get_or_init(|| (project, store)))
     }
@@ -156,11 +161,9 @@ impl Cleo {
 
     fn query<O>(&self, declared: Declaration, run: &dyn Fn(&Query) -> Result<O>) -> Reply<O> {
         let answer = || {
-            let is_missing =
-                |project: Project| project.store_file().is_some_and(|file| !file.exists());
             if declared.spares_store
                 && self.opened.get().is_none()
-                && is_missing(Project::find(&self.start)?)
+                && !Project::find(&self.start)?.has_store()
             {
                 return Ok(self.without_store()?.query(declared, run));
             }
@@ -172,6 +175,13 @@ impl Cleo {
             }
             let mut reply = Reply::from(run(&cx));
             reply.warnings = cx.take_warnings();
+            reply.warnings.extend(self.notice.take());
+            drop(cx);
+            if !log_copy::is_current(project, &db) {
+                drop(db);
+                // Where it cannot be written, a later command catches up. The doctor tells of that.
+                let _ = log_copy::catch_up(project, store);
+            }
             Ok(reply)
         };
         answer().unwrap_or_else(|error: Error| Err(error).into())
@@ -259,6 +269,8 @@ impl Cleo {
                 files::write(&project.root.join(path), text.as_bytes())?;
             }
             db.commit()?;
+            let _ = log_copy::catch_up(project, store);
+            warnings.extend(self.notice.take());
             warnings.extend(after_commit(project, store, &effects).map(|error| error.to_string()));
         }
 

@@ -30,8 +30,12 @@ impl Config {
     }
 
     pub fn read(file: &Path) -> Result<Self> {
-        let text = cleo_formats::text::read(file)?.text;
-        let mut config: Self = toml::from_str(&text).map_err(|cause| {
+        Self::parse(&cleo_formats::text::read(file)?.text, file)
+    }
+
+    /// `file` is only named in errors.
+    pub(crate) fn parse(text: &str, file: &Path) -> Result<Self> {
+        let mut config: Self = toml::from_str(text).map_err(|cause| {
             let (problem, known) = explain(cause.message(), "key");
             let before = text
                 .get(..cause.span().map_or(0, |span| span.start))

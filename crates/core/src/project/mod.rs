@@ -2,9 +2,11 @@
 
 mod caller;
 mod config;
+mod ignoring;
 mod layout;
 pub mod locate;
 mod location;
+pub mod log_copy;
 mod passwords;
 pub mod snapshots;
 
@@ -14,12 +16,14 @@ use cleo_store::{Store, Writer};
 
 pub use caller::Caller;
 pub use config::Config;
+pub(crate) use ignoring::ignore_store;
 pub use layout::Layout;
 pub use location::Location;
 pub(crate) use location::URL_VARIABLE;
 pub use passwords::with_address_hidden;
 pub(crate) use passwords::without_passwords;
 
+use self::log_copy::LogCopy;
 use crate::prelude::*;
 
 pub const FOLDER: &str = ".cleo";
@@ -61,6 +65,20 @@ impl Project {
         }
     }
 
+    /// Whether there is a store, or a copy of its log to make it from.
+    pub(crate) fn has_store(&self) -> bool {
+        let has_copy = |file| LogCopy::find(file, Some(self.config.project_id)).is_some();
+        (self.store_file()).is_none_or(|file| file.exists() || has_copy(file))
+    }
+
+    /// Makes the store again if it was deleted, and says so.
+    pub(crate) fn bring_back_store(&self) -> Result<Option<String>> {
+        match self.store_file().filter(|file| !file.exists()) {
+            Some(file) => log_copy::bring_back(file, Some(self.config.project_id)),
+            None => Ok(None),
+        }
+    }
+
     pub fn open_store(&self) -> Result<Store> {
         match &self.location {
             Location::File(file) if file.exists() => Store::open_file(file),
@@ -94,7 +112,7 @@ impl Project {
     fn upgraded<'a>(&self, store: &'a Store) -> Result<Writer<'a>> {
         let db = store.write(&|old| {
             self.check_identity(old)?;
-            snapshots::take_of(self, old)
+            snapshots::take_before_upgrade(self, old)
                 .map_err(|error| error.within("the store was not upgraded"))
         })?;
         self.check_identity(&db)?;
@@ -150,6 +168,9 @@ pub(crate) fn left_behind(db: &Reader) -> Result<Option<Error>> {
 }
 
 fn way_back(store_file: &Path, otherwise: &str) -> String {
+    if LogCopy::find(store_file, None).is_some() && !store_file.exists() {
+        return "run `cleo init`, which brings back the store that stood here from the copy of its log".into();
+    }
     match snapshots::newest(store_file) {
         Some(snapshot) => {
             format!(

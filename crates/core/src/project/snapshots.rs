@@ -50,15 +50,21 @@ pub fn newest(store_file: &Path) -> Option<PathBuf> {
     Some(folder.join(names.iter().rfind(|name| name.ends_with(".db"))?))
 }
 
+/// A store on a server is the server's to back up.
 pub fn take(project: &Project, store: &Store) -> Result<()> {
-    take_of(project, &store.read()?)
+    (project.store_file()).map_or(Ok(()), |file| take_of_file(file, &store.read()?))
 }
 
-/// Of what is committed. A store on a server is the server's to back up.
-pub fn take_of(project: &Project, db: &Reader) -> Result<()> {
-    let Some(file) = project.store_file() else {
-        return Ok(());
-    };
+/// Where the home folder cannot be written, as in a sandbox, the copy goes beside the store.
+pub(super) fn take_before_upgrade(project: &Project, db: &Reader) -> Result<()> {
+    project.store_file().map_or(Ok(()), |file| {
+        let beside = || Store::copy_file(file, &file.with_file_name("cleo.db-before-upgrade"));
+        take_of_file(file, db).or_else(|_| beside())
+    })
+}
+
+/// Of what is committed.
+pub(super) fn take_of_file(file: &Path, db: &Reader) -> Result<()> {
     let folder = folder_or_refuse(file)?;
     files::clear_drafts(&folder);
     let _drafting =

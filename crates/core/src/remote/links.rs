@@ -80,7 +80,7 @@ pub(super) fn add(cx: &Mutation, task: TaskId, like: &RemoteLink) -> Result<()> 
         created_at: cx.now(),
         ..like.clone()
     };
-    cx.db.add_remote_link(&link)?;
+    cx.db.insert(&link)?;
     let details = json!({"tie": link.tie, "project": link.project_name, "title": link.title});
     cx.journal(&link, Event::RemoteLinked, details)
 }

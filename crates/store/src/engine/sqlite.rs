@@ -33,6 +33,8 @@ const IF_DAMAGED: &str =
 pub struct Sqlite {
     connection: Connection,
     path: PathBuf,
+    /// Of the file that was opened, which may since have been deleted and made again.
+    inode: Option<u64>,
     has_written: Cell<bool>,
     /// Those that this transaction has put into the vocabulary.
     pub(super) known_terms: RefCell<HashSet<String>>,
@@ -78,6 +80,7 @@ impl Sqlite {
         Ok(Self {
             connection: connection.map_err(|cause| explain(path, cause))?,
             path: path.to_owned(),
+            inode: inode(path),
             has_written: Cell::new(false),
             known_terms: RefCell::default(),
         })
@@ -126,6 +129,14 @@ pub fn beside(database: &Path, suffix: &str) -> PathBuf {
     let mut name = database.as_os_str().to_owned();
     name.push(suffix);
     name.into()
+}
+
+/// None where an open file cannot be replaced.
+fn inode(path: &Path) -> Option<u64> {
+    #[cfg(unix)]
+    return Some(std::os::unix::fs::MetadataExt::ino(&path.metadata().ok()?));
+    #[cfg(not(unix))]
+    return path.metadata().ok().and(None);
 }
 
 /// SQLite's own handler sleeps ever longer, so that newcomers overtake whoever has waited most.
@@ -190,6 +201,14 @@ impl Engine for Sqlite {
     }
 
     fn commit(&self) -> Result<()> {
+        if inode(&self.path).is_some_and(|now| Some(now) != self.inode) {
+            return Err(Code::ConcurrentModification
+                .because(format!(
+                    "the store {} was replaced while this command ran",
+                    self.address()
+                ))
+                .fix("this change was not stored; run the command again"));
+        }
         self.script("COMMIT")
     }
 

@@ -7,7 +7,7 @@ mod opening;
 mod replay;
 
 use cleo_model::journal::Head;
-use cleo_model::{Result, Timestamp, Uid, digest};
+use cleo_model::{Code, Error, Result, Timestamp, Uid, digest};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use capture::Capture;
@@ -22,6 +22,10 @@ use crate::transaction::{Reader, Writer};
 /// An entry with more changes than fit in this many bytes goes on in another row.
 const PART_BYTES: usize = 1 << 20;
 
+fn broken(cause: String) -> Error {
+    Code::ChecksumMismatch.because(cause)
+}
+
 /// What one transaction changed, or a part of that.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -35,6 +39,7 @@ pub struct LogEntry {
     pub changes: String,
     /// The next row belongs to the same entry.
     pub continues: bool,
+    /// These two come last, so that the end of a file of entries tells its head.
     pub seq: i64,
     pub hash: String,
 }
@@ -57,6 +62,19 @@ impl LogEntry {
             seq: self.seq,
             hash: self.hash.clone(),
         }
+    }
+
+    pub fn check_follows(&self, head: &Head) -> Result<()> {
+        if self.seq != head.seq + 1 {
+            return Err(broken(format!("log entry {} is missing", head.seq + 1)));
+        }
+        if self.hash != self.hash_after(&head.hash) {
+            return Err(broken(format!(
+                "log entry {} does not match its hash",
+                self.seq
+            )));
+        }
+        Ok(())
     }
 
     /// The hash that this entry has when it follows `previous`.
@@ -156,6 +174,17 @@ impl Reader<'_> {
         Ok(head.seq == 0 || self.engine.finds_any(sql, params![head.seq, head.hash])?)
     }
 
+    pub fn check_log_ends_at(&self, reached: &Head) -> Result<()> {
+        let Head { seq, hash } = self.log_head()?;
+        match (reached.seq, &reached.hash) == (seq, &hash) {
+            true => Ok(()),
+            false => Err(broken(format!(
+                "the log ends at entry {}, but its head is recorded as entry {seq} ({hash:.12})",
+                reached.seq
+            ))),
+        }
+    }
+
     /// Makes an entry of the changes that have none yet. Only a writer has any.
     pub(crate) fn seal(&self) -> Result<()> {
         let mut capture = self.capture.borrow_mut();
@@ -193,7 +222,7 @@ impl Writer<'_> {
                 let undoing = change.inverted();
                 let outcome = undoing.outcome(self)?;
                 if let Some(surprise) = outcome.surprise {
-                    return Err(replay::broken(surprise));
+                    return Err(broken(surprise));
                 }
                 let (before, after) = (outcome.before.as_deref(), outcome.after.as_deref());
                 self.write_row(undoing.table, before, after)?;

@@ -1,23 +1,18 @@
 //! Making the tables again from the log, in an empty store.
 
-use cleo_model::{Code, Error, Result};
+use cleo_model::Result;
 
-use super::LogEntry;
 use super::change::Change;
+use super::{LogEntry, broken};
 use crate::store::Store;
 use crate::transaction::{Reader, Writer};
 
 /// The operation that puts the replayed tables in place. It settles all surprises before it.
 pub const REBUILD: &str = "admin.rebuild";
 
-pub(super) fn broken(cause: impl Into<String>) -> Error {
-    Code::ChecksumMismatch.because(cause)
-}
-
 /// The search index is left empty: whoever copies the result into a store makes it there.
 pub struct Replay<'a> {
     db: Writer<'a>,
-    is_within_entry: bool,
     surprise: Option<String>,
 }
 
@@ -26,7 +21,6 @@ impl<'a> Replay<'a> {
     pub fn on(scratch: &'a Store) -> Result<Self> {
         Ok(Self {
             db: scratch.write(&|_| Ok(()))?,
-            is_within_entry: false,
             surprise: None,
         })
     }
@@ -47,35 +41,22 @@ impl<'a> Replay<'a> {
             }
         })?;
 
-        let (reached, stored) = (replay.db.log_head()?, source.log_head()?);
-        if reached != stored || replay.is_within_entry {
-            return Err(broken(format!(
-                "the log ends at entry {}, but its head is recorded as entry {} ({:.12})",
-                reached.seq, stored.seq, stored.hash
-            )));
-        }
+        source.check_log_ends_at(&replay.db.log_head()?)?;
         Ok(replay)
     }
 
     pub fn apply(&mut self, entry: &LogEntry) -> Result<()> {
-        let (head, seq) = (self.db.log_head()?, entry.seq);
-        if seq != head.seq + 1 {
-            return Err(broken(format!("log entry {} is missing", head.seq + 1)));
-        }
-        if entry.hash != entry.hash_after(&head.hash) {
-            return Err(broken(format!("log entry {seq} does not match its hash")));
-        }
+        entry.check_follows(&self.db.log_head()?)?;
         if entry.operation.as_deref() == Some(REBUILD) {
             self.surprise = None;
         }
 
         self.apply_changes(entry).map_err(|error| {
             broken(format!(
-                "log entry {seq} cannot be replayed: {}",
-                error.message
+                "log entry {} cannot be replayed: {}",
+                entry.seq, error.message
             ))
         })?;
-        self.is_within_entry = entry.continues;
         self.db.store_entry(entry)
     }
 

@@ -23,7 +23,7 @@ use cleo_model::task::{Dependency, Note, Relation, Task};
 use super::approvals::ApprovalSubject;
 use super::merging::ImportedProof;
 use super::pipelines::{PipelineRow, StageRow};
-use super::{journal, memories};
+use super::{journal, memories, remote_links};
 use crate::meta::{self, Setting};
 use crate::search::{index_note, index_record};
 use crate::table::Table;
@@ -45,7 +45,9 @@ pub(crate) static TABLES: &[Table] = &[
     Table::keyed::<Supersession>("supersession of", &["old_id", "new_id"]),
     Table::list::<DecisionEvidence>("evidence for", "decision_id"),
     Table::keyed::<Link>("link to a decision of", &["task_id", "decision_id"]),
-    Table::keyed::<RemoteLink>("link to another project of", UID).labelled("task_id"),
+    Table::keyed::<RemoteLink>("link to another project of", UID)
+        .labelled("task_id")
+        .followed_by(remote_links::follow),
     Table::keyed::<ManifestEntry>("manifest entry", ID).followed_by(index_record::<ManifestEntry>),
     Table::keyed::<Spec>("specification", ID).followed_by(index_record::<Spec>),
     Table::keyed::<Flag>("flag", UID).labelled("item_id"),

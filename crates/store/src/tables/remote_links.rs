@@ -6,6 +6,7 @@ use cleo_model::nexus::{ProjectName, RemoteLink, Tie};
 use cleo_model::{Result, TaskId, Uid};
 
 use crate::column::{columns, params};
+use crate::engine::Value;
 use crate::filter::among;
 use crate::record::{Keyed, record};
 use crate::transaction::{Reader, Writer};
@@ -74,10 +75,7 @@ impl Reader<'_> {
     }
 }
 
-impl Writer<'_> {
-    /// The caller journals it.
-    pub fn add_remote_link(&self, link: &RemoteLink) -> Result<()> {
-        self.memo::<HasLinks>().0.set(None);
-        self.insert(link)
-    }
+pub(super) fn follow(db: &Writer, _: Option<&[Value]>, _: Option<&[Value]>) -> Result<()> {
+    db.memo::<HasLinks>().0.set(None);
+    Ok(())
 }

@@ -6,7 +6,7 @@ use crate::calling::Nothing;
 use crate::calling::{Call, Cleo};
 use crate::decisions::sync::{SYNC, Sync};
 use crate::prelude::*;
-use crate::project::{Caller, Location, Project, left_behind, snapshots};
+use crate::project::{Caller, Location, Project, left_behind, log_copy, snapshots};
 
 pub(super) fn examine(cx: &Query) -> Vec<Finding> {
     Check::Store.findings(of_sound_store(cx))
@@ -37,10 +37,20 @@ fn of_sound_store(cx: &Query) -> Result<Vec<Finding>> {
     let findings = [
         Check::Journal.findings(verified.map(|_| Vec::new())),
         Vec::from_iter(stale_index(cx.db)),
+        Vec::from_iter(uncopied_log(cx)),
         Check::Decisions.findings(unsynced_files(cx, &trial)),
         Vec::from_iter(examiners().flat_map(|one| one.examine_records(cx))),
     ];
     Ok(findings.concat())
+}
+
+fn uncopied_log(cx: &Query) -> Option<Finding> {
+    (!log_copy::is_current(cx.project, cx.db)).then(|| {
+        Check::Store.advice(
+            "the copy of the log in CLEO_HOME lacks the latest writes, so `git clean -x` would lose them",
+            "run any cleo command, such as `cleo status`, where that folder can be written",
+        )
+    })
 }
 
 fn stale_index(db: &Reader) -> Option<Finding> {

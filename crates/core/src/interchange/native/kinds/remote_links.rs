@@ -38,7 +38,7 @@ fn take(arrival: &Arrival, fields: &Fields) -> Result<Taken> {
                 }
                 other => other?,
             };
-            cx.db.add_remote_link(&theirs)?;
+            cx.db.insert(&theirs)?;
             cx.journal(&theirs, Event::RecordImported, ())?;
             Ok(Taken::Added)
         }
