@@ -37,6 +37,7 @@ mod migrate;
 mod nexus;
 mod nexus_links;
 mod orchestrate;
+mod planning;
 mod postgres;
 mod postgres_connecting;
 mod postgres_move;

@@ -357,3 +357,28 @@ fn conflict_markers_are_merged_and_a_broken_line_stops_the_sync() {
         .says("records.jsonl:2: the line is cut off");
     assert_eq!(world.read(FILE), broken);
 }
+
+#[test]
+fn an_assignee_and_a_date_merge_like_any_other_field() {
+    let one = World::new();
+    one.add(json!({"title": "Login"}));
+    one.add(json!({"title": "Logout", "assignee": "ada", "notBefore": "2999-01-31"}));
+    let two = cloned(&one, "two");
+    assert_eq!(tasks(&two), tasks(&one));
+
+    update(&one, "T001", json!({"assignee": "grace"}));
+    update(&one, "T002", json!({"clearNotBefore": true}));
+    update(&two, "T001", json!({"notBefore": "2999-06-30"}));
+    update(&two, "T002", json!({"clearAssignee": true}));
+    publish(&one);
+    publish(&two);
+    pull(&one, &two);
+    pull(&two, &one);
+
+    for world in [one, two] {
+        assert_eq!(each(&tasks(&world), "assignee"), ["grace", "null"]);
+        assert_eq!(each(&tasks(&world), "notBefore"), ["2999-06-30", "null"]);
+        assert_eq!(each(&world.ok("tasks.next", json!({})), "id"), ["T002"]);
+        world.verifies();
+    }
+}

@@ -26,7 +26,8 @@ pub mod prelude {
     pub use cleo_model::journal::Event;
     pub use cleo_model::prose::{clipped, counted, joined};
     pub use cleo_model::{
-        Code, DecisionId, Error, ItemId, ManifestId, Result, SpecId, TaskId, Timestamp, Uid, limits,
+        Code, Date, DecisionId, Error, ItemId, ManifestId, Result, SpecId, TaskId, Timestamp, Uid,
+        limits,
     };
     pub use cleo_store::{Reader, Window};
     pub use schemars::JsonSchema;

@@ -47,4 +47,4 @@ pub use id::{
     SmallDecisionId, SpecId, TaskId, Uid,
 };
 pub use keyword::Keyword;
-pub use time::{Span, Timestamp};
+pub use time::{Date, Span, Timestamp};

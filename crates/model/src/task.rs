@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::check::Check;
 use crate::journal::{Audited, Entity};
-use crate::{Span, SpecId, TaskId, Timestamp, Uid, digest, keyword};
+use crate::{Date, Span, SpecId, TaskId, Timestamp, Uid, digest, keyword};
 
 /// The label of an agent's own workflow steps, which are never offered as work.
 pub const EPHEMERAL: &str = "ephemeral";
@@ -153,6 +153,10 @@ pub struct Task {
     pub protocol: Option<Protocol>,
     pub governed: bool,
     pub profile: TaskProfile,
+    /// Who answers for it. Unlike a claim, that keeps nobody from taking it.
+    pub assignee: Option<String>,
+    /// Neither it nor anything below it is ready before this date.
+    pub not_before: Option<Date>,
     pub claimed_by: Option<String>,
     /// How long its holder may be silent, where that is not the policy's time.
     #[serde(skip)]

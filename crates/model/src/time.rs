@@ -63,6 +63,42 @@ impl FromStr for Timestamp {
 
 crate::json_as_text!(Timestamp, { "type": "string", "format": "date-time" });
 
+/// A day, which begins at midnight in UTC; or an instant, for one who needs the hour too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Date(pub Timestamp);
+
+impl fmt::Display for Date {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const DAY_MILLIS: i64 = 86_400_000;
+        match self.0.millis() % DAY_MILLIS {
+            0 => f.pad(&self.0.date()),
+            _ => self.0.fmt(f),
+        }
+    }
+}
+
+impl FromStr for Date {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim();
+        let instant = text
+            .parse()
+            .or_else(|_| format!("{text}T00:00:00Z").parse());
+        instant
+            .ok()
+            .filter(|instant: &Timestamp| instant.millis() >= 0)
+            .map(Self)
+            .ok_or_else(|| {
+                Code::InvalidInput
+                    .because(format!("\"{text:.60}\" is not a date from 1970 on"))
+                    .fix("write it like 2030-01-31, or with a time and its offset like 2030-01-31T09:00+01:00")
+            })
+    }
+}
+
+crate::json_as_text!(Date, { "type": "string", "examples": ["2030-01-31"] });
+
 /// A length of time, written like `90s`, `30m` or `4h`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Span(SignedDuration);

@@ -194,7 +194,9 @@ fn held(
                 true,
             ),
             Hold::PausedElsewhere { .. } => (format!("{hold}"), "cleo nexus list".into(), false),
-            Hold::WaitsElsewhere { .. } => (format!("{hold}"), format!("cleo show {id}"), false),
+            Hold::NotBefore { .. } | Hold::WaitsElsewhere { .. } => {
+                (format!("{hold}"), format!("cleo show {id}"), false)
+            }
         };
         return Ok(Some(found));
     }

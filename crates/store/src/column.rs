@@ -208,6 +208,7 @@ use cleo_model as model;
 
 columns! {
     text:
+    model::Date,
     model::DecisionId,
     model::ItemId,
     model::LearningId,

@@ -94,6 +94,9 @@ pub struct List {
     /// Only those with this label
     #[arg(long, short)]
     label: Option<String>,
+    /// Only those that are assigned to this name
+    #[arg(long, value_name = "NAME")]
+    assignee: Option<String>,
     /// Only those that this agent holds
     #[arg(long, value_name = "AGENT")]
     claimed_by: Option<String>,
@@ -112,6 +115,7 @@ impl Command {
                 kind,
                 priority,
                 label,
+                assignee,
                 claimed_by,
                 paging: Paging { limit, offset },
             }) => {
@@ -123,6 +127,7 @@ impl Command {
                     kind,
                     priority,
                     label,
+                    assignee,
                     claimed_by,
                     limit,
                     offset,

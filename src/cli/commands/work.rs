@@ -7,7 +7,7 @@ use cleo_core::tasks::{abort, add, claim, finish, update};
 use cleo_model::check::Check;
 use cleo_model::nexus::Anywhere;
 use cleo_model::task::{Priority, Protocol, Size, TaskProfile, TaskStatus, TaskType};
-use cleo_model::{DecisionId, Result, Span, TaskId};
+use cleo_model::{Date, DecisionId, Result, Span, TaskId};
 
 use crate::cli::app::{App, Exit};
 use crate::cli::input;
@@ -144,6 +144,12 @@ pub struct Fields {
     /// The files, folders or globs that it changes, separated by commas
     #[arg(long, alias = "file", value_delimiter = ',')]
     files: Vec<String>,
+    /// Who answers for it
+    #[arg(long, value_name = "NAME")]
+    assignee: Option<String>,
+    /// It is not ready before this date, like 2030-01-31 (UTC)
+    #[arg(long, value_name = "DATE")]
+    not_before: Option<Date>,
     /// s, m, l or xl
     #[arg(long)]
     size: Option<Size>,
@@ -197,6 +203,12 @@ pub struct Update {
     /// Take it out from under its parent
     #[arg(long, conflicts_with = "parent")]
     no_parent: bool,
+    /// Nobody answers for it any more
+    #[arg(long, conflicts_with = "assignee")]
+    remove_assignee: bool,
+    /// It no longer waits for a date
+    #[arg(long, conflicts_with = "not_before")]
+    remove_not_before: bool,
     /// It is no longer governed (a person's act)
     #[arg(long, conflicts_with = "governed")]
     plain: bool,
@@ -332,6 +344,8 @@ impl From<Add> for add::Add {
             files: fields.files,
             priority: fields.priority,
             size: fields.size,
+            assignee: fields.assignee,
+            not_before: fields.not_before,
             acceptance: fields.acceptance,
             governed: fields.governed.then_some(true),
             checks: fields.checks,
@@ -356,6 +370,10 @@ impl From<Update> for update::Update {
             priority: fields.priority,
             size: fields.size,
             protocol: fields.protocol,
+            assignee: fields.assignee,
+            clear_assignee: change.remove_assignee,
+            not_before: fields.not_before,
+            clear_not_before: change.remove_not_before,
             note: change.note,
             status: change.status,
             reason: change.reason,

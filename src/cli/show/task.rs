@@ -243,6 +243,8 @@ pub fn detail(detail: &TaskDetail) -> Lines {
             .as_ref()
             .map(|holder| format!("by {holder}{}", lease.unwrap_or_default())),
     );
+    lines.field_if("assignee", task.assignee.as_ref());
+    lines.field_if("not before", task.not_before);
     lines.field_if("parent", task.parent);
     lines.field_if("spec", task.spec_id);
     lines.field("depends on", joined(&detail.view.depends));

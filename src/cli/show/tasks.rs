@@ -28,6 +28,11 @@ pub(super) fn row(task: &TaskSummary) -> [String; 4] {
             .take(5)
             .map(|label| format!("#{}", clipped(label, 30))),
     );
+    marks.extend(
+        task.assignee
+            .iter()
+            .map(|name| format!("for {}", clipped(name, 30))),
+    );
     marks.extend(task.claimed_by.iter().map(|holder| format!("@{holder}")));
     marks.extend(
         task.holds

@@ -99,6 +99,8 @@ fn facts(site: Site, detail: &TaskDetail) -> Markup {
         ("Type", Some(plain(task.kind))),
         ("Priority", Some(plain(task.priority))),
         ("Size", task.size.map(plain)),
+        ("Assignee", task.assignee.as_ref().map(plain)),
+        ("Not before", task.not_before.map(plain)),
         ("Claimed by", task.claimed_by.as_ref().map(plain)),
         ("Parent", task.parent.map(|id| site.id(id))),
         ("Specification", task.spec_id.map(|id| site.id(id))),

@@ -44,6 +44,9 @@ params! {
         #[serde(default)]
         pub files: Vec<String>,
         pub priority: Option<Priority>,
+        pub assignee: Option<String>,
+        /// It is not ready before this date.
+        pub not_before: Option<Date>,
         /// On a governed task, this and its checks are its review.
         pub size: Option<Size>,
         #[serde(default)]
@@ -212,6 +215,8 @@ fn new_task(cx: &Query, args: &Add, governed: bool) -> Result<Task> {
         protocol: args.protocol,
         governed,
         profile: args.profile.unwrap_or_default(),
+        assignee: assignee_named(args.assignee.as_deref())?,
+        not_before: args.not_before,
         claimed_by: None,
         lease: None,
         lease_expires_at: None,
@@ -232,6 +237,10 @@ fn new_task(cx: &Query, args: &Add, governed: bool) -> Result<Task> {
     };
     task.status = task.first_status();
     Ok(task)
+}
+
+pub(super) fn assignee_named(name: Option<&str>) -> Result<Option<String>> {
+    name.map(|name| limits::line("assignee", name)).transpose()
 }
 
 /// In one spelling, so that no other spelling slips past the decision that governs a path.

@@ -64,6 +64,7 @@ fn awaited(hold: &Hold) -> Option<TaskId> {
     match *hold {
         Hold::Waits { on, .. } | Hold::AncestorBlocked { ancestor: on } => Some(on),
         Hold::Paused { .. }
+        | Hold::NotBefore { .. }
         | Hold::Gated { .. }
         | Hold::PausedElsewhere { .. }
         | Hold::WaitsElsewhere { .. } => None,

@@ -53,6 +53,10 @@ pub(super) fn workable(cx: &Mutation, task: &Task) -> Result<Vec<Error>> {
                 "finish {on} first; `cleo blockers {}` shows where to begin",
                 task.id
             ))),
+            Hold::NotBefore { through, .. } => unmet.push(waits(format!(
+                "`cleo next` lists other work; `cleo update {} --remove-not-before` lifts the date",
+                through.unwrap_or(task.id)
+            ))),
             Hold::AncestorBlocked { ancestor } => {
                 unmet.push(waits(format!("cleo unblock {ancestor}")))
             }

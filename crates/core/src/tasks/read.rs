@@ -47,6 +47,7 @@ params! {
         pub kind: Option<TaskType>,
         pub priority: Option<Priority>,
         pub label: Option<String>,
+        pub assignee: Option<String>,
         pub claimed_by: Option<String>,
         pub limit: Option<u32>,
         pub offset: Option<u32>,
@@ -141,6 +142,7 @@ pub(crate) fn list(cx: &Query, args: List) -> Result<Page<TaskSummary>> {
         kind: args.kind,
         priority: args.priority,
         label: args.label,
+        assignee: args.assignee,
         claimed_by: args.claimed_by,
         spec: None,
     };

@@ -41,6 +41,13 @@ params! {
         pub priority: Option<Priority>,
         pub size: Option<Size>,
         pub protocol: Option<Protocol>,
+        pub assignee: Option<String>,
+        #[serde(default)]
+        pub clear_assignee: bool,
+        /// It is not ready before this date.
+        pub not_before: Option<Date>,
+        #[serde(default)]
+        pub clear_not_before: bool,
         #[serde(alias = "notes")]
         pub note: Option<String>,
         /// Goes through the same gates as `tasks.transition`.
@@ -206,6 +213,11 @@ fn with_fields(cx: &Query, before: &Task, args: &Update) -> Result<Task> {
     task.priority = args.priority.unwrap_or(task.priority);
     task.size = args.size.or(task.size);
     task.protocol = args.protocol.or(task.protocol);
+    let assignee = add::assignee_named(args.assignee.as_deref())?;
+    task.assignee = assignee.or(task.assignee.filter(|_| !args.clear_assignee));
+    task.not_before = args
+        .not_before
+        .or(task.not_before.filter(|_| !args.clear_not_before));
     task.acceptance = limits::lines(
         "acceptance criterion",
         &edited(

@@ -44,6 +44,8 @@ results! {
         pub remote_depends: Vec<Remote<TaskId>>,
         pub needs_review: bool,
         pub governed: bool,
+        pub assignee: Option<String>,
+        pub not_before: Option<Date>,
         pub claimed_by: Option<String>,
         /// It can be claimed now.
         pub ready: bool,
@@ -108,6 +110,8 @@ pub(crate) fn summaries(
             parent: card.parent,
             labels: task.labels,
             governed: task.governed,
+            assignee: task.assignee,
+            not_before: card.not_before,
             claimed_by: task.claimed_by,
         }
     };

@@ -1,7 +1,7 @@
 //! The parts of a task that are read for many at once.
 
 use crate::task::{EPHEMERAL, Priority, Task, TaskStatus, TaskType};
-use crate::{TaskId, Timestamp, Uid};
+use crate::{Date, TaskId, Timestamp, Uid};
 
 /// As much of a task as readiness and rank depend on.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +14,7 @@ pub struct Card {
     pub ephemeral: bool,
     pub created_at: Timestamp,
     pub lease_expires_at: Option<Timestamp>,
+    pub not_before: Option<Date>,
 }
 
 impl From<&Task> for Card {
@@ -27,6 +28,7 @@ impl From<&Task> for Card {
             ephemeral: task.labels.iter().any(|label| label == EPHEMERAL),
             created_at: task.created_at,
             lease_expires_at: task.lease_expires_at,
+            not_before: task.not_before,
         }
     }
 }
@@ -39,6 +41,7 @@ pub struct TaskHeading {
     pub title: String,
     pub labels: Vec<String>,
     pub governed: bool,
+    pub assignee: Option<String>,
     pub claimed_by: Option<String>,
 }
 
@@ -50,6 +53,7 @@ impl From<Task> for TaskHeading {
             title: task.title,
             labels: task.labels,
             governed: task.governed,
+            assignee: task.assignee,
             claimed_by: task.claimed_by,
         }
     }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::nexus::Remote;
-use crate::{DecisionId, TaskId};
+use crate::{Date, DecisionId, TaskId};
 
 /// Something outside a task that keeps it from starting.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -24,6 +24,10 @@ pub enum Hold {
     },
     AncestorBlocked {
         ancestor: TaskId,
+    },
+    NotBefore {
+        date: Date,
+        through: Option<TaskId>,
     },
     Gated {
         epic: TaskId,
@@ -65,6 +69,10 @@ impl fmt::Display for Hold {
             }
             Self::AncestorBlocked { ancestor } => {
                 write!(f, "is part of {ancestor}, which is blocked")
+            }
+            Self::NotBefore { date, through } => {
+                write!(f, "waits until {date}")?;
+                through.map_or(Ok(()), |ancestor| write!(f, ", through {ancestor}"))
             }
             Self::Gated { epic } => write!(f, "waits until {epic} reaches implementation"),
             Self::PausedElsewhere {

@@ -134,6 +134,9 @@ impl Board {
             {
                 each(Hold::Paused { decision })?;
             }
+            if let Some(date) = above.not_before.filter(|date| date.0 > self.now) {
+                each(Hold::NotBefore { date, through })?;
+            }
             if let Some(ancestor) = through {
                 if above.status == TaskStatus::Blocked {
                     each(Hold::AncestorBlocked { ancestor })?;

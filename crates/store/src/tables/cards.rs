@@ -5,7 +5,7 @@
 
 use cleo_model::board::Card;
 use cleo_model::task::Task;
-use cleo_model::{Error, Keyword, Numbered, Result, TaskId, Timestamp};
+use cleo_model::{Date, Error, Keyword, Numbered, Result, TaskId, Timestamp};
 
 use super::tasks::statuses;
 use crate::column::{Column, from_text, number_in, unreadable};
@@ -20,10 +20,11 @@ const EPHEMERAL: u64 = 8;
 const FIXED_DIGITS: usize = 27;
 
 /// Hexadecimal fields: id and parent (8 digits each, 0 for none); type, status and priority (1 each,
-/// by their place in the enum); the minute of creation (8); then the end of the lease, if there is one.
+/// by their place in the enum); the minute of creation (8); then the end of the lease, if there is one;
+/// then a dash and `not_before`, if there is one.
 fn pack(card: &Card) -> String {
     format!(
-        "{:08x}{:08x}{:x}{:x}{:x}{:08x}{}",
+        "{:08x}{:08x}{:x}{:x}{:x}{:08x}{}{}",
         card.id.number(),
         card.parent.map_or(0, TaskId::number),
         card.kind as u8,
@@ -32,6 +33,9 @@ fn pack(card: &Card) -> String {
         u32::try_from(card.created_at.millis() / MINUTE_MILLIS).unwrap_or(0),
         card.lease_expires_at
             .map(|end| format!("{:x}", end.millis()))
+            .unwrap_or_default(),
+        card.not_before
+            .map(|date| format!("-{:x}", date.0.millis()))
             .unwrap_or_default(),
     )
 }
@@ -44,7 +48,12 @@ fn unpack(word: &[u8]) -> Option<Card> {
     fn keyword<T: Keyword>(place: u64) -> Option<T> {
         T::ALL.get(place as usize).copied()
     }
-    let (fixed, lease) = word.split_first_chunk::<FIXED_DIGITS>()?;
+    let (fixed, rest) = word.split_first_chunk::<FIXED_DIGITS>()?;
+    let mut instants = rest.splitn(2, |sign| *sign == b'-');
+    let mut next_instant = || match instants.next() {
+        None | Some([]) => Some(None),
+        Some(digits) => Some(Some(Timestamp::from_millis(number_in(digits, 16)? as i64))),
+    };
     let field = |start: usize, width: usize| number_in(&fixed[start..start + width], 16);
     let task = |start| Some(TaskId::from_number(field(start, 8)? as u32));
     let priority = field(18, 1)?;
@@ -57,10 +66,8 @@ fn unpack(word: &[u8]) -> Option<Card> {
         priority: keyword(priority % EPHEMERAL)?,
         ephemeral: priority >= EPHEMERAL,
         created_at: Timestamp::from_millis(field(19, 8)? as i64 * MINUTE_MILLIS),
-        lease_expires_at: match lease {
-            [] => None,
-            end => Some(Timestamp::from_millis(number_in(end, 16)? as i64)),
-        },
+        lease_expires_at: next_instant()?,
+        not_before: next_instant()?.map(Date),
     })
 }
 

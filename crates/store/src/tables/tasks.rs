@@ -28,6 +28,8 @@ record!(Task, "tasks", numbered {
     protocol,
     governed,
     profile,
+    assignee,
+    not_before,
     claimed_by,
     lease,
     lease_expires_at,
@@ -45,7 +47,7 @@ record!(Task, "tasks", numbered {
 }, derived "card" = super::cards::of_task);
 impl Keyed for Task {}
 
-record!(TaskHeading, "tasks", { card, uid, title, labels as "labels_json", governed, claimed_by });
+record!(TaskHeading, "tasks", { card, uid, title, labels as "labels_json", governed, assignee, claimed_by });
 
 record!(Note, "task_notes", { task_id, text, author, created_at });
 
@@ -58,6 +60,7 @@ pub struct TaskFilter {
     pub kind: Option<TaskType>,
     pub priority: Option<Priority>,
     pub label: Option<String>,
+    pub assignee: Option<String>,
     pub claimed_by: Option<String>,
     pub spec: Option<SpecId>,
 }
@@ -75,6 +78,7 @@ impl TaskFilter {
             .with("type = ?", &self.kind)
             .with("priority = ?", &self.priority)
             .listing("labels_json", &self.label)
+            .with("assignee = ?", &self.assignee)
             .with("claimed_by = ?", &self.claimed_by)
             .with("spec_id = ?", &self.spec)
     }

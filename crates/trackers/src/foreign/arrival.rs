@@ -82,6 +82,8 @@ pub(super) fn task(
         protocol: None,
         governed: false,
         profile: row.profile,
+        assignee: None,
+        not_before: None,
         claimed_by: row
             .assignee
             .clone()
