@@ -86,18 +86,18 @@ impl Move {
     }
 }
 
-pub(crate) struct Seating {
+pub(crate) struct Assignment {
     /// Of stored records and new ones.
     pub numbers: BTreeMap<Uid, u32>,
     pub new: Vec<Uid>,
     pub moves: Vec<Move>,
 }
 
-pub(crate) fn seat(
+pub(crate) fn assign_numbers(
     db: &Reader,
     numbering: &'static Numbering,
     claims: &[Claim],
-) -> Result<Seating> {
+) -> Result<Assignment> {
     let stored: HashMap<_, _> = (numbering.stored)(db)?.into_iter().collect();
     let claimed = claims.iter().map(|claim| (claim.uid, claim.number));
     let numbers = merge::numbers(claimed.chain(stored.iter().map(|(uid, number)| (*uid, *number))));
@@ -120,7 +120,7 @@ pub(crate) fn seat(
             newcomer: newcomer(),
         })
     };
-    Ok(Seating {
+    Ok(Assignment {
         moves: numbers.iter().filter_map(moved).collect(),
         new: newcomers.keys().copied().collect(),
         numbers,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use cleo_core::prelude::*;
 use cleo_core::tasks::graph::Waiting;
-use cleo_formats::trackers::{Link, LinkKind};
+use cleo_formats::trackers::{ForeignLink, LinkKind};
 use cleo_model::board::Card;
 use cleo_model::digest;
 use cleo_model::journal::Entity;
@@ -80,11 +80,14 @@ impl Graph {
     fn unmade_links(&self, db: &Reader) -> Result<Vec<Finding>> {
         let mut findings = Vec::new();
         for original in db.task_originals_with(UNLINKED)? {
-            let links = original.fields.get(UNLINKED).map(Vec::<Link>::deserialize);
+            let links = original
+                .fields
+                .get(UNLINKED)
+                .map(Vec::<ForeignLink>::deserialize);
             let (Some(&id), Some(Ok(links))) = (self.ids.get(&original.uid), links) else {
                 continue;
             };
-            for Link { kind, to } in links {
+            for ForeignLink { kind, to } in links {
                 let aliases = db.aliases_named(&to)?.into_iter();
                 let mut tasks = aliases.filter(|alias| alias.entity == Entity::Task);
                 let (why, fix) = match tasks.find_map(|alias| self.ids.get(&alias.uid)) {

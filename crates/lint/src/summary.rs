@@ -34,7 +34,7 @@ params! {
 results! {
     pub struct Summary {
         #[serde(flatten)]
-        pub overall: Tally,
+        pub overall: ScoreTotals,
         /// The busiest first.
         pub by_agent: Page<Row>,
         /// The same. Scores that belong to no epic are left out.
@@ -46,7 +46,7 @@ results! {
     }
 
     #[derive(Default)]
-    pub struct Tally {
+    pub struct ScoreTotals {
         pub outputs: usize,
         pub with_violations: usize,
         pub with_errors: usize,
@@ -61,7 +61,7 @@ results! {
         /// An epic's.
         pub title: Option<String>,
         #[serde(flatten)]
-        pub tally: Tally,
+        pub tally: ScoreTotals,
     }
 
     pub struct RuleCount {
@@ -72,7 +72,7 @@ results! {
     }
 }
 
-impl Tally {
+impl ScoreTotals {
     fn add(&mut self, record: &Compliance) {
         self.outputs += 1;
         self.with_violations += usize::from(record.violation_count > 0);
@@ -151,9 +151,12 @@ fn summarise(cx: &Query, args: Summarise) -> Result<Summary> {
                 .is_none_or(|wanted| epics.over(record).any(|epic| epic == wanted))
     };
 
-    let mut overall = Tally::default();
-    let (mut by_agent, mut by_period) = (BTreeMap::<_, Tally>::new(), BTreeMap::<_, Tally>::new());
-    let mut by_epic = BTreeMap::<_, Tally>::new();
+    let mut overall = ScoreTotals::default();
+    let (mut by_agent, mut by_period) = (
+        BTreeMap::<_, ScoreTotals>::new(),
+        BTreeMap::<_, ScoreTotals>::new(),
+    );
+    let mut by_epic = BTreeMap::<_, ScoreTotals>::new();
     let mut by_rule = BTreeMap::<_, (usize, String)>::new();
     cx.db.each_in_order(|record: Compliance| {
         if !is_wanted(&record) {

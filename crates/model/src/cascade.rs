@@ -51,7 +51,7 @@ pub struct Flag {
 
 /// A task that implements a decision, or did until it was reconciled.
 #[derive(Clone, Debug)]
-pub struct Link {
+pub struct DecisionLink {
     pub task_id: TaskId,
     pub decision_id: DecisionId,
     pub created_at: Timestamp,

@@ -32,7 +32,7 @@ pub struct Vote {
 
 /// One column of the voting matrix.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Tally {
+pub struct OptionShare {
     pub option: String,
     /// Its part of all confidence, from 0 to 1.
     pub share: f64,
@@ -46,7 +46,7 @@ pub struct Consensus {
     pub verdict: Verdict,
     pub winner: Option<String>,
     /// Strongest first.
-    pub options: Vec<Tally>,
+    pub options: Vec<OptionShare>,
     pub votes: Vec<Vote>,
 }
 
@@ -132,13 +132,13 @@ fn check(votes: &[Vote]) -> Result<()> {
     Ok(())
 }
 
-fn columns(votes: &[Vote]) -> Vec<Tally> {
+fn columns(votes: &[Vote]) -> Vec<OptionShare> {
     let total: f64 = votes.iter().map(|vote| vote.confidence).sum();
     let mut columns = std::collections::BTreeMap::new();
     for vote in votes {
         let tally = columns
             .entry(folded(&vote.option))
-            .or_insert_with(|| Tally {
+            .or_insert_with(|| OptionShare {
                 option: vote.option.trim().to_owned(),
                 share: 0.0,
                 voters: Vec::new(),

@@ -28,8 +28,8 @@ impl ArtifactType {
         format!("sdlc.{self}")
     }
 
-    pub fn link(self, artifact_id: impl ToString) -> Link {
-        Link {
+    pub fn link(self, artifact_id: impl ToString) -> ArtifactLink {
+        ArtifactLink {
             artifact_type: self,
             artifact_id: artifact_id.to_string(),
             schema_name: self.schema_name(),
@@ -39,7 +39,7 @@ impl ArtifactType {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Link {
+pub struct ArtifactLink {
     pub artifact_type: ArtifactType,
     pub artifact_id: String,
     pub schema_name: String,
@@ -58,7 +58,7 @@ pub struct Stamp {
     pub artifact_id: String,
     pub created_at: Timestamp,
     pub created_by: Actor,
-    pub links: Vec<Link>,
+    pub links: Vec<ArtifactLink>,
     pub bead_id: String,
 }
 
@@ -104,7 +104,7 @@ pub struct LedgerEntry {
 }
 
 impl LedgerEntry {
-    pub fn link(&self) -> Link {
+    pub fn link(&self) -> ArtifactLink {
         ArtifactType::DecisionLedgerEntry.link(&self.stamp.artifact_id)
     }
 

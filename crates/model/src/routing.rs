@@ -29,13 +29,13 @@ pub fn is_capable(agent: &Agent, task: &Task, protocol: Protocol) -> bool {
 
 /// One agent's tries at one kind of task.
 #[derive(Clone, Debug, Default)]
-pub struct Tally {
+pub struct TrackRecord {
     /// How long each finished try took.
     pub finished: Vec<Span>,
     pub failed: usize,
 }
 
-impl Tally {
+impl TrackRecord {
     pub fn cases(&self) -> usize {
         self.finished.len() + self.failed
     }
@@ -70,7 +70,7 @@ pub struct Choice {
 
 #[derive(Default)]
 pub struct Experience {
-    tallies: BTreeMap<(String, &'static str), Tally>,
+    tallies: BTreeMap<(String, &'static str), TrackRecord>,
 }
 
 impl Experience {
@@ -85,14 +85,14 @@ impl Experience {
     }
 
     /// Each with its agent and kind, in that order.
-    pub fn tallies(&self) -> impl Iterator<Item = (&str, &'static str, &Tally)> {
+    pub fn tallies(&self) -> impl Iterator<Item = (&str, &'static str, &TrackRecord)> {
         let tallies = self.tallies.iter();
         tallies.map(|((agent, kind), tally)| (agent.as_str(), *kind, tally))
     }
 
     /// Among equals, the one with most free slots, then the first.
     pub fn choose(&self, kind: &'static str, candidates: &[Candidate]) -> Option<Choice> {
-        let untried = Tally::default();
+        let untried = TrackRecord::default();
         let tally = |candidate: &Candidate| {
             let key = (candidate.name.to_owned(), kind);
             self.tallies.get(&key).unwrap_or(&untried)

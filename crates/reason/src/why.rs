@@ -24,7 +24,7 @@ params! {
 }
 
 keyword! {
-    LinkKind, "kind of link" {
+    StepKind, "kind of link" {
         Commit = "commit",
         Task = "task",
         Blocker = "blocker",
@@ -41,11 +41,11 @@ results! {
     pub struct Chain {
         pub target: String,
         /// Each link follows the one that leads to it.
-        pub chain: Vec<Link>,
+        pub chain: Vec<ChainStep>,
     }
 
-    pub struct Link {
-        pub kind: LinkKind,
+    pub struct ChainStep {
+        pub kind: StepKind,
         pub id: Option<String>,
         pub text: String,
         /// There is no such link; `text` says why.
@@ -55,7 +55,7 @@ results! {
 
 struct Tracer<'a> {
     cx: &'a Query<'a>,
-    links: Vec<Link>,
+    links: Vec<ChainStep>,
 }
 
 fn why(cx: &Query, args: Why) -> Result<Chain> {
@@ -91,13 +91,13 @@ fn why(cx: &Query, args: Why) -> Result<Chain> {
 
 impl Tracer<'_> {
     /// False if the chain has that record already.
-    fn add(&mut self, kind: LinkKind, id: impl ToString, text: String) -> bool {
+    fn add(&mut self, kind: StepKind, id: impl ToString, text: String) -> bool {
         let id = Some(id.to_string());
         let is_new = !self
             .links
             .iter()
             .any(|link| link.kind == kind && link.id == id);
-        self.links.extend(is_new.then_some(Link {
+        self.links.extend(is_new.then_some(ChainStep {
             kind,
             id,
             text,
@@ -106,8 +106,8 @@ impl Tracer<'_> {
         is_new
     }
 
-    fn lacks(&mut self, kind: LinkKind, text: impl Into<String>) {
-        self.links.push(Link {
+    fn lacks(&mut self, kind: StepKind, text: impl Into<String>) {
+        self.links.push(ChainStep {
             kind,
             id: None,
             text: text.into(),
@@ -129,7 +129,7 @@ impl Tracer<'_> {
             };
             if tasks.is_empty() {
                 self.lacks(
-                    LinkKind::Task,
+                    StepKind::Task,
                     "the commit names no task, and none was completed on it",
                 );
             }
@@ -149,9 +149,9 @@ impl Tracer<'_> {
         if !self
             .links
             .iter()
-            .any(|link| link.kind == LinkKind::Decision)
+            .any(|link| link.kind == StepKind::Decision)
         {
-            self.lacks(LinkKind::Decision, "no decision governs this path");
+            self.lacks(StepKind::Decision, "no decision governs this path");
         }
         Ok(())
     }
@@ -182,7 +182,7 @@ impl Tracer<'_> {
             Some(commit) => {
                 let subject = commit.message.lines().next().unwrap_or_default();
                 self.add(
-                    LinkKind::Commit,
+                    StepKind::Commit,
                     &commit.id,
                     format!("{subject} ({}, {})", commit.author, commit.date),
                 );
@@ -190,7 +190,7 @@ impl Tracer<'_> {
                     self.cx.warn("this clone is shallow, so an older commit may be the real one; `git fetch --unshallow` brings them");
                 }
             }
-            None => self.lacks(LinkKind::Commit, "it is not committed yet"),
+            None => self.lacks(StepKind::Commit, "it is not committed yet"),
         }
         Ok(commit)
     }
@@ -203,7 +203,7 @@ impl Tracer<'_> {
             .map(|reason| format!(": {reason}"))
             .unwrap_or_default();
         self.add(
-            LinkKind::Task,
+            StepKind::Task,
             task.id,
             format!("{} ({}{reason}{how})", task.title, task.status),
         );
@@ -227,7 +227,7 @@ impl Tracer<'_> {
                     .map(|because| format!("; {because}"))
                     .unwrap_or_default();
                 self.add(
-                    LinkKind::Blocker,
+                    StepKind::Blocker,
                     root.task.id,
                     format!("the root cause: {} ({state}{way})", root.task.title),
                 );
@@ -237,7 +237,7 @@ impl Tracer<'_> {
         let specs = ground::specs_of(db, task)?;
         if specs.is_empty() {
             self.lacks(
-                LinkKind::Specification,
+                StepKind::Specification,
                 format!("{} comes from no specification", task.id),
             );
         }
@@ -245,7 +245,7 @@ impl Tracer<'_> {
         let decisions = governing::decisions_of(db, task)?;
         if specs.is_empty() && decisions.is_empty() {
             self.lacks(
-                LinkKind::Decision,
+                StepKind::Decision,
                 format!("{} rests on no decision", task.id),
             );
         }
@@ -256,7 +256,7 @@ impl Tracer<'_> {
 
     fn spec(&mut self, spec: &Spec) -> Result<()> {
         self.add(
-            LinkKind::Specification,
+            StepKind::Specification,
             spec.id,
             format!("{} ({})", spec.title, spec.status),
         );
@@ -275,7 +275,7 @@ impl Tracer<'_> {
             )
         };
         if !self.add(
-            LinkKind::Decision,
+            StepKind::Decision,
             id,
             format!(
                 "{} ({}{now}{how}): {}",
@@ -305,16 +305,16 @@ impl Tracer<'_> {
         }
         match approvals.is_empty() {
             true => self.lacks(
-                LinkKind::Approval,
+                StepKind::Approval,
                 format!("no person has approved {id} here"),
             ),
-            false => drop(self.add(LinkKind::Approval, id, approvals.join("; "))),
+            false => drop(self.add(StepKind::Approval, id, approvals.join("; "))),
         }
 
         let evidence = db.decision_evidence(id)?;
         for (wanted, kind) in [
-            (EvidenceType::Consensus, LinkKind::Consensus),
-            (EvidenceType::Research, LinkKind::Research),
+            (EvidenceType::Consensus, StepKind::Consensus),
+            (EvidenceType::Research, StepKind::Research),
         ] {
             let mut rows = evidence
                 .iter()
@@ -355,9 +355,9 @@ impl Tracer<'_> {
 
     fn entry(&mut self, entry: &ManifestEntry) {
         let kind = match entry.agent_type.as_str() {
-            agent_type::ANALYSIS => LinkKind::Consensus,
-            agent_type::RESEARCH => LinkKind::Research,
-            _ => LinkKind::Document,
+            agent_type::ANALYSIS => StepKind::Consensus,
+            agent_type::RESEARCH => StepKind::Research,
+            _ => StepKind::Document,
         };
         let substance = entry
             .consensus_outcome()

@@ -5,7 +5,7 @@ use cleo_check::Report;
 use cleo_core::calling::Reply;
 use cleo_model::Result;
 use cleo_model::prose::{counted, joined};
-use cleo_reason::why::{self, Chain, LinkKind};
+use cleo_reason::why::{self, Chain, StepKind};
 
 use crate::cli::app::{App, Exit, print};
 use crate::cli::lines::Lines;
@@ -137,7 +137,7 @@ fn chain(chain: &Chain) -> Lines {
         chain.chain.iter().map(|link| {
             let id = match (&link.id, link.kind) {
                 (None, _) => "missing".into(),
-                (Some(id), LinkKind::Commit) => format!("{id:.10}"),
+                (Some(id), StepKind::Commit) => format!("{id:.10}"),
                 (Some(id), _) => id.clone(),
             };
             [link.kind.to_string(), id, link.text.clone()]

@@ -238,7 +238,7 @@ impl Memory {
                 task,
                 link_type,
             } => {
-                let link = amend::Link {
+                let link = amend::LinkMemory {
                     memory_id: id,
                     task_id: task,
                     link_type,

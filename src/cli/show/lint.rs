@@ -5,7 +5,7 @@ use cleo_lint::protocol::Judged;
 use cleo_lint::repair::Repairs;
 use cleo_lint::report::{Report, RuleView};
 use cleo_lint::schema::Checked;
-use cleo_lint::summary::{Row, Summary, Tally};
+use cleo_lint::summary::{Row, ScoreTotals, Summary};
 use cleo_lint::test_run::Tested;
 use cleo_model::lint::{Finding, Judging};
 use cleo_model::metrics::{Compliance, Violation};
@@ -174,7 +174,7 @@ pub fn tested(tested: &Tested) -> Lines {
     lines
 }
 
-fn mean(tally: &Tally) -> String {
+fn mean(tally: &ScoreTotals) -> String {
     tally
         .mean_score
         .map_or("-".into(), |mean| format!("{mean:.1}"))

@@ -1,6 +1,6 @@
 //! A consensus: its verdict, and who voted for what.
 
-use cleo_model::consensus::{Consensus, Tally, Vote};
+use cleo_model::consensus::{Consensus, OptionShare, Vote};
 use cleo_model::prose::clipped;
 use maud::{Markup, html};
 
@@ -29,7 +29,7 @@ pub fn shares(consensus: &Consensus) -> Markup {
 /// A row for each vote, with its confidence under the option that it is for.
 pub fn matrix(consensus: &Consensus) -> Markup {
     let options = &consensus.options[..consensus.options.len().min(MOST_OPTIONS)];
-    let is_for = |vote: &Vote, tally: &Tally| {
+    let is_for = |vote: &Vote, tally: &OptionShare| {
         vote.option.trim().to_lowercase() == tally.option.to_lowercase()
     };
     let mut columns = vec!["Voter"];

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use cleo_model::cascade::{ItemKind, Link};
+use cleo_model::cascade::{DecisionLink, ItemKind};
 use cleo_model::decision::{Decision, DecisionStatus};
 
 use super::cascade::{self, Item};
@@ -153,7 +153,7 @@ fn with_linked_work<'a>(
 ) -> Result<HashSet<DecisionId>> {
     let linked = decisions.filter(|one| one.epic_id.is_some() || one.awaits_reconciling);
     let mut found: HashSet<_> = linked.map(|decision| decision.id).collect();
-    db.each(|link: Link| {
+    db.each(|link: DecisionLink| {
         found.extend(link.retired_at.is_none().then_some(link.decision_id));
         Ok(())
     })?;

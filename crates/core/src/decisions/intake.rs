@@ -132,7 +132,7 @@ fn give_way_to_older(
         return Ok(false);
     }
 
-    let mut moves = numbering::seat(cx.db, &NUMBERING, &newcomers)?.moves;
+    let mut moves = numbering::assign_numbers(cx.db, &NUMBERING, &newcomers)?.moves;
     moves.retain(numbering::Move::is_of_stored);
     for moved in numbering::apply(cx, moves)? {
         cx.warn(format!(

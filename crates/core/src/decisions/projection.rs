@@ -1,6 +1,6 @@
 //! Writing the store's word into the repository. Text that cleo did not write is never overwritten.
 
-use cleo_formats::adr::{self, ApprovalNote, Header, Link};
+use cleo_formats::adr::{self, ApprovalNote, Header, SuccessorLink};
 use cleo_model::approval::{ApprovalRecord, Role};
 use cleo_model::decision::{Decision, Dialect};
 
@@ -168,7 +168,7 @@ fn updated_foreign(db: &Reader, decision: &Decision, bytes: &[u8]) -> Result<Opt
         return Ok(None);
     }
     let successors = db.decisions_among(&view(db, decision.id)?.superseded_by)?;
-    let link = |successor: &Decision| Link {
+    let link = |successor: &Decision| SuccessorLink {
         label: successor.id.to_string(),
         target: relative(&decision.file, &successor.file),
     };

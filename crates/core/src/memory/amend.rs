@@ -9,9 +9,10 @@ use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&LINK, &RETRACT, &OUTCOME];
 
-pub const LINK: Operation<Link, Detail> = Operation::mutate("memory.link", Tier::Lifecycle, link)
-    .help("Link a memory to a task, whose briefing then shows it")
-    .example(r#"{"memoryId":"L001","taskId":"T002","linkType":"applies_to"}"#);
+pub const LINK: Operation<LinkMemory, Detail> =
+    Operation::mutate("memory.link", Tier::Lifecycle, link)
+        .help("Link a memory to a task, whose briefing then shows it")
+        .example(r#"{"memoryId":"L001","taskId":"T002","linkType":"applies_to"}"#);
 
 pub const RETRACT: Operation<Retract, Detail> =
     Operation::mutate("memory.retract", Tier::Lifecycle, retract)
@@ -24,7 +25,7 @@ pub const OUTCOME: Operation<SetOutcome, Detail> =
         .example(r#"{"decisionId":"D001","outcome":"success"}"#);
 
 params! {
-    pub struct Link {
+    pub struct LinkMemory {
         #[serde(alias = "id")]
         pub memory_id: MemoryId,
         pub task_id: TaskId,
@@ -45,7 +46,7 @@ params! {
     }
 }
 
-fn link(cx: &Mutation, args: Link) -> Result<Detail> {
+fn link(cx: &Mutation, args: LinkMemory) -> Result<Detail> {
     let memory = keeping::current(cx.db, args.memory_id)?;
     let link_type = args.link_type.unwrap_or(LinkType::AppliesTo);
     keeping::link(cx, &memory, args.task_id, link_type)?;

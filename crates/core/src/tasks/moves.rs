@@ -2,7 +2,7 @@
 
 use cleo_model::actor::Actor;
 use cleo_model::approval::{Action, Role};
-use cleo_model::ledger::{self, ExecutionRecord, GitState, Link, OnTask, Phase};
+use cleo_model::ledger::{self, ArtifactLink, ExecutionRecord, GitState, OnTask, Phase};
 use cleo_model::moves::{self, Mover};
 use cleo_model::task::{Task, TaskStatus};
 
@@ -27,7 +27,7 @@ pub struct Move {
     /// All that stands in its way. With any, the move is refused.
     pub unmet: Vec<Error>,
     pub notes: Vec<String>,
-    pub links: Vec<Link>,
+    pub links: Vec<ArtifactLink>,
     pub commands: Vec<String>,
     pub git: Option<GitState>,
 }
@@ -70,7 +70,7 @@ impl Move {
         self
     }
 
-    pub fn linking(mut self, link: Link) -> Self {
+    pub fn linking(mut self, link: ArtifactLink) -> Self {
         self.links.push(link);
         self
     }

@@ -35,5 +35,5 @@ pub use log::{Log, Record, Skipped, read_log};
 pub use markdown::first_paragraph;
 pub use name::{file_name, number_in, slug};
 pub use own::{ApprovalNote, Header, Own, parse_note, render, render_note, update_header};
-pub use restate::{Link, restate};
+pub use restate::{SuccessorLink, restate};
 pub use sections::{Sections, sections};

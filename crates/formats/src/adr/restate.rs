@@ -15,14 +15,14 @@ use crate::text::decode;
 use crate::yaml;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Link {
+pub struct SuccessorLink {
     /// Such as `ADR-048`.
     pub label: String,
     /// The path from the file that holds the link.
     pub target: String,
 }
 
-impl Link {
+impl SuccessorLink {
     fn markdown(&self) -> String {
         match self.target.contains([' ', '(', ')']) {
             true => format!("[{}](<{}>)", self.label, self.target),
@@ -35,7 +35,11 @@ impl Link {
 ///
 /// The result is read back first. If no edit gives the new status with the same title, body and
 /// paths, this fails and the file is for a person to change.
-pub fn restate(bytes: &[u8], status: DecisionStatus, superseded_by: &[Link]) -> Result<Vec<u8>> {
+pub fn restate(
+    bytes: &[u8],
+    status: DecisionStatus,
+    superseded_by: &[SuccessorLink],
+) -> Result<Vec<u8>> {
     let text = decode(bytes).text;
     let before = parse("", &text);
     let survey = Survey::of(&text, FrontMatter::of(&text));
@@ -87,7 +91,7 @@ enum Reach {
 struct Change<'a> {
     survey: &'a Survey<'a>,
     status: DecisionStatus,
-    successors: &'a [Link],
+    successors: &'a [SuccessorLink],
 }
 
 impl Change<'_> {
@@ -103,7 +107,10 @@ impl Change<'_> {
     }
 
     fn links(&self) -> Vec<String> {
-        self.successors.iter().map(Link::markdown).collect()
+        self.successors
+            .iter()
+            .map(SuccessorLink::markdown)
+            .collect()
     }
 
     /// The new status in the letter case of `model`.

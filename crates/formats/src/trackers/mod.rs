@@ -8,7 +8,7 @@ mod task;
 pub mod taskmaster;
 mod words;
 
-pub use task::{EPHEMERAL, ForeignNote, ForeignTask, Link, LinkKind};
+pub use task::{EPHEMERAL, ForeignLink, ForeignNote, ForeignTask, LinkKind};
 
 /// One place in a tracker's files that should hold a task.
 pub struct Found {

@@ -34,7 +34,7 @@ pub struct ForeignTask {
     pub assignee: Option<String>,
     pub notes: Vec<ForeignNote>,
     /// Of several parents, the first counts.
-    pub links: Vec<Link>,
+    pub links: Vec<ForeignLink>,
     pub created_by: Option<String>,
     pub created_at: Option<Timestamp>,
     pub updated_at: Option<Timestamp>,
@@ -82,7 +82,7 @@ impl ForeignTask {
 
     pub fn link(&mut self, kind: LinkKind, to: impl Into<String>) {
         let to = to.into();
-        self.links.push(Link { kind, to });
+        self.links.push(ForeignLink { kind, to });
     }
 }
 
@@ -95,7 +95,7 @@ pub struct ForeignNote {
 
 /// From a task to the one that had this old id.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Link {
+pub struct ForeignLink {
     #[serde(rename = "type")]
     pub kind: LinkKind,
     pub to: String,

@@ -38,7 +38,7 @@ fn adr_markdown(_: &Path, bytes: &[u8]) {
     adr::gist(&before.body, &before.body);
     plain::text(&before.body, plain::CodeBlocks::Kept);
 
-    let successor = [adr::Link {
+    let successor = [adr::SuccessorLink {
         label: "ADR-007".into(),
         target: "0007-seven.md".into(),
     }];

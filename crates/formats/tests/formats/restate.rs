@@ -1,11 +1,11 @@
-use cleo_formats::adr::{Link, parse, read_log, restate};
+use cleo_formats::adr::{SuccessorLink, parse, read_log, restate};
 use cleo_model::decision::DecisionStatus::{Accepted, Deprecated, Proposed, Rejected, Superseded};
 
 use crate::dialects::{DIALECTS, STATUS_SECTIONS, with_status};
 use crate::project;
 
-fn successors(count: u32) -> Vec<Link> {
-    let link = |number| Link {
+fn successors(count: u32) -> Vec<SuccessorLink> {
+    let link = |number| SuccessorLink {
         label: format!("ADR-{number:03}"),
         target: format!("{number:04}-new.md"),
     };

@@ -1,7 +1,7 @@
 //! Every table that the log covers, each after those that it refers to.
 
 use cleo_model::approval::{ApprovalRecord, Approver, Request};
-use cleo_model::cascade::{Flag, Link};
+use cleo_model::cascade::{DecisionLink, Flag};
 use cleo_model::decision::{Decision, DecisionEvidence, Supersession};
 use cleo_model::evidence::{EvidenceBundle, Grounding};
 use cleo_model::gate::GateResult;
@@ -44,7 +44,7 @@ pub(crate) static TABLES: &[Table] = &[
     Table::keyed::<Decision>("decision", ID).followed_by(index_record::<Decision>),
     Table::keyed::<Supersession>("supersession of", &["old_id", "new_id"]),
     Table::list::<DecisionEvidence>("evidence for", "decision_id"),
-    Table::keyed::<Link>("link to a decision of", &["task_id", "decision_id"]),
+    Table::keyed::<DecisionLink>("link to a decision of", &["task_id", "decision_id"]),
     Table::keyed::<RemoteLink>("link to another project of", UID)
         .labelled("task_id")
         .followed_by(remote_links::follow),

@@ -1,6 +1,6 @@
 //! `task_decisions`: which tasks implement which decisions. A retired link stays as history.
 
-use cleo_model::cascade::Link;
+use cleo_model::cascade::DecisionLink;
 use cleo_model::{DecisionId, Result, TaskId};
 
 use crate::column::params;
@@ -8,7 +8,7 @@ use crate::filter::among;
 use crate::record::record;
 use crate::transaction::{Reader, Writer};
 
-record!(Link, "task_decisions", { task_id, decision_id, created_at, retired_at });
+record!(DecisionLink, "task_decisions", { task_id, decision_id, created_at, retired_at });
 
 impl Reader<'_> {
     pub fn implementing_tasks(&self, decision: DecisionId) -> Result<Vec<TaskId>> {
@@ -29,7 +29,7 @@ impl Reader<'_> {
         Ok(self.link_between(task, decision)?.is_some())
     }
 
-    fn link_between(&self, task: TaskId, decision: DecisionId) -> Result<Option<Link>> {
+    fn link_between(&self, task: TaskId, decision: DecisionId) -> Result<Option<DecisionLink>> {
         let rest = "WHERE task_id = ?1 AND decision_id = ?2";
         self.select_one(rest, params![task, decision])
     }
@@ -47,7 +47,7 @@ impl Reader<'_> {
 impl Writer<'_> {
     pub fn link_task(&self, task: TaskId, decision: DecisionId) -> Result<()> {
         let earlier = self.link_between(task, decision)?;
-        self.put(&Link {
+        self.put(&DecisionLink {
             task_id: task,
             decision_id: decision,
             created_at: earlier.map_or(self.now(), |link| link.created_at),
@@ -58,6 +58,8 @@ impl Writer<'_> {
     pub fn retire_link(&self, task: TaskId, decision: DecisionId) -> Result<()> {
         let retired_at = Some(self.now());
         let link = self.link_between(task, decision)?;
-        link.map_or(Ok(()), |link| self.put(&Link { retired_at, ..link }))
+        link.map_or(Ok(()), |link| {
+            self.put(&DecisionLink { retired_at, ..link })
+        })
     }
 }

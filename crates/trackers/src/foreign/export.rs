@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use cleo_core::interchange::report::Exported;
 use cleo_core::prelude::*;
 use cleo_core::system::files;
-use cleo_formats::trackers::{ForeignNote, ForeignTask, Link, LinkKind, beads, loom};
+use cleo_formats::trackers::{ForeignLink, ForeignNote, ForeignTask, LinkKind, beads, loom};
 use cleo_model::ledger;
 use cleo_model::origin::UNLINKED;
 use cleo_model::origin::{Fields, Original, Source};
@@ -208,7 +208,7 @@ fn each_task(
             .chain(dependencies.map(|(id, on)| (id, LinkKind::DependsOn, on)))
             .chain(relations.map(|edge| (edge.task_id, edge.kind.into(), edge.other_id)))
         {
-            edges.entry(id).or_default().push(Link {
+            edges.entry(id).or_default().push(ForeignLink {
                 kind,
                 to: name(other),
             });
@@ -224,7 +224,7 @@ fn each_task(
     }
 }
 
-fn row_of(db: &Reader, task: Task, name: String, links: Vec<Link>) -> Result<ForeignTask> {
+fn row_of(db: &Reader, task: Task, name: String, links: Vec<ForeignLink>) -> Result<ForeignTask> {
     let notes = db.notes(task.id)?.into_iter().map(|note| ForeignNote {
         text: note.text,
         author: Some(note.author),

@@ -1,7 +1,7 @@
 //! What an import writes down beside a task, for people and for the next import.
 
 use cleo_core::prelude::*;
-use cleo_formats::trackers::{ForeignTask, Link};
+use cleo_formats::trackers::{ForeignLink, ForeignTask};
 use cleo_model::digest;
 use cleo_model::origin::{Original, UNLINKED};
 use cleo_model::task::Task;
@@ -16,7 +16,7 @@ pub(super) struct Seen {
     pub row: String,
     pub updated_at: Option<Timestamp>,
     pub task: String,
-    pub links: Vec<Link>,
+    pub links: Vec<ForeignLink>,
 }
 
 impl Seen {
@@ -56,7 +56,7 @@ pub(super) fn task_digest(task: &Task) -> String {
     short_digest(&replaceable(task))
 }
 
-pub(super) fn unlinked(original: &Original) -> Vec<Link> {
+pub(super) fn unlinked(original: &Original) -> Vec<ForeignLink> {
     let links = original.fields.get(UNLINKED).map(Vec::deserialize);
     links.and_then(Result::ok).unwrap_or_default()
 }

@@ -6,7 +6,7 @@ use cleo_core::decisions::governing;
 use cleo_core::prelude::*;
 use cleo_core::tasks::graph::{Edge, Forest, Waiting};
 use cleo_core::tasks::safeguards;
-use cleo_formats::trackers::{Link, LinkKind};
+use cleo_formats::trackers::{ForeignLink, LinkKind};
 use cleo_model::Numbered;
 use cleo_model::decision::Decision;
 use cleo_model::origin::UNLINKED;
@@ -15,10 +15,10 @@ use cleo_model::task::{Relation, RelationType, Task};
 use super::arrival;
 use super::intake::Intake;
 use super::kept::{self, Seen};
-use super::tally::{Outcome, Tally};
+use super::tally::{IntakeReport, Outcome};
 use super::wanted::Wanted;
 
-fn kind_of(link: &Link) -> &'static str {
+fn kind_of(link: &ForeignLink) -> &'static str {
     match link.kind {
         LinkKind::ChildOf => "parents",
         LinkKind::DependsOn => "dependencies",
@@ -29,14 +29,14 @@ fn kind_of(link: &Link) -> &'static str {
 /// A link whose other end exists.
 struct Due<'a> {
     edge: Edge,
-    link: &'a Link,
+    link: &'a ForeignLink,
 }
 
 struct Linker<'a> {
     cx: &'a Mutation<'a>,
-    tally: &'a mut Tally,
+    tally: &'a mut IntakeReport,
     wanted: &'a BTreeMap<TaskId, Wanted>,
-    unlinked: BTreeMap<TaskId, Vec<&'a Link>>,
+    unlinked: BTreeMap<TaskId, Vec<&'a ForeignLink>>,
     /// The tasks that hand down being governed.
     governed: HashSet<TaskId>,
     has_decisions: bool,
@@ -109,14 +109,14 @@ impl<'a> Linker<'a> {
         Ok(due)
     }
 
-    fn remark(&mut self, id: TaskId, link: &Link, what: &str) {
+    fn remark(&mut self, id: TaskId, link: &ForeignLink, what: &str) {
         let old_id = self.wanted.get(&id).map_or("", |wanted| &wanted.old_id);
-        let Link { kind, to } = link;
+        let ForeignLink { kind, to } = link;
         self.tally
             .remark(format!("{old_id} ({id}) {kind} {to:.100}: {what}"));
     }
 
-    fn leave(&mut self, id: TaskId, link: &'a Link, outcome: Outcome, why: &str) {
+    fn leave(&mut self, id: TaskId, link: &'a ForeignLink, outcome: Outcome, why: &str) {
         self.remark(id, link, &format!("not linked: {why}"));
         self.tally.count(kind_of(link), outcome);
         self.unlinked.entry(id).or_default().push(link);
@@ -126,7 +126,7 @@ impl<'a> Linker<'a> {
         self.wanted.get(&id).is_some_and(|wanted| wanted.is_new)
     }
 
-    fn remove(&mut self, link: &Link, (id, other_id): Edge) -> Result<()> {
+    fn remove(&mut self, link: &ForeignLink, (id, other_id): Edge) -> Result<()> {
         let db = self.cx.db;
         match (link.kind, link.kind.relation()) {
             (_, Some(kind)) => db.remove_relation(Relation {

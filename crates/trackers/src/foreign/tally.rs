@@ -18,14 +18,14 @@ pub(super) enum Outcome {
 }
 
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct IntakeReport {
     kinds: BTreeMap<&'static str, Counts>,
     remarks: Vec<String>,
     unspoken: usize,
     pub renumbered: Vec<Renumbered>,
 }
 
-impl Tally {
+impl IntakeReport {
     pub fn of(&mut self, kind: &'static str, outcome: Outcome) -> &mut usize {
         let counts = self.kinds.entry(kind).or_default();
         match outcome {

@@ -2,16 +2,16 @@
 
 use std::collections::HashSet;
 
-use cleo_formats::trackers::{ForeignTask, Link};
+use cleo_formats::trackers::{ForeignLink, ForeignTask};
 
 /// What one row asks of its task's links.
 pub(super) struct Wanted {
     pub old_id: String,
     pub is_new: bool,
     /// Each with whether it is to be made. One that was made before is not: it may have been removed here.
-    pub links: Vec<(Link, bool)>,
+    pub links: Vec<(ForeignLink, bool)>,
     /// Those that an earlier row had, and this one has not.
-    pub dropped: Vec<Link>,
+    pub dropped: Vec<ForeignLink>,
     pub had_unlinked: bool,
 }
 
@@ -26,8 +26,8 @@ impl Wanted {
     pub fn of_known(
         row: &ForeignTask,
         is_news: bool,
-        earlier: Vec<Link>,
-        unlinked: Vec<Link>,
+        earlier: Vec<ForeignLink>,
+        unlinked: Vec<ForeignLink>,
     ) -> Self {
         let unlinked: HashSet<_> = unlinked.iter().collect();
         let made: HashSet<_> = earlier
@@ -36,7 +36,8 @@ impl Wanted {
             .collect();
         let now: HashSet<_> = row.links.iter().collect();
         let is_due = |link| unlinked.contains(link) || is_news && !made.contains(link);
-        let is_dropped = |link: &&Link| is_news && made.contains(link) && !now.contains(link);
+        let is_dropped =
+            |link: &&ForeignLink| is_news && made.contains(link) && !now.contains(link);
         Self {
             old_id: row.old_id.clone(),
             is_new: false,

@@ -21,8 +21,8 @@ use cleo_model::journal::Entity;
 
 use self::known::Known;
 pub use self::leftovers::Leftovers;
+pub use self::tally::MigrationCounts;
 use self::tally::Reading;
-pub use self::tally::Tally;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&MIGRATE];
 
@@ -35,9 +35,9 @@ results! {
     #[derive(Default)]
     pub struct Migrated {
         #[serde(flatten)]
-        pub total: Tally,
+        pub total: MigrationCounts,
         /// By kind: `tasks`, `manifest`, `log` and so on.
-        pub sources: BTreeMap<&'static str, Tally>,
+        pub sources: BTreeMap<&'static str, MigrationCounts>,
         pub files: Vec<MigratedFile>,
         /// Links between tasks whose other end is in no file.
         pub dangling: usize,
@@ -50,7 +50,7 @@ results! {
         /// None if the file could not be read, and stays where it is.
         pub backup: Option<String>,
         #[serde(flatten)]
-        pub tally: Tally,
+        pub tally: MigrationCounts,
     }
 }
 

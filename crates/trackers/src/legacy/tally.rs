@@ -8,7 +8,7 @@ use cleo_store::Record;
 
 results! {
     #[derive(Copy, Default)]
-    pub struct Tally {
+    pub struct MigrationCounts {
         /// The sum of `added`, `updated` and `unchanged`.
         pub parsed: usize,
         pub added: usize,
@@ -19,7 +19,7 @@ results! {
     }
 }
 
-impl std::ops::AddAssign for Tally {
+impl std::ops::AddAssign for MigrationCounts {
     fn add_assign(&mut self, more: Self) {
         self.parsed += more.parsed;
         self.added += more.added;
@@ -39,7 +39,7 @@ pub(super) enum Outcome {
 pub(super) struct Reading<'a> {
     pub cx: &'a Mutation<'a>,
     pub file: &'a File,
-    pub tally: Tally,
+    pub tally: MigrationCounts,
     pub was_read: bool,
 }
 
@@ -48,7 +48,7 @@ impl<'a> Reading<'a> {
         Self {
             cx,
             file,
-            tally: Tally::default(),
+            tally: MigrationCounts::default(),
             was_read: true,
         }
     }

@@ -49,7 +49,7 @@ pub(super) struct Notes {
 }
 
 #[derive(Default)]
-struct Tally {
+struct ArrivalReport {
     kinds: BTreeMap<String, Counts>,
     conflicts: Vec<Conflicted>,
     carried: Carried,
@@ -65,8 +65,8 @@ pub(super) struct Arrival<'a> {
     name: String,
     scope: Scope,
     /// By number: the lines that could not be given a short id.
-    unseated: HashSet<usize>,
-    tally: RefCell<Tally>,
+    unnumbered: HashSet<usize>,
+    tally: RefCell<ArrivalReport>,
 }
 
 pub(crate) fn take_in(cx: &Mutation, path: &Path, scope: Scope) -> Result<(Imported, Carried)> {
@@ -82,7 +82,7 @@ pub(crate) fn take_in(cx: &Mutation, path: &Path, scope: Scope) -> Result<(Impor
             .display()
             .to_string(),
         scope,
-        unseated: HashSet::new(),
+        unnumbered: HashSet::new(),
         tally: RefCell::default(),
     };
     arrival.report_on_file()?;
@@ -91,7 +91,7 @@ pub(crate) fn take_in(cx: &Mutation, path: &Path, scope: Scope) -> Result<(Impor
     kinds::decisions::match_by_file(&mut arrival)?;
     let mut moves = Vec::new();
     for kind in kinds() {
-        moves.extend(arrival.seat(kind)?);
+        moves.extend(arrival.assign_numbers(kind)?);
     }
     let renumbered = numbering::apply(cx, moves)?;
 
@@ -139,7 +139,7 @@ impl Arrival<'_> {
     }
 
     /// Settles the short ids of a numbered kind, and says which records must change theirs.
-    fn seat(&mut self, kind: &'static Kind) -> Result<Vec<numbering::Move>> {
+    fn assign_numbers(&mut self, kind: &'static Kind) -> Result<Vec<numbering::Move>> {
         let Some(numbering) = kind.numbering else {
             return Ok(Vec::new());
         };
@@ -148,17 +148,17 @@ impl Arrival<'_> {
             match self.claim_of(kind, numbering, line) {
                 Ok(Some(claim)) => claims.push(claim),
                 other => {
-                    self.unseated.insert(line.number);
+                    self.unnumbered.insert(line.number);
                     self.or_malformed(kind, line, other)?;
                 }
             }
         }
-        let seating = numbering::seat(self.cx.db, numbering, &claims)?;
-        for (uid, number) in seating.numbers {
+        let assignment = numbering::assign_numbers(self.cx.db, numbering, &claims)?;
+        for (uid, number) in assignment.numbers {
             self.ids.add(uid, (numbering.id)(number));
         }
-        self.notes.get_mut().new.extend(seating.new);
-        Ok(seating.moves)
+        self.notes.get_mut().new.extend(assignment.new);
+        Ok(assignment.moves)
     }
 
     fn claim_of(
@@ -193,9 +193,9 @@ impl Arrival<'_> {
         claim.check(numbering).map(Some)
     }
 
-    pub fn seated_lines(&self, kind: &Kind) -> impl Iterator<Item = &Line> {
+    pub fn numbered_lines(&self, kind: &Kind) -> impl Iterator<Item = &Line> {
         let lines = self.file.lines(kind.name).iter();
-        lines.filter(|line| !self.unseated.contains(&line.number))
+        lines.filter(|line| !self.unnumbered.contains(&line.number))
     }
 
     fn take_rows(&self, kind: &Kind, take: Take) -> Result<()> {
@@ -208,7 +208,7 @@ impl Arrival<'_> {
             Ok(())
         })?;
 
-        for line in self.seated_lines(kind) {
+        for line in self.numbered_lines(kind) {
             self.step(kind);
             let theirs = self.ids.canonical(kind, self.file.fields(line)?);
             let (identity, standing) = (

@@ -71,7 +71,7 @@ pub(super) fn take(arrival: &Arrival, kind: &Kind, merging: &Merging, phase: Pha
         line.uid
             .is_some_and(|uid| arrival.is_new(uid) == (phase == Phase::New))
     };
-    let mut lines: Vec<_> = arrival.seated_lines(kind).filter(is_due).collect();
+    let mut lines: Vec<_> = arrival.numbered_lines(kind).filter(is_due).collect();
     lines.sort_by_key(|line| line.uid);
 
     let (mut spool, mut stored) = (Spool::new()?, HashMap::new());

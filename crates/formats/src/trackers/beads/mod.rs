@@ -73,7 +73,7 @@ fn edge_word(kind: LinkKind) -> &'static str {
     }
 }
 
-fn link_of(edge: &Value) -> Option<super::Link> {
+fn link_of(edge: &Value) -> Option<super::ForeignLink> {
     let word = edge["type"].as_str().unwrap_or("blocks");
     let kind = match word.to_lowercase().replace('_', "-").as_str() {
         "parent-child" => LinkKind::ChildOf,
@@ -82,5 +82,5 @@ fn link_of(edge: &Value) -> Option<super::Link> {
         other => other.parse().unwrap_or(LinkKind::RelatesTo),
     };
     let to = text(&edge["depends_on_id"])?;
-    Some(super::Link { kind, to })
+    Some(super::ForeignLink { kind, to })
 }

@@ -3,8 +3,8 @@
 mod address;
 mod certificate;
 mod connect;
+mod connection;
 mod faults;
-mod link;
 mod passfile;
 mod search;
 mod tls;
@@ -16,7 +16,7 @@ use cleo_model::{Error, Result, Timestamp, Uid};
 use tokio_postgres::SimpleQueryMessage;
 
 pub use address::ServerAddress;
-use link::{Link, Outcome};
+use connection::{Connection, Outcome};
 
 use super::{Access, Dialect, EachRow, Engine, Value};
 use crate::column::{get, params, unreadable};
@@ -26,7 +26,7 @@ pub struct Postgres {
     /// Letters, digits and underscores, so it needs no quoting.
     schema: String,
     lock: i64,
-    link: RefCell<Link>,
+    connection: RefCell<Connection>,
     saw_schema: Cell<bool>,
     /// After one, the server would answer COMMIT by rolling back, and call that a success.
     failure: RefCell<Option<Error>>,
@@ -36,7 +36,7 @@ impl Postgres {
     pub fn open(address: &ServerAddress, project: Uid) -> Result<Self> {
         let (time, random) = project.as_u64_pair();
         Ok(Self {
-            link: RefCell::new(Link::open(address)?),
+            connection: RefCell::new(Connection::open(address)?),
             address: address.clone(),
             schema: format!("cleo_{}", project.simple()),
             lock: (time ^ random).cast_signed(),
@@ -110,11 +110,11 @@ impl Engine for Postgres {
     fn begin(&self, access: Access) -> Result<Timestamp> {
         self.failure.take();
         let opening = self.opening(access);
-        let mut answer = self.link.borrow().script(&opening);
+        let mut answer = self.connection.borrow().script(&opening);
         // The server may have closed it while a person was thinking, or between two requests.
         if answer.as_ref().is_err_and(faults::is_lost) {
-            self.link.replace(Link::open(&self.address)?);
-            answer = self.link.borrow().script(&opening);
+            self.connection.replace(Connection::open(&self.address)?);
+            answer = self.connection.borrow().script(&opening);
         }
         let answer = self.checked(answer).inspect_err(|_| self.rollback())?;
 
@@ -132,17 +132,17 @@ impl Engine for Postgres {
         if let Some(failure) = self.failure.take() {
             return Err(failure);
         }
-        let outcome = self.link.borrow().script("COMMIT");
+        let outcome = self.connection.borrow().script("COMMIT");
         outcome
             .map(drop)
             .map_err(|cause| faults::of_commit(&self.address, &cause))
     }
 
     fn rollback(&self) {
-        let link = self.link.borrow();
-        link.forget_unanswered();
+        let connection = self.connection.borrow();
+        connection.forget_unanswered();
         // If the connection is gone, the server has rolled back already.
-        let _ = link.script("ROLLBACK");
+        let _ = connection.script("ROLLBACK");
     }
 
     fn has_schema(&self) -> Result<bool> {
@@ -161,20 +161,20 @@ impl Engine for Postgres {
     }
 
     fn script(&self, sql: &str) -> Result<()> {
-        self.checked(self.link.borrow().script(sql)).map(drop)
+        self.checked(self.connection.borrow().script(sql)).map(drop)
     }
 
     fn execute(&self, sql: &str, params: &[Value]) -> Result<u64> {
-        self.checked(self.link.borrow().execute(sql, params))
+        self.checked(self.connection.borrow().execute(sql, params))
     }
 
     fn send(&self, sql: &str, params: &[Value]) -> Result<()> {
-        self.checked(self.link.borrow().send(sql, params))
+        self.checked(self.connection.borrow().send(sql, params))
     }
 
     fn query(&self, sql: &str, params: &[Value], each: EachRow) -> Result<()> {
-        let link = self.link.borrow();
-        let mut rows = self.checked(link.rows(sql, params))?;
+        let connection = self.connection.borrow();
+        let mut rows = self.checked(connection.rows(sql, params))?;
         rows.try_for_each(|row| each(&self.checked(row)?))
     }
 

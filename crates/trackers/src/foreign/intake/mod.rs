@@ -13,7 +13,7 @@ use cleo_model::task::Task;
 use super::arrival;
 use super::kept::{self, REPEATED, Seen};
 use super::links;
-use super::tally::{Outcome, TASKS, Tally};
+use super::tally::{IntakeReport, Outcome, TASKS};
 use super::wanted::Wanted;
 
 mod storing;
@@ -30,7 +30,7 @@ pub struct Intake<'a> {
     /// By old id, in lower case.
     taken: HashMap<String, Taken>,
     pub(super) wanted: BTreeMap<TaskId, Wanted>,
-    pub(super) tally: Tally,
+    pub(super) tally: IntakeReport,
 }
 
 #[derive(Clone, Copy)]
@@ -53,7 +53,7 @@ impl<'a> Intake<'a> {
             next_number: cx.db.next_id::<Task, TaskId>()?.number(),
             taken: HashMap::new(),
             wanted: BTreeMap::new(),
-            tally: Tally::default(),
+            tally: IntakeReport::default(),
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use cleo_model::cascade::{Flag, Link};
+use cleo_model::cascade::{DecisionLink, Flag};
 use cleo_model::decision::{Decision, DecisionStatus};
 use cleo_model::origin::Fields;
 use cleo_store::Record;
@@ -17,7 +17,7 @@ pub(super) const LINK: Kind = Kind {
     references: &[("taskId", Required), ("decisionId", Required)],
     progress: |fields| has(fields, "retiredAt"),
     taking: Taking::Once(take_link),
-    ..Kind::table::<Link>("link", "links")
+    ..Kind::table::<DecisionLink>("link", "links")
 };
 
 pub(super) const FLAG: Kind = Kind {
@@ -29,7 +29,7 @@ pub(super) const FLAG: Kind = Kind {
 };
 
 fn take_link(arrival: &Arrival, fields: &Fields) -> Result<Taken> {
-    let (db, link) = (arrival.cx.db, Link::from_fields(fields)?);
+    let (db, link) = (arrival.cx.db, DecisionLink::from_fields(fields)?);
     if db.is_linked(link.task_id, link.decision_id)? {
         return Ok(Taken::Held(None));
     }

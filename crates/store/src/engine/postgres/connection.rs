@@ -23,7 +23,7 @@ const FAREWELL_PATIENCE: Duration = Duration::from_millis(100);
 pub type Outcome<T> = std::result::Result<T, Cause>;
 type Reply<T> = Pin<Box<dyn Future<Output = Outcome<T>> + Send>>;
 
-pub struct Link {
+pub struct Connection {
     // Dropped in this order: the connection says goodbye once nothing holds its client.
     unanswered: RefCell<Vec<Reply<u64>>>,
     client: Arc<Client>,
@@ -36,7 +36,7 @@ struct Carrier {
     task: JoinHandle<()>,
 }
 
-impl Link {
+impl Connection {
     pub fn open(address: &ServerAddress) -> Result<Self> {
         let runtime = Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|cause| {
