@@ -104,7 +104,7 @@ fn example_for(args: &[OsString]) -> Option<String> {
 /// A program that asked for JSON gets an envelope for a mistyped flag too.
 fn usage_error(args: &[OsString], error: clap::Error) -> Exit {
     let text = args.iter().fold(error.render().to_string(), |text, arg| {
-        cleo_core::project::with_address_hidden(text, &arg.to_string_lossy())
+        cleo_core::system::passwords::with_address_hidden(text, &arg.to_string_lossy())
     });
     let shows_help =
         !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;

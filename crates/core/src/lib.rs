@@ -5,6 +5,7 @@
 pub mod admin;
 pub mod approval;
 pub mod calling;
+pub mod complaint;
 pub mod decisions;
 mod diff;
 mod extensions;

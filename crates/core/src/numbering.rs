@@ -7,8 +7,15 @@ use cleo_model::origin::Alias;
 use cleo_model::{Numbered, merge};
 use cleo_store::Record;
 
-use super::interchange::report::Renumbered;
 use crate::prelude::*;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Renumbered {
+    pub uid: Uid,
+    pub title: String,
+    pub from: String,
+    pub to: String,
+}
 
 /// Far above any real count, and leaves room for the numbers that come after.
 pub(crate) const HIGHEST_NUMBER: u32 = 1_000_000_000;

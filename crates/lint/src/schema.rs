@@ -3,7 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
-use cleo_core::calling::{explain, operation};
+use cleo_core::calling::operation;
+use cleo_core::complaint::explain;
 use cleo_core::decisions::text;
 use cleo_core::prelude::*;
 use cleo_core::tasks::add;

@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::operation::{Bound, Kind};
-use super::parameters::{explain, parse_json};
+use super::parameters::parse_json;
 use super::{Call, Cleo, Reply, old_ids, registry};
+use crate::complaint::explain;
 use crate::prelude::*;
 
 /// So that a batch's answer stays small when each line repeats the same warning.

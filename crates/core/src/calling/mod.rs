@@ -20,7 +20,7 @@ pub use observer::Observer;
 pub(crate) use observer::{OBSERVERS, notify};
 pub use operation::{AnyOperation, Declaration, Kind, Operation, Tier};
 pub use page::{Page, window};
-pub use parameters::{Nothing, OneOrMany, explain, parse_json};
+pub use parameters::{Nothing, OneOrMany, parse_json};
 pub(crate) use registry::DOMAINS;
 pub use registry::{Domain, all_operations, operation};
 pub use reply::{Handoff, Reply};

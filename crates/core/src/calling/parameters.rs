@@ -1,6 +1,6 @@
 //! Parameters from JSON, strictly: an unknown name is refused, with the nearest known one.
 
-use cleo_model::{Code, Error, Result, nearest};
+use cleo_model::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -8,6 +8,7 @@ use serde_json::Value;
 use serde_path_to_error::Segment;
 
 use super::Declaration;
+use crate::complaint::explain;
 
 /// Declares operations' parameters: camelCase, and nothing unknown.
 #[macro_export]
@@ -117,35 +118,6 @@ pub(super) fn from_json<P: DeserializeOwned>(
             place: Some(cause.path().iter().map(step).collect()),
         }
     })
-}
-
-/// Serde's complaint in our words, and for an unknown name the known ones.
-pub fn explain(complaint: &str, noun: &str) -> (String, Option<String>) {
-    let mut names = complaint.split('`').skip(1).step_by(2);
-    match (complaint.split(" `").next(), names.next()) {
-        (Some("unknown field"), Some(unknown)) => {
-            let known: Vec<_> = names.collect();
-            let all = if known.is_empty() {
-                "none".into()
-            } else {
-                known.join(", ")
-            };
-            match nearest(unknown, known) {
-                Some(meant) => (
-                    format!("unknown {noun} \"{unknown}\" (did you mean \"{meant}\"?)"),
-                    Some(format!("use {meant}; known: {all}")),
-                ),
-                None => (
-                    format!("unknown {noun} \"{unknown}\""),
-                    Some(format!("known: {all}")),
-                ),
-            }
-        }
-        (Some("missing field"), Some(missing)) => {
-            (format!("the {noun} \"{missing}\" is missing"), None)
-        }
-        _ => (cleo_model::prose::clipped(complaint, 400), None),
-    }
 }
 
 pub(super) fn to_json(result: &impl Serialize) -> Result<Value> {

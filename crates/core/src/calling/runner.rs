@@ -12,9 +12,8 @@ use super::context::{Effects, Need, Outside, Prepared};
 use super::operation::{Bound, Declaration, Handler, Kind};
 use super::{Handoff, Reply, old_ids, registry};
 use crate::approval::{Nobody, Person, Question};
-use crate::interchange::sync;
 use crate::prelude::*;
-use crate::project::{Caller, Location, Project, left_behind, log_copy, snapshots};
+use crate::project::{Caller, Location, Project, RECORDS_FILE, left_behind, log_copy, snapshots};
 use crate::system::files;
 
 /// How often one call may start again after work done with the store unlocked.
@@ -316,7 +315,7 @@ fn after_commit(
             Some(content) => files::write(&project.root.join(path), content),
             None => files::remove(&project.root.join(path)),
         };
-        let sync = if path == sync::FILE {
+        let sync = if path == RECORDS_FILE {
             "sync"
         } else {
             "adr sync"

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use cleo_model::merge::Conflict;
 use cleo_model::origin::Source;
 
+use crate::numbering::Renumbered;
 use crate::prelude::*;
 
 /// How many remarks of one list a report spells out. Its counts cover them all.
@@ -19,14 +20,6 @@ pub struct Counts {
     pub skipped: usize,
     /// Links whose other end is neither in the file nor in the store.
     pub dangling: usize,
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Renumbered {
-    pub uid: Uid,
-    pub title: String,
-    pub from: String,
-    pub to: String,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]

@@ -7,13 +7,13 @@ use super::report::Imported;
 use crate::calling::Nothing;
 use crate::decisions;
 use crate::prelude::*;
+use crate::project::RECORDS_FILE;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SYNC];
 
 pub const SYNC: Operation<Nothing, Synced> = Operation::mutate("admin.sync", Tier::Rare, sync)
     .help("Merge the tracked file of tasks with the store, and write it back");
 
-pub const FILE: &str = ".cleo/records.jsonl";
 const ATTRIBUTES_FILE: &str = ".cleo/.gitattributes";
 /// Git keeps the lines of both sides, and the next sync merges them.
 const ATTRIBUTES: &str = "records.jsonl merge=union text eol=lf\n";
@@ -37,7 +37,7 @@ fn sync(cx: &Mutation, _: Nothing) -> Result<Synced> {
         |read| read.added + read.updated + read.claimed.len() > 0,
     )?;
 
-    let path = cx.project.root.join(FILE);
+    let path = cx.project.root.join(RECORDS_FILE);
     let (mut imported, carried) = match path.metadata().is_ok_and(|file| file.len() > 0) {
         true => native::take_in(cx, &path, Scope::Tracked)?,
         false => (
@@ -54,13 +54,13 @@ fn sync(cx: &Mutation, _: Nothing) -> Result<Synced> {
     let kinds = native::write(cx, Scope::Tracked, &carried, &mut merged)?;
     let written = std::fs::read(&path).ok().is_none_or(|old| old != merged);
     if written {
-        cx.write_file(FILE, merged);
+        cx.write_file(RECORDS_FILE, merged);
     }
     if !cx.project.root.join(ATTRIBUTES_FILE).exists() {
         cx.write_file(ATTRIBUTES_FILE, ATTRIBUTES);
     }
     Ok(Synced {
-        file: FILE.into(),
+        file: RECORDS_FILE.into(),
         imported,
         written,
         records: kinds.values().sum(),

@@ -5,7 +5,7 @@ use std::path::Path;
 use cleo_model::paths;
 use cleo_store::ServerAddress;
 
-use crate::calling::explain;
+use crate::complaint::explain;
 use crate::prelude::*;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -7,8 +7,7 @@ use cleo_store::ServerAddress;
 
 use super::{Config, Layout};
 use crate::prelude::*;
-
-pub(crate) const URL_VARIABLE: &str = "CLEO_DATABASE_URL";
+use crate::system::passwords::URL_VARIABLE;
 
 #[derive(Clone, Debug)]
 pub enum Location {

@@ -7,7 +7,6 @@ mod layout;
 pub mod locate;
 mod location;
 pub mod log_copy;
-mod passwords;
 pub mod snapshots;
 
 use std::path::{Path, PathBuf};
@@ -15,18 +14,18 @@ use std::path::{Path, PathBuf};
 use cleo_store::{Store, Writer};
 
 pub use caller::Caller;
+pub use cleo_model::paths::FOLDER;
 pub use config::Config;
 pub(crate) use ignoring::ignore_store;
 pub use layout::Layout;
 pub use location::Location;
-pub(crate) use location::URL_VARIABLE;
-pub use passwords::with_address_hidden;
-pub(crate) use passwords::without_passwords;
 
 use self::log_copy::LogCopy;
 use crate::prelude::*;
+pub(crate) use crate::system::passwords::URL_VARIABLE;
 
-pub const FOLDER: &str = ".cleo";
+/// The tracked file that `cleo sync` keeps.
+pub const RECORDS_FILE: &str = ".cleo/records.jsonl";
 
 #[derive(Clone, Debug)]
 pub struct Project {

@@ -8,8 +8,6 @@ use std::process::{Command, Stdio};
 use cleo_model::prose::clipped;
 use cleo_model::{Code, Error, Result, digest, paths};
 
-use crate::project::FOLDER;
-
 /// Each file's mode and object id, by its path from the project root.
 pub type Listing = BTreeMap<String, String>;
 
@@ -212,7 +210,7 @@ fn listing(entries: &str, object_word: usize) -> Listing {
     };
     let entries = entries.split('\0').filter_map(entry);
     entries
-        .filter(|(path, _)| !paths::is_under(path, FOLDER))
+        .filter(|(path, _)| !paths::is_under(path, paths::FOLDER))
         .collect()
 }
 

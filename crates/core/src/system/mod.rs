@@ -4,6 +4,7 @@ mod capture;
 pub mod files;
 pub mod git;
 pub mod history;
+pub mod passwords;
 pub mod platform;
 pub mod process;
 pub mod signing;

@@ -147,7 +147,7 @@ impl<'a> Job<'a> {
         Ok(Finished {
             exit_code: ending.as_ref().ok().and_then(ExitStatus::code),
             fault: ending.err(),
-            output: crate::project::without_passwords(capture.finish()),
+            output: super::passwords::without_passwords(capture.finish()),
         })
     }
 }

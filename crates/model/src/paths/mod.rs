@@ -9,6 +9,9 @@ use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 use self::overlap::Automaton;
 use crate::{Code, Result};
 
+/// cleo's own folder in a project.
+pub const FOLDER: &str = ".cleo";
+
 /// How the name of a file begins until it is whole.
 pub const DRAFT_PREFIX: &str = ".cleo-draft-";
 

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use cleo_core::interchange::report::{Counts, Imported, MOST_REMARKS, Renumbered};
+use cleo_core::interchange::report::{Counts, Imported, MOST_REMARKS};
+use cleo_core::numbering::Renumbered;
 use cleo_core::prelude::*;
 use cleo_model::origin::Source;
 

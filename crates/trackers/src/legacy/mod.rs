@@ -13,7 +13,7 @@ mod tasks;
 use std::collections::BTreeMap;
 
 use cleo_core::calling::Nothing;
-use cleo_core::interchange::report::Renumbered;
+use cleo_core::numbering::Renumbered;
 use cleo_core::prelude::*;
 use cleo_core::system::files::Retirement;
 use cleo_formats::legacy::{self, File, Kind};

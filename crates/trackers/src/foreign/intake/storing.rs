@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use cleo_core::decisions::governing;
-use cleo_core::interchange::report::Renumbered;
+use cleo_core::numbering::Renumbered;
 use cleo_core::prelude::*;
 use cleo_formats::trackers::ForeignTask;
 use cleo_model::Numbered;

@@ -2,8 +2,7 @@
 
 use cleo_store::ServerAddress;
 
-use super::URL_VARIABLE;
-
+pub(crate) const URL_VARIABLE: &str = "CLEO_DATABASE_URL";
 const MASK: &str = "[hidden]";
 
 /// For the output of a child process, which may print the environment that it inherited.
