@@ -2,8 +2,8 @@
 
 mod adr;
 mod agents;
+mod check;
 mod exchange;
-mod guard;
 mod learning;
 mod lifecycle;
 mod lint;
@@ -72,7 +72,7 @@ groups! {
     Reconcile(reconcile),
     Lifecycle(lifecycle),
     Scripts(scripts),
-    Guard(guard),
+    Check(check),
     Agents(agents),
     Store(store),
     Mcp(mcp),
