@@ -19,6 +19,7 @@ mod export;
 #[path = "../../src/extensions.rs"]
 mod extensions;
 mod faults;
+mod gate;
 mod governed;
 mod hooks;
 mod import_trackers;

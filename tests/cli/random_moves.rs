@@ -30,8 +30,8 @@ enum Takes {
     NoCaller,
 }
 
-fn takes(governed: bool, from: &str, to: &str, blocked_from: &str) -> Takes {
-    let guarded = if governed {
+fn takes(governed: bool, checked: bool, from: &str, to: &str, blocked_from: &str) -> Takes {
+    let guarded = if governed || checked && from != "done" {
         Takes::Person
     } else {
         Takes::Anyone
@@ -66,7 +66,9 @@ fn a_move_is_applied_exactly_when_the_table_allows_it_and_always_leaves_a_record
 
     for seed in 0..SEEDS {
         let (mut rng, governed) = (Rng::with_seed(seed), seed % 3 > 0);
-        let task = world.add(json!({"title": "Walker", "governed": governed, "checks": [{"name": "tests", "command": "true"}]}));
+        let checked = seed % 6 > 0;
+        let checks = Vec::from_iter(checked.then(|| json!({"name": "tests", "command": "true"})));
+        let task = world.add(json!({"title": "Walker", "governed": governed, "checks": checks}));
         let (mut status, mut blocked_from) = (if governed { "draft" } else { "ready" }, "");
 
         for step in 0..STEPS {
@@ -94,7 +96,10 @@ fn a_move_is_applied_exactly_when_the_table_allows_it_and_always_leaves_a_record
                 rng.choice(PATH.iter().chain(&SIDE).collect::<Vec<_>>())
                     .unwrap(),
             );
-            let (by_person, needed) = (rng.bool(), takes(governed, status, to, blocked_from));
+            let (by_person, needed) = (
+                rng.bool(),
+                takes(governed, checked, status, to, blocked_from),
+            );
             let context =
                 format!("seed {seed}, step {step}: {status} -> {to}, by a person: {by_person}");
             let records = || {

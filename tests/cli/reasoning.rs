@@ -229,8 +229,10 @@ fn a_supposed_end_of_a_task_frees_work_and_runs_no_check() {
     world.commit();
     let before = traces(&world);
 
-    for action in ["finish", "cancel"] {
-        for (task, freed, needs_person) in [(&plain, &one, false), (&governed, &other, true)] {
+    for (action, sheds_a_check) in [("finish", false), ("cancel", true)] {
+        for (task, freed, needs_person) in
+            [(&plain, &one, sheds_a_check), (&governed, &other, true)]
+        {
             let supposed = what_if(&world, action, task);
             assert_eq!(each(&supposed["freed"], "id"), [freed.as_str()]);
             assert_eq!(supposed["needsPerson"], needs_person);

@@ -3,6 +3,7 @@
 //! Extension crates build on this one. What it needs of them, it is given as [`Extensions`].
 
 pub mod admin;
+pub mod admit;
 pub mod approval;
 pub mod calling;
 pub mod complaint;

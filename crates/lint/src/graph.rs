@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use cleo_core::admit::graph::Waiting;
 use cleo_core::prelude::*;
-use cleo_core::tasks::graph::Waiting;
 use cleo_formats::trackers::{ForeignLink, LinkKind};
 use cleo_model::board::Card;
 use cleo_model::digest;

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use cleo_model::approval::{Action, Approver, Level};
+use cleo_model::approval::{Action, Approver};
 
+use crate::admit::policy::locks_out;
 use crate::approval::command_line;
 use crate::calling::Nothing;
 use crate::prelude::*;
@@ -194,7 +195,7 @@ fn remove(cx: &Mutation, args: Remove) -> Result<Page<Approver>> {
             .because(format!("{name:.80} is not an approver"))
             .fix("`cleo approver list` shows who is"));
     }
-    if staying.is_empty() && cx.db.policy()?.approval == Level::Signed {
+    if locks_out(&cx.db.policy()?, staying.len()) {
         return Err(Code::ValidationError
             .because("the policy demands signatures, and this would leave nobody to give one")
             .fix("list another approver first"));

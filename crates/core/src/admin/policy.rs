@@ -1,9 +1,10 @@
 //! The project's rules. Changing one is a person's act.
 
-use cleo_model::approval::{Action, Level};
+use cleo_model::approval::Action;
 use cleo_model::journal::{Audited, Entity};
 use cleo_model::policy::Policy;
 
+use crate::admit::policy::locks_out;
 use crate::approval::command_line;
 use crate::calling::Nothing;
 use crate::prelude::*;
@@ -64,7 +65,7 @@ fn set(cx: &Mutation, args: Set) -> Result<Policy> {
     if policy == before {
         return Ok(policy);
     }
-    if policy.approval == Level::Signed && cx.db.approvers()?.is_empty() {
+    if locks_out(&policy, cx.db.approvers()?.len()) {
         return Err(Code::SigningKeyMissing
             .because("no approver is listed, so nobody could approve anything under that policy")
             .fix("list one first: cleo approver add NAME KEY.pub"));

@@ -5,13 +5,14 @@ mod question;
 
 use cleo_formats::adr::ApprovalNote;
 use cleo_model::actor::{Actor, ActorKind};
-use cleo_model::approval::{Action, ApprovalRecord, Channel, Level, Statement};
+use cleo_model::approval::{ApprovalRecord, Channel, Level, Statement};
 use cleo_model::digest;
 
 pub use act::{Act, command_line};
 pub(crate) use question::Consent;
 pub use question::{Answer, Nobody, Person, Question};
 
+use crate::admit::policy::needs_signature;
 use crate::calling::Need;
 use crate::prelude::*;
 use crate::system::signing;
@@ -85,6 +86,7 @@ impl Approval {
     }
 
     pub(crate) fn store(&self, cx: &Mutation, event: Event, details: impl Serialize) -> Result<()> {
+        cx.count_approval(self);
         if cx.db.approval(&self.record.id)?.is_some() {
             return Ok(());
         }
@@ -121,10 +123,9 @@ impl Mutation<'_> {
     /// the person is asked with the store unlocked, and the operation runs again.
     pub fn approval(&self, act: Act) -> Result<Approval> {
         let approvers = self.db.approvers()?;
-        let guards_approvers = matches!(act.action, Action::AddApprover | Action::RemoveApprover)
-            && !approvers.is_empty();
+        let policy = self.db.policy()?;
         let question = Question {
-            needs_signature: guards_approvers || self.db.policy()?.approval == Level::Signed,
+            needs_signature: needs_signature(&policy, !approvers.is_empty(), act.action),
             agent_marker: self.caller.agent_marker,
             listed_keys: approvers
                 .into_iter()

@@ -97,5 +97,6 @@ fn apply(cx: &Mutation, text: &str, line: usize) -> Result<Applied> {
             None,
         ),
     };
+    cx.admit()?;
     Ok(Applied { line, id, result })
 }

@@ -10,6 +10,7 @@ use cleo_model::journal::{Audited, Entity, Entry};
 use cleo_store::{Keyed, Record, Writer};
 
 use super::Handoff;
+use super::gate::Admission;
 use crate::approval::{Consent, Question};
 use crate::prelude::*;
 use crate::project::{Caller, Project};
@@ -145,6 +146,7 @@ pub struct Mutation<'a> {
     pub(crate) prepared: &'a Prepared,
     pub(super) query: Query<'a>,
     pub(super) effects: RefCell<Effects>,
+    pub(super) admission: Admission,
     session: Cell<Option<SessionId>>,
 }
 
@@ -171,6 +173,7 @@ impl<'a> Mutation<'a> {
             prepared,
             query,
             effects: RefCell::default(),
+            admission: Admission::new(db.mark(), prepared),
             session,
         })
     }

@@ -3,6 +3,7 @@
 mod batch;
 mod context;
 mod foresee;
+mod gate;
 mod observer;
 mod old_ids;
 mod operation;

@@ -200,7 +200,8 @@ impl Cleo {
             };
             let db = project.write(store)?;
             let cx = Mutation::new(&db, project, &self.caller, &prepared)?;
-            let mut reply = Reply::from(run(&cx));
+            let admitted = run(&cx).and_then(|output| cx.admit().map(|()| output));
+            let mut reply = Reply::from(admitted);
             reply.warnings = cx.query.warnings.take();
             Ok(reply)
         };
@@ -257,6 +258,9 @@ impl Cleo {
         let (mut warnings, mut effects) = (cx.take_warnings(), cx.effects.take());
 
         let stands = effects.need.is_none() && (outcome.is_ok() || effects.keeps_refusal);
+        if stands {
+            cx.admit()?;
+        }
         if stands && !prepared.dry_run {
             let last = db.last_snapshot_at()?;
             effects.wants_snapshot |=

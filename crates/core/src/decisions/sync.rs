@@ -80,6 +80,10 @@ fn folder_in_project(root: &Path, dir: &str) -> Result<String> {
 }
 
 pub(crate) fn sync_all(cx: &Mutation, only: Option<String>) -> Result<Synced> {
+    cx.importing(|| sync_folders(cx, only))
+}
+
+fn sync_folders(cx: &Mutation, only: Option<String>) -> Result<Synced> {
     let mut report = Synced::default();
     let records = read_folders(cx, only.clone(), &mut report)?;
     let files = take_in_all(cx, &records, &claims_in(cx, &records), &mut report)?;

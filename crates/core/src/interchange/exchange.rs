@@ -75,7 +75,7 @@ fn import(cx: &Mutation, args: Import) -> Result<Imported> {
             .because("the first CLEO's files are read where they lie")
             .fix("run `cleo migrate`")),
         other => {
-            let imported = other_formats()?.import(cx, other, &path)?;
+            let imported = cx.importing(|| other_formats()?.import(cx, other, &path))?;
             if imported.changes_something() {
                 let details = json!({"file": path, "from": other, "kinds": imported.kinds});
                 cx.log(

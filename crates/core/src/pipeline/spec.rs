@@ -263,19 +263,8 @@ fn activate(cx: &Mutation, args: Show) -> Result<SpecView> {
 fn update(cx: &Mutation, args: Update) -> Result<SpecView> {
     let mut spec = cx.db.spec(args.spec_id)?;
     let earlier = spec.clone();
-    let refusal = |cause: &str, fix: &str| {
-        Code::LifecycleTransitionInvalid
-            .because(format!("{} is {}, {cause}", earlier.id, earlier.status))
-            .fix(fix)
-    };
 
     if args.title.is_some() || args.content.is_some() {
-        if spec.status != SpecStatus::Draft {
-            return Err(refusal(
-                "and only a draft can be rewritten",
-                "add a new specification, and retire this one",
-            ));
-        }
         spec.title = args
             .title
             .map_or(Ok(spec.title), |title| limits::line("title", &title))?;
@@ -286,23 +275,16 @@ fn update(cx: &Mutation, args: Update) -> Result<SpecView> {
     }
     if let Some(status) = args.status {
         stages::refuse_if_paused(cx.db, spec.epic_id)?;
-        if status != spec.status && !spec.status.can_become(status) {
-            return Err(refusal(
-                &format!("and cannot become {status}"),
-                "add a new specification",
-            ));
-        }
-        if status == SpecStatus::Active {
-            let mut pipeline = stages::pipeline_of(cx, spec.epic_id, None)?;
-            stages::reach(
-                cx,
-                &mut pipeline,
-                Stage::Specification,
-                StageStatus::Completed,
-                spec.id,
-            )?;
-        }
         spec.status = status;
+    }
+    // Before the stage is tried, which leaves a record.
+    if let Some(objection) = cx.rules().against_spec(&earlier, &spec)?.into_iter().next() {
+        return Err(objection.refusal(spec.id));
+    }
+    if args.status == Some(SpecStatus::Active) {
+        let mut pipeline = stages::pipeline_of(cx, spec.epic_id, None)?;
+        let (stage, status) = (Stage::Specification, StageStatus::Completed);
+        stages::reach(cx, &mut pipeline, stage, status, spec.id)?;
     }
 
     if spec.version != earlier.version {

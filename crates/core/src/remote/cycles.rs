@@ -1,6 +1,6 @@
 //! Refusing an edge that would leave tasks of several projects waiting for each other.
 //!
-//! It walks the moments of `tasks::cycles`, from project to project. One that cannot be read
+//! It walks the moments of `admit::cycles`, from project to project. One that cannot be read
 //! ends the walk there; what waits for it is held anyway.
 
 use std::collections::HashMap;
@@ -9,8 +9,8 @@ use cleo_model::nexus::{Registration, RemoteLink, Tie};
 
 use super::projects;
 use super::status;
+use crate::admit::cycles::{Moment, awaited_by};
 use crate::prelude::*;
-use crate::tasks::cycles::{Moment, awaited_by};
 
 /// A moment in the project with this id.
 type Place = (Uid, Moment);
@@ -22,16 +22,18 @@ pub(crate) fn check_link(db: &Reader, link: &RemoteLink) -> Result<()> {
 }
 
 /// For an edge within the project. A cycle that never leaves it is not this check's to report.
-pub(crate) fn check_edge_here(db: &Reader, waiter: Moment, awaited: Moment) -> Result<()> {
+pub(crate) fn check_edge_here(db: &Reader, waits: &[(Moment, Moment)]) -> Result<()> {
     if !db.has_remote_links()? {
         return Ok(());
     }
-    let mut walk = Walk::to(db, waiter)?;
-    walk.spread(db, (walk.goal.0, awaited), walk.goal)?;
-    match walk.has_arrived() {
-        true => Ok(()),
-        false => walk.go_on(db),
+    for &(waiter, awaited) in waits {
+        let mut walk = Walk::to(db, waiter)?;
+        walk.spread(db, (walk.goal.0, awaited), walk.goal)?;
+        if !walk.has_arrived() {
+            walk.go_on(db)?;
+        }
     }
+    Ok(())
 }
 
 struct Walk {

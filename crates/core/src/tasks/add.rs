@@ -8,11 +8,12 @@ use cleo_model::task::{
 };
 
 use super::view::{TaskView, view};
-use super::{cycles, hierarchy, relate, review};
+use super::{hierarchy, relate, review};
+use crate::admit::{cycles, governance};
 use crate::decisions::governing;
 use crate::prelude::*;
 use crate::project::locate;
-use crate::remote::links;
+use crate::remote::{self, links};
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&ADD, &BUG];
 
@@ -86,7 +87,17 @@ impl Add {
     }
 }
 
-fn add(cx: &Mutation, args: Add) -> Result<TaskView> {
+fn add(cx: &Mutation, mut args: Add) -> Result<TaskView> {
+    if let (Some(origin), None) = (args.spawned_from, args.parent) {
+        let (origin, kind) = (cx.db.task(origin)?, args.kind.unwrap_or_default());
+        args.parent = cx.rules().gate_left_behind(&origin, kind, None)?;
+        if let Some(epic) = args.parent {
+            cx.warn(format!(
+                "it goes under {epic}, and waits like {} until that reaches implementation",
+                origin.id
+            ));
+        }
+    }
     view(cx.db, create(cx, args)?)
 }
 
@@ -130,9 +141,8 @@ pub(crate) fn create_all(
             draft.depends.push(Anywhere::Here(earlier.id));
         }
         adjust(&mut draft);
-        tasks.push(
-            create(cx, draft).map_err(|error| error.within(format!("task {place} of the list")))?,
-        );
+        let admitted = create(cx, draft).and_then(|task| cx.admit().map(|()| task));
+        tasks.push(admitted.map_err(|error| error.within(format!("task {place} of the list")))?);
     }
     Ok(tasks)
 }
@@ -148,17 +158,15 @@ pub(crate) fn create(cx: &Mutation, args: Add) -> Result<Task> {
         .iter()
         .filter_map(Anywhere::here)
         .try_for_each(|on| require_dependency(cx.db, on))?;
-    let parent = args
-        .parent
-        .map(|parent| hierarchy::parent(cx.db, parent, 1))
-        .transpose()?;
+    if let Some(parent) = args.parent {
+        hierarchy::parent(cx.db, parent)?;
+    }
     let origin = args
         .spawned_from
         .map(|origin| cx.db.task(origin))
         .transpose()?;
-    let must_be_governed = args.kind == Some(TaskType::Discovery)
-        || cx.db.policy()?.governed
-        || parent.iter().chain(&origin).any(|above| above.governed);
+    let sources = args.parent.into_iter().chain(args.spawned_from);
+    let must_be_governed = governance::is_due(cx.db, args.kind.unwrap_or_default(), sources)?;
 
     let mut task = new_task(cx, &args, must_be_governed || args.governed == Some(true))?;
     if must_be_governed && args.governed == Some(false) {
@@ -172,7 +180,7 @@ pub(crate) fn create(cx: &Mutation, args: Add) -> Result<Task> {
     for on in args.depends.iter().filter_map(Anywhere::here) {
         // Only through a parent can anything wait for a task that did not exist a moment ago.
         if task.parent.is_some() {
-            cycles::check_dependency(cx.db, task.id, on)?;
+            remote::cycles::check_edge_here(cx.db, &cycles::waits_of_dependency((task.id, on)))?;
         }
         cx.db.add_dependency(task.id, on)?;
     }
@@ -260,7 +268,7 @@ fn require_dependency(db: &Reader, on: TaskId) -> Result<()> {
 
 pub(super) fn depend(cx: &Mutation, task: TaskId, on: TaskId) -> Result<()> {
     require_dependency(cx.db, on)?;
-    cycles::check_dependency(cx.db, task, on)?;
+    remote::cycles::check_edge_here(cx.db, &cycles::waits_of_dependency((task, on)))?;
     cx.db.add_dependency(task, on)
 }
 

@@ -5,10 +5,10 @@ use cleo_model::evidence::{CoveredBy, EvidenceBundle};
 use cleo_model::ledger::{ArtifactType, EntryType};
 use cleo_model::task::{Task, TaskStatus};
 
-use super::finish::{Moved, moved};
+use super::finish::{Moved, finishable, moved};
 use super::moves::Move;
 use super::view::OfTask;
-use super::{conditions, ledger, verify};
+use super::{ledger, verify};
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&APPROVE];
@@ -34,7 +34,7 @@ pub(super) fn approve(cx: &Mutation, args: OfTask) -> Result<Moved> {
     let approving = Move::to(TaskStatus::Done)
         .unless(is_plain)
         .unless(is_unmerged)
-        .unless(conditions::finishable(cx, &task)?);
+        .unless(finishable(cx, &task)?);
     approving.check(cx, &task)?;
 
     let waiting = task.clone();

@@ -40,7 +40,7 @@ pub fn around(db: &Reader, tasks: &[Task]) -> Result<Board> {
 }
 
 /// The board around some tasks, with what was read for it.
-pub(super) struct Surroundings {
+pub(crate) struct Surroundings {
     pub board: Board,
     /// The open ones on those tasks.
     pub flags: Vec<Flag>,
@@ -50,6 +50,15 @@ pub(super) struct Surroundings {
 
 impl Surroundings {
     pub fn of(db: &Reader, cards: Vec<Card>) -> Result<Self> {
+        Self::read(db, cards, true)
+    }
+
+    /// From this store alone, without the holds that other projects put on its tasks.
+    pub fn in_this_project(db: &Reader, cards: Vec<Card>) -> Result<Self> {
+        Self::read(db, cards, false)
+    }
+
+    fn read(db: &Reader, cards: Vec<Card>, asks_other_projects: bool) -> Result<Self> {
         let flags = db.open_flags_on(cards.iter().map(|card| ItemId::Task(card.id)))?;
         let paused = flags
             .iter()
@@ -59,7 +68,9 @@ impl Surroundings {
         let mut cards = with_ancestors(db, cards)?;
         let ids: Vec<_> = cards.iter().map(|card| card.id).collect();
         let mut restraints = restraints(db, &cards, paused.collect())?;
-        restraints.elsewhere = status::holds(db, db.remote_links_of(ids.iter().copied())?);
+        if asks_other_projects {
+            restraints.elsewhere = status::holds(db, db.remote_links_of(ids.iter().copied())?);
+        }
 
         let dependencies = db.dependencies_of(&ids)?;
         let awaited = dependencies.iter().map(|(_, on)| *on);

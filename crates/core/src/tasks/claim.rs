@@ -7,7 +7,7 @@ use cleo_model::task::{Task, TaskProfile, TaskStatus, TaskType};
 
 use super::moves::{self, Move};
 use super::view::{OfTask, TaskView, view};
-use super::{abort, board, conditions, ground, next, workspace};
+use super::{abort, board, ground, next, stage_gate, workspace};
 use crate::calling::notify;
 use crate::prelude::*;
 
@@ -77,9 +77,7 @@ pub fn claim(cx: &Mutation, args: Claim) -> Result<Option<Started>> {
             .fix(format!("cleo claim --epic {id}"))
     });
     // Two agents may go by one name, so a claim never succeeds on the strength of the name alone.
-    let is_held = task
-        .holder(cx.now())
-        .map(|holder| conditions::claimed(&task, holder));
+    let is_held = task.holder(cx.now()).map(|holder| claimed(&task, holder));
     take(
         cx,
         task,
@@ -94,15 +92,16 @@ pub(super) fn start(cx: &Mutation, args: OfTask) -> Result<Started> {
     let other = task
         .holder(cx.now())
         .filter(|holder| *holder != cx.caller.actor.name);
-    let unmet = other.map(|holder| conditions::claimed(&task, holder));
+    let unmet = other.map(|holder| claimed(&task, holder));
     let lease = task.lease;
     take(cx, task, lease, unmet.into_iter().collect())
 }
 
 fn take(cx: &Mutation, mut task: Task, lease: Option<Span>, unmet: Vec<Error>) -> Result<Started> {
+    stage_gate::record_try(cx, &task)?;
     let mut starting = Move::to(TaskStatus::InProgress)
         .unless(unmet)
-        .unless(conditions::workable(cx, &task)?);
+        .unless(cx.rules().bars_to_starting(&task)?);
     if task.status == TaskStatus::Blocked {
         let reason = task.reason.as_deref().unwrap_or_default();
         starting.unmet.push(
@@ -156,7 +155,7 @@ fn take(cx: &Mutation, mut task: Task, lease: Option<Span>, unmet: Vec<Error>) -
         }
         None => starting.make(cx, &mut task)?,
     }
-    conditions::begin_implementation(cx, &task)?;
+    stage_gate::begin_implementation(cx, &task)?;
     abort::enforce_anti_stall(cx, &mut task)?;
 
     if !is_under_way {
@@ -211,10 +210,29 @@ pub(super) fn release(cx: &Mutation, args: OfTask) -> Result<TaskView> {
         let holder = task.claimed_by.clone().unwrap_or_default();
         let releasing = Move::to(TaskStatus::Ready)
             .unless(is_not_claimed)
-            .unless(conditions::not_anothers(cx, &task));
+            .unless(not_anothers(cx, &task));
         releasing
             .noting(format!("The claim of {holder} was released."))
             .make(cx, &mut task)?;
     }
     view(cx.db, task)
+}
+
+fn claimed(task: &Task, holder: &str) -> Error {
+    let until = task
+        .lease_expires_at
+        .map(|end| format!(" until {end}"))
+        .unwrap_or_default();
+    Code::TaskClaimed
+        .because(format!("{} is claimed by {holder}{until}", task.id))
+        .fix("`cleo claim` takes the next ready task; a claim that runs out can be taken over")
+}
+
+/// An agent may not end or give back another's live claim. Their person may.
+pub(super) fn not_anothers(cx: &Query, task: &Task) -> Option<Error> {
+    let is_other =
+        |holder: &&str| *holder != cx.caller.actor.name && cx.caller.agent_marker.is_some();
+    task.holder(cx.now())
+        .filter(is_other)
+        .map(|holder| claimed(task, holder))
 }

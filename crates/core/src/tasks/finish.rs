@@ -2,13 +2,14 @@
 
 use cleo_model::evidence::EvidenceBundle;
 use cleo_model::ledger::ArtifactType;
-use cleo_model::task::{RelationType, Task, TaskStatus, TaskType};
+use cleo_model::task::{RelationType, Task, TaskStatus};
 
 use super::checks::{self, Trial};
 use super::hand_in::hand_in;
 use super::moves::Move;
 use super::view::{OfTask, TaskSummary, TaskView, summaries_of, view};
-use super::{abort, add, approve, claim, conditions, hierarchy, relate, update, verify};
+use super::{abort, add, approve, claim, hierarchy, relate, stage_gate, update, verify};
+use crate::admit::review;
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&COMPLETE, &TRANSITION];
@@ -83,7 +84,7 @@ fn complete(cx: &Mutation, args: Complete) -> Result<Moved> {
         .map(|note| limits::prose("note", &note))
         .transpose()?;
     let evidence = match task.status {
-        TaskStatus::Done if conditions::unpaused(cx.db, &task)?.is_empty() => {
+        TaskStatus::Done if cx.rules().pauses(&task)?.is_empty() => {
             cx.warn(format!("{} was done already", task.id));
             None
         }
@@ -109,8 +110,16 @@ pub fn suppose_done(cx: &Mutation, mut task: Task) -> Result<()> {
     complete_plainly(cx, &mut task).map(drop)
 }
 
+/// All that keeps the caller from finishing the task, its checks aside.
+pub(super) fn finishable(cx: &Mutation, task: &Task) -> Result<Vec<Error>> {
+    stage_gate::record_try(cx, task)?;
+    let mut unmet = cx.rules().bars_to_finishing(task)?;
+    unmet.extend(claim::not_anothers(cx, task));
+    Ok(unmet)
+}
+
 fn complete_plainly(cx: &Mutation, task: &mut Task) -> Result<Option<EvidenceBundle>> {
-    let mut completing = Move::to(TaskStatus::Done).unless(conditions::finishable(cx, task)?);
+    let mut completing = Move::to(TaskStatus::Done).unless(finishable(cx, task)?);
     // The checks run even beside other unmet conditions, so that one refusal names every gap;
     // but never for work that is paused, another's, or not at this point at all.
     let may_run = cleo_model::moves::mover(task, TaskStatus::Done).is_some()
@@ -143,7 +152,7 @@ fn complete_plainly(cx: &Mutation, task: &mut Task) -> Result<Option<EvidenceBun
         return Ok(evidence);
     }
     completing.make(cx, task)?;
-    conditions::begin_implementation(cx, task)?;
+    stage_gate::begin_implementation(cx, task)?;
     Ok(evidence)
 }
 
@@ -158,7 +167,7 @@ pub fn complete_merged(cx: &Mutation, task: &mut Task, branch: &str) -> Result<(
     // A refusal is not put on record, so that the runner can end the try in another way.
     let is_gone =
         || Code::LifecycleTransitionInvalid.because(format!("{} became {}", task.id, task.status));
-    let mut unmet = conditions::finishable(cx, task)?
+    let mut unmet = finishable(cx, task)?
         .into_iter()
         .chain((!task.status.is_leased()).then(is_gone));
     unmet.next().map_or(Ok(()), Err)?;
@@ -181,7 +190,7 @@ pub fn transition(cx: &Mutation, args: Transition) -> Result<Moved> {
 
     let moving = match to {
         _ if task.blocked_from == Some(to) && to.is_leased() => {
-            plain.unless(conditions::unpaused(cx.db, &task)?)
+            plain.unless(cx.rules().pauses(&task)?)
         }
         _ if task.blocked_from == Some(to) => plain,
         Done if task.status == ApprovalPending => return approve::approve(cx, OfTask { task_id }),
@@ -205,15 +214,13 @@ pub fn transition(cx: &Mutation, args: Transition) -> Result<Moved> {
             )?;
             return moved(cx.db, aborted.view.task, None);
         }
-        Ready if task.status == Sized => {
-            plain.unless(super::review::unmet_for_ready(cx.db, &task, false)?)
-        }
+        Ready if task.status == Sized => plain.unless(review::bars_to_ready(cx.db, &task, false)?),
         VerificationPending => plain
-            .unless(conditions::unpaused(cx.db, &task)?)
-            .unless(conditions::not_anothers(cx, &task)),
+            .unless(cx.rules().pauses(&task)?)
+            .unless(claim::not_anothers(cx, &task)),
         Blocked | Aborted => plain
             .unless(needs_reason(&reason, to))
-            .unless(conditions::not_anothers(cx, &task)),
+            .unless(claim::not_anothers(cx, &task)),
         Failed | Cancelled => give_up(cx, &task, plain.unless(needs_reason(&reason, to)), &[])?,
         Superseded => supersede(cx, &task, plain, args.replacement_id)?,
         _ => plain,
@@ -230,35 +237,15 @@ fn needs_reason(reason: &Option<String>, to: TaskStatus) -> Option<Error> {
     })
 }
 
-/// Giving up a task must not be a way round the cascade, a proof or a pipeline.
 fn give_up(cx: &Mutation, task: &Task, moving: Move, words: &[String]) -> Result<Move> {
-    let moving =
-        moving
-            .unless(conditions::not_anothers(cx, task))
-            .unless(conditions::no_open_children(
-                cx.db,
-                task,
-                TaskStatus::Cancelled,
-            )?);
-    let has_pipeline = task.kind == TaskType::Epic
-        && cx
-            .db
-            .pipeline(task.id)?
-            .is_some_and(|pipeline| pipeline.is_running());
-    match guard_on(cx.db, task)?.or(has_pipeline.then_some("the epic's pipeline is running")) {
+    let (rules, to) = (cx.rules(), moving.to);
+    let moving = moving
+        .unless(claim::not_anothers(cx, task))
+        .unless(rules.open_children(task, to)?);
+    match rules.guard_of_move(task, to)? {
         Some(why) => moving.approved_as_move(cx, task, why, words),
         None => Ok(moving),
     }
-}
-
-/// Why only a person may take the task out of its place, if that is so.
-pub(crate) fn guard_on(db: &Reader, task: &Task) -> Result<Option<&'static str>> {
-    let is_flagged = !db.open_flags_on([ItemId::Task(task.id)])?.is_empty()
-        || !conditions::unpaused(db, task)?.is_empty()
-        || crate::remote::status::Ties::of(db, &[task.into()])?.is_flagged(task.id);
-    Ok(is_flagged
-        .then_some("the task rests on a decision that has ended")
-        .or(task.governed.then_some("the task is governed")))
 }
 
 fn supersede(

@@ -63,24 +63,21 @@ pub fn epic(db: &Reader, id: TaskId) -> Result<Task> {
         .fix("name an epic, or make one with `cleo add --type epic TITLE`"))
 }
 
-/// The parent that a task is to get, with `levels` levels of its own below that parent.
-pub(super) fn parent(db: &Reader, id: TaskId, levels: usize) -> Result<Task> {
-    let parent = db.task(id).map_err(|mut error| {
+/// The parent that a task is to get.
+pub(super) fn parent(db: &Reader, id: TaskId) -> Result<Task> {
+    db.task(id).map_err(|mut error| {
         if error.code == Code::NotFound {
             (error.code, error.message) =
                 (Code::ParentNotFound, format!("there is no parent {id}"));
         }
         error
-    })?;
-    if lineage(db, &parent)?.len() + levels > limits::HIERARCHY_DEPTH {
-        return Err(Code::ValidationError
-            .because(format!(
-                "under {id} the hierarchy would be more than {} levels deep",
-                limits::HIERARCHY_DEPTH
-            ))
-            .fix("choose a parent further up"));
-    }
-    Ok(parent)
+    })
+}
+
+/// All the tasks below it, the nearest first.
+pub(crate) fn descendants(db: &Reader, id: TaskId) -> Result<Vec<Task>> {
+    let cards = generations(db, &[id])?.into_iter().flatten();
+    db.tasks_among(&Vec::from_iter(cards.map(|card| card.id)))
 }
 
 /// The children, the grandchildren, and so on.

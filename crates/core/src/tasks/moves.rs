@@ -7,6 +7,7 @@ use cleo_model::moves::{self, Mover};
 use cleo_model::task::{Task, TaskStatus};
 
 use super::ledger::blank_record;
+use super::safeguards;
 use crate::approval::command_line;
 use crate::calling::notify;
 use crate::prelude::*;
@@ -163,15 +164,15 @@ impl Move {
 
     pub fn make(mut self, cx: &Mutation, task: &mut Task) -> Result<()> {
         self.check(cx, task)?;
-        if let (Some(Mover::Person), By::Caller | By::Engine)
-        | (Some(Mover::PersonOrEngine), By::Caller) = (moves::mover(task, self.to), &self.by)
-        {
-            let why = if task.governed {
-                "the task is governed"
-            } else {
-                "the task was given up"
-            };
-            self = self.approved_as_move(cx, task, why, &[])?;
+        if self.person().is_none() {
+            let is_reserved = matches!(
+                (moves::mover(task, self.to), &self.by),
+                (Some(Mover::Person), _) | (Some(Mover::PersonOrEngine), By::Caller)
+            );
+            let guard = cx.rules().guard_of_move(task, self.to)?;
+            if let Some(why) = guard.or(is_reserved.then_some("the task is governed")) {
+                self = self.approved_as_move(cx, task, why, &[])?;
+            }
         }
         self.apply(cx, task)
     }
@@ -180,6 +181,7 @@ impl Move {
         let record = self.record(cx, task, &[])?;
         notify(|observer| observer.on_move(cx, task, self.to))?;
         let from = task.status;
+        let closed = from.is_terminal().then(|| task.clone());
         task.enter(self.to, self.reason, cx.now());
         // What was asked of a person can no longer be done.
         if matches!(from, TaskStatus::ApprovalPending | TaskStatus::Blocked)
@@ -199,7 +201,8 @@ impl Move {
             event,
             json!({"from": from, "to": self.to, "reason": task.reason}),
         )?;
-        cx.create(&record, Event::ExecutionRecorded, ())
+        cx.create(&record, Event::ExecutionRecorded, ())?;
+        closed.map_or(Ok(()), |closed| safeguards::on_reopening(cx, &closed, task))
     }
 
     fn record(&self, cx: &Query, task: &Task, unmet: &[Error]) -> Result<OnTask<ExecutionRecord>> {

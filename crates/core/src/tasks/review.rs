@@ -3,12 +3,13 @@
 use cleo_model::approval::{Action, Role};
 use cleo_model::check::{self, Check};
 use cleo_model::ledger::{ArtifactType, EntryType};
-use cleo_model::task::{self, Size, Task, TaskStatus, TaskType};
+use cleo_model::task::{self, Size, Task, TaskStatus};
 
 use super::add::{self, Add};
+use super::ledger;
 use super::moves::{self, Move};
 use super::view::{TaskSummary, TaskView, summaries, view};
-use super::{checks, ledger};
+use crate::admit::review::bars_to_ready;
 use crate::approval::command_line;
 use crate::prelude::*;
 
@@ -233,46 +234,11 @@ fn record(cx: &Mutation, task: &mut Task, effort: Size, risks: Vec<String>) -> R
 
 fn make_ready(cx: &Query, task: &Task, was_split: bool) -> Result<Move> {
     let mut readying =
-        Move::by_engine(TaskStatus::Ready).unless(unmet_for_ready(cx.db, task, was_split)?);
+        Move::by_engine(TaskStatus::Ready).unless(bars_to_ready(cx.db, task, was_split)?);
     readying.links.extend(
         task.review
             .iter()
             .map(|review| ArtifactType::BeadReview.link(review.uid)),
     );
     Ok(readying)
-}
-
-pub(super) fn unmet_for_ready(db: &Reader, task: &Task, was_split: bool) -> Result<Vec<Error>> {
-    let id = task.id;
-    let unmet = |cause: &str, flags: &str| {
-        Code::ValidationError
-            .because(format!("{id} {cause}"))
-            .fix(format!("cleo review {id} {flags}"))
-    };
-    let is_justified = was_split
-        || db
-            .ledger(id)?
-            .iter()
-            .any(|entry| entry.justifies_large_effort());
-
-    let effort = match task.review.as_ref().map(|review| review.effort) {
-        None => Some(unmet("has no review", "--effort S")),
-        Some(Size::ExtraLarge) => Some(unmet(
-            "is XL, which is never ready",
-            "--effort XL --split TITLE --split TITLE",
-        )),
-        Some(Size::Large) if !is_justified => Some(unmet(
-            "is large, with no split and no entry that justifies that",
-            "--effort L --justify WHY, or --split",
-        )),
-        Some(_) => None,
-    };
-    let lacks_checks = task.kind != TaskType::Discovery && checks::required(db, task)?.is_empty();
-    Ok(effort
-        .into_iter()
-        .chain(
-            lacks_checks
-                .then(|| unmet("has no acceptance check", "--effort S --check NAME=COMMAND")),
-        )
-        .collect())
 }

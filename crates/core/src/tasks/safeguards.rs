@@ -1,46 +1,16 @@
-//! Edits of what guards a task: its type, its checks, its place, and being governed.
+//! Asking a person for an edit that loosens a task, and making tasks governed or plain.
 
 use cleo_model::approval::{Action, Role};
-use cleo_model::board::Hold;
 use cleo_model::check::{self, Check};
-use cleo_model::task::{Task, TaskStatus, TaskType};
+use cleo_model::task::{Task, TaskStatus};
 
-use super::update::{Update, new_parent};
-use super::{board, finish, hierarchy, moves};
+use super::update::{Update, dropped_dependencies};
+use super::{hierarchy, moves};
+use crate::admit::{Bar, Part, governance};
 use crate::approval::command_line;
 use crate::prelude::*;
 
-/// Epics and discovery tasks are spared some gates, so no guarded task becomes one by an edit.
-pub(super) fn check_type_change(db: &Reader, task: &Task, to: TaskType) -> Result<()> {
-    let involves = |kind| task.kind == kind || to == kind;
-    let is_guarded = task.governed || !task.checks.is_empty() || db.pipeline(task.id)?.is_some();
-    if involves(TaskType::Discovery) || involves(TaskType::Epic) && is_guarded {
-        return Err(Code::ValidationError
-            .because(format!(
-                "the {} {} cannot become a {to}",
-                task.kind, task.id
-            ))
-            .fix(format!("add a new {to}")));
-    }
-    Ok(())
-}
-
 pub(super) fn edited_checks(task: &Task, args: &Update) -> Result<Vec<Check>> {
-    let is_frozen = !matches!(
-        task.status,
-        TaskStatus::Draft | TaskStatus::Sized | TaskStatus::Done
-    );
-    if task.needs_proof() && is_frozen {
-        return Err(Code::LifecycleTransitionInvalid
-            .because(format!(
-                "the checks of {} were frozen by its review",
-                task.id
-            ))
-            .fix(format!(
-                "`cleo abort {0} --reason …`, then `cleo review {0}` with the new checks",
-                task.id
-            )));
-    }
     if let Some(unknown) = args
         .remove_checks
         .iter()
@@ -61,54 +31,49 @@ pub(super) fn edited_checks(task: &Task, args: &Update) -> Result<Vec<Check>> {
 }
 
 /// The changes that only a person may make: each in words, and as flags of `cleo update`.
+/// Fails on one that nobody may make.
 pub(super) fn loosenings(
-    db: &Reader,
-    task: &Task,
+    cx: &Mutation,
+    before: &Task,
+    after: &Task,
     args: &Update,
 ) -> Result<Vec<(String, Vec<String>)>> {
-    let mut found = Vec::new();
-    if task.governed && args.governed == Some(false) {
-        found.push((
-            "no longer governed: it needs no proof and no approval".into(),
-            vec!["--plain".into()],
-        ));
+    let (rules, mut found) = (cx.rules(), Vec::new());
+    let (mut parts, mut against_moving) = (Vec::new(), Vec::new());
+    for objection in rules.against_edit(before, after)? {
+        match objection.bar {
+            Bar::Rule(refusal) => return Err(refusal),
+            Bar::Person(why) if objection.part == Part::Parent => against_moving.push(why),
+            Bar::Person(_) => parts.push(objection.part),
+        }
     }
-    for check in task
-        .checks
-        .iter()
-        .filter(|check| args.remove_checks.contains(&check.name))
-    {
+
+    if parts.contains(&Part::Governed) {
+        let change = "no longer governed: it needs no proof and no approval";
+        found.push((change.into(), vec!["--plain".into()]));
+    }
+    let is_lost = |check: &&Check| !after.checks.contains(check);
+    for check in before.checks.iter().filter(is_lost) {
         found.push((
             format!("loses the check {}", check.describe()),
             vec!["--remove-check".into(), check.name.clone()],
         ));
     }
-    if let Some(parent) = new_parent(task, args) {
-        let below: Vec<_> = hierarchy::generations(db, &[task.id])?
-            .iter()
-            .flatten()
-            .map(|card| card.id)
-            .collect();
-        let mut guards = std::iter::once(task.clone())
-            .chain(db.tasks_among(&below)?)
-            .map(|task| finish::guard_on(db, &task));
-        let holds = board::around(db, std::slice::from_ref(task))?.holds(task.id);
-        let is_gated = holds
-            .iter()
-            .any(|hold| matches!(hold, Hold::Gated { epic } if Some(*epic) != parent));
-        let gate = is_gated.then_some("its epic has not passed the gate to implementation");
-        if let Some(why) = guards.find_map(Result::transpose).transpose()?.or(gate) {
-            let words = parent.map_or(vec!["--no-parent".into()], |parent| {
-                vec!["--parent".into(), parent.to_string()]
-            });
-            found.push((
-                format!(
-                    "moves under {}, though {why}",
-                    parent.map_or("no parent".into(), |id| id.to_string())
-                ),
-                words,
-            ));
-        }
+    if !against_moving.is_empty() {
+        let mut words = after.parent.map_or(vec!["--no-parent".into()], |parent| {
+            vec!["--parent".into(), parent.to_string()]
+        });
+        let stays_plain = !before.governed && args.governed == Some(false);
+        words.extend(stays_plain.then(|| "--plain".into()));
+        let place = after.parent.map_or("no parent".into(), |id| id.to_string());
+        let why = against_moving.join(", and ");
+        found.push((format!("moves under {place}, though {why}"), words));
+    }
+    for on in dropped_dependencies(cx.db, before.id, args)? {
+        found.extend(rules.guard_of_waiting_for(on)?.map(|why| {
+            let words = vec!["--remove-depends".into(), on.to_string()];
+            (format!("may go ahead, though {why}"), words)
+        }));
     }
     Ok(found)
 }
@@ -116,9 +81,9 @@ pub(super) fn loosenings(
 pub(super) fn approve_loosening(
     cx: &Mutation,
     task: &Task,
-    args: &Update,
+    loosenings: Vec<(String, Vec<String>)>,
 ) -> Result<Option<Approval>> {
-    let (changes, flags): (Vec<_>, Vec<_>) = loosenings(cx.db, task, args)?.into_iter().unzip();
+    let (changes, flags): (Vec<_>, Vec<_>) = loosenings.into_iter().unzip();
     if changes.is_empty() {
         return Ok(None);
     }
@@ -141,29 +106,23 @@ pub(super) fn approve_loosening(
 pub(super) fn change_depth(
     cx: &Mutation,
     task: &mut Task,
-    governed: Option<bool>,
+    governed: bool,
     approval: Option<&Approval>,
 ) -> Result<()> {
     use TaskStatus::*;
-    if governed.is_none_or(|governed| governed == task.governed) {
+    if governed == task.governed {
         return Ok(());
     }
-    if task.kind == TaskType::Discovery
-        || task.status == Blocked
-        || !task.governed && task.status != Ready && task.kind != TaskType::Epic
-    {
+    if task.status == Blocked || governance::is_started_plain(task) {
         return Err(Code::LifecycleTransitionInvalid
             .because(format!(
                 "the {} {} is {}, and cannot change between plain and governed now",
                 task.kind, task.id, task.status
             ))
-            .fix("release, unblock or reopen it first; a discovery task is always governed"));
+            .fix("release, unblock or reopen it first"));
     }
 
-    task.governed = !task.governed;
-    if task.governed {
-        govern_below(cx, task)?;
-    }
+    task.governed = governed;
     let to = match task.status {
         Ready | Draft | Sized => task.first_status(),
         VerificationPending | Verified | ApprovalPending => InProgress,
@@ -178,71 +137,41 @@ pub(super) fn change_depth(
     }
 }
 
-/// Work that is under way stays plain, since no baseline was taken when it started.
-fn govern_below(cx: &Mutation, task: &Task) -> Result<()> {
-    let below: Vec<_> = hierarchy::generations(cx.db, &[task.id])?
-        .iter()
-        .flatten()
-        .map(|card| card.id)
-        .collect();
-    for mut child in cx
-        .db
-        .tasks_among(&below)?
-        .into_iter()
-        .filter(|child| !child.governed && !child.status.is_terminal())
-    {
-        child.governed = true;
-        match child.status {
-            _ if !child.needs_proof() => moves::save(
-                cx,
-                &mut child,
-                Event::TaskUpdated,
-                json!({"before": {"governed": false}}),
-            )?,
-            TaskStatus::Ready => moves::into_draft(cx, &mut child)?,
-            status => cx.warn(format!("{} is {status}, so it stays plain", child.id)),
+/// Finished work is history, and meets the rules when it is work again.
+pub(super) fn on_reopening(cx: &Mutation, closed: &Task, task: &mut Task) -> Result<()> {
+    if governance::owed(cx.db, closed, task)?.is_none() {
+        return Ok(());
+    }
+    cx.warn(format!(
+        "{} is open again, and inherits being governed",
+        task.id
+    ));
+    govern(cx, task)?;
+    govern_below(cx, task.id)
+}
+
+/// For a task that has begun to hand down being governed.
+pub fn govern_below(cx: &Mutation, task: TaskId) -> Result<()> {
+    for mut below in hierarchy::descendants(cx.db, task)? {
+        if governance::is_heir(&below) {
+            govern(cx, &mut below)?;
+        } else if governance::is_started_plain(&below) {
+            cx.warn(format!(
+                "{} is {}, so it stays plain",
+                below.id, below.status
+            ));
         }
     }
     Ok(())
 }
 
-/// A person approved the task as it read then.
-pub(super) fn refuse_edit_of_approved(before: &Task, after: &Task) -> Result<()> {
-    if before.needs_proof()
-        && before.status == TaskStatus::Done
-        && before.content_hash() != after.content_hash()
-    {
-        return Err(Code::LifecycleTransitionInvalid
-            .because(format!(
-                "{} was approved as it reads, so its text, files and checks cannot change",
-                before.id
-            ))
-            .fix("add a note, or a new task for further work"));
-    }
-    Ok(())
-}
-
-/// Why no other tool's file may change the task's status, type or place.
-pub fn guard_against_import(db: &Reader, task: &Task) -> Result<Option<&'static str>> {
-    if db.pipeline(task.id)?.is_some() {
-        return Ok(Some("the epic has a pipeline"));
-    }
-    let holds = board::around(db, std::slice::from_ref(task))?.holds(task.id);
-    if holds.iter().any(|hold| matches!(hold, Hold::Gated { .. })) {
-        return Ok(Some("its epic has not passed the gate to implementation"));
-    }
-    if let Some(why) = finish::guard_on(db, task)? {
-        return Ok(Some(why));
-    }
-    if !task.checks.is_empty() {
-        return Ok(Some("the task has checks to pass"));
-    }
-
-    let below = hierarchy::generations(db, &[task.id])?;
-    for card in below.iter().flatten() {
-        if !card.status.is_terminal() && finish::guard_on(db, &db.task(card.id)?)?.is_some() {
-            return Ok(Some("governed or flagged work is open under it"));
+fn govern(cx: &Mutation, task: &mut Task) -> Result<()> {
+    task.governed = true;
+    match task.needs_proof() {
+        true => moves::into_draft(cx, task),
+        false => {
+            let details = json!({"before": {"governed": false}});
+            moves::save(cx, task, Event::TaskUpdated, details)
         }
     }
-    Ok(None)
 }

@@ -7,15 +7,13 @@ use serde_json::Value;
 
 use super::finish::{self, Transition};
 use super::moves;
-use super::safeguards::{
-    self, approve_loosening, change_depth, check_type_change, edited_checks, loosenings,
-};
+use super::safeguards::{approve_loosening, change_depth, edited_checks, govern_below, loosenings};
 use super::view::{TaskView, view};
-use super::{add, cycles, hierarchy};
-
+use super::{add, hierarchy};
+use crate::admit::{cycles, governance};
 use crate::decisions::governing;
 use crate::prelude::*;
-use crate::remote::links;
+use crate::remote::{self, links};
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&UPDATE, &NOTE];
 
@@ -128,7 +126,7 @@ fn update(cx: &Mutation, args: Update) -> Result<TaskView> {
     }
     // The move goes first: its refusal is committed, and must not take half an update with it.
     if let Some(to) = args.status.filter(|to| *to != before.status) {
-        if !loosenings(cx.db, &before, &args)?.is_empty()
+        if !loosenings(cx, &before, &with_fields(cx, &before, &args)?, &args)?.is_empty()
             || !args.add_checks.is_empty()
             || args.governed == Some(true)
         {
@@ -143,29 +141,22 @@ fn update(cx: &Mutation, args: Update) -> Result<TaskView> {
             replacement_id: None,
         };
         before = finish::transition(cx, moving)?.view.task;
+        cx.admit()?;
     }
 
     let earlier = view(cx.db, before.clone())?;
     let mut task = with_fields(cx, &before, &args)?;
-    safeguards::refuse_edit_of_approved(&before, &task)?;
-    let approval = approve_loosening(cx, &before, &args)?;
-    change_parent(cx, &mut task, &args)?;
+    let approval = approve_loosening(cx, &before, loosenings(cx, &before, &task, &args)?)?;
+    let governed = std::mem::replace(&mut task.governed, before.governed);
+    if let Some(parent) = task.parent.filter(|_| task.parent != before.parent) {
+        cx.db.update(&task)?;
+        remote::cycles::check_edge_here(cx.db, &cycles::waits_of_parent((task.id, parent)))?;
+    }
     change_dependencies(cx, &task, &earlier, &args)?;
     args.add_decisions
         .iter()
         .try_for_each(|decision| add::implement(cx, task.id, decision))?;
-    let inherits_governed = task.parent != before.parent
-        && task
-            .parent
-            .map(|id| cx.db.task(id))
-            .transpose()?
-            .is_some_and(|parent| parent.governed);
-    change_depth(
-        cx,
-        &mut task,
-        args.governed.or(inherits_governed.then_some(true)),
-        approval.as_ref(),
-    )?;
+    change_depth(cx, &mut task, governed, approval.as_ref())?;
 
     let replaced = replaced_values(&earlier, &view(cx.db, task.clone())?);
     if !replaced.is_empty() || !args.add_decisions.is_empty() {
@@ -176,7 +167,11 @@ fn update(cx: &Mutation, args: Update) -> Result<TaskView> {
             json!({"before": replaced}),
         )?;
     }
+    if governance::reaches_below(cx.db, &before, &task)? {
+        govern_below(cx, task.id)?;
+    }
     if task.files != before.files || task.parent != before.parent {
+        cx.admit()?;
         governing::pin(cx, task.id, &before)?;
         governing::pin(cx, task.id, &task)?;
         governing::inherit_flags(
@@ -244,40 +239,43 @@ fn with_fields(cx: &Query, before: &Task, args: &Update) -> Result<Task> {
     )?;
     task.files.retain(|file| !removed_files.contains(file));
 
-    if let Some(kind) = args.kind.filter(|kind| *kind != task.kind) {
-        check_type_change(cx.db, &task, kind)?;
-        task.kind = kind;
-    }
+    task.kind = args.kind.unwrap_or(task.kind);
     if !args.add_checks.is_empty() || !args.remove_checks.is_empty() {
         task.checks = edited_checks(before, args)?;
     }
+    if args.clear_parent {
+        task.parent = None;
+    } else if let Some(parent) = args.parent {
+        task.parent = Some(hierarchy::parent(cx.db, parent)?.id);
+    }
+    let inherits = governance::owed(cx.db, before, &task)?.is_some();
+    task.governed = args.governed.unwrap_or(task.governed || inherits);
     Ok(task)
 }
 
-pub(super) fn new_parent(task: &Task, args: &Update) -> Option<Option<TaskId>> {
-    let wanted = if args.clear_parent {
-        Some(None)
-    } else {
-        args.parent.map(Some)
-    };
-    wanted.filter(|parent| *parent != task.parent)
+fn wanted_dependencies(now: &[Anywhere<TaskId>], args: &Update) -> Vec<Anywhere<TaskId>> {
+    edited(
+        now,
+        args.depends.as_deref(),
+        &args.add_depends,
+        &args.remove_depends,
+    )
 }
 
-fn change_parent(cx: &Mutation, task: &mut Task, args: &Update) -> Result<()> {
-    let Some(parent) = new_parent(task, args) else {
-        return Ok(());
-    };
-    task.parent = parent;
-    let Some(parent) = parent else {
-        return cx.db.update(task);
-    };
-    hierarchy::parent(
-        cx.db,
-        parent,
-        hierarchy::generations(cx.db, &[task.id])?.len() + 1,
-    )?;
-    cx.db.update(task)?;
-    cycles::check_parent(cx.db, task.id, parent)
+/// Those within this project.
+pub(super) fn dropped_dependencies(
+    db: &Reader,
+    task: TaskId,
+    args: &Update,
+) -> Result<Vec<TaskId>> {
+    if args.depends.is_none() && args.remove_depends.is_empty() {
+        return Ok(Vec::new());
+    }
+    let now = db.dependencies_of(&[task])?.into_iter();
+    let now = Vec::from_iter(now.map(|(_, on)| Anywhere::Here(on)));
+    let wanted = wanted_dependencies(&now, args);
+    let dropped = now.iter().filter(|on| !wanted.contains(on));
+    Ok(dropped.filter_map(Anywhere::here).collect())
 }
 
 fn change_dependencies(
@@ -289,12 +287,7 @@ fn change_dependencies(
     let here = earlier.depends.iter().copied().map(Anywhere::Here);
     let there = earlier.remote_depends.iter().cloned().map(Anywhere::There);
     let now: Vec<_> = here.chain(there).collect();
-    let wanted = edited(
-        &now,
-        args.depends.as_deref(),
-        &args.add_depends,
-        &args.remove_depends,
-    );
+    let wanted = wanted_dependencies(&now, args);
     limits::count("depends", wanted.len())?;
     for gone in now.iter().filter(|on| !wanted.contains(on)) {
         match gone {

@@ -7,8 +7,7 @@ use cleo_model::task::{Task, TaskStatus, TaskType, Workspace};
 
 use super::abort::{self, Trigger};
 use super::checks::{self, Trial};
-use super::conditions;
-use super::finish::{Moved, moved};
+use super::finish::{Moved, finishable, moved};
 use super::moves::Move;
 use super::workspace::{self, Look};
 use crate::approval::command_line;
@@ -60,7 +59,7 @@ pub(super) fn prove(cx: &Mutation, task: &mut Task, attest: &[String]) -> Result
             format!("cleo approve {}", task.id),
         )
     };
-    let mut unmet = conditions::finishable(cx, task)?;
+    let mut unmet = finishable(cx, task)?;
     unmet.extend(workspace::needs_git(cx, task));
 
     if task.status == TaskStatus::ApprovalPending

@@ -108,10 +108,6 @@ impl Reader<'_> {
         self.select("WHERE number > ?1 ORDER BY number LIMIT 200", params![last])
     }
 
-    pub fn governed_tasks(&self) -> Result<Vec<TaskId>> {
-        self.column("SELECT id FROM tasks WHERE governed = 1", &[])
-    }
-
     pub fn tasks(&self, filter: &TaskFilter, window: Window) -> Result<Found<Task>> {
         self.page(&filter.conditions(), "number", window)
     }

@@ -6,7 +6,7 @@ use cleo_core::prelude::*;
 use cleo_core::tasks::add::project_paths;
 use cleo_formats::trackers::ForeignTask;
 use cleo_model::origin::Source;
-use cleo_model::task::{Task, TaskStatus, TaskType};
+use cleo_model::task::{Task, TaskStatus};
 use cleo_model::{Span, check};
 
 /// Brings the row within the limits of a task, or says why it cannot be stored.
@@ -46,7 +46,7 @@ pub(super) fn tidy(cx: &Query, row: &mut ForeignTask) -> Result<()> {
     Ok(())
 }
 
-/// Without a parent, and plain until [`govern`] is called.
+/// Without a parent, and plain.
 pub(super) fn task(
     cx: &Query,
     from: Source,
@@ -101,19 +101,5 @@ pub(super) fn task(
         checks: row.checks.clone(),
         review: None,
         workspace: None,
-    }
-}
-
-/// Open work goes back to be reviewed. Finished work stays plain, since no person here approved it.
-pub(super) fn govern(task: &mut Task) {
-    if task.governed || task.status.is_terminal() {
-        return;
-    }
-    task.governed = true;
-    match task.status {
-        _ if task.kind == TaskType::Epic => {}
-        TaskStatus::Blocked => task.blocked_from = Some(TaskStatus::Draft),
-        TaskStatus::Aborted => {}
-        _ => task.enter(TaskStatus::Draft, None, task.updated_at),
     }
 }

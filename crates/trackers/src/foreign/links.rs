@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use cleo_core::admit::graph::{self, Edge};
+use cleo_core::admit::{Objection, governance};
 use cleo_core::decisions::governing;
 use cleo_core::prelude::*;
-use cleo_core::tasks::graph::{Edge, Forest, Waiting};
 use cleo_core::tasks::safeguards;
 use cleo_formats::trackers::{ForeignLink, LinkKind};
 use cleo_model::Numbered;
@@ -12,7 +13,6 @@ use cleo_model::decision::Decision;
 use cleo_model::origin::UNLINKED;
 use cleo_model::task::{Relation, RelationType, Task};
 
-use super::arrival;
 use super::intake::Intake;
 use super::kept::{self, Seen};
 use super::tally::{IntakeReport, Outcome};
@@ -37,8 +37,6 @@ struct Linker<'a> {
     tally: &'a mut IntakeReport,
     wanted: &'a BTreeMap<TaskId, Wanted>,
     unlinked: BTreeMap<TaskId, Vec<&'a ForeignLink>>,
-    /// The tasks that hand down being governed.
-    governed: HashSet<TaskId>,
     has_decisions: bool,
 }
 
@@ -51,7 +49,6 @@ pub(super) fn make(intake: &mut Intake) -> Result<()> {
         tally: &mut tally,
         wanted: &wanted,
         unlinked: BTreeMap::new(),
-        governed: cx.db.governed_tasks()?.into_iter().collect(),
         has_decisions: cx.db.next_id::<Decision, DecisionId>()?.number() > 1,
     };
 
@@ -61,9 +58,17 @@ pub(super) fn make(intake: &mut Intake) -> Result<()> {
     let (dependencies, relations): (Vec<_>, Vec<_>) =
         (others.into_iter()).partition(|due| due.link.kind == LinkKind::DependsOn);
 
-    linker.set_parents(parents)?;
+    // A task that was here already is judged on its own, where the new ones have their places.
+    let (of_new, of_known): (Vec<_>, Vec<_>) =
+        (parents.into_iter()).partition(|due| linker.is_new(due.edge.0));
+    linker.set_parents(of_new)?;
+    if !of_known.is_empty() {
+        linker.govern_heirs()?;
+        linker.set_parents(of_known)?;
+    }
     linker.add_dependencies(dependencies)?;
     relations.iter().try_for_each(|due| linker.relate(due))?;
+    linker.govern_heirs()?;
     linker.keep_unlinked()?;
 
     intake.tally = tally;
@@ -128,110 +133,131 @@ impl<'a> Linker<'a> {
 
     fn remove(&mut self, link: &ForeignLink, (id, other_id): Edge) -> Result<()> {
         let db = self.cx.db;
-        match (link.kind, link.kind.relation()) {
-            (_, Some(kind)) => db.remove_relation(Relation {
-                task_id: id,
-                kind,
-                other_id,
-            })?,
-            (LinkKind::DependsOn, _) => db.remove_dependency(id, other_id)?,
-            _ => {
-                let task = db.task(id)?;
-                if task.parent != Some(other_id) {
-                    return Ok(());
-                }
-                if let Some(why) = safeguards::guard_against_import(db, &task)? {
-                    self.remark(id, link, &format!("it stays there, because {why}"));
-                    self.tally.count(kind_of(link), Outcome::Skipped);
-                    return Ok(());
-                }
-                self.move_under(task, None)?;
+        let bar = match (link.kind, link.kind.relation()) {
+            (_, Some(kind)) => {
+                db.remove_relation(Relation {
+                    task_id: id,
+                    kind,
+                    other_id,
+                })?;
+                None
             }
+            (LinkKind::DependsOn, _) if db.dependencies_of(&[id])?.contains(&(id, other_id)) => {
+                let guard = self.cx.rules().guard_of_waiting_for(other_id)?;
+                if guard.is_none() {
+                    db.remove_dependency(id, other_id)?;
+                    self.cx.admit()?;
+                }
+                guard
+            }
+            (LinkKind::ChildOf, _) if db.task(id)?.parent == Some(other_id) => {
+                self.move_under(id, None)?
+            }
+            _ => return Ok(()),
+        };
+        match bar {
+            Some(why) => {
+                self.remark(id, link, &format!("it stays so, because {why}"));
+                self.tally.count(kind_of(link), Outcome::Skipped);
+            }
+            None => self.tally.count(kind_of(link), Outcome::Updated),
         }
-        self.tally.count(kind_of(link), Outcome::Updated);
         Ok(())
     }
 
-    /// From the top down, so that each task finds what its parent hands down.
     fn set_parents(&mut self, parents: Vec<Due<'a>>) -> Result<()> {
         if parents.is_empty() {
             return Ok(());
         }
-        let db = self.cx.db;
-        let mut waiting = Waiting::of_store(db)?;
-        for (place, due) in (0..).zip(&parents) {
-            waiting.add_parent(due.edge, Some(place));
-        }
-        let mut cycles = waiting.cut_cycles();
-        let mut parents: Vec<_> = (0..).zip(parents).collect();
-        parents.sort_by_cached_key(|(_, due)| waiting.rank(due.edge.0));
-        drop(waiting);
-
-        let mut forest = Forest::new(db.all_parents()?.into_iter());
-        let all = parents.len() as u64;
-        for (done, (place, Due { edge, link })) in (1..).zip(parents) {
-            (self.cx.caller.progress)("linking parents", done, all);
-            let (task, parent) = (db.task(edge.0)?, edge.1);
-            if task.parent == Some(parent) {
-                self.tally.count(kind_of(link), Outcome::Unchanged);
-                continue;
+        let parents = self.without_made(parents, self.cx.db.all_parents()?);
+        let edges = Vec::from_iter(parents.iter().map(|due| due.edge));
+        let mut done = 0;
+        graph::sift_parents(self.cx.db, &edges, |place, bar| {
+            done += 1;
+            (self.cx.caller.progress)("linking parents", done, edges.len() as u64);
+            let Due { edge, link } = parents[place];
+            let bar = match bar {
+                Some(bar) => Some(bar.message),
+                None => self.move_under(edge.0, Some(edge.1))?,
+            };
+            match &bar {
+                Some(why) => self.leave(edge.0, link, Outcome::Skipped, why),
+                None => self.tally.count(kind_of(link), Outcome::Added),
             }
-
-            let mut obstacle = cycles.remove(&place);
-            if obstacle.is_none() && !forest.has_room_for(edge) {
-                obstacle = Some(format!(
-                    "the hierarchy would be more than {} levels deep",
-                    limits::HIERARCHY_DEPTH
-                ));
-            }
-            if obstacle.is_none() && !self.is_new(task.id) {
-                obstacle = safeguards::guard_against_import(db, &task)?.map(String::from);
-            }
-            match obstacle {
-                Some(why) => self.leave(task.id, link, Outcome::Skipped, &why),
-                None => {
-                    forest.attach(edge);
-                    self.move_under(task, Some(parent))?;
-                    self.tally.count(kind_of(link), Outcome::Added);
-                }
-            }
-        }
-        Ok(())
+            Ok(bar.is_none())
+        })
     }
 
-    fn move_under(&mut self, mut task: Task, parent: Option<TaskId>) -> Result<()> {
-        let cx = self.cx;
-        if !self.is_new(task.id) {
-            governing::pin(cx, task.id, &task)?;
+    /// Counts the edges that exist already, and gives each of the others once.
+    fn without_made(&mut self, mut due: Vec<Due<'a>>, made: Vec<Edge>) -> Vec<Due<'a>> {
+        let mut made: HashSet<_> = made.into_iter().collect();
+        due.retain(|due| {
+            let is_new = made.insert(due.edge);
+            if !is_new {
+                self.tally.count(kind_of(due.link), Outcome::Unchanged);
+            }
+            is_new
+        });
+        due
+    }
+
+    /// Says why not, if a rule keeps the task where it is.
+    fn move_under(&self, id: TaskId, parent: Option<TaskId>) -> Result<Option<String>> {
+        let (cx, is_known) = (self.cx, !self.is_new(id));
+        let before = cx.db.task(id)?;
+        let mut task = Task {
+            parent,
+            ..before.clone()
+        };
+        if is_known {
+            governance::inherit(cx.db, &before, &mut task)?;
+            if let Some(why) =
+                (cx.rules().against_task(&before, &task)?.first()).map(Objection::why)
+            {
+                return Ok(Some(why));
+            }
+            governing::pin(cx, id, &before)?;
             task.version += 1;
         }
-        task.parent = parent;
-        self.inherit(&mut task, parent)?;
         cx.save(&task, Event::RecordImported, json!({"parent": parent}))?;
+        if task.governed != before.governed {
+            self.remember(&task)?;
+        }
+        if is_known {
+            if governance::reaches_below(cx.db, &before, &task)? {
+                safeguards::govern_below(cx, id)?;
+            }
+            cx.admit()?;
+        }
         if self.has_decisions {
             governing::inherit_flags(cx, &task, parent)?;
         }
+        Ok(None)
+    }
+
+    /// No other tracker knows of a person who made a task plain, so none is exempt.
+    fn govern_heirs(&self) -> Result<()> {
+        let new = self.wanted.keys().copied().filter(|id| self.is_new(*id));
+        for id in governance::heirs_among(self.cx.db, &Vec::from_iter(new), |_| false)? {
+            let mut task = self.cx.db.task(id)?;
+            governance::govern(&mut task);
+            (self.cx).save(&task, Event::RecordImported, json!({"governed": true}))?;
+            self.remember(&task)?;
+        }
         Ok(())
     }
 
-    /// Makes the task governed if the other is, and says whether that changed it.
-    fn inherit(&mut self, task: &mut Task, from: Option<TaskId>) -> Result<bool> {
-        if !from.is_some_and(|from| self.governed.contains(&from)) || !self.governed.insert(task.id)
-        {
-            return Ok(false);
+    /// It is the import that changed the task, and the next one must not take it for an edit.
+    fn remember(&self, task: &Task) -> Result<()> {
+        let Some(mut original) = self.cx.db.original(task.uid)? else {
+            return Ok(());
+        };
+        original.digest = Seen {
+            task: kept::task_digest(task),
+            ..Seen::of(&original)
         }
-        arrival::govern(task);
-        // It is the import that changed the task, and the next one must not take it for an edit.
-        if let Some(mut original) = self.cx.db.original(task.uid)? {
-            let task = kept::task_digest(task);
-            original.digest = Seen {
-                task,
-                ..Seen::of(&original)
-            }
-            .text();
-            self.cx.db.update(&original)?;
-        }
-        Ok(task.governed)
+        .text();
+        self.cx.db.update(&original)
     }
 
     fn add_dependencies(&mut self, dependencies: Vec<Due<'a>>) -> Result<()> {
@@ -239,24 +265,18 @@ impl<'a> Linker<'a> {
             return Ok(());
         }
         let db = self.cx.db;
-        let mut waiting = Waiting::of_store(db)?;
-        for (place, due) in (0..).zip(&dependencies) {
-            waiting.add_dependency(due.edge, Some(place));
-        }
-        let mut cycles = waiting.cut_cycles();
-        drop(waiting);
+        let dependencies = self.without_made(dependencies, db.all_dependencies()?);
+        let edges = Vec::from_iter(dependencies.iter().map(|due| due.edge));
+        let cycles = graph::cycles_among(db, &edges)?;
 
-        let mut made: HashSet<_> = db.all_dependencies()?.into_iter().collect();
-        let all = dependencies.len() as u64;
-        for (place, Due { edge, link }) in (0..).zip(dependencies) {
-            (self.cx.caller.progress)("linking dependencies", place.into(), all);
-            if !made.insert(edge) {
-                self.tally.count(kind_of(link), Outcome::Unchanged);
-            } else if let Some(cycle) = cycles.remove(&place) {
-                self.leave(edge.0, link, Outcome::Skipped, &cycle);
-            } else {
-                db.add_dependency(edge.0, edge.1)?;
-                self.tally.count(kind_of(link), Outcome::Added);
+        for (place, Due { edge, link }) in dependencies.into_iter().enumerate() {
+            (self.cx.caller.progress)("linking dependencies", place as u64, edges.len() as u64);
+            match cycles.get(&place) {
+                Some(cycle) => self.leave(edge.0, link, Outcome::Skipped, &cycle.message),
+                None => {
+                    db.add_dependency(edge.0, edge.1)?;
+                    self.tally.count(kind_of(link), Outcome::Added);
+                }
             }
         }
         Ok(())
@@ -275,21 +295,10 @@ impl<'a> Linker<'a> {
         }
         self.tally.count(kind_of(due.link), Outcome::Added);
 
-        if matches!(kind, RelationType::SpawnedFrom | RelationType::Supersedes) {
-            let mut task = cx.db.task(task_id)?;
-            let origin = Some(other_id)
-                .filter(|_| kind == RelationType::SpawnedFrom && self.is_new(task_id));
-            if self.inherit(&mut task, origin)? {
-                cx.save(
-                    &task,
-                    Event::RecordImported,
-                    json!({"spawnedFrom": other_id}),
-                )?;
-            }
-            if self.has_decisions {
-                governing::pin(cx, task_id, &cx.db.task(other_id)?)?;
-                governing::inherit_flags(cx, &task, Some(other_id))?;
-            }
+        let is_split = matches!(kind, RelationType::SpawnedFrom | RelationType::Supersedes);
+        if is_split && self.has_decisions {
+            governing::pin(cx, task_id, &cx.db.task(other_id)?)?;
+            governing::inherit_flags(cx, &cx.db.task(task_id)?, Some(other_id))?;
         }
         Ok(())
     }

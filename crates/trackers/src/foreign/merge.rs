@@ -1,9 +1,9 @@
 //! What a row may do to the task that an earlier import made of it.
 
+use cleo_core::admit::{Objection, governance};
 use cleo_core::prelude::*;
-use cleo_core::tasks::safeguards;
 use cleo_formats::trackers::ForeignTask;
-use cleo_model::task::{Task, TaskStatus};
+use cleo_model::task::Task;
 
 use super::kept::{self, Seen};
 
@@ -15,7 +15,7 @@ pub(super) enum Verdict {
 
 /// `arriving` is the task that the row would be if it were new.
 pub(super) fn judge(
-    db: &Reader,
+    cx: &Mutation,
     here: &Task,
     row: &ForeignTask,
     arriving: Task,
@@ -23,7 +23,7 @@ pub(super) fn judge(
 ) -> Result<Verdict> {
     let reopens = here.status.is_terminal() && !arriving.status.is_terminal();
     let is_known = seen.row == kept::row_digest(row);
-    let merged = merged(here, row, arriving);
+    let mut merged = merged(here, row, arriving);
     let differs = kept::task_digest(&merged) != kept::task_digest(here);
 
     let is_edited_here = seen.task != kept::task_digest(here);
@@ -43,16 +43,12 @@ pub(super) fn judge(
         )));
     }
 
-    let moves = merged.status != here.status || merged.kind != here.kind;
-    let is_approved = here.needs_proof() && here.status == TaskStatus::Done;
-    let guard = match () {
-        _ if is_approved && merged.content_hash() != here.content_hash() => {
-            Some("a person approved the task as it reads")
-        }
-        _ if moves => safeguards::guard_against_import(db, here)?,
-        _ => None,
-    };
-    Ok(match guard {
+    if reopens && row.governed {
+        governance::govern(&mut merged);
+    }
+    governance::inherit(cx.db, here, &mut merged)?;
+    let objections = cx.rules().against_task(here, &merged)?;
+    Ok(match objections.first().map(Objection::why) {
         Some(why) => Verdict::Refuse(format!("{} stays as it is, because {why}", here.id)),
         None => Verdict::Take(Box::new(merged)),
     })

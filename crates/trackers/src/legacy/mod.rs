@@ -27,9 +27,11 @@ use self::tally::Reading;
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&MIGRATE];
 
 pub const MIGRATE: Operation<Nothing, Migrated> =
-    Operation::mutate("admin.migrate", Tier::Rare, migrate)
-        .help("Take in the JSON files of the first CLEO, and rename each to .bak")
-        .example("{}");
+    Operation::mutate("admin.migrate", Tier::Rare, |cx, _| {
+        cx.importing(|| migrate(cx))
+    })
+    .help("Take in the JSON files of the first CLEO, and rename each to .bak")
+    .example("{}");
 
 results! {
     #[derive(Default)]
@@ -54,7 +56,7 @@ results! {
     }
 }
 
-fn migrate(cx: &Mutation, _: Nothing) -> Result<Migrated> {
+fn migrate(cx: &Mutation) -> Result<Migrated> {
     let files = legacy::find(&cx.project.root);
     let mut readings: Vec<_> = files.iter().map(|file| Reading::of(cx, file)).collect();
     // Planned before anything is read, so that a write during the migration shows.

@@ -42,6 +42,9 @@ pub(super) struct Notes {
     pub new_pipelines: HashSet<TaskId>,
     /// The tasks and specifications that came, changed or got a link.
     pub touched: HashSet<ItemId>,
+    pub new_tasks: Vec<TaskId>,
+    /// Those that began to hand down being governed. The tasks below may have lines still to come.
+    pub governing: Vec<TaskId>,
     /// They wait until every task is there.
     pub edges: Vec<kinds::tasks::Edge>,
     pub heads: HashMap<String, Head>,
@@ -70,6 +73,10 @@ pub(super) struct Arrival<'a> {
 }
 
 pub(crate) fn take_in(cx: &Mutation, path: &Path, scope: Scope) -> Result<(Imported, Carried)> {
+    cx.importing(|| take_file(cx, path, scope))
+}
+
+fn take_file(cx: &Mutation, path: &Path, scope: Scope) -> Result<(Imported, Carried)> {
     let file = File::read(cx, path)?;
     let mut arrival = Arrival {
         cx,
@@ -104,6 +111,7 @@ pub(crate) fn take_in(cx: &Mutation, path: &Path, scope: Scope) -> Result<(Impor
         (kind.afterwards)(&arrival)?;
     }
     // Last, since the gates that a change must pass depend on all the rest.
+    cx.admit()?;
     for kind in kinds() {
         if let Taking::Merged(merging) = &kind.taking {
             merging::take(&arrival, kind, merging, Phase::Known)?;

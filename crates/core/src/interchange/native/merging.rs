@@ -169,6 +169,7 @@ impl Merger<'_> {
             }
             Some(ours) => {
                 (merging.save)(arrival, Some(&inward(ours)), &inward(&admitted))?;
+                arrival.cx.admit()?;
                 arrival.count(kind).updated += 1;
             }
         }
@@ -224,18 +225,24 @@ impl Merger<'_> {
             layout.hold_back(&mut admitted, ours.unwrap_or(&nothing), &part);
         }
 
-        if let Some(ours) = ours {
+        // What is left once a part is held back may break another rule.
+        while let Some(ours) = ours {
             let [before, after] =
                 [ours, &admitted].map(|version| arrival.ids.inward(kind, version.fields.clone()));
             let changed = layout.differences(&ours.fields, &admitted.fields);
-            for (part, why) in (merging.barred)(arrival, &before, &after)? {
-                if changed.iter().any(|changed| changed == part) {
-                    layout.hold_back(&mut admitted, ours, part);
-                    arrival.remark(
-                        line.number,
-                        &format!("{} keeps its {part}: {why}", id_of(ours)),
-                    );
-                }
+            let mut barred = (merging.barred)(arrival, &before, &after)?;
+            barred.retain(|(part, _)| changed.contains(part));
+            barred.dedup_by(|(part, _), (earlier, _)| part == earlier);
+            if barred.is_empty() {
+                break;
+            }
+            for (part, why) in barred {
+                layout.hold_back(&mut admitted, ours, &part);
+                let name = part.split('/').next().unwrap_or_default();
+                arrival.remark(
+                    line.number,
+                    &format!("{} keeps its {name}: {why}", id_of(ours)),
+                );
             }
         }
         Ok(admitted)

@@ -2,15 +2,17 @@
 
 use std::collections::HashSet;
 
+use cleo_core::admit::governance;
 use cleo_core::decisions::governing;
 use cleo_core::numbering::Renumbered;
 use cleo_core::prelude::*;
+use cleo_core::tasks::safeguards;
 use cleo_formats::trackers::ForeignTask;
 use cleo_model::Numbered;
 use cleo_model::journal::Entity;
 use cleo_model::origin::UNLINKED;
 use cleo_model::origin::{Alias, Original};
-use cleo_model::task::{Note, Task, TaskType};
+use cleo_model::task::{Note, Task};
 
 use super::{HIGHEST_WANTED, Intake, Taken};
 use crate::foreign::arrival;
@@ -52,17 +54,13 @@ impl Intake<'_> {
         arrival::task(self.cx, self.source, row, id, uid, self.policy.lease)
     }
 
-    fn govern_if_due(&self, row: &ForeignTask, task: &mut Task) {
-        if row.governed || self.policy.governed || task.kind == TaskType::Discovery {
-            arrival::govern(task);
-        }
-    }
-
     fn add(&mut self, row: &ForeignTask, uid: Uid, tombstone: Option<Original>) -> Result<TaskId> {
         let cx = self.cx;
         let id = self.free_id(row, uid)?;
         let mut task = self.arriving(row, id, uid);
-        self.govern_if_due(row, &mut task);
+        if row.governed || governance::is_due(cx.db, task.kind, None)? {
+            governance::govern(&mut task);
+        }
 
         let details = json!({"from": self.source, "oldId": row.old_id});
         cx.create(&task, Event::RecordImported, details)?;
@@ -122,13 +120,7 @@ impl Intake<'_> {
         let seen = original.as_ref().map(Seen::of).unwrap_or_default();
         let unlinked = original.as_ref().map(kept::unlinked).unwrap_or_default();
 
-        let verdict = merge::judge(
-            cx.db,
-            here,
-            row,
-            self.arriving(row, here.id, here.uid),
-            &seen,
-        )?;
+        let verdict = merge::judge(cx, here, row, self.arriving(row, here.id, here.uid), &seen)?;
         let is_news = matches!(verdict, Verdict::Take(_));
         let is_new = self
             .wanted
@@ -157,14 +149,15 @@ impl Intake<'_> {
         }
 
         task.version = here.version + 1;
-        if here.status.is_terminal() {
-            self.govern_if_due(row, &mut task);
-        }
         let mut details = json!({"from": self.source, "oldId": row.old_id});
         if is_news && seen.task != kept::task_digest(here) {
             details["before"] = kept::replaceable(here);
         }
         cx.save(&task, Event::RecordImported, details)?;
+        if governance::reaches_below(cx.db, here, &task)? {
+            safeguards::govern_below(cx, task.id)?;
+        }
+        cx.admit()?;
         if task.files != here.files {
             governing::pin(cx, task.id, here)?;
             rest_on_files(cx, &task)?;

@@ -109,14 +109,22 @@ fn barred<T: Record + Into<Memory>>(
         .into_iter()
         .filter(|part| before.contains_key(*part) && !after.contains_key(*part));
     let mut barred: Barred = undone
-        .map(|part| (part, "a memory that has ended does not come back".into()))
+        .map(|part| {
+            (
+                part.into(),
+                "a memory that has ended does not come back".into(),
+            )
+        })
         .collect();
 
     let memory = read::<T>(after)?;
     if let Some(successor) = memory.superseded_by_id()
         && keeping::leads_to(arrival.cx.db, successor, memory.id())?
     {
-        barred.push((SUCCESSOR, format!("it has itself replaced {successor}")));
+        barred.push((
+            SUCCESSOR.into(),
+            format!("it has itself replaced {successor}"),
+        ));
     }
     Ok(barred)
 }

@@ -8,7 +8,6 @@ mod memories;
 mod pipelines;
 mod remote_links;
 mod specs;
-mod task_gates;
 pub(super) mod tasks;
 
 use cleo_model::digest;
@@ -18,6 +17,7 @@ use cleo_store::Record;
 use serde_json::Value;
 
 use super::arrival::Arrival;
+use crate::admit::{Objection, Part};
 use crate::numbering::{Claim, Numbering};
 use crate::prelude::*;
 
@@ -93,7 +93,16 @@ pub(super) enum Taken {
 pub(super) type Sink<'a> = &'a mut dyn FnMut(Fields) -> Result<()>;
 pub(super) type Take = fn(&Arrival, &Fields) -> Result<Taken>;
 /// Parts of a record, each with the reason why no file may change it.
-pub(super) type Barred = Vec<(&'static str, String)>;
+pub(super) type Barred = Vec<(String, String)>;
+
+/// `fields` names the parts of a line that stand for each part of the record.
+fn barred_by(objections: Vec<Objection>, fields: fn(Part) -> &'static [&'static str]) -> Barred {
+    let barred = objections.iter().flat_map(|objection| {
+        let fields = fields(objection.part).iter();
+        fields.map(|field| (field.to_string(), objection.why()))
+    });
+    barred.collect()
+}
 
 pub(super) enum Taking {
     /// Called for a record that the store lacks, or that has come further in the file.

@@ -1,6 +1,6 @@
 //! Tasks with their edges.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use cleo_model::merge::{Layout, members};
 use cleo_model::origin::Fields;
@@ -9,11 +9,12 @@ use cleo_model::{check, paths};
 use cleo_store::Record;
 
 use super::Reference::Optional;
-use super::{Arrival, Claim, Kind, Merging, Numbering, Sink, Taking, task_gates};
+use super::{Arrival, Barred, Claim, Kind, Merging, Numbering, Sink, Taking, barred_by};
+use crate::admit::{Part, cycles, governance, graph};
 use crate::decisions::governing;
 use crate::prelude::*;
-use crate::tasks::cycles;
-use crate::tasks::graph::Waiting;
+use crate::remote;
+use crate::tasks::safeguards;
 
 /// The fields that list a task's edges; none stands for a dependency.
 const EDGES: [(&str, Option<RelationType>); 6] = [
@@ -70,12 +71,13 @@ pub(super) const TASK: Kind = Kind {
                 status.is_some_and(TaskStatus::is_terminal)
             },
         },
-        barred: |arrival, before, after| {
-            task_gates::barred(arrival.cx.db, &read(before)?.0, &read(after)?.0)
-        },
+        barred,
         save,
     }),
-    afterwards: break_loops_of_parents,
+    afterwards: |arrival| {
+        settle_parents(arrival)?;
+        inherit_being_governed(arrival)
+    },
     ..Kind::table::<Task>("task", "tasks")
 };
 
@@ -161,13 +163,68 @@ fn read(fields: &Fields) -> Result<(Task, Vec<Edge>)> {
     Ok((task, edges))
 }
 
+fn barred(arrival: &Arrival, before: &Fields, after: &Fields) -> Result<Barred> {
+    let ((before, old_edges), (mut after, edges)) = (read(before)?, read(after)?);
+    settle(arrival.cx, &before, &mut after)?;
+    let rules = arrival.cx.rules();
+
+    // The status is judged last, by the safeguards that remain.
+    let mut objections = rules.against_edit(&before, &after)?;
+    if objections.is_empty() {
+        objections = rules.against_task(&before, &after)?;
+    }
+    let mut barred = barred_by(objections, |part| match part {
+        Part::Status => &["status"],
+        Part::Parent => &["parentId"],
+        Part::Kind => &["type"],
+        Part::Source => &["specId"],
+        Part::Profile => &["profile"],
+        Part::Governed => &["governed"],
+        Part::Checks => &["checks"],
+        Part::Text => &["title", "description", "acceptance", "files"],
+    });
+
+    let is_dropped = |edge: &&Edge| edge.kind.is_none() && !edges.contains(edge);
+    for Edge { other, .. } in old_edges.iter().filter(is_dropped) {
+        let uid = arrival.ids.uid(&other.to_string());
+        let guard = uid.zip(rules.guard_of_waiting_for(*other)?);
+        barred.extend(guard.map(|(uid, why)| (format!("depends/{uid}"), why)));
+    }
+    Ok(barred)
+}
+
+/// Makes the task as it can be stored: governed where it must be, and not under a parent that would
+/// make a cycle or too many levels. Says why it keeps its old parent, if it does.
+fn settle(cx: &Mutation, stored: &Task, task: &mut Task) -> Result<Option<String>> {
+    let mut why_not = None;
+    if let Some(parent) = task.parent.filter(|_| task.parent != stored.parent) {
+        let (edge, mark) = ((task.id, parent), cx.db.mark());
+        cx.db.update(task)?;
+        let fit = cycles::check_parent(cx.db, edge)
+            .and_then(|()| remote::cycles::check_edge_here(cx.db, &cycles::waits_of_parent(edge)));
+        match fit {
+            Err(bar) if matches!(bar.code, Code::CircularReference | Code::ValidationError) => {
+                why_not = Some(format!(
+                    "{} was not moved under {parent}: {}",
+                    task.id, bar.message
+                ));
+                task.parent = stored.parent;
+            }
+            other => other?,
+        }
+        cx.db.undo_to(mark)?;
+    }
+    governance::inherit(cx.db, stored, task)?;
+    Ok(why_not)
+}
+
 fn save(arrival: &Arrival, before: Option<&Fields>, after: &Fields) -> Result<()> {
     let cx = arrival.cx;
     let (mut task, mut edges) = read(after)?;
     match before.map(read).transpose()? {
         None => {
-            inherit_being_governed(arrival, &mut task)?;
             arrival.create(&task)?;
+            arrival.notes.borrow_mut().new_tasks.push(task.id);
         }
         Some((_, old_edges)) => {
             update(arrival, &mut task)?;
@@ -188,28 +245,15 @@ fn save(arrival: &Arrival, before: Option<&Fields>, after: &Fields) -> Result<()
 }
 
 /// Else a line in a file would be a way to add plain work where all work is governed.
-fn inherit_being_governed(arrival: &Arrival, task: &mut Task) -> Result<()> {
+fn inherit_being_governed(arrival: &Arrival) -> Result<()> {
     let db = arrival.cx.db;
-    if task.governed || task.status != TaskStatus::Ready {
-        return Ok(());
-    }
-    let was_here = |parent: &TaskId| {
-        arrival
-            .ids
-            .uid(&parent.to_string())
-            .is_some_and(|uid| !arrival.is_new(uid))
-    };
-    let parent = task
-        .parent
-        .filter(was_here)
-        .map(|parent| db.task(parent))
-        .transpose()?;
-    if db.policy()?.governed || parent.is_some_and(|parent| parent.governed) {
-        task.governed = true;
-        task.status = task.first_status();
-        arrival
-            .cx
-            .warn(format!("{} inherits being governed", task.id));
+    let new = arrival.notes.borrow().new_tasks.clone();
+    let came_along: HashSet<_> = new.iter().collect();
+    for id in governance::heirs_among(db, &new, |id| came_along.contains(&id))? {
+        let mut task = db.task(id)?;
+        governance::govern(&mut task);
+        arrival.save(&task)?;
+        arrival.cx.warn(format!("{id} inherits being governed"));
     }
     Ok(())
 }
@@ -220,78 +264,62 @@ fn update(arrival: &Arrival, task: &mut Task) -> Result<()> {
     if (&stored.files, stored.parent) != (&task.files, task.parent) {
         governing::pin(cx, stored.id, &stored)?;
     }
-    (task.version, task.workspace) = (stored.version + 1, stored.workspace);
+    (task.version, task.workspace) = (stored.version + 1, stored.workspace.clone());
 
-    if let Some(parent) = task.parent.filter(|_| task.parent != stored.parent) {
-        cx.db.update(task)?;
-        match cycles::check_parent(cx.db, task.id, parent) {
-            Err(cycle) if cycle.code == Code::CircularReference => {
-                cx.warn(format!(
-                    "{} was not moved under {parent}: {}",
-                    task.id, cycle.message
-                ));
-                task.parent = stored.parent;
-            }
-            other => other?,
-        }
+    if let Some(why_not) = settle(cx, &stored, task)? {
+        cx.warn(why_not);
     }
-    arrival.save(task).map(drop)
-}
-
-/// New tasks enter with their parents, in any order, so their hierarchy is checked once all are in.
-fn break_loops_of_parents(arrival: &Arrival) -> Result<()> {
-    let db = arrival.cx.db;
-    let new: Vec<_> = arrival
-        .notes
-        .borrow()
-        .touched
-        .iter()
-        .filter_map(|item| item.task())
-        .collect();
-    if new.is_empty() {
-        return Ok(());
-    }
-    let mut parents: HashMap<_, _> = db.all_parents()?.into_iter().collect();
-
-    for id in new.into_iter().collect::<std::collections::BTreeSet<_>>() {
-        let mut ancestors = std::iter::successors(parents.get(&id), |id| parents.get(id));
-        if ancestors.nth(limits::HIERARCHY_DEPTH - 1).is_some() {
-            parents.remove(&id);
-            arrival.save(&Task {
-                parent: None,
-                ..db.task(id)?
-            })?;
-            arrival.cx.warn(format!(
-                "{id} was left without a parent: its parents form a cycle, or more than {} levels",
-                limits::HIERARCHY_DEPTH
-            ));
-        }
+    arrival.save(task)?;
+    if governance::reaches_below(cx.db, &stored, task)? {
+        arrival.notes.borrow_mut().governing.push(task.id);
     }
     Ok(())
 }
 
-/// Adds the edges, and indexes the notes that came.
+/// New tasks enter with their parents, in any order, so their hierarchy is checked once all are in.
+fn settle_parents(arrival: &Arrival) -> Result<()> {
+    let db = arrival.cx.db;
+    let new = db.cards(&arrival.notes.borrow().new_tasks)?.into_iter();
+    let edges = Vec::from_iter(new.filter_map(|card| Some((card.id, card.parent?))));
+    graph::sift_parents(db, &edges, |place, bar| {
+        let (Some(bar), (id, _)) = (bar, edges[place]) else {
+            return Ok(true);
+        };
+        arrival.save(&Task {
+            parent: None,
+            ..db.task(id)?
+        })?;
+        let warning = format!("{id} was left without a parent: {}", bar.message);
+        arrival.cx.warn(warning);
+        Ok(false)
+    })
+}
+
+/// Adds the edges, and hands down being governed along them.
 pub(in crate::interchange::native) fn finish(arrival: &Arrival) -> Result<()> {
     let cx = arrival.cx;
     let edges = std::mem::take(&mut arrival.notes.borrow_mut().edges);
-    let mut waiting = Waiting::of_store(cx.db)?;
-    for (edge, place) in edges
-        .iter()
-        .zip(0..)
-        .filter(|(edge, _)| edge.kind.is_none())
-    {
-        waiting.add_dependency((edge.task, edge.other), Some(place));
-    }
-    let cycles = waiting.cut_cycles();
+    let (dependencies, relations): (Vec<Edge>, _) =
+        edges.into_iter().partition(|edge| edge.kind.is_none());
 
-    for (edge, place) in edges.into_iter().zip(0..) {
-        let Edge { task, other, .. } = edge;
-        match (edge.relation(), cycles.get(&place)) {
-            (Some(relation), _) if cx.db.relations(&[task])?.contains(&relation) => {}
-            (Some(relation), _) => cx.db.insert(&relation)?,
-            (None, Some(cycle)) => cx.warn(format!("{task} does not wait for {other}: {cycle}")),
-            (None, None) => cx.db.add_dependency(task, other)?,
+    let dependencies = Vec::from_iter(dependencies.iter().map(|edge| (edge.task, edge.other)));
+    let cycles = graph::cycles_among(cx.db, &dependencies)?;
+    for (place, (task, other)) in dependencies.into_iter().enumerate() {
+        match cycles.get(&place) {
+            Some(cycle) => cx.warn(format!(
+                "{task} does not wait for {other}: {}",
+                cycle.message
+            )),
+            None => cx.db.add_dependency(task, other)?,
         }
+    }
+    for relation in relations.into_iter().filter_map(Edge::relation) {
+        cx.db.add_relation(relation)?;
+    }
+
+    inherit_being_governed(arrival)?;
+    for task in &arrival.notes.borrow().governing {
+        safeguards::govern_below(cx, *task)?;
     }
     Ok(())
 }

@@ -1,11 +1,16 @@
-//! Refusing an edge that would leave tasks waiting for each other for ever.
+//! Refusing an edge that would leave tasks waiting for each other for ever, or nested too deep.
 //!
 //! A task has two moments. Its start waits for its dependencies' finish and its parent's start.
 //! Its finish waits for its own start and its children's finish.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
+use super::graph::{self, Edge};
 use crate::prelude::*;
+use crate::tasks::hierarchy;
+
+/// With more, one pass over the whole graph is quicker than a search for each.
+const MOST_SEARCHES: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Moment {
@@ -14,20 +19,71 @@ pub(crate) enum Moment {
 }
 use Moment::{Finish, Start};
 
-pub(super) fn check_dependency(db: &Reader, task: TaskId, on: TaskId) -> Result<()> {
-    check_edge(db, Start(task), Finish(on))
+/// Each pair is a moment and one that it waits for.
+pub(crate) fn waits_of_dependency((task, on): Edge) -> [(Moment, Moment); 1] {
+    [(Start(task), Finish(on))]
+}
+
+pub(crate) fn waits_of_parent((child, parent): Edge) -> [(Moment, Moment); 2] {
+    [
+        (Start(child), Start(parent)),
+        (Finish(parent), Finish(child)),
+    ]
+}
+
+/// For edges that are stored already. The `new` tasks have no others.
+pub(super) fn check_edges(
+    db: &Reader,
+    parents: &[Edge],
+    dependencies: &[Edge],
+    new: &HashSet<TaskId>,
+) -> Result<()> {
+    if parents.len() > MOST_SEARCHES {
+        graph::sift_parents(db, parents, |_, bar| bar.map_or(Ok(true), Err))?;
+    } else {
+        for &(child, parent) in parents {
+            match new.contains(&child) {
+                // A cycle through a new task takes one of its other edges too, or is one of parents.
+                true => check_depth(db, parent, 1)?,
+                false => check_parent(db, (child, parent))?,
+            }
+        }
+    }
+
+    // Nothing can wait for a new task that no edge leads to.
+    let in_families = parents.iter().flat_map(|(child, parent)| [child, parent]);
+    let awaited = dependencies.iter().map(|(_, on)| on);
+    let reached: HashSet<_> = in_families.chain(awaited).collect();
+    let mut doubtful = dependencies.to_vec();
+    doubtful.retain(|(task, _)| !new.contains(task) || reached.contains(task));
+
+    if doubtful.len() > MOST_SEARCHES {
+        let cycles = graph::cycles_among(db, &doubtful)?;
+        return cycles.into_values().next().map_or(Ok(()), Err);
+    }
+    let mut waits = doubtful.into_iter().flat_map(waits_of_dependency);
+    waits.try_for_each(|(waiter, awaited)| check_edge(db, waiter, awaited))
 }
 
 /// With the task already saved under its new parent.
-pub(crate) fn check_parent(db: &Reader, task: TaskId, parent: TaskId) -> Result<()> {
-    check_edge(db, Start(task), Start(parent))?;
-    check_edge(db, Finish(parent), Finish(task))
+pub(crate) fn check_parent(db: &Reader, edge @ (child, parent): Edge) -> Result<()> {
+    for (waiter, awaited) in waits_of_parent(edge) {
+        check_edge(db, waiter, awaited)?;
+    }
+    check_depth(db, parent, hierarchy::generations(db, &[child])?.len() + 1)
+}
+
+fn check_depth(db: &Reader, parent: TaskId, levels_below: usize) -> Result<()> {
+    let levels = hierarchy::lineage(db, &db.task(parent)?)?.len() + levels_below;
+    match levels > limits::HIERARCHY_DEPTH {
+        true => Err(graph::too_deep(parent)),
+        false => Ok(()),
+    }
 }
 
 /// `waiter` may wait for `awaited` unless that already waits for it. The search goes from both
 /// ends in turn and stops when either runs out, so that growing a long chain stays cheap.
 fn check_edge(db: &Reader, waiter: Moment, awaited: Moment) -> Result<()> {
-    crate::remote::cycles::check_edge_here(db, waiter, awaited)?;
     let (mut from_waiter, mut from_awaited) = (Walk::from(waiter), Walk::from(awaited));
     let path = loop {
         if !from_waiter.step(|moment| waiting_for(db, moment))? {

@@ -1,6 +1,6 @@
 //! Which of many new edges would close a cycle or make the hierarchy too deep, found in one pass.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::prelude::*;
 
@@ -10,7 +10,76 @@ pub type Edge = (TaskId, TaskId);
 /// How many steps of a cycle are named.
 const MOST_NAMED: usize = 20;
 
-/// The waiting between tasks' starts and finishes, as `tasks/cycles.rs` defines it.
+/// Offers each task's edge to its parent to `make`, from the top down: by its place in `edges`, and with
+/// what bars it. `make` says whether the edge stands. The edges may be stored already, or not.
+pub fn sift_parents(
+    db: &Reader,
+    edges: &[Edge],
+    mut make: impl FnMut(usize, Option<Error>) -> Result<bool>,
+) -> Result<()> {
+    if edges.is_empty() {
+        return Ok(());
+    }
+    let standing = without(db.all_parents()?, edges);
+    let mut waiting = Waiting::of(&standing, &db.all_dependencies()?);
+    for (edge, place) in edges.iter().zip(0..) {
+        waiting.add_parent(*edge, Some(place));
+    }
+    let mut cycles = waiting.cut_cycles();
+    let mut places = Vec::from_iter(0..edges.len());
+    places.sort_by_cached_key(|place| waiting.rank(edges[*place].0));
+    drop(waiting);
+
+    let mut forest = Forest::new(standing.into_iter());
+    for place in places {
+        let edge = edges[place];
+        let cycle = cycles.remove(&(place as u32)).map(circular);
+        let bar = cycle.or_else(|| (!forest.has_room_for(edge)).then(|| too_deep(edge.1)));
+        if make(place, bar)? {
+            forest.attach(edge);
+        }
+    }
+    Ok(())
+}
+
+/// The dependencies that must be left out, by their places. They may be stored already, or not.
+pub fn cycles_among(db: &Reader, dependencies: &[Edge]) -> Result<BTreeMap<usize, Error>> {
+    if dependencies.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    let standing = without(db.all_dependencies()?, dependencies);
+    let mut waiting = Waiting::of(&db.all_parents()?, &standing);
+    for (edge, place) in dependencies.iter().zip(0..) {
+        waiting.add_dependency(*edge, Some(place));
+    }
+    let cycles = waiting.cut_cycles().into_iter();
+    Ok(cycles
+        .map(|(place, cycle)| (place as usize, circular(cycle)))
+        .collect())
+}
+
+fn without(mut stored: Vec<Edge>, edges: &[Edge]) -> Vec<Edge> {
+    let edges: HashSet<_> = edges.iter().collect();
+    stored.retain(|edge| !edges.contains(edge));
+    stored
+}
+
+fn circular(cycle: String) -> Error {
+    Code::CircularReference
+        .because(cycle)
+        .fix("take one of those edges away")
+}
+
+pub(super) fn too_deep(parent: TaskId) -> Error {
+    Code::ValidationError
+        .because(format!(
+            "under {parent} the hierarchy would be more than {} levels deep",
+            limits::HIERARCHY_DEPTH
+        ))
+        .fix("choose a parent further up")
+}
+
+/// The waiting between tasks' starts and finishes, as `cycles.rs` defines it.
 /// Checking each edge by itself, as that does, would take the square of the time in a tangled file.
 #[derive(Default)]
 pub struct Waiting {
@@ -42,15 +111,15 @@ enum Visit {
 }
 
 impl Waiting {
-    pub fn of_store(db: &Reader) -> Result<Self> {
+    fn of(parents: &[Edge], dependencies: &[Edge]) -> Self {
         let mut waiting = Self::default();
-        for edge in db.all_parents()? {
-            waiting.add_parent(edge, None);
+        for edge in parents {
+            waiting.add_parent(*edge, None);
         }
-        for edge in db.all_dependencies()? {
-            waiting.add_dependency(edge, None);
+        for edge in dependencies {
+            waiting.add_dependency(*edge, None);
         }
-        Ok(waiting)
+        waiting
     }
 
     fn start_of(&mut self, task: TaskId) -> u32 {
@@ -144,7 +213,7 @@ impl Waiting {
     }
 
     /// Once the cycles are cut, a parent ranks before its children.
-    pub fn rank(&self, task: TaskId) -> u32 {
+    fn rank(&self, task: TaskId) -> u32 {
         match self
             .starts
             .get(&task)
@@ -157,21 +226,21 @@ impl Waiting {
 }
 
 #[derive(Default)]
-pub struct Forest {
+struct Forest {
     parents: HashMap<TaskId, TaskId>,
     /// The levels of each task with all below it, where that is more than one.
     heights: HashMap<TaskId, usize>,
 }
 
 impl Forest {
-    pub fn new(edges: impl Iterator<Item = Edge>) -> Self {
+    fn new(edges: impl Iterator<Item = Edge>) -> Self {
         let mut forest = Self::default();
         edges.for_each(|edge| forest.attach(edge));
         forest
     }
 
     /// The task, its parent, and so on up.
-    pub fn lineage(&self, id: TaskId) -> impl Iterator<Item = TaskId> {
+    fn lineage(&self, id: TaskId) -> impl Iterator<Item = TaskId> {
         std::iter::successors(Some(id), |id| self.parents.get(id).copied())
             .take(limits::HIERARCHY_DEPTH)
     }
@@ -180,11 +249,11 @@ impl Forest {
         self.heights.get(&id).copied().unwrap_or(1)
     }
 
-    pub fn has_room_for(&self, (child, parent): Edge) -> bool {
+    fn has_room_for(&self, (child, parent): Edge) -> bool {
         self.lineage(parent).count() + self.height(child) <= limits::HIERARCHY_DEPTH
     }
 
-    pub fn attach(&mut self, (child, parent): Edge) {
+    fn attach(&mut self, (child, parent): Edge) {
         self.parents.insert(child, parent);
         let above: Vec<_> = self.lineage(parent).collect();
         for (id, height) in above.into_iter().zip(self.height(child) + 1..) {

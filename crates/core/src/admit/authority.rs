@@ -1,0 +1,92 @@
+//! What stands behind a change, beside its rows.
+
+use std::collections::{HashMap, HashSet};
+
+use cleo_model::approval::{Action, Level, Role, Statement};
+
+use crate::prelude::*;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Basis {
+    /// Work that is done here and now.
+    #[default]
+    Work,
+    /// The same, with checks supposed to pass. It is never committed.
+    Rehearsal,
+    /// Rows from a file. A record that is new here may have any past.
+    History,
+}
+
+#[derive(Default)]
+pub struct Authority {
+    basis: Basis,
+    acts: Vec<(Action, Level)>,
+    grants: HashMap<Uid, Vec<Grant>>,
+    /// The tasks that earlier steps of the same import brought. They still count as new.
+    arrived: HashSet<TaskId>,
+}
+
+/// What an approval says of one record.
+pub(super) struct Grant {
+    pub action: Action,
+    pub level: Level,
+    pub role: Role,
+    pub hash: Option<String>,
+}
+
+impl Authority {
+    pub fn new(basis: Basis) -> Self {
+        Self {
+            basis,
+            ..Self::default()
+        }
+    }
+
+    pub fn basis(&self) -> Basis {
+        self.basis
+    }
+
+    pub fn add_approval(&mut self, statement: &Statement, level: Level) {
+        let action = statement.action;
+        self.acts.push((action, level));
+        for subject in &statement.subjects {
+            self.grants.entry(subject.uid).or_default().push(Grant {
+                action,
+                level,
+                role: subject.role,
+                hash: subject.hash.clone(),
+            });
+        }
+    }
+
+    pub fn add_arrivals(&mut self, tasks: impl IntoIterator<Item = TaskId>) {
+        self.arrived.extend(tasks);
+    }
+
+    pub(super) fn has_arrived(&self, task: TaskId) -> bool {
+        self.arrived.contains(&task)
+    }
+
+    pub(super) fn acts(&self) -> &[(Action, Level)] {
+        &self.acts
+    }
+
+    pub(super) fn has(&self, action: Action) -> bool {
+        self.acts.iter().any(|(given, _)| *given == action)
+    }
+
+    /// Also those whose signature came in a file.
+    pub(super) fn on_decision(&self, decision: Uid) -> impl Iterator<Item = &Grant> {
+        self.grants.get(&decision).into_iter().flatten()
+    }
+
+    /// Only a person here frees work: another clone's ruling says nothing of this one's tasks.
+    pub(super) fn on_work(&self, item: Uid) -> impl Iterator<Item = &Grant> {
+        self.on_decision(item)
+            .filter(|_| self.basis != Basis::History)
+    }
+
+    pub(super) fn allows(&self, item: Uid, action: Action) -> bool {
+        self.on_work(item).any(|grant| grant.action == action)
+    }
+}

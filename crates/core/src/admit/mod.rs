@@ -1,0 +1,93 @@
+//! The gate: the one home of "may the record become this?".
+//!
+//! [`admit`] decides from the changed rows, the store as it now is, and an [`Authority`]. It looks
+//! at no file, process or other project, and its cost follows the change. A route that wants to
+//! ask a person, or to hold one record back, puts the same questions to [`Rules`] before it writes.
+
+mod authority;
+pub mod cycles;
+mod decisions;
+pub mod governance;
+pub mod graph;
+mod objection;
+pub mod policy;
+pub mod review;
+mod safeguards;
+mod specs;
+mod statuses;
+mod tasks;
+mod work;
+
+use std::collections::HashSet;
+
+pub use authority::{Authority, Basis};
+use cleo_model::approval::Action;
+use cleo_model::task::Task;
+use cleo_store::Changes;
+pub use objection::{Bar, Objection, Part};
+
+use crate::prelude::*;
+
+/// Refuses changes that the record may not undergo. They must be written already.
+pub fn admit(db: &Reader, changes: &Changes, authority: &Authority) -> Result<()> {
+    // The record that a person restores went through the gate when it was made.
+    if changes.is_empty() || authority.has(Action::RestoreStore) {
+        return Ok(());
+    }
+    policy::admit(db, changes, authority)?;
+
+    let tasks = changes.of::<Task>()?;
+    let newly_governed = tasks.iter().filter_map(|task| {
+        let (before, after) = task.before.as_ref().zip(task.after.as_ref())?;
+        (after.governed && !before.governed).then_some(after.id)
+    });
+    let gate = Gate {
+        db,
+        changes,
+        authority,
+        rules: Rules {
+            db,
+            basis: authority.basis(),
+            sees_other_projects: false,
+            newly_governed: newly_governed.collect(),
+        },
+    };
+
+    gate.admit_tasks(&tasks)?;
+    gate.admit_decisions()?;
+    gate.admit_specs()
+}
+
+/// One run of [`admit`].
+struct Gate<'a> {
+    db: &'a Reader<'a>,
+    changes: &'a Changes,
+    authority: &'a Authority,
+    rules: Rules<'a>,
+}
+
+/// The rules on single records. Each gives the same answer before the record is written as after.
+pub struct Rules<'a> {
+    db: &'a Reader<'a>,
+    basis: Basis,
+    /// A route also heeds what linked projects say now, which the gate cannot know.
+    sees_other_projects: bool,
+    /// The store shows them as governed, though they were plain before the change.
+    newly_governed: HashSet<TaskId>,
+}
+
+impl<'a> Rules<'a> {
+    /// For a route.
+    pub fn new(db: &'a Reader<'a>, basis: Basis) -> Self {
+        Self {
+            db,
+            basis,
+            sees_other_projects: true,
+            newly_governed: HashSet::new(),
+        }
+    }
+
+    fn is_history(&self) -> bool {
+        self.basis == Basis::History
+    }
+}

@@ -1,0 +1,69 @@
+//! The policy and the approvers, and what they demand of an approval.
+
+use cleo_model::approval::{Action, ApprovalRecord, Approver, Level};
+use cleo_model::policy::Policy;
+use cleo_store::Changes;
+
+use super::Authority;
+use super::objection::{only_a_person, sides};
+use crate::prelude::*;
+
+/// Once there is an approver, only one of them decides who else is.
+pub fn needs_signature(policy: &Policy, has_approvers: bool, action: Action) -> bool {
+    policy.approval == Level::Signed
+        || has_approvers && matches!(action, Action::AddApprover | Action::RemoveApprover)
+}
+
+/// Nobody could ever approve anything again.
+pub fn locks_out(policy: &Policy, approvers: usize) -> bool {
+    policy.approval == Level::Signed && approvers == 0
+}
+
+pub(super) fn admit(db: &Reader, changes: &Changes, authority: &Authority) -> Result<()> {
+    let (change, approvers) = (changes.policy()?, changes.of::<Approver>()?);
+    if change.is_none() && approvers.is_empty() && authority.acts().is_empty() {
+        return Ok(());
+    }
+    let now = db.policy()?;
+    let earlier = match change.map(|change| change.before) {
+        // A store is founded with its first policy and approvers.
+        Some(None) => return Ok(()),
+        Some(Some(earlier)) => earlier,
+        None => now.clone(),
+    };
+    if earlier != now && !authority.has(Action::SetPolicy) {
+        return Err(only_a_person("change the policy"));
+    }
+
+    let listed = db.approvers()?.len();
+    let mut listed_earlier = listed;
+    for change in &approvers {
+        let (before, after) = sides(change, |approver| approver.name.clone())?;
+        let is_listed = |approver: &Approver| usize::from(approver.removed_at.is_none());
+        listed_earlier = listed_earlier + before.map_or(0, is_listed) - is_listed(after);
+        let action = match after.removed_at {
+            None => Action::AddApprover,
+            Some(_) => Action::RemoveApprover,
+        };
+        if !authority.has(action) {
+            return Err(only_a_person("change the list of approvers"));
+        }
+    }
+    if locks_out(&now, listed) && !locks_out(&earlier, listed_earlier) {
+        return Err(Code::SigningKeyMissing
+            .because("the policy would demand signatures, with no approver to give one")
+            .fix("list one first: cleo approver add NAME KEY.pub"));
+    }
+
+    // An approval is judged once, in the step that stores it, by the rules as they then stood.
+    if changes.of::<ApprovalRecord>()?.is_empty() {
+        return Ok(());
+    }
+    let is_weak = |(action, level): &&(Action, Level)| {
+        *level < Level::Signed && needs_signature(&earlier, listed_earlier > 0, *action)
+    };
+    match authority.acts().iter().find(is_weak) {
+        Some((action, _)) => Err(only_a_person(format!("{action}, and only by signing"))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,176 @@
+//! Admitting changed tasks, with their edges and ledgers.
+
+use std::collections::{HashMap, HashSet};
+
+use cleo_model::approval::Action;
+use cleo_model::ledger::{EntryType, LedgerEntry, OnTask};
+use cleo_model::task::{Dependency, Relation, RelationType, Task, TaskStatus};
+use cleo_store::Changed;
+
+use super::graph::Edge;
+use super::objection::{only_a_person, sides};
+use super::{Bar, Basis, Gate, Part, cycles, governance};
+use crate::prelude::*;
+
+impl Gate<'_> {
+    pub(super) fn admit_tasks(&self, changes: &[Changed<Task>]) -> Result<()> {
+        let tasks = changes.iter().map(|change| sides(change, Task::name));
+        let tasks = tasks.collect::<Result<Vec<_>>>()?;
+        let dependencies = self.changes.of::<Dependency>()?;
+        self.admit_graph(&tasks, &dependencies)?;
+
+        let mut new = Vec::new();
+        for (before, after) in tasks {
+            match before.filter(|_| !self.authority.has_arrived(after.id)) {
+                Some(before) => self.admit_change(before, after)?,
+                None => new.push(after),
+            }
+        }
+        let mut origins = HashMap::<_, Vec<_>>::new();
+        for edge in added(&self.changes.of::<Relation>()?) {
+            if edge.kind == RelationType::SpawnedFrom {
+                origins.entry(edge.task_id).or_default().push(edge.other_id);
+            }
+        }
+        if self.rules.is_history() {
+            self.admit_history(&new, origins.into_keys())?;
+        } else {
+            for task in new {
+                self.admit_new(task, &origins.remove(&task.id).unwrap_or_default())?;
+            }
+            self.admit_ledger()?;
+        }
+
+        let removed = dependencies.iter().filter(|change| change.after.is_none());
+        removed
+            .filter_map(|change| change.before.as_ref())
+            .try_for_each(|gone| self.admit_removal(gone))
+    }
+
+    fn admit_graph(
+        &self,
+        tasks: &[(Option<&Task>, &Task)],
+        dependencies: &[Changed<Dependency>],
+    ) -> Result<()> {
+        let moved = |(before, after): &(Option<&Task>, &Task)| {
+            let parent = after.parent?;
+            (before.is_none_or(|before| before.parent != after.parent))
+                .then_some((after.id, parent))
+        };
+        let parents: Vec<Edge> = tasks.iter().filter_map(moved).collect();
+        let waits = added(dependencies).map(|edge| (edge.task_id, edge.depends_on_id));
+        let new = tasks.iter().filter(|(before, _)| before.is_none());
+        let new = new.map(|(_, task)| task.id).collect();
+        cycles::check_edges(self.db, &parents, &Vec::from_iter(waits), &new)
+    }
+
+    fn admit_change(&self, before: &Task, after: &Task) -> Result<()> {
+        for objection in self.rules.against_task(before, after)? {
+            let is_lifted =
+                matches!(objection.bar, Bar::Person(_)) && self.is_approved(objection.part, after);
+            if !is_lifted {
+                return Err(objection.refusal(after.id));
+            }
+        }
+
+        // A file's rows come in any order, and those below may be yet to come.
+        if self.rules.is_history() || !governance::reaches_below(self.db, before, after)? {
+            return Ok(());
+        }
+        let below = self.rules.below(after.id)?;
+        let heir = below.iter().find(|task| governance::is_heir(task));
+        heir.map_or(Ok(()), |heir| Err(stays_plain(heir.id)))
+    }
+
+    fn is_approved(&self, part: Part, task: &Task) -> bool {
+        let is_approval = task.needs_proof()
+            && task.status == TaskStatus::Done
+            && self.rules.basis != Basis::Rehearsal;
+        let mut grants = self.authority.on_work(task.uid);
+        grants.any(|grant| match part {
+            Part::Status if is_approval => {
+                grant.action == Action::ApproveTask && grant.hash == Some(task.content_hash())
+            }
+            Part::Status => matches!(grant.action, Action::MoveTask | Action::Reconcile),
+            _ => grant.action == Action::LoosenTask,
+        })
+    }
+
+    /// It is judged as if it had been made in its first status, and moved from there.
+    fn admit_new(&self, task: &Task, origins: &[TaskId]) -> Result<()> {
+        let sources = origins.iter().copied().chain(task.parent);
+        if !task.governed && governance::is_due(self.db, task.kind, sources)? {
+            return Err(stays_plain(task.id));
+        }
+        for origin in self.db.tasks_among(origins)? {
+            if let Some(epic) = (self.rules).gate_left_behind(&origin, task.kind, task.parent)? {
+                return Err(Code::LifecycleGateFailed
+                    .because(format!(
+                        "work that comes from {} stays under {epic}, which has not passed the gate to implementation",
+                        origin.id
+                    ))
+                    .fix(format!("add it with --parent {epic}, or with --type discovery")));
+            }
+        }
+        if task.status == task.first_status() {
+            return Ok(());
+        }
+        let as_made = Task {
+            status: task.first_status(),
+            blocked_from: None,
+            ..task.clone()
+        };
+        self.admit_change(&as_made, task)
+    }
+
+    /// Imported tasks may have any past. Those that are still open are work, and inherit like any.
+    fn admit_history(&self, new: &[&Task], split: impl Iterator<Item = TaskId>) -> Result<()> {
+        let mut arrivals: HashSet<_> = new.iter().map(|task| task.id).collect();
+        arrivals.extend(split.filter(|id| self.authority.has_arrived(*id)));
+        if arrivals.is_empty() {
+            return Ok(());
+        }
+        let came_along = |id| arrivals.contains(&id) || self.authority.has_arrived(id);
+        let ids = Vec::from_iter(arrivals.iter().copied());
+        let heirs = governance::heirs_among(self.db, &ids, came_along)?;
+        heirs.first().map_or(Ok(()), |heir| Err(stays_plain(*heir)))
+    }
+
+    fn admit_removal(&self, gone: &Dependency) -> Result<()> {
+        let (task, on) = (gone.task_id, gone.depends_on_id);
+        let Some(why) = self.rules.guard_of_waiting_for(on)? else {
+            return Ok(());
+        };
+        // What waited for a task that a person superseded waits for its replacement.
+        let is_approved = (self.authority).allows(self.db.task(task)?.uid, Action::LoosenTask)
+            || (self.authority).allows(self.db.task(on)?.uid, Action::MoveTask);
+        match is_approved {
+            true => Ok(()),
+            false => Err(only_a_person(format!("free {task}, since {why}"))),
+        }
+    }
+
+    /// The entries that open a gate. Imported ones are marked, and open none.
+    fn admit_ledger(&self) -> Result<()> {
+        for OnTask { task_id, body } in added(&self.changes.of::<OnTask<LedgerEntry>>()?) {
+            let action = match body.decision_type {
+                EntryType::Approval => Action::ApproveTask,
+                _ if !body.waived_acceptance_checks.is_empty() => Action::WaiveCheck,
+                _ => continue,
+            };
+            if !self.authority.allows(self.db.task(*task_id)?.uid, action) {
+                return Err(only_a_person(format!("{action} {task_id}")));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn added<T>(changes: &[Changed<T>]) -> impl Iterator<Item = &T> {
+    let new = changes.iter().filter(|change| change.before.is_none());
+    new.filter_map(|change| change.after.as_ref())
+}
+
+fn stays_plain(task: TaskId) -> Error {
+    only_a_person(format!("leave {task} plain where work is governed"))
+}

@@ -1,0 +1,76 @@
+//! Passing a mutation's changes through [`admit`], in one step or in several.
+
+use std::cell::{Cell, RefCell};
+
+use cleo_model::approval::Level;
+use cleo_model::task::Task;
+use cleo_store::{Changes, Mark};
+
+use super::context::Prepared;
+use crate::admit::{Authority, Basis, Rules, admit};
+use crate::prelude::*;
+
+/// How far a mutation has been admitted, and on what authority.
+pub(super) struct Admission {
+    admitted: Cell<Mark>,
+    authority: RefCell<Authority>,
+}
+
+impl Admission {
+    pub fn new(start: Mark, prepared: &Prepared) -> Self {
+        let basis = match prepared.rehearsal {
+            true => Basis::Rehearsal,
+            false => Basis::Work,
+        };
+        Self {
+            admitted: Cell::new(start),
+            authority: RefCell::new(Authority::new(basis)),
+        }
+    }
+}
+
+impl Mutation<'_> {
+    /// Admits what was written since the last step. The runner does so before it commits; an
+    /// operation does where what follows, such as a flag, must not count against what came first.
+    pub fn admit(&self) -> Result<()> {
+        let changes = self.admit_last()?;
+        let mut authority = self.admission.authority.borrow_mut();
+        if authority.basis() == Basis::History {
+            let tasks = changes.of::<Task>()?.into_iter();
+            let new = tasks.filter(|task| task.before.is_none());
+            authority.add_arrivals(new.filter_map(|task| Some(task.after?.id)));
+        }
+        Ok(())
+    }
+
+    /// For a step after which nothing needs to know what arrived in it.
+    fn admit_last(&self) -> Result<Changes> {
+        let changes = self.db.changes_since(self.admission.admitted.get());
+        admit(self.db, &changes, &self.admission.authority.borrow())?;
+        self.admission.admitted.set(self.db.mark());
+        Ok(changes)
+    }
+
+    /// What `take_in` writes comes from a file, and is admitted as history.
+    pub fn importing<T>(&self, take_in: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.admit()?;
+        let own = (self.admission.authority).replace(Authority::new(Basis::History));
+        let taken = take_in().and_then(|taken| self.admit_last().map(|_| taken));
+        self.admission.authority.replace(own);
+        taken
+    }
+
+    /// The gate's rules, to be asked before writing.
+    pub fn rules(&self) -> Rules<'_> {
+        Rules::new(self.db, self.admission.authority.borrow().basis())
+    }
+
+    pub(crate) fn count_approval(&self, approval: &Approval) {
+        // A dry run supposes a person who can give whatever the policy demands.
+        let level = match self.prepared.dry_run {
+            true => Level::Signed,
+            false => approval.record().level,
+        };
+        (self.admission.authority.borrow_mut()).add_approval(approval.statement(), level);
+    }
+}
