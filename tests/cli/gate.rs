@@ -31,9 +31,12 @@ fn is_a_governed_draft(world: &World, task: &str) {
     );
 }
 
-/// Each is an id, a status and its edges. A later `day` is news to an earlier import.
-fn import_beads(world: &World, day: u8, issues: &[(&str, &str, &[(&str, &str)])]) -> String {
-    let line = |(id, status, edges): &(&str, &str, &[(&str, &str)])| {
+/// An id, a status and its edges.
+type Issue<'a> = (&'a str, &'a str, &'a [(&'a str, &'a str)]);
+
+/// A later `day` is news to an earlier import.
+fn import_beads(world: &World, day: u8, issues: &[Issue]) -> String {
+    let line = |(id, status, edges): &Issue| {
         let edge = |(kind, to): &(&str, &str)| json!({"type": kind, "depends_on_id": to});
         json!({
             "id": id, "title": id, "status": status, "priority": 2, "issue_type": "task",
