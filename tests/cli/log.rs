@@ -316,3 +316,53 @@ fn what_a_store_held_before_it_had_a_log_must_agree_with_its_journal() {
     world.sql("UPDATE tasks SET governed = 0");
     world.cleo(&["audit", "verify"]).exits(20).says("T001");
 }
+
+#[test]
+fn a_rebuild_drops_no_write_of_a_batch_and_hides_no_broken_rule() {
+    let world = World::new();
+    let lines = [
+        json!({"operation": "tasks.add", "params": {"title": "Lost"}}),
+        json!({"operation": "admin.rebuild"}),
+    ];
+    let batch = world
+        .cleo(&["batch"])
+        .input(format!("{}\n{}\n", lines[0], lines[1]));
+    batch.exits(2).says("not in a batch");
+
+    world.add(json!({"title": "Proved", "governed": true}));
+    world.sql("UPDATE tasks SET governed = 0, status = 'ready'");
+    world.cleo(&["done", "T001"]).succeeds();
+    world
+        .cleo(&["doctor", "--rebuild"])
+        .exits(84)
+        .says("still do not verify")
+        .says("cleo restore");
+}
+
+#[test]
+fn a_clone_that_takes_the_path_of_another_gets_its_own_store_back() {
+    let world = first_day();
+    let second = world.clone_as("second");
+    second.cleo(&["init"]).succeeds();
+    second.add(json!({"title": "Mine"}));
+    fs::remove_dir_all(&world.root).unwrap();
+    fs::rename(&second.root, &world.root).unwrap();
+    world.git(&["clean", "-fdxq"]);
+    assert_eq!(titles(&world), ["Mine"]);
+}
+
+#[test]
+fn the_doctor_finds_a_damaged_copy_and_a_rebuild_writes_it_again() {
+    let world = first_day();
+    world.commit();
+    let copy = copy_of_log(&world);
+    fs::write(
+        &copy,
+        fs::read_to_string(&copy).unwrap().replace("Two", "Ten"),
+    )
+    .unwrap();
+    world.cleo(&["doctor"]).exits(6).says("is damaged");
+    world.cleo(&["doctor", "--rebuild"]).succeeds();
+    world.git(&["clean", "-fdxq"]);
+    assert_all_is_back(&world);
+}

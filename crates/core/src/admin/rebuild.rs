@@ -5,12 +5,13 @@
 use std::path::{Path, PathBuf};
 
 use cleo_model::journal::Entity;
-use cleo_store::{Replay, Store};
+use cleo_store::{Mark, Replay, Store};
 
 use super::init;
+use super::verify::VERIFY;
 use crate::calling::{Call, Cleo, Nothing, Reply};
 use crate::prelude::*;
-use crate::project::log_copy::LogCopy;
+use crate::project::log_copy::{self, LogCopy};
 use crate::project::{Layout, Location, Project, snapshots};
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&REBUILD];
@@ -33,12 +34,12 @@ results! {
 pub fn rebuild(cleo: &Cleo, call: Call) -> Reply<Rebuilt> {
     let attempt = || {
         let brought_back = init::bring_back_folder(&Layout::around(cleo.start())?, call)?;
+        let anew = Cleo::new(cleo.start().to_owned(), cleo.caller.clone());
         let mut reply = cleo.run(&REBUILD, Nothing {}, call);
         if let Err(error) = &reply.outcome
             && !call.dry_run
             && let Some(kept) = replace_damaged_file(cleo, error)?
         {
-            let anew = Cleo::new(cleo.start().to_owned(), cleo.caller.clone());
             reply = anew.run(&REBUILD, Nothing {}, call).and_then(|rebuilt| {
                 Ok(Rebuilt {
                     differences: vec![error.message.clone()],
@@ -48,12 +49,31 @@ pub fn rebuild(cleo: &Cleo, call: Call) -> Reply<Rebuilt> {
             });
         }
         reply.warnings.extend(brought_back);
-        Ok(reply)
+        Ok(reply.and_then(|rebuilt| {
+            if !call.dry_run {
+                check_afterwards(&anew)?;
+            }
+            Ok(rebuilt)
+        }))
     };
     attempt().unwrap_or_else(|error: Error| Err(error).into())
 }
 
+/// What commands did on the strength of a changed record is in the log, so no rebuild undoes it.
+fn check_afterwards(cleo: &Cleo) -> Result<()> {
+    let (project, store) = cleo.opened()?;
+    log_copy::renew_if_damaged(project, store)?;
+    let verified = cleo.run(&VERIFY, Nothing {}, Call::default()).outcome;
+    (verified.map(drop))
+        .map_err(|error| error.within("the tables were made again, but still do not verify"))
+}
+
 fn from_own_log(cx: &Mutation, _: Nothing) -> Result<Rebuilt> {
+    if cx.db.mark() != Mark::START {
+        return Err(Code::InvalidInput
+            .because("a rebuild would drop what was written before it in the same transaction")
+            .fix("call it by itself, and not in a batch"));
+    }
     let scratch = Store::scratch()?;
     let replay = Replay::of(cx.db, &scratch, &mut |_, _| Ok(())).map_err(|error| {
         error.fix("a person can bring back a snapshot or a backup with `cleo restore`")

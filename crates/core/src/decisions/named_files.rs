@@ -3,6 +3,7 @@
 //! The text alone does not say that a name is a folder, nor where it was typed. The checkout may.
 
 use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use cleo_model::paths::{self, Governed};
@@ -26,7 +27,8 @@ pub(super) struct GovernedHere<'a> {
     project: &'a Project,
     globs: &'a [String],
     governed: Governed,
-    folders: OnceCell<Vec<PathBuf>>,
+    /// Folders around the globs, by each name that they hold.
+    holders: OnceCell<HashMap<String, Vec<PathBuf>>>,
 }
 
 impl<'a> GovernedHere<'a> {
@@ -35,7 +37,7 @@ impl<'a> GovernedHere<'a> {
             project,
             globs,
             governed: Governed::new(globs),
-            folders: OnceCell::new(),
+            holders: OnceCell::new(),
         }
     }
 
@@ -75,9 +77,16 @@ impl<'a> GovernedHere<'a> {
             }
         }
 
-        let folders = self.folders.get_or_init(|| self.folders_around_globs());
-        let fitting = folders
-            .iter()
+        let holders = self.holders.get_or_init(|| {
+            let mut holders = HashMap::<_, Vec<_>>::new();
+            for folder in self.folders_around_globs() {
+                for name in files::names_in(&root.join(&folder)) {
+                    holders.entry(name).or_default().push(folder.clone());
+                }
+            }
+            holders
+        });
+        let fitting = (holders.get(first).into_iter().flatten())
             .filter(|folder| is_plausible(&root.join(folder), file));
         fitting
             .map(|folder| paths::normalised(&folder.join(file).to_string_lossy()))

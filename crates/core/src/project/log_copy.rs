@@ -40,9 +40,21 @@ impl LogCopy {
         let wanted = by_path.as_ref().map(|copy| copy.file.file_name());
         let noted = noted.filter(|copy| wanted.is_none_or(|name| name == copy.file.file_name()));
 
-        let copies = noted.into_iter().chain(by_path);
-        let filled = copies.filter(|copy| copy.file.metadata().is_ok_and(|file| file.len() > 0));
-        filled.max_by_key(|copy| copy.head().map(|head| head.seq))
+        let is_filled = |copy: &Self| copy.file.metadata().is_ok_and(|file| file.len() > 0);
+        match (noted.filter(is_filled), by_path.filter(is_filled)) {
+            // The note is out of date if git's folder could not be written after a move.
+            (Some(noted), Some(by_path)) if by_path.continues(&noted) => Some(by_path),
+            (noted, by_path) => noted.or(by_path),
+        }
+    }
+
+    fn continues(&self, earlier: &Self) -> bool {
+        let (head, mut has_passed) = (earlier.head(), false);
+        let passing = self.each_entry(&mut |entry| {
+            has_passed |= Some(entry.head()) == head;
+            Ok(())
+        });
+        passing.is_ok() && has_passed
     }
 
     /// None if the last line is not whole.
@@ -67,35 +79,46 @@ impl LogCopy {
         })
     }
 
-    /// An entry that a kill cut short was never acknowledged, and is left out.
     pub fn replay<'a>(&self, scratch: &'a Store) -> Result<Replay<'a>> {
-        let failed = |cause| Error::file("read", &self.file, cause);
-        let damaged = |cause: String| {
-            Code::ChecksumMismatch
-                .because(format!("the copy of the log in {} is damaged: {cause}", self.file.display()))
-                .fix("a person can bring back a snapshot with `cleo restore`; or move that file away, and run `cleo init`")
-        };
-
-        let mut lines = BufReader::new(File::open(&self.file).map_err(failed)?);
-        let (mut replay, mut parts, mut line) = (Replay::on(scratch)?, Vec::new(), Vec::new());
-        while lines.read_until(b'\n', &mut line).map_err(failed)? > 0 && line.ends_with(b"\n") {
-            let part: LogEntry =
-                serde_json::from_slice(&line).map_err(|cause| damaged(cause.to_string()))?;
-            line.clear();
-            let is_last = !part.continues;
-            parts.push(part);
-            if is_last {
-                (parts.drain(..).try_for_each(|part| replay.apply(&part)))
-                    .map_err(|error| damaged(error.message))?;
-            }
-        }
+        let mut replay = Replay::on(scratch)?;
+        self.each_entry(&mut |entry| replay.apply(entry))?;
         match replay.tables()?.project_id()? {
             Some(_) => Ok(replay),
-            None => Err(damaged("it holds no whole entry".into())),
+            None => Err(self.damaged("it holds no whole entry")),
         }
     }
 
-    fn catch_up(&self, store: &Store) -> Result<()> {
+    /// An entry that a kill cut short was never acknowledged, and is left out.
+    fn each_entry(&self, each: &mut dyn FnMut(&LogEntry) -> Result<()>) -> Result<()> {
+        let failed = |cause| Error::file("read", &self.file, cause);
+        let mut lines = BufReader::new(File::open(&self.file).map_err(failed)?);
+        let (mut head, mut parts, mut line) = (Head::default(), Vec::new(), Vec::new());
+
+        while lines.read_until(b'\n', &mut line).map_err(failed)? > 0 && line.ends_with(b"\n") {
+            let part: LogEntry =
+                serde_json::from_slice(&line).map_err(|cause| self.damaged(cause))?;
+            part.check_follows(&head)
+                .map_err(|error| self.damaged(error.message))?;
+            head = part.head();
+            line.clear();
+
+            let is_last = !part.continues;
+            parts.push(part);
+            if is_last {
+                (parts.drain(..).try_for_each(|part| each(&part)))
+                    .map_err(|error| self.damaged(error.message))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn damaged(&self, cause: impl std::fmt::Display) -> Error {
+        Code::ChecksumMismatch
+            .because(format!("the copy of the log in {} is damaged: {cause}", self.file.display()))
+            .fix("a person can bring back a snapshot with `cleo restore`; or move that file away, and run `cleo init`")
+    }
+
+    fn catch_up(&self, store: &Store, is_damaged: bool) -> Result<()> {
         let failed = |cause| Error::file("write", &self.file, cause);
         let folder = self.file.parent().unwrap_or(Path::new("."));
         let lock = || File::create(folder.join("log.lock"));
@@ -105,7 +128,7 @@ impl LogCopy {
 
         // Begun under the lock, so that the copy cannot be newer than this view.
         let db = store.read()?;
-        match self.head() {
+        match self.head().filter(|_| !is_damaged) {
             Some(head) if db.log_has_passed(&head)? => write_entries(&db, head, &self.file),
             // The store was restored. What the copy held is kept, since nothing else may hold it.
             _ => {
@@ -117,7 +140,12 @@ impl LogCopy {
                     .with_extension(format!("replaced-{}", Uid::now_v7()));
                 fs::rename(&self.file, aside)
                     .and_then(|()| fs::rename(draft, &self.file))
-                    .map_err(failed)
+                    .map_err(failed)?;
+
+                let mut replaced = files::names_in(folder);
+                replaced.retain(|name| name.contains(".replaced-"));
+                let mut old = replaced.iter().rev().skip(snapshots::KEPT);
+                old.try_for_each(|name| files::remove(&folder.join(name)))
             }
         }
     }
@@ -157,10 +185,21 @@ pub(crate) fn catch_up(project: &Project, store: &Store) -> Result<()> {
     let (Some(copy), Some(store_file)) = (LogCopy::of(project), project.store_file()) else {
         return Ok(());
     };
-    copy.catch_up(store)?;
+    copy.catch_up(store, false)?;
     // Where git's folder is read-only, the copy is still found by the clone's path.
     Note::of(store_file).and_then(|note| note.write(&copy));
     Ok(())
+}
+
+/// Reads all of the copy, if there is one.
+pub(crate) fn check(project: &Project) -> Result<()> {
+    let copy = LogCopy::of(project).filter(|copy| copy.file.is_file());
+    copy.map_or(Ok(()), |copy| copy.each_entry(&mut |_| Ok(())))
+}
+
+pub(crate) fn renew_if_damaged(project: &Project, store: &Store) -> Result<()> {
+    let damaged = LogCopy::of(project).filter(|_| check(project).is_err());
+    damaged.map_or(Ok(()), |copy| copy.catch_up(store, true))
 }
 
 /// Makes a missing store again, and says so. None if there is no copy to make it from.

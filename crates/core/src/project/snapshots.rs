@@ -9,7 +9,7 @@ use super::Project;
 use crate::prelude::*;
 use crate::system::files;
 
-const KEPT: usize = 5;
+pub(super) const KEPT: usize = 5;
 
 /// By the store's path and not the project's id, since the config may be deleted with the store.
 pub fn folder(store_file: &Path) -> Option<PathBuf> {

@@ -158,7 +158,7 @@ fn net(changes: &[Captured]) -> Vec<Captured> {
 }
 
 /// A position in one transaction's changes.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mark(usize);
 
 impl Mark {

@@ -45,6 +45,12 @@ fn of_sound_store(cx: &Query) -> Result<Vec<Finding>> {
 }
 
 fn uncopied_log(cx: &Query) -> Option<Finding> {
+    if let Err(error) = log_copy::check(cx.project) {
+        return Some(Check::Store.fault(
+            error.message,
+            "run `cleo doctor --rebuild`, which writes it again",
+        ));
+    }
     (!log_copy::is_current(cx.project, cx.db)).then(|| {
         Check::Store.advice(
             "the copy of the log in CLEO_HOME lacks the latest writes, so `git clean -x` would lose them",

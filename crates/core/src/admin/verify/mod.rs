@@ -62,13 +62,18 @@ fn verify_store(cx: &Query, _: Nothing) -> Result<Verified> {
     })
     .map_err(|error| match error.fix {
         Some(_) => error,
-        None => tampered(error.code, error.message),
+        None => unlike_the_log(error.message),
     })?;
-    let journal = chain::replay(cx.db, named_heads)?;
-
     let difference = replay.differences_from(cx.db)?.into_iter().next();
+    let journal = chain::replay(cx.db, named_heads).map_err(|error| match difference {
+        Some(_) => Error {
+            code: error.code,
+            ..unlike_the_log(error.message)
+        },
+        None => error,
+    })?;
     if let Some(cause) = difference.or(replay.surprise().map(str::to_owned)) {
-        return Err(tampered(Code::ChecksumMismatch, cause));
+        return Err(unlike_the_log(cause));
     }
 
     let decisions = cx.db.all_decisions()?;
@@ -87,6 +92,11 @@ fn verify_store(cx: &Query, _: Nothing) -> Result<Verified> {
     })
 }
 
+/// The tables or the log differ, which a rebuild may mend.
+fn unlike_the_log(cause: String) -> Error {
+    Code::ChecksumMismatch.because(cause).fix("the store was changed outside cleo; `cleo doctor --rebuild` makes it again from its log, or a person can bring back a snapshot with `cleo restore`")
+}
+
 fn tampered(code: Code, cause: String) -> Error {
-    code.because(cause).fix("the store was changed outside cleo; `cleo doctor --rebuild` makes it again from its log, or a person can bring back a snapshot with `cleo restore`")
+    code.because(cause).fix("the store was changed outside cleo; a person can bring back a snapshot with `cleo restore`")
 }
