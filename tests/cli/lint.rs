@@ -369,7 +369,8 @@ fn a_repair_is_previewed_and_journaled() {
         .says("Repaired 3 findings");
     assert_eq!(repaired(), ["T001", "ADR-001"]);
     assert_eq!((lint(&world).len(), world.read(&file)), (0, text));
-    world.verifies();
+    // The repair does not hide that the task was edited behind cleo's back.
+    world.cleo(&["audit", "verify"]).exits(20).says("T001");
 }
 
 #[test]
