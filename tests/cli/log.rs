@@ -366,3 +366,38 @@ fn the_doctor_finds_a_damaged_copy_and_a_rebuild_writes_it_again() {
     world.git(&["clean", "-fdxq"]);
     assert_all_is_back(&world);
 }
+
+#[test]
+fn an_older_file_of_the_store_gets_its_later_writes_back() {
+    let world = World::on_sqlite();
+    world.set_policy("governed", "true");
+    world.add(json!({"title": "One"}));
+    world.commit();
+    world.git(&["stash", "--all"]);
+    for title in ["Two", "Three"] {
+        world.add(json!({"title": title}));
+    }
+    world.git(&["clean", "-fdxq"]);
+    world.git(&["stash", "pop"]);
+    world.cleo(&["list"]).succeeds().says("brought up to date");
+    assert_all_is_back(&world);
+}
+
+#[test]
+fn a_store_whose_copy_is_out_of_reach_is_not_replaced_in_silence() {
+    let world = first_day();
+    world.commit();
+    world.git(&["clean", "-fdxq"]);
+    let init_in = |home| world.cleo(&["init"]).env("CLEO_HOME", world.outside(home));
+    init_in("tester.key/no-folder")
+        .exits(8)
+        .says("cannot be reached");
+
+    init_in("other-home").succeeds();
+    let listed = world.cleo(&["list"]).json().succeeds().envelope();
+    let warning = listed["warnings"][0].as_str().unwrap();
+    let kept = warning.split("`cleo restore ").nth(1).unwrap();
+    let restore = world.cleo(&["restore", kept.trim_end_matches('`')]);
+    restore.signed().succeeds().never_says("lacks writes");
+    assert_all_is_back(&world);
+}

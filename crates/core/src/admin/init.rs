@@ -108,7 +108,7 @@ fn initialise(cleo: &Cleo, args: Init, call: Call) -> Result<Reply<Initialised>>
 
     let standing = Standing::of(&project, &layout).inspect_err(undo)?;
     let is_missing = !standing.holds_project;
-    let snapshot = is_missing
+    let snapshot = (is_missing && brought_back.is_none())
         .then(|| snapshots::newest(&layout.store_file()))
         .flatten();
     let founding = match (is_new_project, is_missing) {
@@ -178,10 +178,12 @@ pub(super) fn bring_back_folder(layout: &Layout, call: Call) -> Result<Option<St
     let (file, project) = (layout.store_file(), config.map(|it| it.project_id));
     if call.dry_run {
         let copy = LogCopy::find(&file, project).filter(|_| !file.exists());
-        let would = "in earnest the store is made again from the copy of its log in";
+        let would =
+            "the store would be made again; to start afresh instead, delete the copy of its log,";
         return Ok(copy.map(|copy| format!("{would} {}", copy.file.display())));
     }
     let brought_back = log_copy::bring_back(&file, project)?;
+    log_copy::check_none_is_hidden(&file)?;
     if brought_back.is_some() {
         settle_config(layout, false)?;
     }

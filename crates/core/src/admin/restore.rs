@@ -14,7 +14,6 @@ use crate::calling::{Call, Cleo, Reply};
 use crate::prelude::*;
 use crate::project::log_copy::LogCopy;
 use crate::project::{Config, FOLDER, Layout, Location, Project, left_behind, snapshots};
-use crate::system::files;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&RESTORE];
 
@@ -228,7 +227,7 @@ impl Rescue {
 
 fn rescue_file(cleo: &Cleo, args: Restore, call: Call, kept_as: &str) -> Result<Reply<Restored>> {
     let file = Layout::around(cleo.start())?.store_file();
-    let from = match args.path.clone().or_else(|| from_log_copy(cleo, &file)) {
+    let from = match args.path.clone().or_else(|| sound_log_copy(cleo, &file)) {
         Some(from) => from,
         None => snapshot_named(&args, Some(&file))?,
     };
@@ -246,18 +245,12 @@ fn rescue_file(cleo: &Cleo, args: Restore, call: Call, kept_as: &str) -> Result<
     }))
 }
 
-/// A snapshot that is as new as the copy of the log, if that can be read.
-fn from_log_copy(cleo: &Cleo, store_file: &Path) -> Option<PathBuf> {
+/// It is newer than any snapshot, if it can be read.
+fn sound_log_copy(cleo: &Cleo, store_file: &Path) -> Option<PathBuf> {
     let project = Project::find(cleo.start()).ok();
     let copy = LogCopy::find(store_file, project.map(|it| it.config.project_id))?;
-    let scratch = Store::scratch().ok()?;
-    let replay = copy.replay(&scratch).ok()?;
-    let tables = replay.tables().ok()?;
-
-    let snapshot = copy.file.with_file_name("latest.from-log");
-    files::remove(&snapshot).ok()?;
-    Store::create_file(&snapshot, tables, &|_, _| {}).ok()?;
-    Some(snapshot)
+    copy.replay(&Store::scratch().ok()?).ok()?;
+    Some(copy.file)
 }
 
 /// Only onto a server that lacks the project, and never past a store that the clone still uses.

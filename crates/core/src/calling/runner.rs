@@ -76,8 +76,9 @@ impl Cleo {
             return Ok(opened);
         }
         let project = Project::find(&self.start)?;
-        self.notice.set(project.bring_back_store()?);
+        let brought_back = project.bring_back_store()?;
         let store = project.open_store()?;
+        (self.notice).set(brought_back.or(log_copy::fast_forward(&project, &store)?));
         Ok(self.opened.get_or_init(|| (project, store)))
     }
 
@@ -178,8 +179,7 @@ impl Cleo {
             drop(cx);
             if !log_copy::is_current(project, &db) {
                 drop(db);
-                // Where it cannot be written, a later command catches up. The doctor tells of that.
-                let _ = log_copy::catch_up(project, store);
+                reply.warnings.extend(log_copy::catch_up(project, store));
             }
             Ok(reply)
         };
@@ -272,7 +272,7 @@ impl Cleo {
                 files::write(&project.root.join(path), text.as_bytes())?;
             }
             db.commit()?;
-            let _ = log_copy::catch_up(project, store);
+            warnings.extend(log_copy::catch_up(project, store));
             warnings.extend(self.notice.take());
             warnings.extend(after_commit(project, store, &effects).map(|error| error.to_string()));
         }

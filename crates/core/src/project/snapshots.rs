@@ -6,6 +6,7 @@ use cleo_model::digest;
 use cleo_store::Store;
 
 use super::Project;
+use super::log_copy::LogCopy;
 use crate::prelude::*;
 use crate::system::files;
 
@@ -102,7 +103,7 @@ pub struct Opened {
     pub scratch: tempfile::TempDir,
 }
 
-/// A backup or a snapshot, brought up to this version's schema.
+/// A backup, a snapshot or a copy of the log, brought up to this version's schema.
 pub fn open(snapshot: &Path) -> Result<Opened> {
     let unusable = |code: Code, what: &str| {
         code.because(format!("{} {what}", snapshot.display()))
@@ -112,6 +113,12 @@ pub fn open(snapshot: &Path) -> Result<Opened> {
     if !file.is_file() {
         return Err(unusable(Code::FileError, "is not a file"));
     }
+    if LogCopy::is_at(snapshot) {
+        let (file, scratch) = (snapshot.to_owned(), Store::scratch()?);
+        let replay = LogCopy { file }.replay(&scratch)?;
+        return scratch_copy(replay.tables()?);
+    }
+
     let scratch = scratch_folder()?;
     let copy = scratch.path().join("cleo.db");
     Store::copy_file(snapshot, &copy).map_err(|error| {

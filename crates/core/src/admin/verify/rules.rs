@@ -163,8 +163,8 @@ fn check_tasks(db: &Reader, decisions: &[Decision]) -> Result<()> {
         let needs_approval = task.needs_proof() && task.status == TaskStatus::Done;
         require(
             !needs_approval || approved.contains(&id),
-            "a person's approval",
-            || format!("the governed task {id} is done without one"),
+            "governed work",
+            || format!("{id} is done without a person's approval"),
         )
     })
 }

@@ -3,14 +3,21 @@
 //! It has one entry on each line. It guards against deletion, not against a power cut, so it is
 //! not synced: whatever it lacks, the next command adds.
 
+mod note;
+mod upkeep;
+
 use std::fs::{self, File, OpenOptions};
 use std::io::{BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
-use cleo_model::digest;
 use cleo_model::journal::Head;
-use cleo_store::{LogEntry, Replay, Store};
+use cleo_store::{JournalFilter, LogEntry, Replay, Store};
 
+use self::note::Note;
+pub(crate) use self::upkeep::{
+    bring_back, catch_up, check, check_none_is_hidden, fast_forward, is_current, renew_if_damaged,
+};
 use super::{Project, snapshots};
 use crate::prelude::*;
 use crate::system::files;
@@ -43,15 +50,19 @@ impl LogCopy {
         let is_filled = |copy: &Self| copy.file.metadata().is_ok_and(|file| file.len() > 0);
         match (noted.filter(is_filled), by_path.filter(is_filled)) {
             // The note is out of date if git's folder could not be written after a move.
-            (Some(noted), Some(by_path)) if by_path.continues(&noted) => Some(by_path),
+            (Some(noted), Some(by_path))
+                if noted.head().is_some_and(|head| by_path.has_passed(&head)) =>
+            {
+                Some(by_path)
+            }
             (noted, by_path) => noted.or(by_path),
         }
     }
 
-    fn continues(&self, earlier: &Self) -> bool {
-        let (head, mut has_passed) = (earlier.head(), false);
+    fn has_passed(&self, head: &Head) -> bool {
+        let mut has_passed = false;
         let passing = self.each_entry(&mut |entry| {
-            has_passed |= Some(entry.head()) == head;
+            has_passed |= entry.head() == *head;
             Ok(())
         });
         passing.is_ok() && has_passed
@@ -118,36 +129,67 @@ impl LogCopy {
             .fix("a person can bring back a snapshot with `cleo restore`; or move that file away, and run `cleo init`")
     }
 
-    fn catch_up(&self, store: &Store, is_damaged: bool) -> Result<()> {
+    /// Gives a warning if the copy held writes that the store has lost.
+    fn catch_up(&self, store: &Store, is_damaged: bool) -> Result<Option<String>> {
         let failed = |cause| Error::file("write", &self.file, cause);
-        let folder = self.file.parent().unwrap_or(Path::new("."));
-        let lock = || File::create(folder.join("log.lock"));
-        let turn = lock().or_else(|_| fs::create_dir_all(folder).and_then(|()| lock()));
+        let lock = || File::create(self.folder().join("log.lock"));
+        let turn = lock().or_else(|_| fs::create_dir_all(self.folder()).and_then(|()| lock()));
         let turn = turn.map_err(failed)?;
         turn.lock().map_err(failed)?;
 
         // Begun under the lock, so that the copy cannot be newer than this view.
         let db = store.read()?;
-        match self.head().filter(|_| !is_damaged) {
-            Some(head) if db.log_has_passed(&head)? => write_entries(&db, head, &self.file),
-            // The store was restored. What the copy held is kept, since nothing else may hold it.
-            _ => {
-                let draft = self.file.with_extension("new");
-                files::remove(&draft)?;
-                write_entries(&db, Head::default(), &draft)?;
-                let aside = self
-                    .file
-                    .with_extension(format!("replaced-{}", Uid::now_v7()));
-                fs::rename(&self.file, aside)
-                    .and_then(|()| fs::rename(draft, &self.file))
-                    .map_err(failed)?;
-
-                let mut replaced = files::names_in(folder);
-                replaced.retain(|name| name.contains(".replaced-"));
-                let mut old = replaced.iter().rev().skip(snapshots::KEPT);
-                old.try_for_each(|name| files::remove(&folder.join(name)))
+        let is_lost = match self.head().filter(|_| !is_damaged) {
+            Some(head) if db.log_has_passed(&head)? => {
+                return write_entries(&db, head, &self.file).map(|()| None);
             }
+            Some(_) => !self.is_older_than_a_restore(&db)?,
+            None => false,
+        };
+        let aside = self.replace(&db)?.display().to_string();
+        Ok(is_lost.then(|| {
+            format!("this store lacks writes of the one that stood here before; a person can bring that one back with `cleo restore {aside}`")
+        }))
+    }
+
+    fn is_older_than_a_restore(&self, db: &Reader) -> Result<bool> {
+        let written = self.file.metadata().and_then(|file| file.modified()).ok();
+        let written = written.and_then(|at| at.duration_since(UNIX_EPOCH).ok());
+        let restores = JournalFilter {
+            event_type: Some(Event::StoreRestored.to_string()),
+            since: written.map(|at| Timestamp::from_millis(at.as_millis() as i64)),
+            ..JournalFilter::default()
+        };
+        Ok(db.journal(&restores, Window::first(1))?.total > 0)
+    }
+
+    /// Writes it anew, and gives the name under which the old one is kept.
+    fn replace(&self, db: &Reader) -> Result<PathBuf> {
+        let draft = self.file.with_extension("new");
+        files::remove(&draft)?;
+        write_entries(db, Head::default(), &draft)?;
+        let aside = (self.file).with_extension(format!("replaced-{}", Uid::now_v7()));
+        fs::rename(&self.file, &aside)
+            .and_then(|()| fs::rename(draft, &self.file))
+            .map_err(|cause| Error::file("write", &self.file, cause))?;
+
+        let mut replaced = files::names_in(self.folder());
+        replaced.retain(|name| name.contains(".replaced-"));
+        for old in replaced.iter().rev().skip(snapshots::KEPT) {
+            files::remove(&self.folder().join(old))?;
         }
+        Ok(aside)
+    }
+
+    fn folder(&self) -> &Path {
+        self.file.parent().unwrap_or(Path::new("."))
+    }
+
+    /// Whether a file is one, by its first bytes.
+    pub(super) fn is_at(file: &Path) -> bool {
+        let mut start = [0; 7];
+        File::open(file).is_ok_and(|mut file| file.read_exact(&mut start).is_ok())
+            && &start == b"{\"uid\":"
     }
 }
 
@@ -173,83 +215,4 @@ fn write_entries(db: &Reader, mut head: Head, file: &Path) -> Result<()> {
     })?;
     out.flush().map_err(failed)?;
     db.check_log_ends_at(&head)
-}
-
-/// Whether the copy holds all that this view of the store does. A store on a server needs none.
-pub(crate) fn is_current(project: &Project, db: &Reader) -> bool {
-    LogCopy::of(project).is_none_or(|copy| copy.head() == db.log_head().ok())
-}
-
-/// Brings the copy up to date. No transaction of `store` may be open.
-pub(crate) fn catch_up(project: &Project, store: &Store) -> Result<()> {
-    let (Some(copy), Some(store_file)) = (LogCopy::of(project), project.store_file()) else {
-        return Ok(());
-    };
-    copy.catch_up(store, false)?;
-    // Where git's folder is read-only, the copy is still found by the clone's path.
-    Note::of(store_file).and_then(|note| note.write(&copy));
-    Ok(())
-}
-
-/// Reads all of the copy, if there is one.
-pub(crate) fn check(project: &Project) -> Result<()> {
-    let copy = LogCopy::of(project).filter(|copy| copy.file.is_file());
-    copy.map_or(Ok(()), |copy| copy.each_entry(&mut |_| Ok(())))
-}
-
-pub(crate) fn renew_if_damaged(project: &Project, store: &Store) -> Result<()> {
-    let damaged = LogCopy::of(project).filter(|_| check(project).is_err());
-    damaged.map_or(Ok(()), |copy| copy.catch_up(store, true))
-}
-
-/// Makes a missing store again, and says so. None if there is no copy to make it from.
-pub(crate) fn bring_back(store_file: &Path, project: Option<Uid>) -> Result<Option<String>> {
-    let Some(copy) = LogCopy::find(store_file, project).filter(|_| !store_file.exists()) else {
-        return Ok(None);
-    };
-    let scratch = Store::scratch()?;
-    let replay = copy.replay(&scratch)?;
-    let folder = store_file.parent().unwrap_or(Path::new("."));
-    super::ignore_store(folder)?;
-    if Store::create_file(store_file, replay.tables()?, &|_, _| {})? {
-        // So that a `cleo restore` which follows does not go back to an older one.
-        let _ = snapshots::take_of_file(store_file, replay.tables()?);
-    }
-    Ok(Some(format!(
-        "the store was missing, and has been made again from the copy of its log in {}",
-        copy.file.display()
-    )))
-}
-
-/// A file in git's own folder that names the copy. It outlives `git clean`, and moves with the clone.
-struct Note(PathBuf);
-
-impl Note {
-    fn of(store_file: &Path) -> Option<Self> {
-        let (top, git) = store_file.ancestors().find_map(|top| {
-            let git = top.join(".git");
-            if git.is_dir() {
-                return Some((top, git));
-            }
-            let pointer = fs::read_to_string(git).ok()?;
-            Some((top, top.join(pointer.strip_prefix("gitdir:")?.trim())))
-        })?;
-        let place = store_file.strip_prefix(top).ok()?.as_os_str();
-        let name = format!("cleo-{:.12}", digest::of_bytes(place.as_encoded_bytes()));
-        Some(Self(git.join(name)))
-    }
-
-    fn read(&self) -> Option<LogCopy> {
-        let name = fs::read_to_string(&self.0).ok()?;
-        let file = super::home().ok()?.join(name.trim_end());
-        Some(LogCopy { file })
-    }
-
-    fn write(&self, copy: &LogCopy) -> Option<()> {
-        if self.read().is_some_and(|noted| noted.file == copy.file) {
-            return Some(());
-        }
-        let name = copy.file.strip_prefix(super::home().ok()?).ok()?.to_str()?;
-        files::write(&self.0, format!("{name}\n").as_bytes()).ok()
-    }
 }
