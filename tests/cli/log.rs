@@ -42,7 +42,13 @@ fn a_change_of_any_field_behind_cleos_back_is_named_and_a_rebuild_undoes_it() {
         ),
     ] {
         world.sql(breakage);
-        world.cleo(&["audit", "verify"]).exits(20).says(named);
+        // A specified task without its link also breaks an evidence rule.
+        let code = if breakage.contains("task_decisions") {
+            84
+        } else {
+            20
+        };
+        world.cleo(&["audit", "verify"]).exits(code).says(named);
         world.cleo(&["doctor", "--rebuild"]).succeeds().says(named);
         assert_eq!(shown(), before, "{breakage}");
     }

@@ -206,7 +206,7 @@ fn bad_values_are_refused_by_name() {
 #[test]
 fn an_upgrade_puts_specifications_and_research_into_the_index() {
     let world = World::new();
-    world.built();
+    crate::store::built_unsigned(&world);
     downgrade(&world, 2);
     world.sql("DELETE FROM search_index");
 

@@ -1,8 +1,8 @@
 //! `cleo audit verify`: the chains, the signatures, the tables against the log, and the evidence rules.
 
 mod chain;
-mod opening;
 pub mod rules;
+mod states;
 
 use cleo_store::{Replay, Store};
 
@@ -56,7 +56,8 @@ fn verify_store(cx: &Query, _: Nothing) -> Result<Verified> {
             *place = Some(replay.tables()?.head()?.seq);
         }
         match entry.is_opening() {
-            true => opening::check(replay.tables()?),
+            // Only its journal vouches for what a store held before it had a log.
+            true => states::check(replay.tables()?),
             false => Ok(()),
         }
     })
@@ -72,13 +73,20 @@ fn verify_store(cx: &Query, _: Nothing) -> Result<Verified> {
         },
         None => error,
     })?;
-    if let Some(cause) = difference.or(replay.surprise().map(str::to_owned)) {
-        return Err(unlike_the_log(cause));
-    }
-
     let decisions = cx.db.all_decisions()?;
-    rules::check_recorded(&decisions, &journal.recorded)?;
-    rules::check(cx.db, &decisions)?;
+    let rules = rules::check_recorded(&decisions, &journal.recorded)
+        .and_then(|()| rules::check(cx.db, &decisions));
+    if let Some(cause) = difference.or(replay.surprise().map(str::to_owned)) {
+        // Lost evidence has its own exit code, unless a record's state was changed too.
+        return Err(match rules {
+            Err(rule) if states::check(cx.db).is_ok() => Error {
+                code: rule.code,
+                ..unlike_the_log(format!("{cause}, and so {}", rule.message))
+            },
+            _ => unlike_the_log(cause),
+        });
+    }
+    rules?;
     proofs::verify_files(cx, &decisions)?;
     let log_head = cx.db.log_head()?;
     Ok(Verified {

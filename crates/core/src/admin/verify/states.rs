@@ -1,4 +1,4 @@
-//! A store that is older than the log began it with all that it held. Only its journal vouches for that.
+//! Comparing each record with the state that the journal last gave it, which is all that gates read.
 
 use std::collections::HashMap;
 
