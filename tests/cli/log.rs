@@ -43,7 +43,7 @@ fn a_change_of_any_field_behind_cleos_back_is_named_and_a_rebuild_undoes_it() {
     ] {
         world.sql(breakage);
         // A specified task without its link also breaks an evidence rule.
-        let code = if breakage.contains("task_decisions") {
+        let code = if breakage == "DELETE FROM task_decisions" {
             84
         } else {
             20
