@@ -278,7 +278,7 @@ fn a_file_that_would_break_the_record_leaves_nothing_behind() {
     target
         .cleo(&["import", "forged.jsonl"])
         .exits(84)
-        .says("T002 is done without one");
+        .says("T002 is done without a person's approval");
     assert_eq!(target.ok("tasks.list", json!({}))["total"], 0);
 
     lines[0]["version"] = json!(99);

@@ -62,6 +62,8 @@ fn a_move_there_and_back_keeps_every_row_and_ends_with_one_head() {
     let tables = world.sql("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'search%' AND name NOT IN ('schema_meta', 'sqlite_sequence')");
     for table in tables {
         let mut here = world.sql(&format!("SELECT * FROM {table}"));
+        // The last entry of the store that is left behind says so.
+        here.retain(|row| !row.contains("moved_to"));
         let mut there = on_server(
             &socket,
             &format!("SELECT * FROM {}.{table}", world.schema()),

@@ -113,18 +113,19 @@ pub fn open(snapshot: &Path) -> Result<Opened> {
     if !file.is_file() {
         return Err(unusable(Code::FileError, "is not a file"));
     }
-    if LogCopy::is_at(snapshot) {
-        let (file, scratch) = (snapshot.to_owned(), Store::scratch()?);
-        let replay = LogCopy { file }.replay(&scratch)?;
-        return scratch_copy(replay.tables()?);
-    }
 
     let scratch = scratch_folder()?;
     let copy = scratch.path().join("cleo.db");
-    Store::copy_file(snapshot, &copy).map_err(|error| {
-        let cause = error.message.rsplit(": ").next().unwrap_or_default();
-        unusable(error.code, &format!("cannot be read as a backup: {cause}"))
-    })?;
+    if LogCopy::is_at(snapshot) {
+        let (file, empty) = (snapshot.to_owned(), Store::scratch()?);
+        let replay = LogCopy { file }.replay(&empty)?;
+        Store::create_file(&copy, replay.tables()?, &|_, _| {})?;
+    } else {
+        Store::copy_file(snapshot, &copy).map_err(|error| {
+            let cause = error.message.rsplit(": ").next().unwrap_or_default();
+            unusable(error.code, &format!("cannot be read as a backup: {cause}"))
+        })?;
+    }
 
     let store = Store::open_file(&copy)?;
     let by_its_name = |mut error: Error| {

@@ -143,7 +143,7 @@ impl LogCopy {
             Some(head) if db.log_has_passed(&head)? => {
                 return write_entries(&db, head, &self.file).map(|()| None);
             }
-            Some(_) => !self.is_older_than_a_restore(&db)?,
+            Some(_) => !self.was_left_on_purpose(&db)?,
             None => false,
         };
         let aside = self.replace(&db)?.display().to_string();
@@ -152,15 +152,21 @@ impl LogCopy {
         }))
     }
 
-    fn is_older_than_a_restore(&self, db: &Reader) -> Result<bool> {
+    /// Whether a person has restored or moved the store since the copy was last written.
+    fn was_left_on_purpose(&self, db: &Reader) -> Result<bool> {
         let written = self.file.metadata().and_then(|file| file.modified()).ok();
         let written = written.and_then(|at| at.duration_since(UNIX_EPOCH).ok());
-        let restores = JournalFilter {
-            event_type: Some(Event::StoreRestored.to_string()),
-            since: written.map(|at| Timestamp::from_millis(at.as_millis() as i64)),
-            ..JournalFilter::default()
-        };
-        Ok(db.journal(&restores, Window::first(1))?.total > 0)
+        for event in [Event::StoreRestored, Event::StoreMoved] {
+            let filter = JournalFilter {
+                event_type: Some(event.to_string()),
+                since: written.map(|at| Timestamp::from_millis(at.as_millis() as i64)),
+                ..JournalFilter::default()
+            };
+            if db.journal(&filter, Window::first(1))?.total > 0 {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Writes it anew, and gives the name under which the old one is kept.
