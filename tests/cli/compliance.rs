@@ -29,7 +29,9 @@ fn a_task_is_scored_when_done_and_a_refused_try_counts_against_it() {
     let epic = world.epic();
     let checks = [json!({"name": "built", "command": "test -f built"})];
     let hasty = world.add(json!({"title": "Build", "parent": epic, "checks": checks}));
-    let plain = world.add(json!({"title": "Tidy"}));
+    let plain = world.add(json!({"title": "Tidy", "checks": checks}));
+    let unchecked = world.add(json!({"title": "Break the build"}));
+    world.cleo(&["done", &unchecked]).succeeds();
     world
         .cleo(&["compliance", "--score", &plain])
         .exits(6)

@@ -89,7 +89,7 @@ fn a_project_that_went_by_the_rules_has_no_finding_even_after_a_supersession() {
         .cleo(&["lint"])
         .succeeds()
         .says("Nothing found")
-        .says("ADR-010, ADR-012, DELIN-007");
+        .says("3 rules of the protocols");
 }
 
 #[test]

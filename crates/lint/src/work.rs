@@ -5,6 +5,7 @@ use cleo_model::evidence::CoveredBy;
 use cleo_model::ledger::ExecutionRecord;
 use cleo_model::lint::{Marks, Rule};
 use cleo_model::paths::Governed;
+use cleo_model::run::Outcome;
 use cleo_model::task::{Task, TaskStatus};
 
 /// Refusals that speak of the work, and not of who asked or of a person who is yet to answer.
@@ -22,16 +23,22 @@ pub(super) fn judge(db: &Reader, task: &Task) -> Result<Marks> {
 
     let records = db.execution_records(id)?;
     let refusals = records.iter().filter(|record| fell_short(record)).count();
-    marks.judge(Rule::FirstTry, |rule| {
-        let message = format!(
-            "it was refused {} when it was handed in",
-            counted(refusals, "time")
-        );
-        let fix = format!("`cleo journal {id}` tells why; run the checks before handing in");
-        (refusals > 0).then(|| rule.broken(id, message, fix))
-    });
+    // A runner refuses work that fails its checks once it is merged with the rest.
+    let tries = db.tries_of(id)?.into_iter();
+    let unfinished = tries.filter(|one| one.outcome == Some(Outcome::Unfinished));
+    let refusals = refusals.max(unfinished.count());
 
+    // That nobody refused work which nothing checked says nothing for it.
     let has_checks = task.needs_proof() || !task.checks.is_empty();
+    if has_checks || refusals > 0 {
+        marks.judge(Rule::FirstTry, |rule| {
+            let times = counted(refusals, "time");
+            let message = format!("it was refused {times} when it was handed in");
+            let fix = format!("`cleo journal {id}` tells why; run the checks before handing in");
+            (refusals > 0).then(|| rule.broken(id, message, fix))
+        });
+    }
+
     if !task.acceptance.is_empty() {
         marks.judge(Rule::Criteria, |rule| {
             let fix = "give such a task a --check NAME=COMMAND";

@@ -39,7 +39,7 @@ pub fn report(report: &Report, is_overview: bool) -> Lines {
             continue;
         }
         let count = counted(broken.count, &broken.severity.to_string());
-        lines.add(format!("{} ({count}): {}", broken.rule, broken.asks));
+        lines.add(format!("Rule {} ({count}): {}", broken.rule, broken.asks));
         findings(&mut lines, &listed);
         if is_overview && broken.count > listed.len() {
             let rest = broken.count - listed.len();
@@ -58,8 +58,8 @@ pub fn report(report: &Report, is_overview: bool) -> Lines {
         ),
     });
     lines.add(format!(
-        "Only a reader can judge {}; `cleo lint --rules` lists all rules.",
-        joined(&report.unjudged)
+        "{} of the protocols can be judged only by a reader; `cleo lint --rules` lists all rules.",
+        counted(report.unjudged.len(), "rule")
     ));
     if report.repairable > 0 {
         lines.next(format!(
