@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cleo_core::memory::wording::{self, Statement};
 use cleo_core::prelude::*;
-use cleo_model::memory::PatternType;
+use cleo_model::memory::{PatternType, gist};
 use cleo_model::metrics::Compliance;
 
 use super::failures::{self, Failure, FailureKind};
@@ -16,9 +15,6 @@ pub const LEARN: Operation<Learn, Extraction> =
     Operation::mutate("check.intelligence.learn", Tier::Rare, learn).help(
         "Group the recorded failures and broken rules that recur, and store them as patterns",
     );
-
-/// Reasons that share this part of their words are one failure.
-const SAME_REASON: f64 = 0.5;
 
 params! {
     pub struct Learn {
@@ -49,8 +45,8 @@ pub(crate) fn grouped(failures: &[Failure]) -> Vec<Finding> {
 
     let mut found = Vec::new();
     for (kind, failures) in by_kind {
-        for group in groups(kind, &failures) {
-            let what = clipped(&failures[group[0]].what, 200);
+        for group in groups(&failures) {
+            let what = clipped(&reason(failures[group[0]]), 200);
             let (kind, pattern) = match kind {
                 FailureKind::Blocked => {
                     (PatternType::Blocker, format!("Tasks are blocked: {what}"))
@@ -79,45 +75,52 @@ pub(crate) fn grouped(failures: &[Failure]) -> Vec<Finding> {
     found
 }
 
-fn groups(kind: FailureKind, failures: &[&Failure]) -> Vec<Vec<usize>> {
-    if kind == FailureKind::CheckFailed {
-        let mut by_name = BTreeMap::<_, Vec<_>>::new();
-        for (place, failure) in failures.iter().enumerate() {
-            by_name.entry(&failure.what).or_default().push(place);
-        }
-        return by_name.into_values().collect();
+/// In the order of their first failures. A pattern quotes one reason for all its tasks, so reasons
+/// that are only alike stay apart: most of their words may be a runner's, and the same for any cause.
+fn groups(failures: &[&Failure]) -> Vec<Vec<usize>> {
+    let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+    for (place, failure) in failures.iter().enumerate() {
+        by_reason
+            .entry(gist(&reason(failure)))
+            .or_default()
+            .push(place);
     }
-    let reasons: Vec<_> = failures
-        .iter()
-        .map(|failure| Statement::of(&failure.what))
-        .collect();
-    wording::groups(&reasons, |one, other| {
-        wording::overlap(&reasons[one].words, &reasons[other].words) >= SAME_REASON
-    })
+    let mut groups: Vec<_> = by_reason.into_values().collect();
+    groups.sort_unstable();
+    groups
+}
+
+fn reason(failure: &Failure) -> String {
+    (failure.what).replace(&failure.task_id.to_string(), "TASK")
 }
 
 /// By requirement, and how many violations there are in all.
 fn broken_rules(db: &Reader) -> Result<(Vec<Finding>, usize)> {
-    let (mut rules, mut count) = (BTreeMap::<String, (String, BTreeSet<String>)>::new(), 0);
+    let (mut rules, mut count) = (
+        BTreeMap::<String, (BTreeSet<String>, BTreeSet<String>)>::new(),
+        0,
+    );
     db.each_in_order(|score: Compliance| {
         for violation in score.violations {
             count += 1;
-            let (_, sources) = rules
-                .entry(violation.requirement)
-                .or_insert((violation.message, BTreeSet::new()));
+            let (messages, sources) = rules.entry(violation.requirement).or_default();
+            messages.insert(violation.message);
             sources.insert(score.source_id.clone());
         }
         Ok(())
     })?;
 
     let mut found = Vec::new();
-    for (rule, (message, sources)) in rules {
+    for (rule, (messages, sources)) in rules {
         let named: Vec<_> = sources
             .iter()
             .flat_map(|source| TaskId::named_in(source))
             .collect();
         let tasks = db.cards(&named)?.into_iter().map(|card| card.id).collect();
-        let pattern = format!("Outputs break {rule}: {}", clipped(&message, 200));
+        let pattern = match Vec::from_iter(&messages)[..] {
+            [message] => format!("Outputs break {rule}: {}", clipped(message, 200)),
+            _ => format!("Outputs break {rule}"),
+        };
         found.push(Finding {
             frequency: sources.len(),
             ..Finding::new(PatternType::Failure, pattern, tasks)
