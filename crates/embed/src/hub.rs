@@ -9,13 +9,15 @@ use std::time::Duration;
 
 use cleo_model::{Code, Error, Result, digest};
 use ureq::config::RedirectAuthHeaders;
+use ureq::http::Response;
 use ureq::tls::{Certificate, TlsConfig};
 use ureq::typestate::WithoutBody;
 use ureq::{Agent, RequestBuilder};
 
-use crate::{FILES, POOLING, WEIGHTS};
+use crate::{CONFIG, OPTIONAL, TOKENIZER, WEIGHTS};
 
 const PATIENCE: Duration = Duration::from_secs(30);
+const MOST_REDIRECTS: usize = 5;
 const MOST_FILE_BYTES: u64 = 4 << 30;
 
 /// Hears what is being done, how much is done, and of how much.
@@ -33,7 +35,7 @@ pub fn is_name(name: &str) -> bool {
 
 /// The folder of the model's newest version; if the hub is out of reach, of the one in the cache.
 pub fn fetch(name: &str, progress: Progress) -> Result<PathBuf> {
-    let cache = cache()?.join(format!("models--{}", name.replace('/', "--")));
+    let cache = cache_of(name)?;
     let download = if is_offline() {
         Err(Code::ConfigError
             .because(format!("HF_HUB_OFFLINE is set, and {name} is not cached"))
@@ -42,6 +44,15 @@ pub fn fetch(name: &str, progress: Progress) -> Result<PathBuf> {
         Hub::new(name, progress).download(&cache)
     };
     download.or_else(|error| cached(&cache).ok_or(error))
+}
+
+/// The model's folder, if it is in the cache. This fetches nothing.
+pub fn in_cache(name: &str) -> Option<PathBuf> {
+    cached(&cache_of(name).ok()?)
+}
+
+fn cache_of(name: &str) -> Result<PathBuf> {
+    Ok(cache()?.join(format!("models--{}", name.replace('/', "--"))))
 }
 
 fn cached(cache: &Path) -> Option<PathBuf> {
@@ -123,14 +134,14 @@ impl<'a> Hub<'a> {
         let (commit, checksum) = self.newest()?;
         let folder = cache.join("snapshots").join(&commit);
 
-        for file in FILES {
+        for file in [WEIGHTS, CONFIG, TOKENIZER].into_iter().chain(OPTIONAL) {
             let path = folder.join(file);
             let checksum = checksum.as_deref().filter(|_| file == WEIGHTS);
             if checksum.is_some() && checksum == checksum_of(&path).as_deref() {
                 continue;
             }
             match authorised(self.agent.get(self.url(file))).call() {
-                Err(ureq::Error::StatusCode(404)) if file == POOLING => {}
+                Err(ureq::Error::StatusCode(404)) if OPTIONAL.contains(&file) => {}
                 Err(cause) => return Err(self.failed(file, cause)),
                 Ok(response) => self.save(file, response.into_body(), &path, checksum)?,
             }
@@ -145,10 +156,7 @@ impl<'a> Hub<'a> {
 
     /// The commit, and the SHA-256 of the weights. The hub tells both before it redirects.
     fn newest(&self) -> Result<(String, Option<String>)> {
-        let request = authorised(self.agent.head(self.url(WEIGHTS)));
-        let response = request.config().max_redirects(0).build().call();
-        let response = response.map_err(|cause| self.failed(WEIGHTS, cause))?;
-
+        let response = self.head_of_weights()?;
         let hex = |header: &str, digits: usize| {
             let value = response.headers().get(header)?.to_str().ok()?;
             let value = value.trim_start_matches("W/").trim_matches('"');
@@ -156,8 +164,31 @@ impl<'a> Hub<'a> {
             fits.then(|| value.to_owned())
         };
         let commit = hex("x-repo-commit", 40)
-            .ok_or_else(|| self.failed(WEIGHTS, "the answer names no commit; was it renamed?"))?;
+            .ok_or_else(|| self.failed(WEIGHTS, "the answer names no commit"))?;
         Ok((commit, hex("x-linked-etag", 64).or_else(|| hex("etag", 64))))
+    }
+
+    /// A renamed model is redirected within the hub, and only the last answer there describes the file.
+    fn head_of_weights(&self) -> Result<Response<ureq::Body>> {
+        let mut url = self.url(WEIGHTS);
+        let host_end = self.endpoint.match_indices('/').nth(2);
+        let origin = host_end.map_or(&*self.endpoint, |(end, _)| &self.endpoint[..end]);
+        for _ in 0..MOST_REDIRECTS {
+            let request = authorised(self.agent.head(&url));
+            let response = request.config().max_redirects(0).build().call();
+            let response = response.map_err(|cause| self.failed(WEIGHTS, cause))?;
+
+            let headers = response.headers();
+            let location = headers.get("location").and_then(|it| it.to_str().ok());
+            let path = location.map(|location| location.strip_prefix(origin).unwrap_or(location));
+            match path.filter(|path| path.starts_with('/')) {
+                Some(path) if !headers.contains_key("x-repo-commit") => {
+                    url = format!("{origin}{path}")
+                }
+                _ => return Ok(response),
+            }
+        }
+        Err(self.failed(WEIGHTS, "it is redirected too often"))
     }
 
     /// The file gets its name only once it is whole.
@@ -165,7 +196,9 @@ impl<'a> Hub<'a> {
         let unwritten = |cause| Error::file("write", path, cause);
         let folder = path.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(folder).map_err(unwritten)?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder).map_err(unwritten)?;
+        // Made like any file, with what the umask allows: a cache may be shared between users.
+        let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path));
+        let mut draft = draft.map_err(unwritten)?;
 
         let (doing, size) = (format!("Fetching {file}"), body.content_length());
         let mut body = body.into_with_config().limit(MOST_FILE_BYTES).reader();
@@ -204,8 +237,18 @@ impl<'a> Hub<'a> {
     }
 }
 
+/// The variable, else what `hf auth login` saved.
+fn token() -> Option<String> {
+    let saved = || {
+        let file = path_variable("HF_TOKEN_PATH").or_else(|| Some(home()?.join("token")))?;
+        fs::read_to_string(file).ok()
+    };
+    let token = variable("HF_TOKEN").or_else(saved);
+    token.filter(|token| !token.trim().is_empty())
+}
+
 fn authorised(request: RequestBuilder<WithoutBody>) -> RequestBuilder<WithoutBody> {
-    match variable("HF_TOKEN") {
+    match token() {
         Some(token) => request.header("authorization", format!("Bearer {}", token.trim())),
         None => request,
     }

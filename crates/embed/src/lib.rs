@@ -3,6 +3,7 @@
 mod bert;
 pub mod hub;
 pub mod packed;
+mod usage;
 mod weights;
 
 use std::fmt::Display;
@@ -12,46 +13,46 @@ use cleo_model::{Code, Error, Result};
 use ndarray::Axis;
 use rten_text::Tokenizer;
 use rten_text::tokenizer::EncodeOptions;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use bert::Bert;
+use usage::Pooling;
+pub use usage::Prefixes;
 
 const WEIGHTS: &str = "model.safetensors";
 const CONFIG: &str = "config.json";
 const TOKENIZER: &str = "tokenizer.json";
 const POOLING: &str = "1_Pooling/config.json";
+const PROMPTS: &str = "config_sentence_transformers.json";
+const MODULES: &str = "modules.json";
 
-/// All that is read of a model's folder. Only the last may be missing.
+/// What makes a model's vectors. Only the last may be missing.
 pub const FILES: [&str; 4] = [WEIGHTS, CONFIG, TOKENIZER, POOLING];
+
+/// These say how a model is to be used, and may be missing.
+const OPTIONAL: [&str; 3] = [POOLING, PROMPTS, MODULES];
 
 /// Small sentence models were trained on no more than this.
 const MOST_TOKENS: usize = 256;
-
-#[derive(Default, Deserialize)]
-struct Pooling {
-    #[serde(default)]
-    pooling_mode_cls_token: bool,
-}
 
 pub struct Model {
     tokenizer: Tokenizer,
     bert: Bert,
     pooling: Pooling,
+    pub prefixes: Prefixes,
 }
 
 impl Model {
     pub fn load(folder: &Path) -> Result<Self> {
         let bert = Bert::load(&folder.join(WEIGHTS), read_json(&folder.join(CONFIG))?)?;
-        let (tokenizer, pooling) = (folder.join(TOKENIZER), folder.join(POOLING));
+        let tokenizer = folder.join(TOKENIZER);
+        let (pooling, prefixes) = usage::read(folder)?;
         Ok(Self {
             bert,
             tokenizer: Tokenizer::from_file(&tokenizer)
                 .map_err(|cause| unusable(&tokenizer, cause))?,
-            pooling: match pooling.exists() {
-                true => read_json(&pooling)?,
-                false => Pooling::default(),
-            },
+            pooling,
+            prefixes,
         })
     }
 
@@ -97,7 +98,7 @@ impl Model {
 fn pooled(bert: &Bert, pooling: &Pooling, tokens: &[u32]) -> Result<Vec<f32>> {
     let states = bert.states(tokens)?;
     let vector = match states.outer_iter().next() {
-        Some(first) if pooling.pooling_mode_cls_token => first.to_owned(),
+        Some(first) if *pooling == Pooling::FirstToken => first.to_owned(),
         _ => states.sum_axis(Axis(0)),
     };
     let length = vector.dot(&vector).sqrt();
