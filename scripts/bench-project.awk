@@ -1,6 +1,7 @@
 # A seeded project for the benchmarks. Words follow Zipf's law.
 #   kind=tasks      prints a batch. With done=0.6, the older 60% are claimed, noted and completed.
 #   kind=decisions  writes docs/adr; with dialect=nygard, as adr-tools does.
+#   kind=memories   prints learnings for `cleo memory import`; every fifth is about a folder.
 #   kind=backlog    writes backlog/tasks, as Backlog.md does.
 
 function word(    rank) {
@@ -33,6 +34,11 @@ function history(n,    id) {
   if (n % 100 == 0) call("tasks.complete", "\"taskId\": \"T" (n - 99) "\"")
 }
 
+function memory(n,    paths) {
+  if (n % 5 == 0) paths = "\"src/area" (n / 5) % 300 "/**\""
+  print "{\"insight\": \"" words(10) "\", \"source\": \"a build\", \"confidence\": 0.8, \"paths\": [" paths "]}"
+}
+
 function backlog_task(n,    title, file) {
   title = words(5)
   file = "backlog/tasks/task-" n " - " title ".md"
@@ -57,6 +63,7 @@ BEGIN {
   split("ba de fi go ku la me ni po ru sa te vi wo xu ya ze ha jo ki", syllable)
   for (n = 1; n <= count; n++) {
     if (kind == "decisions") decision(n)
+    else if (kind == "memories") memory(n)
     else if (kind == "backlog") backlog_task(n)
     else call("tasks.add", task(n))
   }

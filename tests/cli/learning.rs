@@ -160,3 +160,34 @@ fn the_risk_comes_from_factors_only_where_they_beat_the_base_rate() {
         .succeeds()
         .says("Too little history");
 }
+
+#[test]
+fn a_pattern_counts_only_the_tasks_that_gave_its_reason() {
+    let world = World::new();
+    for cause in ["API error 529", "rate limit", "rate limit"] {
+        let task = world.add(json!({"title": "Call it"}));
+        abort(
+            &world,
+            &task,
+            &format!("The agent on {task} exited with code 1, and its last words were: {cause}"),
+        );
+    }
+    let learned = world.ok("check.intelligence.learn", json!({}));
+    assert_eq!(each(&learned, "frequency"), ["2"]);
+    assert!(each(&learned, "pattern")[0].ends_with("rate limit"));
+    assert_eq!(learned["items"][0]["tasks"], json!(["T002", "T003"]));
+}
+
+#[test]
+fn suggestions_do_not_repeat_the_inbox() {
+    let world = World::new();
+    for title in ["Keep one file", "Log as JSON", "Ship weekly"] {
+        world.propose(title);
+    }
+    let kinds = each(&world.ok("check.intelligence.suggest", json!({})), "kind");
+    assert_eq!(
+        kinds.iter().filter(|kind| *kind == "person").count(),
+        1,
+        "{kinds:?}"
+    );
+}

@@ -195,7 +195,7 @@ fn a_damaged_or_missing_model_is_one_warning_and_words_still_find() {
     write.succeeds().never_says("warning");
 }
 
-/// Serves a folder as the model `a/b`. Returns its address, and the requests that it has had.
+/// Serves a folder as the model `a/b`, once `old/name`. Returns its address, and the requests that it has had.
 fn hub(folder: PathBuf) -> (String, Arc<Mutex<String>>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = format!("http://{}", listener.local_addr().unwrap());
@@ -211,6 +211,12 @@ fn hub(folder: PathBuf) -> (String, Arc<Mutex<String>>) {
 
             let path = request.split(' ').nth(1).unwrap();
             let file = path.trim_start_matches("/a/b/resolve/main/");
+            if let Some(rest) = path.strip_prefix("/old/name/") {
+                let moved =
+                    format!("location: /a/b/{rest}\r\ncontent-length: 0\r\nconnection: close");
+                let _ = write!(stream, "HTTP/1.1 307 Temporary Redirect\r\n{moved}\r\n\r\n");
+                continue;
+            }
             let (status, body) = match fs::read(folder.join(file)) {
                 Ok(_) if request.starts_with("HEAD") => ("302 Found", vec![]),
                 Ok(body) => ("200 OK", body),
@@ -257,4 +263,102 @@ fn a_download_honours_the_hubs_variables_and_its_checksum() {
     fs::write(served.join("model.safetensors"), "damaged").unwrap();
     enable("another").run().says("wrong checksum");
     assert_eq!(status(&world)["problem"], Value::Null);
+}
+
+#[test]
+fn a_download_follows_a_rename_with_the_saved_token_into_ordinary_files() {
+    let world = World::new();
+    let (address, requests) = hub(made_up_model(world.outside("served"), "cat"));
+    let token = world.outside("token");
+    fs::write(&token, "made-up\n").unwrap();
+    let enable = world.cleo(&["semantic", "enable", "--model", "old/name"]);
+    enable
+        .env("HF_ENDPOINT", address)
+        .env("HF_HOME", world.outside(""))
+        .succeeds();
+
+    let heard = requests.lock().unwrap().clone();
+    assert!(
+        heard
+            .lines()
+            .all(|request| request.contains("Bearer made-up")),
+        "{heard}"
+    );
+    let folder = PathBuf::from(status(&world)["folder"].as_str().unwrap());
+    let permissions = |file: PathBuf| fs::metadata(file).unwrap().permissions();
+    assert_eq!(
+        permissions(folder.join("model.safetensors")),
+        permissions(token)
+    );
+}
+
+#[test]
+fn a_models_prefix_is_used_and_what_cannot_be_followed_is_refused() {
+    let world = World::new();
+    let task = world.add(json!({"title": "cat"}));
+    let folder = enable(&world, "cat");
+    assert_eq!(ids(&world, "giraffe"), [""; 0]);
+    let prompts = json!({"prompts": {"query": "pet "}}).to_string();
+    fs::write(folder.join("config_sentence_transformers.json"), prompts).unwrap();
+    assert_eq!(ids(&world, "giraffe"), [task]);
+
+    for (name, file, content, cause) in [
+        (
+            "max",
+            "1_Pooling/config.json",
+            r#"{"pooling_mode_max_tokens": true}"#,
+            "pools by max_tokens",
+        ),
+        (
+            "dense",
+            "modules.json",
+            r#"[{"type": "models.Dense"}]"#,
+            "the step Dense",
+        ),
+        ("e5-small", "modules.json", "[]", "needs prefixes"),
+    ] {
+        let folder = made_up_model(world.outside(name), "cat");
+        world.at(&folder).write(file, content);
+        let enable = world.cleo(&["semantic", "enable", "--model", folder.to_str().unwrap()]);
+        enable.run().says(cause);
+    }
+}
+
+#[test]
+fn the_config_turns_the_model_on_for_a_team_and_fetches_nothing_unasked() {
+    let world = with_log(World::on_sqlite(), &[("cat", "2020-01-01", "")]);
+    world
+        .cleo(&["init"])
+        .succeeds()
+        .says("cleo semantic enable");
+    let (address, requests) = hub(made_up_model(world.outside("served"), "cat"));
+    let on = |machine: &str, run: Run| {
+        run.env("HF_ENDPOINT", &address)
+            .env("HF_HOME", world.outside(machine))
+    };
+    on(
+        "lead",
+        world.cleo(&["semantic", "enable", "--model", "a/b", "--team"]),
+    )
+    .succeeds();
+    requests.lock().unwrap().clear();
+
+    let clone = world.clone_as("clone");
+    on("other", clone.cleo(&["init"]))
+        .succeeds()
+        .says("fetches a/b");
+    let task = clone.add(json!({"title": "pet"}));
+    let prompt = |machine| on(machine, clone.cleo(&["prompt", &task])).succeeds();
+    prompt("other")
+        .says("is not on this machine")
+        .never_says("ADR-001");
+    prompt("lead")
+        .says("ADR-001")
+        .says("a guess from the meaning");
+    assert_eq!(*requests.lock().unwrap(), "");
+
+    clone.cleo(&["semantic", "disable"]).succeeds();
+    prompt("lead").never_says("ADR-001").never_says("warning");
+    clone.cleo(&["semantic", "disable", "--team"]).succeeds();
+    assert!(!clone.read(".cleo/config.toml").contains("a/b"));
 }

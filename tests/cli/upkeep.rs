@@ -24,43 +24,77 @@ fn upkeep_says_when_there_is_too_little_to_go_on() {
 }
 
 #[test]
-fn consolidation_previews_and_keeps_the_originals() {
+fn consolidation_merges_a_repeat_and_keeps_the_original() {
     let world = World::new();
     let task = world.add(json!({"title": "Tidy up"}));
+    remember(&world, "Log as JSON", &["--because", "It is parsed"]);
     remember(
         &world,
-        "Always run the linter before you commit",
-        &["--task", &task],
-    );
-    store_all(
-        &world,
-        [
-            "Run the linter locally before committing",
-            "Never run the linter before committing",
-            "Prefer tabs over spaces",
-            "Prefer spaces over tabs",
-            "The cache for the search page holds 100 entries",
-            "The cache for the search page holds 200 entries",
-        ],
+        "log as  JSON.",
+        &["--because", "It is searched", "--task", &task],
     );
 
     let preview = world.ok("memory.consolidate", json!({}));
-    assert_eq!(each(&preview, "id"), ["L002"]);
-    assert_eq!(each(&preview["items"][0]["merged"], "id"), ["L001"]);
-    assert_eq!(memory(&world, "L001")["status"], "current");
-
-    world
-        .cleo(&["memory", "consolidate", "--apply", "--only", "L004"])
+    assert_eq!(each(&preview, "id"), ["D001"]);
+    assert_eq!(memory(&world, "D002")["status"], "current");
+    let consolidate = |more: &[&str]| world.cleo(&[&["memory", "consolidate"], more].concat());
+    consolidate(&["--apply", "--only", "D002"])
         .run()
         .says("no group");
-    world.cleo(&["memory", "consolidate", "--apply"]).succeeds();
-    assert_eq!(memory(&world, "L001")["supersededById"], "L002");
-    assert_eq!(each(&memory(&world, "L002")["links"], "taskId"), [task]);
-    world
-        .cleo(&["memory", "consolidate"])
-        .succeeds()
-        .says("No near-duplicates among 6");
+
+    consolidate(&["--apply"]).succeeds();
+    assert_eq!(memory(&world, "D002")["supersededById"], "D001");
+    assert_eq!(each(&memory(&world, "D001")["links"], "taskId"), [task]);
     world.verifies();
+}
+
+#[test]
+fn consolidation_shows_what_is_only_alike_and_never_merges_it() {
+    let world = World::new();
+    let pairs = [
+        [
+            "Never push directly to main",
+            "Never force push directly to main",
+        ],
+        [
+            "Build the image with the cache",
+            "Build the image without the cache",
+        ],
+        ["Turn the tracing flag on", "Turn the tracing flag off"],
+        [
+            "Copy from production to staging",
+            "Copy from staging to production",
+        ],
+        [
+            "Wait 30 seconds and 5 retries",
+            "Wait 5 seconds and 30 retries",
+        ],
+        ["Node must be >= 18", "Node must be <= 18"],
+        [
+            "Drop a branch by git branch -d",
+            "Drop a branch by git branch -D",
+        ],
+        ["Stage it by git add", "Stage it by git add ."],
+    ];
+    store_all(&world, pairs.concat());
+
+    let result = world.ok("memory.consolidate", json!({"apply": true}));
+    assert_eq!(
+        (&result["applied"], &result["items"]),
+        (&json!(false), &json!([]))
+    );
+    assert_eq!(world.ok("memory.list", json!({}))["total"], 16);
+    let command = |pair| {
+        format!(
+            "cleo memory replace L{:03} --by L{:03}",
+            2 * pair - 1,
+            2 * pair
+        )
+    };
+    assert_eq!(
+        each(&result["similar"], "command"),
+        Vec::from_iter((1..=8).map(command))
+    );
 }
 
 #[test]
@@ -119,7 +153,7 @@ fn patterns_are_mined_with_their_tasks_and_stored_only_when_asked() {
     let add = |title: &str| world.add(json!({"title": title}));
     for reason in [
         "Waiting for staging credentials",
-        "no staging credentials",
+        "waiting for staging credentials.",
         "Legal must answer",
     ] {
         let task = add("Deploy");
@@ -247,4 +281,34 @@ fn a_proposal_is_warned_of_its_precedents_by_name_and_of_nothing_else() {
             "{title}: {warnings:?}"
         );
     }
+}
+
+#[test]
+fn a_proposal_is_warned_of_the_decision_on_its_subject_whatever_its_title() {
+    let log = [
+        (
+            "Ingress",
+            "Each namespace gets its own nginx ingress controller and load balancer.",
+        ),
+        ("Languages", "Scripts are written in Bash and Go."),
+        (
+            "Backups",
+            "Volumes are copied every night to another region.",
+        ),
+        ("Sign-in", "Staff sign in through GitHub."),
+        ("Alerts", "PagerDuty wakes whoever is on call."),
+    ];
+    let log = log.map(|(title, text)| (title, "2020-01-01", text));
+    let world = crate::search::with_log(World::new(), &log);
+    let epic = world.epic();
+    world.research(&epic);
+    let content =
+        adr("All namespaces share one nginx ingress controller behind one load balancer.");
+    let params = json!({"title": "Share the ingress controller between teams", "content": content,
+        "epicId": epic, "consensusManifestId": world.consensus(&epic)});
+    let proposed = world.call("pipeline.decision.propose", params).exits(65);
+    proposed
+        .says("repeat ADR-001")
+        .says("on the same subject")
+        .never_says("repeat ADR-002");
 }

@@ -5,10 +5,12 @@ use std::collections::HashMap;
 
 use cleo_core::calling::OneOrMany;
 use cleo_core::decisions::cascade;
+use cleo_core::knowledge;
 use cleo_core::prelude::*;
 use cleo_core::project::locate;
 use cleo_core::session::budget::{self, BYTES_PER_TOKEN};
 use cleo_model::decision::Decision;
+use cleo_model::knowledge::Item;
 
 use super::options;
 use super::subject::Subject;
@@ -38,7 +40,7 @@ params! {
 
 results! {
     pub struct Context {
-        /// Empty when no decision bears on the paths.
+        /// Empty when no decision or memory bears on the paths.
         pub text: String,
         pub tokens: usize,
         /// From the project root.
@@ -47,6 +49,8 @@ results! {
         pub items: Vec<Governing>,
         /// With those that did not fit.
         pub total: usize,
+        /// Those in the text that were saved for these paths, or cite them.
+        pub memories: Vec<Item>,
     }
 
     pub struct Governing {
@@ -72,10 +76,15 @@ fn context(cx: &Query, args: Paths) -> Result<Context> {
     ids.extend(governing(cx.db, &paths)?);
 
     let (text, items) = fit(cx.db, &ids, budget as usize * BYTES_PER_TOKEN)?;
+    let paths: Vec<_> = paths.into_iter().map(Subject::name).collect();
+    let room = (budget as usize * BYTES_PER_TOKEN).saturating_sub(text.len() + 1);
+    let (remembered, memories) = knowledge::of_paths(cx, &paths, room)?;
+    let text = format!("{text}\n{remembered}").trim().to_owned();
     Ok(Context {
+        memories,
         tokens: text.len().div_ceil(BYTES_PER_TOKEN),
         text,
-        paths: paths.into_iter().map(Subject::name).collect(),
+        paths,
         items,
         total: ids.len(),
     })

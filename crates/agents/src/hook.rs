@@ -87,11 +87,12 @@ fn decisions(caller: Caller, files: &[PathBuf]) -> Result<Option<String>> {
     let found = Cleo::new(root, caller)
         .run(&CONTEXT, paths, Call::default())
         .outcome?;
-    Ok((found.total > 0).then(|| {
+    Ok((!found.text.is_empty()).then(|| {
         let paths = clipped(&joined(&found.paths), 200);
-        format!(
-            "Decisions that govern {paths}, from `cleo context`:\n{}",
-            found.text
-        )
+        let what = match found.total {
+            0 => "Memories of",
+            _ => "Decisions that govern",
+        };
+        format!("{what} {paths}, from `cleo context`:\n{}", found.text)
     }))
 }

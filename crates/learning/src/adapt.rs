@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use cleo_core::calling::Observer;
 use cleo_core::prelude::*;
 use cleo_core::tasks::view::OfTask;
+use cleo_model::knowledge::{Item, Topic};
 use cleo_model::likeness::{Features, Rarity, Signal};
 use cleo_model::task::Task;
 use cleo_reason::alike;
@@ -40,6 +41,10 @@ results! {
 impl Precedent {
     /// `T004 "Move the archive", which shares the labels db, was aborted: …`.
     pub fn sentence(&self) -> String {
+        format!("{} {}", self.id, self.account())
+    }
+
+    fn account(&self) -> String {
         let what = match self.signal {
             Signal::Description => "words".to_owned(),
             other => other.to_string(),
@@ -50,8 +55,7 @@ impl Precedent {
             .map(Failure::clause)
             .unwrap_or_default();
         format!(
-            "{} \"{}\", which shares the {what} {}, {last}",
-            self.id,
+            "\"{}\", which shares the {what} {}, {last}",
             clipped(&self.title, 80),
             joined(&self.shared)
         )
@@ -63,18 +67,17 @@ fn adapt(cx: &Query, args: OfTask) -> Result<Page<Precedent>> {
     Ok(Page::whole(Failed::load(cx.db)?.like(&task)))
 }
 
-/// Warns whoever claims a task of its precedents.
+/// Tells whoever works on a task of its precedents.
 pub struct Forewarner;
 
 impl Observer for Forewarner {
-    fn on_claim(&self, cx: &Query, task: &Task) -> Result<()> {
-        for precedent in Failed::load(cx.db)?.like(task).iter().take(MOST_WARNINGS) {
-            cx.warn(format!(
-                "a task like this went wrong: {}",
-                precedent.sentence()
-            ));
-        }
-        Ok(())
+    fn failures_like(&self, cx: &Query, task: &Task) -> Result<Vec<Item>> {
+        let precedents = Failed::load(cx.db)?.like(task);
+        let item = |precedent: &Precedent| {
+            let why = format!("it is like {}", task.id);
+            Item::new(Topic::Failure, precedent.id, precedent.account(), why)
+        };
+        Ok(precedents.iter().take(MOST_WARNINGS).map(item).collect())
     }
 }
 

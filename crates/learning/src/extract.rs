@@ -221,6 +221,7 @@ fn keep(cx: &Mutation, finding: &Finding, known: Option<Memory>) -> Result<Memor
         author: cx.caller_name(),
         standing: false,
         paths: Vec::new(),
+        cites: Default::default(),
         repeats: Vec::new(),
         superseded_by_id: None,
         retracted_at: None,

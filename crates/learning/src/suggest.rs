@@ -1,6 +1,7 @@
 //! Next actions, each with its grounds. One that was answered stays away.
 
 use cleo_core::admin::inbox;
+use cleo_core::memory::checking;
 use cleo_core::prelude::*;
 use cleo_core::tasks::{board, hierarchy};
 use cleo_model::board::Board;
@@ -29,6 +30,7 @@ pub const FEEDBACK: Operation<Feedback, Answered> = Operation::mutate(
 
 /// Of each kind that is drawn from all tasks.
 const MOST_OF_A_KIND: usize = 20;
+const NEWEST_CITING: u32 = 200;
 const NEWEST_FAILURES: u32 = 1_000;
 
 params! {
@@ -56,6 +58,7 @@ keyword! {
         Close = "close",
         Claim = "claim",
         Learn = "learn",
+        Confirm = "confirm",
     }
 }
 
@@ -91,7 +94,7 @@ impl Suggestion {
 
 fn suggest(cx: &Query, args: Suggest) -> Result<Page<Suggestion>> {
     let answers = cx.db.suggestion_answers()?;
-    let mut suggestions = candidates(cx.db)?;
+    let mut suggestions = candidates(cx)?;
     suggestions.retain(|suggestion| answers.iter().all(|answered| answered.key != suggestion.id));
     for suggestion in &mut suggestions {
         let prefix = format!("{}:", suggestion.kind);
@@ -120,7 +123,7 @@ fn feedback(cx: &Mutation, args: Feedback) -> Result<Answered> {
         .split_once(':')
         .is_none_or(|(kind, subject)| kind.parse::<SuggestionKind>().is_err() || subject.is_empty())
     {
-        let known = candidates(cx.db)?;
+        let known = candidates(cx)?;
         let guess = nearest(&key, known.iter().map(|known| known.id.as_str()))
             .map(|id| format!("did you mean {id}? "));
         return Err(Code::NotFound
@@ -146,13 +149,24 @@ fn feedback(cx: &Mutation, args: Feedback) -> Result<Answered> {
     Ok(answered)
 }
 
-fn candidates(db: &Reader) -> Result<Vec<Suggestion>> {
-    let board = board::whole(db)?;
-    let waiting = inbox::waiting(db)?.into_iter().map(|item| {
-        let holds_up = item
-            .holds_up
-            .map(|what| format!(", and holds up {what}"))
-            .unwrap_or_default();
+fn candidates(cx: &Query) -> Result<Vec<Suggestion>> {
+    let (db, board) = (cx.db, board::whole(cx.db)?);
+    let mut found = Vec::from_iter(on_the_inbox(db)?);
+    found.extend(on_doubtful_memories(cx)?);
+    found.extend(on_ready_work(db, &board)?);
+    found.extend(on_aborted_work(db, &board)?);
+    found.extend(on_finished_epics(db, &board)?);
+    found.extend(on_recurring_failures(db)?);
+    Ok(found)
+}
+
+/// One at most, and only if work waits for it: the inbox has its own command.
+fn on_the_inbox(db: &Reader) -> Result<Option<Suggestion>> {
+    let waiting = inbox::waiting(db)?.into_iter();
+    let holding_up = waiting.filter_map(|item| Some((item.holds_up.clone()?, item)));
+    let oldest = holding_up.min_by_key(|(_, item)| item.since);
+    Ok(oldest.map(|(work, item)| {
+        let waited = db.now().since(item.since).roughly();
         Suggestion::new(
             SuggestionKind::Person,
             format!("{}:{}", item.action, item.id),
@@ -161,19 +175,32 @@ fn candidates(db: &Reader) -> Result<Vec<Suggestion>> {
                 item.id,
                 clipped(&item.title, 80)
             ),
-            format!(
-                "it has waited {}{holds_up}",
-                db.now().since(item.since).roughly()
-            ),
+            format!("it has waited {waited}, and holds up {work}"),
             item.command,
         )
-    });
-    let mut found: Vec<_> = waiting.collect();
-    found.extend(on_ready_work(db, &board)?);
-    found.extend(on_aborted_work(db, &board)?);
-    found.extend(on_finished_epics(db, &board)?);
-    found.extend(on_recurring_failures(db)?);
-    Ok(found)
+    }))
+}
+
+fn on_doubtful_memories(cx: &Query) -> Result<Vec<Suggestion>> {
+    let doubtful = checking::doubtful(cx, &checking::citing(cx.db, NEWEST_CITING)?)?;
+    let suggestion = |checking::Doubtful { memory, doubts }| {
+        Suggestion::new(
+            SuggestionKind::Confirm,
+            &memory.id,
+            format!(
+                "Confirm or forget {}: {}",
+                memory.id,
+                clipped(&memory.text, 80)
+            ),
+            doubts.join("; "),
+            format!("cleo show {}", memory.id),
+        )
+    };
+    Ok(doubtful
+        .into_iter()
+        .take(MOST_OF_A_KIND)
+        .map(suggestion)
+        .collect())
 }
 
 fn on_ready_work(db: &Reader, board: &Board) -> Result<Vec<Suggestion>> {

@@ -6,6 +6,7 @@ pub mod board;
 pub mod boundary;
 pub mod cascade;
 pub mod check;
+pub mod citation;
 pub mod consensus;
 pub mod decision;
 pub mod digest;
@@ -15,6 +16,7 @@ pub mod gate;
 mod id;
 pub mod journal;
 mod keyword;
+pub mod knowledge;
 pub mod ledger;
 pub mod likeness;
 pub mod limits;
@@ -40,6 +42,7 @@ pub mod spec;
 pub mod task;
 pub mod terms;
 mod time;
+pub mod title;
 
 pub use error::{Code, Error, Result, nearest};
 pub use id::{

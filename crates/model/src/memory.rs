@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::citation::Citations;
 use crate::journal::{Audited, Entity};
 use crate::task::TaskType;
 use crate::{
@@ -97,6 +98,9 @@ macro_rules! memory {
             /// Files, folders or globs; it applies to the tasks that name them.
             #[serde(default)]
             pub paths: Vec<String>,
+            /// The code and decisions that it is checked against.
+            #[serde(default, skip_serializing_if = "Citations::is_empty")]
+            pub cites: Citations,
             #[serde(default)]
             pub repeats: Vec<Repeat>,
             pub superseded_by_id: Option<MemoryId>,
@@ -210,6 +214,21 @@ pub fn gist(text: &str) -> String {
     digest::of_fields(text.split_whitespace())[..32].to_owned()
 }
 
+/// Stricter than [`gist`]: case and a last dot count in what is no plain word, as in `-D` or `git add .`.
+pub fn is_same_text(one: &str, other: &str) -> bool {
+    let spelling = |text: &str| -> Vec<String> {
+        let text = text.trim();
+        let ends_a_word = |rest: &&str| !rest.ends_with([' ', '.', '/']);
+        let bare = text.strip_suffix(['.', '!']).filter(ends_a_word);
+        let word = |word: &str| match word.trim_end_matches([',', ';', ':', '.']) {
+            plain if plain.chars().all(char::is_alphabetic) => word.to_lowercase(),
+            _ => word.to_owned(),
+        };
+        bare.unwrap_or(text).split_whitespace().map(word).collect()
+    };
+    spelling(one) == spelling(other)
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "memoryType", rename_all = "lowercase")]
 pub enum Memory {
@@ -257,6 +276,10 @@ impl Memory {
 
     pub fn paths(&self) -> &[String] {
         any_memory!(self, record => &record.paths)
+    }
+
+    pub fn cites(&self) -> &Citations {
+        any_memory!(self, record => &record.cites)
     }
 
     pub fn status(&self) -> MemoryStatus {

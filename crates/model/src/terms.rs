@@ -1,5 +1,8 @@
 //! From any text to search terms. Both engines index exactly these, so no query is ever syntax.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -22,16 +25,29 @@ pub fn of(text: &str) -> Vec<String> {
         .collect()
 }
 
+/// With repeats, unlike [`of_query`].
+pub fn without_stop_words(text: &str) -> Vec<String> {
+    let stemmer = Stemmer::create(Algorithm::English);
+    let telling = words(text).into_iter().filter(|word| !is_stop_word(word));
+    telling
+        .map(|word| stemmer.stem(&word).into_owned())
+        .collect()
+}
+
+fn is_stop_word(word: &str) -> bool {
+    static SET: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split(' ').collect());
+    SET.contains(word)
+}
+
 /// The distinct terms of a query, without its stop words.
 pub fn of_query(query: &str) -> Vec<String> {
-    let is_stop_word = |word: &String| STOP_WORDS.split(' ').any(|stop| stop == word);
     let mut words = words(query);
-    if !words.iter().all(is_stop_word) {
+    if !words.iter().all(|word| is_stop_word(word)) {
         words.retain(|word| !is_stop_word(word));
     }
 
     let stemmer = Stemmer::create(Algorithm::English);
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     let stems = words.iter().map(|word| stemmer.stem(word).into_owned());
     stems.filter(|stem| seen.insert(stem.clone())).collect()
 }

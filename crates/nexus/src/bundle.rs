@@ -251,6 +251,7 @@ fn take_memory(cx: &Mutation, theirs: &Memory, from: &str) -> Result<(MemoryId, 
     any_memory!(&mut memory, record => {
         (record.standing, record.superseded_by_id) = (false, None);
         record.paths.clear();
+        record.cites.0.clear();
         record.updated_at = cx.now();
     });
     keeping::create(cx, &memory, Event::RecordImported)?;

@@ -167,6 +167,22 @@ impl<T: Serialize + DeserializeOwned> Column for Vec<T> {
     }
 }
 
+/// None is NULL, as in the rows from before there were any.
+impl Column for model::citation::Citations {
+    const SHAPE: Shape = Shape::Json;
+
+    fn to_value(&self) -> Value<'_> {
+        match self.is_empty() {
+            true => Value::Null,
+            false => to_json(self),
+        }
+    }
+
+    fn from_value(value: Value) -> Result<Self> {
+        Ok(Self(Option::from_value(value)?.unwrap_or_default()))
+    }
+}
+
 /// Makes types columns, stored as `text`, as `keywords` or as `json`.
 macro_rules! columns {
     (text: $($name:ty),+ $(,)?) => { columns!(Plain, displayed, parsed; $($name),+); };

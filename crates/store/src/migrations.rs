@@ -21,12 +21,13 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/009_nexus.sql"),
     include_str!("../migrations/010_indexes.sql"),
     include_str!("../migrations/011_log.sql"),
+    include_str!("../migrations/012_knowledge.sql"),
 ];
 
 pub const SCHEMA_VERSION: u32 = MIGRATIONS.len() as u32;
 
 /// A store from before this version has other things in its search index than today's.
-const INDEX_VERSION: u32 = 11;
+const INDEX_VERSION: u32 = 12;
 const LOG_VERSION: u32 = 11;
 
 impl Reader<'_> {

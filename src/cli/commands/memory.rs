@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use cleo_core::calling::OneOrMany;
-use cleo_core::memory::{amend, consolidate, contradictions, export, import, read, store};
+use cleo_core::memory::{
+    amend, checking, consolidate, contradictions, export, import, read, store,
+};
 use cleo_learning::extract;
 use cleo_model::memory::{LinkType, MemoryType, Outcome};
 use cleo_model::{MemoryId, Result, SmallDecisionId, TaskId};
@@ -52,6 +54,9 @@ pub struct Remember {
     /// A file, folder or glob that it applies to, from the project root; repeat for more
     #[arg(long = "path", value_name = "PATH")]
     paths: Vec<String>,
+    /// What it rests on: a file, lines like src/pool.rs:10-14, or an ADR's id; repeat for more
+    #[arg(long = "cite", alias = "cites", value_name = "TARGET")]
+    cites: Vec<String>,
     /// Save it as a small decision, with this reason
     #[arg(long, value_name = "REASON", conflicts_with_all = ["source", "confidence"])]
     because: Option<String>,
@@ -100,10 +105,29 @@ pub enum Memory {
         /// success, failure, mixed or pending
         outcome: Outcome,
     },
-    /// Show near-duplicates, and merge them with --apply
+    /// Let one memory take the place of another, which is kept as history
+    #[command(after_help = "Example: cleo memory replace L001 --by L002")]
+    Replace {
+        id: MemoryId,
+        /// The one that holds now
+        #[arg(long, value_name = "ID")]
+        by: MemoryId,
+    },
+    /// Check memories against the code and decisions that they cite, and follow renames
+    #[command(after_help = "Example: cleo memory check")]
+    Check(Paging),
+    /// Say that a doubtful memory still holds
+    #[command(after_help = "Example: cleo memory confirm L001")]
+    Confirm {
+        id: MemoryId,
+        /// In place of its citations: a file, lines like src/pool.rs:10-14, or an ADR's id
+        #[arg(long = "cite", alias = "cites", value_name = "TARGET")]
+        cites: Vec<String>,
+    },
+    /// Show repeated and similar memories, and merge the repeats with --apply
     #[command(after_help = "Example: cleo memory consolidate --apply --only L001")]
     Consolidate {
-        /// Merge them; the originals stay as history
+        /// Merge the repeats; the originals stay as history
         #[arg(long)]
         apply: bool,
         /// decisions, patterns or learnings
@@ -180,6 +204,7 @@ impl Remember {
     fn run(self, app: &App) -> Result<Exit> {
         let text = self.text.join(" ");
         let (paths, replaces) = (OneOrMany(self.paths), OneOrMany(self.replaces));
+        let cites = OneOrMany(self.cites);
         let Some(rationale) = self.because else {
             let learning = store::NewLearning {
                 insight: text,
@@ -190,6 +215,7 @@ impl Remember {
                 applicable_types: Vec::new(),
                 task_id: self.task,
                 paths,
+                cites,
                 standing: self.rule,
                 replaces,
             };
@@ -206,6 +232,7 @@ impl Remember {
             phase: None,
             task_id: self.task,
             paths,
+            cites,
             standing: self.rule,
             replaces,
         };
@@ -251,6 +278,24 @@ impl Memory {
                     outcome,
                 };
                 app.perform(&amend::OUTCOME, outcome, show::detail)
+            }
+            Self::Replace { id, by } => {
+                let args = amend::ReplaceMemory {
+                    memory_id: id,
+                    by_id: by,
+                };
+                app.perform(&amend::REPLACE, args, show::detail)
+            }
+            Self::Check(Paging { limit, offset }) => {
+                let args = checking::CheckMemories { limit, offset };
+                app.perform(&checking::CHECK, args, show::checked)
+            }
+            Self::Confirm { id, cites } => {
+                let args = checking::Confirm {
+                    memory_id: id,
+                    cites: OneOrMany(cites),
+                };
+                app.perform(&checking::CONFIRM, args, show::detail)
             }
             Self::Consolidate { apply, kind, only } => {
                 let args = consolidate::Consolidate { apply, kind, only };

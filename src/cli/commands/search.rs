@@ -57,6 +57,9 @@ pub enum Semantic {
         /// A folder, or a name on Hugging Face; at first sentence-transformers/all-MiniLM-L6-v2 (91 MB)
         #[arg(long)]
         model: Option<String>,
+        /// Also name it in .cleo/config.toml, which turns it on wherever the model is cached
+        #[arg(long)]
+        team: bool,
     },
     /// Whether it is on and works, and how much is indexed
     #[cfg(feature = "semantic")]
@@ -69,7 +72,11 @@ pub enum Semantic {
     /// Go back to searching by words, and delete the vectors
     #[cfg(feature = "semantic")]
     #[command(after_help = "Example: cleo semantic disable")]
-    Disable,
+    Disable {
+        /// Also take it out of .cleo/config.toml
+        #[arg(long)]
+        team: bool,
+    },
     /// Score the search of this project's decisions, by words and with the model (MRR@10)
     #[command(after_help = "Example: cleo semantic eval questions.tsv")]
     Eval {
@@ -110,13 +117,15 @@ impl Semantic {
     fn run(self, app: &App) -> Result<Exit> {
         match self {
             #[cfg(feature = "semantic")]
-            Self::Enable { model } => change(app, || semantic::enable(&app.cleo, model)),
+            Self::Enable { model, team } => {
+                change(app, || semantic::enable(&app.cleo, model, team))
+            }
             #[cfg(feature = "semantic")]
             Self::Status => change(app, || semantic::status(&app.cleo)),
             #[cfg(feature = "semantic")]
             Self::Index => change(app, || semantic::catch_up(&app.cleo)),
             #[cfg(feature = "semantic")]
-            Self::Disable => change(app, || semantic::disable(&app.cleo)),
+            Self::Disable { team } => change(app, || semantic::disable(&app.cleo, team)),
             Self::Eval { questions, log } => {
                 let evaluate = Evaluate { questions, log };
                 app.perform(&EVALUATE, evaluate, show::search::evaluation)

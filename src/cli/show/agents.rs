@@ -7,7 +7,7 @@ use cleo_model::prose::joined;
 use crate::cli::lines::Lines;
 
 pub fn context(context: &Context) -> Lines {
-    if context.total > 0 {
+    if context.total > 0 || !context.text.is_empty() {
         return Lines::block(&context.text);
     }
     Lines::one(format!("No decision governs {}.", joined(&context.paths)))

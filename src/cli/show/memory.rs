@@ -1,6 +1,7 @@
 //! Memories, and their upkeep.
 
 use cleo_core::calling::Page;
+use cleo_core::memory::checking::CheckedMemories;
 use cleo_core::memory::consolidate::{Cited, Consolidation};
 use cleo_core::memory::contradictions::Contradictions;
 use cleo_core::memory::export::Exported;
@@ -38,6 +39,7 @@ pub fn stored(stored: &Stored) -> Lines {
     ));
     lines.field("replaces", joined(&stored.replaces));
     lines.field("paths", joined(memory.paths()));
+    lines.field("cites", joined(&memory.cites().0));
     lines
 }
 
@@ -96,6 +98,8 @@ pub fn detail(detail: &Detail) -> Lines {
         }
     }
     lines.field("paths", joined(memory.paths()));
+    lines.field("cites", joined(&memory.cites().0));
+    lines.field("doubtful", detail.doubts.join("\n"));
     let links = detail
         .links
         .iter()
@@ -117,6 +121,35 @@ pub fn detail(detail: &Detail) -> Lines {
     });
     if let Some(successor) = memory.superseded_by_id() {
         lines.next(format!("cleo show {successor}"));
+    } else if memory.is_current() && !detail.doubts.is_empty() {
+        lines.next(way_out_of_doubt(memory.id()));
+    }
+    lines
+}
+
+fn way_out_of_doubt(id: impl std::fmt::Display) -> String {
+    format!("`cleo memory confirm {id}` if it still holds, else `cleo forget {id}`")
+}
+
+pub fn checked(result: &CheckedMemories) -> Lines {
+    if result.examined == 0 {
+        return Lines::one(
+            "No memory cites anything. `cleo remember TEXT --cite FILE` saves one that does.",
+        );
+    }
+    let mut lines = Lines::new();
+    for doubtful in &result.page.items {
+        lines.add(cited(&doubtful.memory));
+        lines.field("doubtful", doubtful.doubts.join("\n"));
+    }
+    lines.add_if(super::more(&result.page));
+    lines.add(format!(
+        "Doubtful: {} of the {} that cite something.",
+        result.page.total, result.examined
+    ));
+    lines.field("followed", joined(&result.followed));
+    if let Some(first) = result.page.items.first() {
+        lines.next(way_out_of_doubt(&first.memory.id));
     }
     lines
 }
@@ -125,10 +158,11 @@ pub fn list(page: &Page<Listed>) -> Lines {
     super::page(
         page,
         "No memories. `cleo remember TEXT` saves one.",
-        |Listed { memory, .. }| {
+        |Listed { memory, doubts, .. }| {
+            let doubt = if doubts.is_empty() { "" } else { ", doubtful" };
             [
                 memory.id().to_string(),
-                kind_of(memory),
+                kind_of(memory) + doubt,
                 memory.created_at().date(),
                 clipped(memory.text(), 100),
             ]
@@ -167,6 +201,13 @@ pub fn consolidation(result: &Consolidation) -> Lines {
         }
         lines.blank();
     }
+    for pair in &result.similar {
+        lines.add(format!("Alike, for you to judge: {}", pair.reason));
+        lines.add(format!("  {}", cited(&pair.older)));
+        lines.add(format!("  {}", cited(&pair.newer)));
+        lines.add(format!("  to keep only the newer: {}", pair.command));
+        lines.blank();
+    }
     if result.applied {
         lines.add("The merged ones stay as history: `cleo memory list --history`.");
     } else if !result.items.is_empty() {
@@ -189,7 +230,7 @@ pub fn contradictions(result: &Contradictions) -> Lines {
     }
     lines.add_if(super::more(&result.page));
     if !result.page.items.is_empty() {
-        lines.next("`cleo forget ID` for a wrong one, or `cleo remember TEXT --replaces ID`");
+        lines.next("`cleo forget ID` for a wrong one, or `cleo memory replace OLD --by NEW`");
     }
     lines
 }

@@ -30,6 +30,7 @@ pub fn initialised(project: &Initialised) -> Lines {
     ));
     lines.field("approvers", project.approvers.join(", "));
     lines.append(decision::synced(&project.decisions));
+    lines.add_if(project.search_offer.as_ref());
     lines.next(if project.decisions.total > 0 {
         "cleo adr list, then cleo inbox"
     } else {

@@ -13,7 +13,8 @@ pub fn found(found: &Page<FoundRecord>) -> Lines {
     for hit in &found.items {
         lines.blank();
         let mark = match (hit.stale, hit.superseded_by.as_slice()) {
-            (false, _) => String::new(),
+            (false, _) if hit.doubts.is_empty() => String::new(),
+            (false, _) => format!("[doubtful: {}] ", hit.doubts.join("; ")),
             (true, []) => format!("[{}] ", hit.status.to_lowercase()),
             (true, successors) => format!("[superseded by {}] ", joined(successors)),
         };

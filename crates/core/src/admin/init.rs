@@ -35,6 +35,8 @@ results! {
         pub snapshot: Option<String>,
         pub approvers: Vec<String>,
         pub decisions: Synced,
+        /// How to search by meaning too, where that is not set up.
+        pub search_offer: Option<String>,
     }
 }
 
@@ -147,6 +149,7 @@ fn initialise(cleo: &Cleo, args: Init, call: Call) -> Result<Reply<Initialised>>
             created,
             snapshot: snapshot.as_ref().map(|file| file.display().to_string()),
             decisions: sync::sync_all(cx, None)?,
+            search_offer: crate::search::offer(&project),
             approvers: cx
                 .db
                 .approvers()?

@@ -51,6 +51,7 @@ impl Cleo {
             },
             &|cx| {
                 cx.db.set_operation("batch");
+                cx.effects.borrow_mut().is_batch = true;
                 let applied = lines().map(|(text, line)| {
                     apply(cx, text, line)
                         .map_err(|error| error.within(format!("nothing was applied; line {line}")))

@@ -135,6 +135,7 @@ pub(super) struct Effects {
     /// A rehearsal went on as if a person had approved.
     pub supposes_person: bool,
     pub wants_snapshot: bool,
+    pub is_batch: bool,
     /// By path from the project root; none removes the file.
     pub files: BTreeMap<String, Option<Vec<u8>>>,
     pub sole_copies: BTreeMap<String, String>,
@@ -270,6 +271,16 @@ impl<'a> Mutation<'a> {
 
     pub(crate) fn is_rehearsal(&self) -> bool {
         self.prepared.rehearsal
+    }
+
+    /// In a batch, of each mutation's result only the id is kept.
+    pub(crate) fn is_batch(&self) -> bool {
+        self.effects.borrow().is_batch
+    }
+
+    /// Whether slow work that only informs is worth unlocking the store for.
+    pub(crate) fn can_wait(&self) -> bool {
+        !self.is_batch() && !self.is_rehearsal()
     }
 
     pub(crate) fn suppose_person(&self) {

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use cleo_model::decision::Decision;
+use cleo_model::knowledge::Item;
 use cleo_model::manifest::ManifestEntry;
 use cleo_model::task::{Task, TaskStatus};
 
@@ -15,8 +16,9 @@ pub trait Observer: Sync {
         Ok(())
     }
 
-    fn on_claim(&self, _: &Query, _: &Task) -> Result<()> {
-        Ok(())
+    /// The tasks like this one that went wrong, the most alike first.
+    fn failures_like(&self, _: &Query, _: &Task) -> Result<Vec<Item>> {
+        Ok(Vec::new())
     }
 
     fn on_entry(&self, _: &Mutation, _: &ManifestEntry) -> Result<()> {
@@ -30,7 +32,7 @@ pub trait Observer: Sync {
 
 pub(crate) static OBSERVERS: OnceLock<&[&dyn Observer]> = OnceLock::new();
 
-pub(crate) fn notify(tell: impl Fn(&dyn Observer) -> Result<()>) -> Result<()> {
+pub(crate) fn notify(mut tell: impl FnMut(&dyn Observer) -> Result<()>) -> Result<()> {
     let observers = OBSERVERS.get().copied().unwrap_or_default();
     observers.iter().try_for_each(|observer| tell(*observer))
 }

@@ -7,7 +7,7 @@ use super::keeping;
 use super::read::{Detail, detail};
 use crate::prelude::*;
 
-pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&LINK, &RETRACT, &OUTCOME];
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&LINK, &RETRACT, &REPLACE, &OUTCOME];
 
 pub const LINK: Operation<LinkMemory, Detail> =
     Operation::mutate("memory.link", Tier::Lifecycle, link)
@@ -18,6 +18,11 @@ pub const RETRACT: Operation<Retract, Detail> =
     Operation::mutate("memory.retract", Tier::Lifecycle, retract)
         .help("Take a wrong memory out of briefings and recall; it is kept as history")
         .example(r#"{"memoryId":"L001","reason":"It was the proxy"}"#);
+
+pub const REPLACE: Operation<ReplaceMemory, Detail> =
+    Operation::mutate("memory.replace", Tier::Rare, replace)
+        .help("Let one memory take the place of another, which is kept as history")
+        .example(r#"{"memoryId":"L001","byId":"L002"}"#);
 
 pub const OUTCOME: Operation<SetOutcome, Detail> =
     Operation::mutate("memory.decision.outcome", Tier::Rare, outcome)
@@ -37,6 +42,12 @@ params! {
         #[serde(alias = "id")]
         pub memory_id: MemoryId,
         pub reason: Option<String>,
+    }
+
+    pub struct ReplaceMemory {
+        #[serde(alias = "id")]
+        pub memory_id: MemoryId,
+        pub by_id: MemoryId,
     }
 
     pub struct SetOutcome {
@@ -73,6 +84,22 @@ fn retract(cx: &Mutation, args: Retract) -> Result<Detail> {
         ));
     }
     Ok(detail)
+}
+
+pub(super) fn command_to_replace(old: MemoryId, new: MemoryId) -> String {
+    format!("cleo memory replace {old} --by {new}")
+}
+
+fn replace(cx: &Mutation, args: ReplaceMemory) -> Result<Detail> {
+    if args.memory_id == args.by_id {
+        return Err(Code::InvalidInput
+            .because(format!("{} cannot replace itself", args.by_id))
+            .fix("name the memory that holds now"));
+    }
+    let old = keeping::current(cx.db, args.memory_id)?;
+    let mut successor = keeping::current(cx.db, args.by_id)?;
+    keeping::supersede(cx, old, &mut successor)?;
+    detail(cx.db, successor)
 }
 
 /// Also for a decision that was replaced, which is often when its outcome is known.

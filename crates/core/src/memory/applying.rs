@@ -2,14 +2,16 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::fmt;
 
+use cleo_model::citation;
+use cleo_model::knowledge::{Item, Topic};
 use cleo_model::memory::{LinkType, Memory, Outcome};
 use cleo_model::paths::{self, Governed};
 use cleo_model::task::Task;
 use cleo_model::{MemoryId, terms};
 use cleo_store::Anchor;
 
+use crate::citations;
 use crate::prelude::*;
 use crate::tasks::hierarchy;
 
@@ -29,6 +31,8 @@ pub enum Why {
     Path,
     TaskType,
     Words,
+    /// It is among the newest.
+    Recent,
 }
 
 #[derive(Clone, Debug)]
@@ -53,10 +57,10 @@ impl Applying {
 }
 
 /// All that an agent on this task should be told: current memories only, each once.
-pub fn to_task(db: &Reader, task: &Task) -> Result<Applying> {
+pub fn to_task(cx: &Query, task: &Task) -> Result<Applying> {
     Ok(Applying {
-        rules: rules(db)?,
-        others: beside_rules(db, task)?,
+        rules: rules(cx.db)?,
+        others: beside_rules(cx, task)?,
     })
 }
 
@@ -65,14 +69,13 @@ pub fn rules(db: &Reader) -> Result<Vec<Applicable>> {
     load(db, ids.into_iter().map(|id| (id, Why::Standing)).collect())
 }
 
-pub(crate) fn beside_rules(db: &Reader, task: &Task) -> Result<Vec<Applicable>> {
+fn beside_rules(cx: &Query, task: &Task) -> Result<Vec<Applicable>> {
+    let db = cx.db;
     let lineage = hierarchy::lineage(db, task)?;
     let mut found = linked(db, task.id, |_| true)?;
-    found.extend(
-        near_files(db, &task.files)?
-            .into_iter()
-            .map(|id| (id, Why::Path)),
-    );
+    let files = task.files.iter().map(|file| paths::normalised(file));
+    let at_files = to_paths(cx, &Vec::from_iter(files))?;
+    found.extend(at_files.iter().map(|one| (one.memory.id(), Why::Path)));
 
     for above in lineage.iter().skip(1) {
         found.extend(linked(db, above.id, |link| link != LinkType::Contradicts)?);
@@ -92,19 +95,50 @@ pub(crate) fn beside_rules(db: &Reader, task: &Task) -> Result<Vec<Applicable>> 
             .map(|id| (id, Why::Words)),
     );
 
-    let files: Vec<_> = task
-        .files
-        .iter()
-        .map(|file| paths::normalised(file))
-        .collect();
     let mut seen = HashSet::new();
     let mut applicable = load(db, found)?;
-    applicable.retain(|Applicable { memory, why }| {
-        // An anchor is only a glob's fixed part, so the glob itself has the last word.
-        let fits = *why != Why::Path || Governed::new(memory.paths()).overlaps_any(&files);
-        fits && !memory.is_standing() && seen.insert(memory.id())
-    });
+    applicable.retain(|one| !one.memory.is_standing() && seen.insert(one.memory.id()));
     Ok(applicable)
+}
+
+/// An anchor is only a glob's fixed part, so the glob itself has the last word.
+fn is_about(memory: &Memory, files: &[String]) -> bool {
+    let own = memory.paths().iter().chain(memory.cites().paths());
+    Governed::new(&Vec::from_iter(own.cloned())).overlaps_any(files)
+}
+
+/// Those saved for these paths or citing them, the closest first. `paths` are normalised.
+pub fn to_paths(cx: &Query, paths: &[String]) -> Result<Vec<Applicable>> {
+    let near = near_files(cx.db, paths)?.into_iter();
+    let mut found = load(cx.db, near.map(|id| (id, Why::Path)).collect())?;
+    found.retain(|one| is_about(&one.memory, paths));
+    found.extend(citing_renamed(cx, paths)?);
+
+    let mut seen = HashSet::new();
+    found.retain(|one| seen.insert(one.memory.id()));
+    Ok(found)
+}
+
+/// Those that cite one of these files under a name that it no longer has. They are found by its content.
+fn citing_renamed(cx: &Query, paths: &[String]) -> Result<Vec<Applicable>> {
+    let mut found = Vec::new();
+    if paths.is_empty() || cx.db.anchored_at(&Anchor::Citing, 1)?.is_empty() {
+        return Ok(found);
+    }
+    for path in paths.iter().take(MOST_FOLDERS) {
+        let Ok(file) = cleo_formats::text::read(&cx.project.root.join(path)) else {
+            continue;
+        };
+        let digest = citation::digest_of(file.text.lines());
+        let ids = (cx.db).anchored_at(&Anchor::Content(digest.clone()), MOST_FROM_ONE_PLACE)?;
+        let mut citing = load(cx.db, ids.into_iter().map(|id| (id, Why::Path)).collect())?;
+        citing.retain(|one| {
+            let mut code = one.memory.cites().code();
+            code.any(|code| code.digest == digest && citations::present_name(cx, code).is_none())
+        });
+        found.extend(citing);
+    }
+    Ok(found)
 }
 
 fn linked(
@@ -176,33 +210,47 @@ fn load(db: &Reader, found: Vec<(MemoryId, Why)>) -> Result<Vec<Applicable>> {
     Ok(found.into_iter().filter_map(applicable).collect())
 }
 
-/// One line for an agent: the memory, what to do about it, and who said so when.
-pub fn line(memory: &Memory) -> String {
-    let advice = match memory {
-        Memory::Decision(decision) if decision.outcome == Some(Outcome::Failure) => {
-            Some("this failed")
-        }
-        Memory::Decision(_) => None,
-        Memory::Pattern(pattern) => pattern.mitigation.as_deref(),
-        Memory::Learning(learning) => learning.application.as_deref(),
-    };
-    format!(
-        "{} {}{} ({}, {})",
-        memory.id(),
-        memory.text(),
-        advice
-            .map(|advice| format!("; {advice}"))
-            .unwrap_or_default(),
-        memory.author(),
-        memory.created_at().date()
-    )
-}
+impl Applicable {
+    /// For an agent: the memory, what to do about it, whether it still holds, and who said so when.
+    pub fn item(&self, cx: &Query) -> Result<Item> {
+        let memory = &self.memory;
+        let advice = match memory {
+            Memory::Decision(decision) if decision.outcome == Some(Outcome::Failure) => {
+                Some("this failed")
+            }
+            Memory::Decision(_) => None,
+            Memory::Pattern(pattern) => pattern.mitigation.as_deref(),
+            Memory::Learning(learning) => learning.application.as_deref(),
+        };
+        let text = Vec::from_iter([memory.text()].into_iter().chain(advice)).join("; ");
+        let source = format!("{}, {}", memory.author(), memory.created_at().date());
+        let why = Vec::from_iter(self.reason().into_iter().chain([source])).join("; ");
+        let topic = match self.why {
+            Why::Standing => Topic::Rule,
+            _ => Topic::Memory,
+        };
+        Ok(Item {
+            doubts: citations::doubts(cx, memory)?,
+            ..Item::new(topic, memory.id(), text, why)
+        })
+    }
 
-impl fmt::Display for Applicable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Why::Linked(task, LinkType::Contradicts) = self.why {
-            write!(f, "{task} contradicts ")?;
-        }
-        f.write_str(&line(&self.memory))
+    /// None where the heading that it stands under says so.
+    fn reason(&self) -> Option<String> {
+        Some(match self.why {
+            Why::Standing | Why::Recent => return None,
+            Why::Linked(task, LinkType::Contradicts) => format!("{task} contradicts it"),
+            Why::Linked(task, _) => format!("linked to {task}"),
+            Why::DecidedIn(task) => format!("decided in {task}"),
+            Why::Path => {
+                let cited = self.memory.cites().code().map(ToString::to_string);
+                format!(
+                    "about {}",
+                    joined(self.memory.paths().iter().cloned().chain(cited))
+                )
+            }
+            Why::TaskType => "for tasks of this type".into(),
+            Why::Words => "shares words with the task".into(),
+        })
     }
 }

@@ -1,12 +1,12 @@
-//! Merging memories that say the same in nearly the same words.
+//! Merging true repeats. Memories that are only alike are shown, since one word can turn a meaning.
 
-use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use cleo_model::MemoryId;
-use cleo_model::memory::{Memory, MemoryType};
+use cleo_model::memory::{Memory, MemoryType, gist, is_same_text};
 
 use super::wording::{self, Statement};
-use super::{keeping, read};
+use super::{amend, keeping, read};
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&CONSOLIDATE];
@@ -16,8 +16,10 @@ pub const CONSOLIDATE: Operation<Consolidate, Consolidation> = Operation::mutate
     Tier::Rare,
     consolidate,
 )
-.help("Show near-duplicate memories, and with apply merge them; the originals stay as history")
+.help("Show repeated and similar memories; apply merges only the repeats, which stay as history")
 .example(r#"{"apply":true}"#);
+
+const MOST_PAIRS: usize = 50;
 
 params! {
     pub struct Consolidate {
@@ -34,7 +36,10 @@ params! {
 
 results! {
     pub struct Consolidation {
+        /// Repeats: the same text, but for case, spacing and a closing full stop.
         pub items: Vec<Group>,
+        /// The first 50 pairs that are only alike. They are never merged unasked.
+        pub similar: Vec<SimilarMemories>,
         pub examined: usize,
         pub applied: bool,
         /// Why there is nothing.
@@ -42,10 +47,18 @@ results! {
     }
 
     pub struct Group {
-        /// The fullest wording; among equals, the oldest.
+        /// The oldest.
         #[serde(flatten)]
         pub kept: Cited,
         pub merged: Vec<Cited>,
+    }
+
+    pub struct SimilarMemories {
+        pub older: Cited,
+        pub newer: Cited,
+        pub reason: &'static str,
+        /// Keeps the newer one.
+        pub command: String,
     }
 
     /// A record, as evidence.
@@ -78,19 +91,52 @@ fn are_of_a_kind(one: &Memory, other: &Memory) -> bool {
     }
 }
 
-fn consolidate(cx: &Mutation, args: Consolidate) -> Result<Consolidation> {
-    let memories = read::current_of(cx.db, read::types(&args.kind))?;
-    let read = memories
-        .into_iter()
-        .map(|memory| (Statement::of(memory.text()), memory));
-    let mut read: Vec<_> = read.collect();
-    read.sort_by_key(|(statement, memory)| (Reverse(statement.words.len()), memory.uid()));
-    let (statements, memories): (Vec<_>, Vec<_>) = read.into_iter().unzip();
+/// Places in the list, each group in its order.
+fn repeats(memories: &[Memory]) -> Vec<Vec<usize>> {
+    let mut by_gist = HashMap::<_, Vec<Vec<usize>>>::new();
+    for (place, memory) in memories.iter().enumerate() {
+        let groups = by_gist.entry(gist(memory.text())).or_default();
+        let own = groups.iter_mut().find(|group| {
+            let first = &memories[group[0]];
+            are_of_a_kind(first, memory) && is_same_text(first.text(), memory.text())
+        });
+        match own {
+            Some(group) => group.push(place),
+            None => groups.push(vec![place]),
+        }
+    }
+    let mut groups: Vec<_> = by_gist.into_values().flatten().collect();
+    groups.sort_unstable();
+    groups
+}
 
-    let mut groups = wording::groups(&statements, |leader, other| {
-        are_of_a_kind(&memories[leader], &memories[other])
-            && statements[leader].restates(&statements[other])
+/// `memories` come oldest first.
+fn similar(memories: &[&Memory]) -> Vec<SimilarMemories> {
+    let statements: Vec<_> = memories
+        .iter()
+        .map(|one| Statement::of(one.text()))
+        .collect();
+    let pairs = wording::neighbours(&statements).filter_map(|(older, newer)| {
+        let (first, second) = (&statements[older], &statements[newer]);
+        let reason = (first.disagreement_with(second)).or_else(|| first.resemblance_to(second))?;
+        Some(SimilarMemories {
+            older: memories[older].into(),
+            newer: memories[newer].into(),
+            reason,
+            command: amend::command_to_replace(memories[older].id(), memories[newer].id()),
+        })
     });
+    pairs.take(MOST_PAIRS).collect()
+}
+
+fn consolidate(cx: &Mutation, args: Consolidate) -> Result<Consolidation> {
+    let mut memories = read::current_of(cx.db, read::types(&args.kind))?;
+    memories.sort_by_key(|memory| (memory.created_at(), memory.id()));
+
+    let mut groups = repeats(&memories);
+    let similar = similar(&Vec::from_iter(
+        groups.iter().map(|group| &memories[group[0]]),
+    ));
     groups.retain(|group| group.len() > 1);
     groups.sort_by_key(|group| memories[group[0]].id());
 
@@ -101,8 +147,8 @@ fn consolidate(cx: &Mutation, args: Consolidate) -> Result<Consolidation> {
         .find(|id| !groups.iter().any(|group| keeps(group, id)))
     {
         return Err(Code::NotFound
-            .because(format!("no group of near-duplicates keeps {id}"))
-            .fix("`cleo memory consolidate` shows the groups"));
+            .because(format!("no group of repeats keeps {id}"))
+            .fix("`cleo memory consolidate` shows the groups; `cleo memory replace OLD --by NEW` joins two that differ"));
     }
     groups.retain(|group| args.only.is_empty() || args.only.iter().any(|id| keeps(group, id)));
 
@@ -124,12 +170,13 @@ fn consolidate(cx: &Mutation, args: Consolidate) -> Result<Consolidation> {
 
     let examined = memories.len();
     Ok(Consolidation {
-        note: items.is_empty().then(|| match examined {
+        note: (items.is_empty() && similar.is_empty()).then(|| match examined {
             ..2 => "Too little to go on: it takes two current memories".to_owned(),
             _ => format!("No near-duplicates among {examined} current memories"),
         }),
         applied: args.apply && !items.is_empty(),
         items,
+        similar,
         examined,
     })
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use cleo_formats::jsonl;
-use cleo_model::memory::{Learning, Memory, MemoryType, Pattern, SmallDecision};
+use cleo_model::memory::{Learning, Memory, MemoryType, Pattern, SmallDecision, is_same_text};
 use cleo_model::origin::Fields;
 use cleo_model::{MemoryId, any_memory};
 
@@ -140,7 +140,10 @@ impl Intake<'_> {
 
         let known = match has_uid {
             true => cx.db.memory_by_uid(kind, line.memory.uid())?,
-            false => cx.db.memories_saying(kind, line.memory.text())?.pop(),
+            false => {
+                let mut same = cx.db.memories_saying(kind, line.memory.text())?.into_iter();
+                same.rfind(|known| is_same_text(known.text(), line.memory.text()))
+            }
         };
         let successor = any_memory!(&mut line.memory, record => record.superseded_by_id.take());
         let is_new = known.is_none();

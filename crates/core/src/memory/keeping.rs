@@ -3,6 +3,7 @@
 use cleo_model::memory::{LinkType, Memory, MemoryLink, MemoryStatus, Repeat};
 use cleo_model::{MemoryId, any_memory, paths};
 
+use crate::citations;
 use crate::prelude::*;
 
 /// A memory is a few sentences. Longer material is research.
@@ -60,6 +61,7 @@ pub fn checked(mut memory: Memory) -> Result<Memory> {
     }
     any_memory!(&mut memory, record => {
         record.author = limits::line("author", &record.author)?;
+        citations::validate(&record.cites)?;
         record.paths = limits::lines("paths", &record.paths)?;
         paths::check_globs(&record.paths).map_err(|mut error| {
             error.message = error.message.replacen("governs", "paths", 1);
@@ -212,6 +214,10 @@ pub(super) fn absorb(memory: &mut Memory, repeat: &Memory) {
         note: notes.join("; "),
     };
     any_memory!(memory, record => {
+        for cited in &repeat.cites().0 {
+            record.cites.0.retain(|known| !known.has_target_of(cited));
+            record.cites.0.push(cited.clone());
+        }
         // The journal has every repeat; the record grows only by those that add something.
         let is_known = |known: &Repeat| known.author == said.author && known.note == said.note;
         if !record.repeats.iter().any(is_known) {

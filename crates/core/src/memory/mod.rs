@@ -2,14 +2,17 @@
 
 pub mod amend;
 pub mod applying;
+pub mod checking;
 pub mod consolidate;
 pub mod contradictions;
 pub mod export;
 pub mod import;
 pub mod keeping;
 pub mod manifest;
+mod near;
 pub(crate) mod precedent;
 pub mod read;
+mod resemblance;
 pub mod stats;
 pub mod store;
 pub mod wording;
@@ -19,6 +22,7 @@ pub const OPERATIONS: crate::calling::Domain = &[
     store::OPERATIONS,
     read::OPERATIONS,
     amend::OPERATIONS,
+    checking::OPERATIONS,
     stats::OPERATIONS,
     consolidate::OPERATIONS,
     contradictions::OPERATIONS,

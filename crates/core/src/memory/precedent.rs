@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use cleo_model::decision::{Decision, DecisionStatus};
 use cleo_store::{Matching, SearchKind};
 
+use super::resemblance;
 use super::wording::{self, Statement, Words};
 use crate::prelude::*;
 
@@ -100,13 +101,16 @@ pub(crate) fn of(
 
     let reading = Reading::of(proposal);
     let mut found = Vec::new();
-    for decision in db.decisions_among(&ids)? {
+    let candidates = db.decisions_among(&ids)?;
+    let on_same_subject = resemblance::on_same_subject(db, proposal, &candidates)?;
+    for decision in candidates {
         let by_words = || reading.evidence_against(&Reading::of(&decision), decision.status);
         let evidence = match decision.status {
             DecisionStatus::Rejected => by_words(),
-            DecisionStatus::Accepted => {
-                by_words().or(shares_path(&decision.governs).then_some("they govern the same path"))
-            }
+            DecisionStatus::Accepted => by_words()
+                .or(shares_path(&decision.governs).then_some("they govern the same path"))
+                .or((on_same_subject.contains(&decision.id))
+                    .then_some("they are on the same subject")),
             _ => None,
         };
         found.extend(evidence.map(|evidence| Precedent { decision, evidence }));

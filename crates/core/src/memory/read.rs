@@ -10,6 +10,7 @@ use cleo_model::{Keyword, LearningId, MemoryId, Numbered, PatternId, SmallDecisi
 use cleo_store::{Matching, SearchKind};
 
 use super::{applying, keeping};
+use crate::citations;
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SHOW, &LIST, &RECALL, &PATTERNS, &LEARNINGS];
@@ -101,12 +102,16 @@ results! {
         pub status: MemoryStatus,
         pub replaces: Vec<MemoryId>,
         pub links: Vec<MemoryLink>,
+        /// Why it may no longer hold. Only `memory.show` checks.
+        pub doubts: Vec<String>,
     }
 
     pub struct Listed {
         #[serde(flatten)]
         pub memory: Memory,
         pub status: MemoryStatus,
+        /// Why it may no longer hold.
+        pub doubts: Vec<String>,
     }
 }
 
@@ -116,16 +121,21 @@ pub(super) fn detail(db: &Reader, memory: Memory) -> Result<Detail> {
         status: memory.status(),
         replaces: replaced.iter().map(Memory::id).collect(),
         links: db.links_of_memory(memory.id())?,
+        doubts: Vec::new(),
         memory,
     })
 }
 
-fn page(memories: impl IntoIterator<Item: Into<Memory>>, window: Window) -> Page<Listed> {
-    let listed = memories.into_iter().map(Into::into).map(|memory| Listed {
-        status: memory.status(),
-        memory,
-    });
-    Page::cut(listed.collect(), window)
+fn page(cx: &Query, memories: Vec<impl Into<Memory>>, window: Window) -> Result<Page<Listed>> {
+    let listed = |memory: Memory| {
+        Ok(Listed {
+            status: memory.status(),
+            doubts: citations::doubts(cx, &memory)?,
+            memory,
+        })
+    };
+    Page::cut(memories, window)
+        .convert(|page| page.into_iter().map(Into::into).map(listed).collect())
 }
 
 pub(super) fn current_of(db: &Reader, types: &[MemoryType]) -> Result<Vec<Memory>> {
@@ -140,13 +150,17 @@ pub(super) fn types(kind: &Option<MemoryType>) -> &[MemoryType] {
 }
 
 fn show(cx: &Query, args: Show) -> Result<Detail> {
-    detail(cx.db, cx.db.memory(args.memory_id)?)
+    let memory = cx.db.memory(args.memory_id)?;
+    Ok(Detail {
+        doubts: citations::doubts(cx, &memory)?,
+        ..detail(cx.db, memory)?
+    })
 }
 
 fn list(cx: &Query, args: List) -> Result<Page<Listed>> {
     let types = types(&args.kind);
     let mut memories = match args.task_id {
-        Some(task) => applying::to_task(cx.db, &cx.db.task(task)?)?.into_memories(),
+        Some(task) => applying::to_task(cx, &cx.db.task(task)?)?.into_memories(),
         None => newest_first(cx.db.memories(types)?),
     };
     memories.retain(|memory| {
@@ -154,7 +168,7 @@ fn list(cx: &Query, args: List) -> Result<Page<Listed>> {
             && (args.history || memory.is_current())
             && (memory.is_standing() || !args.standing)
     });
-    Ok(page(memories, window(args.limit, args.offset)?))
+    page(cx, memories, window(args.limit, args.offset)?)
 }
 
 fn newest_first(mut memories: Vec<Memory>) -> Vec<Memory> {
@@ -180,10 +194,11 @@ fn recall(cx: &Query, args: Recall) -> Result<Page<Listed>> {
     }
     let wants_history = args.history || args.decision_id.is_some();
     decisions.retain(|decision| wants_history || decision.is_current());
-    Ok(page(
+    page(
+        cx,
         newest_first(decisions),
         window(args.limit, args.offset)?,
-    ))
+    )
 }
 
 /// Those that match the query, best first; without one, all as they are.
@@ -222,7 +237,7 @@ fn patterns(cx: &Query, args: FindPatterns) -> Result<Page<Listed>> {
 
     let id = |pattern: &Pattern| -> PatternId { pattern.id };
     let found = matching(cx.db, SearchKind::Pattern, &args.query, found, id)?;
-    Ok(page(found, window(args.limit, args.offset)?))
+    page(cx, found, window(args.limit, args.offset)?)
 }
 
 fn learnings(cx: &Query, args: FindLearnings) -> Result<Page<Listed>> {
@@ -246,5 +261,5 @@ fn learnings(cx: &Query, args: FindLearnings) -> Result<Page<Listed>> {
 
     let id = |learning: &Learning| -> LearningId { learning.id };
     let found = matching(cx.db, SearchKind::Learning, &args.query, found, id)?;
-    Ok(page(found, window(args.limit, args.offset)?))
+    page(cx, found, window(args.limit, args.offset)?)
 }

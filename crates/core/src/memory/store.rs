@@ -3,11 +3,13 @@
 use cleo_model::MemoryId;
 use cleo_model::memory::{
     DecisionType, Degree, Learning, LinkType, Memory, Outcome, Pattern, PatternType, SmallDecision,
+    is_same_text,
 };
 use cleo_model::task::TaskType;
 
-use super::{keeping, manifest};
+use super::{keeping, manifest, near};
 use crate::calling::OneOrMany;
+use crate::citations;
 use crate::prelude::*;
 use crate::tasks::hierarchy;
 
@@ -45,6 +47,9 @@ macro_rules! storing {
                 /// Files, folders or globs; it reaches the tasks that name them.
                 #[serde(default)]
                 pub paths: OneOrMany<String>,
+                /// What it rests on: a file, lines like src/pool.rs:10-14, or a decision's id.
+                #[serde(default)]
+                pub cites: OneOrMany<String>,
                 /// Make it a rule that leads every briefing.
                 #[serde(default)]
                 pub standing: bool,
@@ -125,6 +130,7 @@ macro_rules! fresh {
             author: $cx.caller_name(),
             standing: $args.standing,
             paths: $args.paths.0,
+            cites: citations::make($cx, &$args.cites.0)?,
             repeats: Vec::new(),
             superseded_by_id: None,
             retracted_at: None,
@@ -227,6 +233,7 @@ fn keep(
     match known {
         Some(mut known) => {
             keeping::absorb(&mut known, &memory);
+            citations::validate(known.cites())?;
             keeping::save(cx, &mut known, Event::MemoryRepeated, ())?;
             memory = known;
         }
@@ -239,6 +246,9 @@ fn keep(
     for old in replaced {
         keeping::supersede(cx, old, &mut memory)?;
     }
+    if !is_repeat {
+        near::warn(cx, &memory)?;
+    }
     Ok(Stored {
         memory,
         is_repeat,
@@ -250,7 +260,9 @@ fn keep(
 fn repeated(cx: &Query, memory: &Memory, replaces: &[MemoryId]) -> Result<Option<Memory>> {
     let kind = memory.id().memory_type();
     let mut same = cx.db.memories_saying(kind, memory.text())?;
-    same.retain(|known| !replaces.contains(&known.id()));
+    same.retain(|known| {
+        !replaces.contains(&known.id()) && is_same_text(known.text(), memory.text())
+    });
 
     let (current, ended): (Vec<_>, Vec<_>) = same.into_iter().partition(Memory::is_current);
     if let (None, Some(ended)) = (current.first(), ended.last()) {

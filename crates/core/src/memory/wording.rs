@@ -35,6 +35,8 @@ static PIVOTS: LazyLock<Words> = LazyLock::new(|| stems("over before after than"
 
 static SEQUENCE: LazyLock<Words> = LazyLock::new(|| stems("before after"));
 
+const DIFFERENT_NUMBERS: &str = "they give different numbers for the same thing";
+
 #[derive(Default)]
 pub struct Statement {
     pub words: Words,
@@ -113,13 +115,28 @@ impl Statement {
         moved(0, 1) && moved(1, 0)
     }
 
-    /// It has all of the other's words, and few more.
-    pub fn restates(&self, other: &Self) -> bool {
-        self.words.is_superset(&other.words)
-            && overlap(&self.words, &other.words) >= 0.7
-            && self.numbers == other.numbers
-            && !self.denies_what_other_affirms(other)
-            && !self.reverses(other)
+    /// Why a reader should look whether they say the same. The words alone cannot settle that.
+    pub fn resemblance_to(&self, other: &Self) -> Option<&'static str> {
+        let shared = self.words.intersection(&other.words).count();
+        let is_part = shared >= 2 && shared == self.words.len().min(other.words.len());
+        let least = if is_part { 0.5 } else { 0.6 };
+        (overlap(&self.words, &other.words) >= least).then_some("they have nearly the same words")
+    }
+
+    /// Wider than [`Self::conflict_with`]: "the limit is 100" and "the limit was raised to 500".
+    pub fn disagreement_with(&self, other: &Self) -> Option<&'static str> {
+        let (ours, theirs) = (&self.words - &self.numbers, &other.words - &other.numbers);
+        let (shared, fewest) = (
+            ours.intersection(&theirs).count(),
+            ours.len().min(theirs.len()),
+        );
+        let is_same_thing = shared >= fewest.clamp(1, 2)
+            && 3 * shared >= 2 * fewest
+            && overlap(&ours, &theirs) >= 0.25;
+        let numbers_differ =
+            !self.numbers.is_subset(&other.numbers) && !other.numbers.is_subset(&self.numbers);
+        let by_numbers = (is_same_thing && numbers_differ).then_some(DIFFERENT_NUMBERS);
+        self.conflict_with(other).or(by_numbers)
     }
 
     /// Why the two cannot both hold, if it seems so.
@@ -143,7 +160,7 @@ impl Statement {
         if shared == 0 || self.denied.contains(ours) || other.denied.contains(theirs) {
             None
         } else if self.numbers.contains(ours) && other.numbers.contains(theirs) {
-            Some("they give different numbers for the same thing")
+            Some(DIFFERENT_NUMBERS)
         } else if SEQUENCE.contains(ours) && SEQUENCE.contains(theirs) {
             Some("they put the same things in opposite order")
         } else {

@@ -18,6 +18,9 @@ pub struct Config {
     /// The PostgreSQL server that holds the store, without a password.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub database_url: Option<String>,
+    /// The model on Hugging Face by which the team searches. No clone fetches it unasked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub semantic_model: Option<String>,
 }
 
 impl Config {
@@ -26,6 +29,7 @@ impl Config {
             project_id,
             adr_dir,
             database_url: None,
+            semantic_model: None,
         }
     }
 

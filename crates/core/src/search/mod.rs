@@ -1,5 +1,6 @@
 //! One search over every kind of record, by words and by meaning.
 
+mod doubting;
 pub mod evaluate;
 mod rank;
 #[cfg(feature = "semantic")]
@@ -9,6 +10,7 @@ mod snippet;
 use cleo_model::Keyword;
 use cleo_model::search::{RecordId, SearchKind};
 
+pub(crate) use rank::holding_today;
 pub use rank::{Closeness, Ranked, Ranking, Wanted, rank};
 
 use crate::calling::OneOrMany;
@@ -66,6 +68,8 @@ results! {
         pub stale: bool,
         /// What holds in its place today.
         pub superseded_by: Vec<RecordId>,
+        /// Why a memory may no longer hold.
+        pub doubts: Vec<String>,
         pub date: String,
         /// Its file, or who wrote it; for a specification, its decision.
         pub source: Option<String>,
@@ -87,8 +91,14 @@ fn search(cx: &Query, args: Search) -> Result<Page<FoundRecord>> {
         ..Wanted::of(kinds, &query)
     };
 
-    let Ranking { hits, terms } = rank_in_project(cx, &wanted)?;
-    let found = |hit| describe(cx.db, hit, &terms);
+    let Ranking { mut hits, terms } = rank_in_project(cx, &wanted)?;
+    doubting::rank_down(cx, &mut hits)?;
+    let found = |hit: Ranked| {
+        Ok(FoundRecord {
+            doubts: doubting::doubts(cx, hit.id)?,
+            ..describe(cx.db, hit, &terms)?
+        })
+    };
     Page::cut(hits, window).convert(|hits| hits.into_iter().map(found).collect())
 }
 
@@ -111,6 +121,18 @@ pub(crate) fn rank_in_project(cx: &Query, wanted: &Wanted) -> Result<Ranking> {
 
 #[cfg(feature = "semantic")]
 use semantic::closeness;
+#[cfg(feature = "semantic")]
+pub(crate) use semantic::{decisions_close_to, offer};
+
+#[cfg(not(feature = "semantic"))]
+pub(crate) fn offer(_: &crate::project::Project) -> Option<String> {
+    None
+}
+
+#[cfg(not(feature = "semantic"))]
+pub(crate) fn decisions_close_to(_: &Mutation, _: &str) -> Result<Closeness> {
+    Ok(Closeness::new())
+}
 
 #[cfg(not(feature = "semantic"))]
 fn closeness(_: &Query, _: &Wanted) -> Closeness {
@@ -136,6 +158,7 @@ pub fn describe(db: &Reader, hit: Ranked, terms: &[(String, f64)]) -> Result<Fou
         status: heading.status,
         stale: hit.is_stale,
         superseded_by: hit.successors,
+        doubts: Vec::new(),
         date: heading.date,
         source: heading.source,
         snippet: snippet::of(&body, terms),

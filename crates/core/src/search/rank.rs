@@ -123,6 +123,28 @@ fn put_successors_first(
     }
 }
 
+/// The decisions that have not ended, best first, each with the one whose score it has:
+/// itself, or one that it replaced.
+pub(crate) fn holding_today(db: &Reader, scores: Scores) -> Result<Vec<(RecordId, RecordId)>> {
+    if scores.is_empty() {
+        return Ok(Vec::new());
+    }
+    let stale = db.stale_records(&[SearchKind::Decision])?;
+    let mut best = Vec::from_iter(scores);
+    best.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
+
+    let (mut holding, mut seen) = (Vec::new(), BTreeSet::new());
+    for (matched, _) in best {
+        let current = match stale.contains_key(&matched) {
+            true => current_successors(matched, &stale),
+            false => vec![matched],
+        };
+        let new = current.into_iter().filter(|id| seen.insert(*id));
+        holding.extend(new.map(|id| (id, matched)));
+    }
+    Ok(holding)
+}
+
 /// However many steps later.
 fn current_successors(id: RecordId, stale: &HashMap<RecordId, Stale>) -> Vec<RecordId> {
     let mut later = BTreeSet::new();

@@ -10,8 +10,9 @@ use cleo_model::task::Task;
 use super::budget::{self, BYTES_PER_TOKEN, Section};
 use super::{handoff, remembered};
 use crate::admin::{inbox, status};
+use crate::knowledge::{self, Knowledge};
 use crate::prelude::*;
-use crate::tasks::{board, ground, next};
+use crate::tasks::{board, next};
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SHOW];
 
@@ -55,11 +56,14 @@ fn show(cx: &Query, args: Show) -> Result<Briefing> {
 
     let tasks = handoff::in_hand(cx.db, &cx.caller.actor.name)?;
     let bytes = budget as usize * BYTES_PER_TOKEN;
-    let [rules, applying, latest] = remembered::sections(cx.db, &tasks, most, bytes)?;
+    let known = tasks.iter().take(most as usize);
+    let known = known.map(|task| knowledge::of_task(cx, task));
+    let known = known.collect::<Result<Vec<_>>>()?;
+    let remembered = remembered::sections(cx, &known, most, bytes)?;
 
-    let mut sections = vec![rules];
-    sections.extend(in_hand(cx, &board, tasks, most)?);
-    sections.push(applying);
+    let mut sections = vec![remembered.rules];
+    sections.extend(in_hand(cx, &board, tasks, &known, most)?);
+    sections.extend(remembered.for_tasks);
     sections.extend(for_a_person(cx.db, most)?);
     sections.extend(continuity(cx, session.as_ref(), most)?);
     sections.extend(work(
@@ -68,7 +72,7 @@ fn show(cx: &Query, args: Show) -> Result<Briefing> {
         session.and_then(|session| session.epic_id),
         most,
     )?);
-    sections.push(latest);
+    sections.push(remembered.latest);
     if sections.iter().all(|section| section.total == 0) {
         sections = vec![Section::new(
             "Nothing is on record yet",
@@ -88,12 +92,18 @@ fn short(title: &str) -> String {
     clipped(title, 90)
 }
 
-fn in_hand(cx: &Query, board: &Board, mut tasks: Vec<Task>, most: u32) -> Result<Vec<Section>> {
+fn in_hand(
+    cx: &Query,
+    board: &Board,
+    mut tasks: Vec<Task>,
+    known: &[Knowledge],
+    most: u32,
+) -> Result<Vec<Section>> {
     let total = tasks.len();
     tasks.truncate(most as usize);
 
     let (mut lines, mut decisions, mut notes) = (Vec::new(), BTreeMap::new(), Vec::new());
-    for task in &tasks {
+    for (task, known) in tasks.iter().zip(known) {
         let finish = format!(
             "finish with `cleo {} {}`",
             if task.needs_proof() { "verify" } else { "done" },
@@ -104,7 +114,7 @@ fn in_hand(cx: &Query, board: &Board, mut tasks: Vec<Task>, most: u32) -> Result
             .first()
             .map_or(finish, |hold| format!("STOP: it {hold}"));
         lines.push(format!("{} {} ({state})", task.id, short(&task.title)));
-        for decision in ground::decisions_to_read(cx.db, task)? {
+        for decision in &known.decisions {
             decisions.insert(
                 decision.id,
                 format!(

@@ -1,57 +1,88 @@
-//! The parts of a briefing that come from memories.
+//! The parts of a briefing that come from memories, and from what is known of the tasks in hand.
 
 use std::collections::HashSet;
 
-use cleo_model::task::Task;
+use cleo_model::knowledge::{Item, Topic};
 
 use super::budget::{LONGEST_LINE, Section};
-use crate::memory::applying;
+use crate::knowledge::{self, Knowledge};
+use crate::memory::applying::{self, Applicable, Why};
 use crate::prelude::*;
 
-/// The standing rules, what applies to the tasks in hand, and the newest of the rest.
+pub(super) struct Remembered {
+    pub rules: Section,
+    pub for_tasks: Vec<Section>,
+    /// The newest of the other memories.
+    pub latest: Section,
+}
+
 pub(super) fn sections(
-    db: &Reader,
-    tasks: &[Task],
+    cx: &Query,
+    known: &[Knowledge],
     most: u32,
     bytes: usize,
-) -> Result<[Section; 3]> {
-    let latest = db.latest_memories(2 * most)?;
-    let (mut rules, mut applicable) = (Vec::new(), Vec::new());
-    if latest.total > 0 {
-        rules = applying::rules(db)?;
-        for task in tasks.iter().take(most as usize) {
-            applicable.extend(applying::beside_rules(db, task)?);
-        }
-    }
-    let mut seen: HashSet<_> = rules.iter().map(|rule| rule.memory.id()).collect();
-    applicable.retain(|one| seen.insert(one.memory.id()));
+) -> Result<Remembered> {
+    let latest = cx.db.latest_memories(2 * most)?;
+    let rules = match latest.total {
+        0 => Vec::new(),
+        _ => applying::rules(cx.db)?,
+    };
+    let most = most as usize;
 
-    // Rules lead, but must leave room for the task.
-    let (mut rule_lines, mut room) = (Vec::new(), bytes / 3);
-    for rule in &rules {
-        let line = clipped(&rule.to_string(), LONGEST_LINE);
-        if line.len() > room && !rule_lines.is_empty() {
+    let linked = known.iter().flat_map(|known| &known.decisions);
+    let linked: HashSet<_> = linked.map(|decision| decision.id.to_string()).collect();
+    let section = |heading, topic| {
+        let mut seen = linked.clone();
+        let items = known.iter().flat_map(|known| known.on(topic));
+        let items: Vec<_> = items.filter(|item| seen.insert(item.id.clone())).collect();
+        let unread = known
+            .iter()
+            .map(|known| known.count(topic) - known.on(topic).count());
+        let lines = items.iter().take(2 * most).map(|item| line(item));
+        Section::new(heading, lines.collect()).out_of(items.len() + unread.sum::<usize>())
+    };
+    let for_tasks = vec![
+        section("Memories for this work", Topic::Memory),
+        section("Decisions that may apply", Topic::LikelyDecision),
+        section("Done before this", Topic::ClosingNote),
+        section("Like tasks that went wrong", Topic::Failure),
+    ];
+
+    let told = known.iter().flat_map(|known| known.on(Topic::Memory));
+    let told: HashSet<_> = told.map(|item| &item.id).collect();
+    let others = latest.items.into_iter();
+    let others = others.filter(|one| !one.is_standing() && !told.contains(&one.id().to_string()));
+    let why = Why::Recent;
+    let others = others.take(most).map(|memory| Applicable {
+        memory,
+        why: why.clone(),
+    });
+    let others = knowledge::checked(cx, &Vec::from_iter(others))?;
+    let other_count = latest
+        .total
+        .saturating_sub(rules.len() + for_tasks[0].total);
+
+    Ok(Remembered {
+        rules: leading(&knowledge::checked(cx, &rules)?, bytes).out_of(rules.len()),
+        for_tasks,
+        latest: Section::new("Other memories", others.iter().map(line).collect())
+            .out_of(other_count.max(others.len())),
+    })
+}
+
+fn line(item: &Item) -> String {
+    item.line(LONGEST_LINE)
+}
+
+/// Rules lead, but must leave room for the task.
+fn leading(rules: &[Item], bytes: usize) -> Section {
+    let (mut lines, mut room) = (Vec::new(), bytes / 3);
+    for line in rules.iter().map(line) {
+        if line.len() > room && !lines.is_empty() {
             break;
         }
-        rule_lines.push(clipped(&line, room));
+        lines.push(clipped(&line, room));
         room = room.saturating_sub(line.len() + "- \n".len());
     }
-
-    let for_tasks = applicable
-        .iter()
-        .take(2 * most as usize)
-        .map(ToString::to_string);
-    let others = latest
-        .items
-        .iter()
-        .filter(|memory| !seen.contains(&memory.id()));
-    let others = others.take(most as usize).map(applying::line);
-    Ok([
-        Section::new("Standing rules", rule_lines)
-            .out_of(rules.len())
-            .vital(),
-        Section::new("Memories for this work", for_tasks.collect()).out_of(applicable.len()),
-        Section::new("Other memories", others.collect())
-            .out_of(latest.total.saturating_sub(seen.len())),
-    ])
+    Section::new("Standing rules", lines).vital()
 }

@@ -7,4 +7,5 @@ pub mod history;
 pub mod passwords;
 pub mod platform;
 pub mod process;
+pub mod renames;
 pub mod signing;

@@ -8,7 +8,7 @@ use cleo_model::task::{
 };
 
 use super::view::{TaskView, view};
-use super::{hierarchy, relate, review};
+use super::{hierarchy, near, relate, review};
 use crate::admit::{cycles, governance};
 use crate::decisions::governing;
 use crate::prelude::*;
@@ -98,6 +98,7 @@ fn add(cx: &Mutation, mut args: Add) -> Result<TaskView> {
             ));
         }
     }
+    near::warn(cx, &args)?;
     view(cx.db, create(cx, args)?)
 }
 

@@ -1,14 +1,15 @@
 //! Taking a task on a lease, and giving it back.
 
-use cleo_model::Span;
 use cleo_model::evidence::{DecisionToRead, Grounding};
+use cleo_model::knowledge::{Item, Topic};
 use cleo_model::ledger::ArtifactType;
 use cleo_model::task::{Task, TaskProfile, TaskStatus, TaskType};
+use cleo_model::{Keyword, Span};
 
 use super::moves::{self, Move};
 use super::view::{OfTask, TaskView, view};
 use super::{abort, board, ground, next, stage_gate, workspace};
-use crate::calling::notify;
+use crate::knowledge;
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&CLAIM, &START, &RELEASE];
@@ -28,6 +29,8 @@ pub const RELEASE: Operation<OfTask, TaskView> =
         .help("Give a claim back")
         .example(r#"{"taskId":"T002"}"#);
 
+const MOST_OF_A_TOPIC: usize = 5;
+
 params! {
     pub struct Claim {
         pub task_id: Option<TaskId>,
@@ -44,6 +47,8 @@ results! {
         #[serde(flatten)]
         pub view: TaskView,
         pub decisions: Vec<DecisionToRead>,
+        /// Likely decisions, standing rules, memories and closing notes; the first five of each.
+        pub knowledge: Vec<Item>,
         /// For a governed task: what to read first.
         pub grounding: Option<Grounding>,
         /// Whose claim had run out.
@@ -158,17 +163,36 @@ fn take(cx: &Mutation, mut task: Task, lease: Option<Span>, unmet: Vec<Error>) -
     stage_gate::begin_implementation(cx, &task)?;
     abort::enforce_anti_stall(cx, &mut task)?;
 
-    if !is_under_way {
-        notify(|observer| observer.on_claim(cx, &task))?;
-    }
-
-    let decisions = ground::decisions_to_read(cx.db, &task)?;
+    let (decisions, knowledge) = told(cx, &task, is_under_way)?;
     Ok(Started {
         view: view(cx.db, task)?,
         decisions,
+        knowledge,
         grounding,
         taken_over_from,
     })
+}
+
+/// How like tasks failed is a warning, and only when the work begins.
+fn told(
+    cx: &Mutation,
+    task: &Task,
+    is_under_way: bool,
+) -> Result<(Vec<DecisionToRead>, Vec<Item>)> {
+    if cx.is_batch() {
+        return Ok(Default::default());
+    }
+    let known = knowledge::of_task_in_write(cx, task)?;
+    for failure in known.on(Topic::Failure).filter(|_| !is_under_way) {
+        cx.warn(format!(
+            "a task like this went wrong: {} {}",
+            failure.id, failure.text
+        ));
+    }
+    let topics = Topic::ALL.iter().filter(|topic| **topic != Topic::Failure);
+    let items = topics.flat_map(|topic| known.on(*topic).take(MOST_OF_A_TOPIC));
+    let items = items.cloned().collect();
+    Ok((known.decisions, items))
 }
 
 fn with_governed_conditions(cx: &Query, task: &Task, mut starting: Move) -> Result<Move> {

@@ -2,6 +2,7 @@
 
 use cleo_model::evidence::{DecisionToRead, Grounding, SpecToRead};
 use cleo_model::journal::Entity;
+use cleo_model::knowledge::Topic;
 use cleo_model::manifest::agent_type;
 use cleo_model::spec::{Spec, SpecStatus};
 use cleo_model::task::{Task, TaskType};
@@ -9,7 +10,7 @@ use cleo_model::task::{Task, TaskType};
 use super::view::OfTask;
 use super::{checks, hierarchy};
 use crate::decisions::governing;
-use crate::memory::applying;
+use crate::knowledge::{self, Knowledge};
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&GROUND];
@@ -81,22 +82,23 @@ pub fn findings_for(db: &Reader, task: &Task) -> Result<Vec<String>> {
     Ok(findings.collect())
 }
 
-/// The standing rules, then what else applies, each group with a count of what did not fit.
-fn remembered(db: &Reader, task: &Task) -> Result<Vec<String>> {
-    let applying = applying::to_task(db, task)?;
+/// Topic by topic, each with a count of what did not fit.
+fn remembered(known: &Knowledge, task: TaskId) -> Vec<String> {
     let mut lines = Vec::new();
-    for (prefix, group) in [("rule: ", applying.rules), ("", applying.others)] {
-        let shown = group.iter().take(MOST_MEMORIES);
-        lines.extend(shown.map(|one| clipped(&format!("{prefix}{one}"), 600)));
-        if group.len() > MOST_MEMORIES {
-            let more = group.len() - MOST_MEMORIES;
-            lines.push(format!(
-                "and {more} more: `cleo memory list --task {}`",
-                task.id
-            ));
+    for (topic, prefix) in [
+        (Topic::Rule, "rule: "),
+        (Topic::Memory, ""),
+        (Topic::LikelyDecision, "may apply: "),
+        (Topic::ClosingNote, "done before: "),
+        (Topic::Failure, "went wrong: "),
+    ] {
+        let shown = known.on(topic).take(MOST_MEMORIES);
+        lines.extend(shown.map(|item| format!("{prefix}{}", item.line(600))));
+        if let more @ 1.. = known.count(topic).saturating_sub(MOST_MEMORIES) {
+            lines.push(format!("and {more} more: `cleo memory list --task {task}`"));
         }
     }
-    Ok(lines)
+    lines
 }
 
 /// Builds the bundle from the store as it stands, and keeps it.
@@ -113,12 +115,13 @@ pub(super) fn build(cx: &Mutation, task: &Task) -> Result<Grounding> {
 
     memories.extend(findings_for(cx.db, task)?);
     memories.truncate(MOST_MEMORIES);
-    let memories = [remembered(cx.db, task)?, memories].concat();
+    let known = knowledge::of_task_in_write(cx, task)?;
+    let memories = [remembered(&known, task.id), memories].concat();
 
     let grounding = Grounding {
         uid: Uid::now_v7(),
         task_id: task.id,
-        decisions: decisions_to_read(cx.db, task)?,
+        decisions: known.decisions,
         specifications: specs_of(cx.db, task)?
             .into_iter()
             .map(|spec| SpecToRead {

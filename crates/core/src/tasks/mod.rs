@@ -14,6 +14,7 @@ pub mod hand_in;
 pub mod hierarchy;
 pub mod ledger;
 pub mod moves;
+mod near;
 pub mod next;
 pub mod read;
 pub mod relate;

@@ -1,5 +1,6 @@
 //! The prompt that an agent gets for a task.
 
+use cleo_core::knowledge;
 use cleo_core::prelude::*;
 use cleo_core::session::budget::{self, BYTES_PER_TOKEN};
 use cleo_model::metrics::TokenEvent;
@@ -58,11 +59,12 @@ fn spawn(cx: &Mutation, args: Spawn) -> Result<Prompt> {
             .fix(format!("give {SMALLEST_BUDGET} or more")));
     }
 
+    let known = knowledge::of_task_by_meaning(cx, &task)?;
     let dispatched = skills::for_task(cx, &task, args.protocol)?;
-    let mut parts = records::essential(cx.db, &task)?;
+    let mut parts = records::essential(cx.db, &task, &known)?;
     let first_skill = parts.len();
     parts.extend(dispatched.skills.iter().enumerate().map(guidance));
-    parts.extend(records::background(cx.db, &task)?);
+    parts.extend(records::background(cx.db, &task, &known)?);
 
     let (opening, closing) = (opening(task.id), closing(task.id));
     let room = budget as usize * BYTES_PER_TOKEN - opening.len() - closing.len();
@@ -110,7 +112,8 @@ fn closing(id: TaskId) -> String {
         "## How to end\n\n\
          When the work is done, run `cleo done {id}`. It runs the checks; if one fails, mend the \
          cause and run it again. Your work is then merged for you. If it says that a person must \
-         approve, your part is over.\n\n\
+         approve, your part is over. With `--note \"…\"`, the tasks that depend on yours are told \
+         what you did.\n\n\
          If the task cannot be done as it stands, run `cleo abort {id} --reason \"…\"` instead.\n"
     )
 }

@@ -1,8 +1,9 @@
 //! What a prompt quotes from the store.
 
-use cleo_core::memory::applying::{self, Applicable};
+use cleo_core::knowledge::Knowledge;
 use cleo_core::prelude::*;
 use cleo_core::tasks::{checks, ground};
+use cleo_model::knowledge::Topic;
 use cleo_model::run::Outcome;
 use cleo_model::task::Task;
 
@@ -11,7 +12,7 @@ use super::layout::Part;
 const MOST_TRIES: usize = 3;
 
 /// The most important first, as with all parts.
-pub(super) fn essential(db: &Reader, task: &Task) -> Result<Vec<Part>> {
+pub(super) fn essential(db: &Reader, task: &Task, known: &Knowledge) -> Result<Vec<Part>> {
     let show = format!("cleo show {}", task.id);
     let mut text = format!("{}\n", task.title);
     if let Some(parent) = task.parent {
@@ -22,8 +23,8 @@ pub(super) fn essential(db: &Reader, task: &Task) -> Result<Vec<Part>> {
     }
     text += &format!("\n{}", task.description);
 
-    let decisions = ground::decisions_to_read(db, task)?.into_iter().map(|it| {
-        let (id, title, status, file) = (it.id, it.title, it.status, it.file);
+    let decisions = known.decisions.iter().map(|it| {
+        let (id, title, status, file) = (it.id, &it.title, it.status, &it.file);
         format!("{id} {title} ({status}, {file})\n{}", it.summary)
     });
     let parts = [
@@ -55,7 +56,7 @@ fn acceptance(db: &Reader, task: &Task) -> Result<Vec<String>> {
     Ok(task.acceptance.iter().cloned().chain(checks).collect())
 }
 
-pub(super) fn background(db: &Reader, task: &Task) -> Result<Vec<Part>> {
+pub(super) fn background(db: &Reader, task: &Task, known: &Knowledge) -> Result<Vec<Part>> {
     let mut parts = Vec::new();
     for spec in ground::specs_of(db, task)? {
         parts.push(Part::data(
@@ -66,9 +67,12 @@ pub(super) fn background(db: &Reader, task: &Task) -> Result<Vec<Part>> {
     }
 
     let id = task.id;
-    let applying = applying::to_task(db, task)?;
-    let lines = |group: Vec<Applicable>| group.into_iter().map(|one| one.to_string());
     let memories = format!("cleo memory list --task {id}");
+    let lines = |topic| {
+        let more = known.count(topic) - known.on(topic).count();
+        let more = (more > 0).then(|| format!("and {more} more: `{memories}`"));
+        known.on(topic).map(ToString::to_string).chain(more)
+    };
     let entries = db.ledger(id)?.into_iter().rev();
     let decided = entries
         .filter(|entry| entry.is_intervention())
@@ -77,8 +81,23 @@ pub(super) fn background(db: &Reader, task: &Task) -> Result<Vec<Part>> {
     let notes = notes.map(|note| format!("{}: {}", note.author, note.text));
 
     let lists = [
-        listed("Standing rules", lines(applying.rules), &memories),
-        listed("Memories", lines(applying.others), &memories),
+        listed("Standing rules", lines(Topic::Rule), &memories),
+        listed("Memories", lines(Topic::Memory), &memories),
+        listed(
+            "Decisions that may apply",
+            lines(Topic::LikelyDecision),
+            "cleo adr list",
+        ),
+        listed(
+            "Done before this",
+            lines(Topic::ClosingNote),
+            &format!("cleo show {id}"),
+        ),
+        listed(
+            "Like tasks that went wrong",
+            lines(Topic::Failure),
+            "cleo memory extract",
+        ),
         listed("Decided so far", decided, &format!("cleo journal {id}")),
         listed("Notes, newest first", notes, &format!("cleo show {id}")),
         listed(

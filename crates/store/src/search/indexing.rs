@@ -161,6 +161,7 @@ impl Writer<'_> {
         self.engine.clear_documents()?;
         self.send("DELETE FROM search_documents", &[])?;
         self.each_document(&mut |id, texts| self.put_texts(id, texts))?;
+        self.rebuild_title_keys()?;
         self.rebuild_anchors()
     }
 }

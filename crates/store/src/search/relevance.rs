@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use cleo_model::Result;
 use cleo_model::search::{RecordId, rarity};
 
-use super::{SearchKind, id_at, ranges};
+use super::{SearchKind, documents, id_at, ranges};
 use crate::column::params;
 use crate::transaction::Reader;
 
@@ -17,15 +17,38 @@ pub struct ByWords {
 }
 
 impl Reader<'_> {
-    /// Any text is a valid query.
-    pub fn by_words(&self, kinds: &[SearchKind], query: &str) -> Result<ByWords> {
+    pub fn count_indexed(&self, kinds: &[SearchKind]) -> Result<usize> {
         self.catch_up_index()?;
-        let (ranges, mut records) = (ranges(kinds), 0);
-        for range in &ranges {
+        let mut records = 0;
+        for range in ranges(kinds) {
             let sql = "SELECT COUNT(*) FROM search_documents WHERE document BETWEEN ?1 AND ?2";
             let count = self.value::<u32>(sql, params![*range.start(), *range.end()])?;
             records += count.unwrap_or(0) as usize;
         }
+        Ok(records)
+    }
+
+    /// For each term, the records of a kind that have exactly it, and how strongly, from 0 to 1.
+    pub fn strengths(
+        &self,
+        kind: SearchKind,
+        terms: &[String],
+    ) -> Result<Vec<Vec<(RecordId, f64)>>> {
+        self.catch_up_index()?;
+        let words: Vec<_> = terms.iter().map(|term| vec![term.clone()]).collect();
+        let mut found = vec![Vec::new(); terms.len()];
+        let mut keep = |word: usize, document: i64, strength: f64| {
+            let number = document as u32;
+            found[word].push((RecordId { kind, number }, strength));
+        };
+        self.engine
+            .each_strength(&words, documents(kind, kind), &mut keep)?;
+        Ok(found)
+    }
+
+    /// Any text is a valid query.
+    pub fn by_words(&self, kinds: &[SearchKind], query: &str) -> Result<ByWords> {
+        let (ranges, records) = (ranges(kinds), self.count_indexed(kinds)?);
 
         let words = self.words_of(query, &ranges)?;
         let mut strengths = vec![HashMap::<i64, f64>::new(); words.len()];

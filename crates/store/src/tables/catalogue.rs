@@ -23,7 +23,7 @@ use cleo_model::task::{Dependency, Note, Relation, Task};
 use super::approvals::ApprovalSubject;
 use super::merging::ImportedProof;
 use super::pipelines::{PipelineRow, StageRow};
-use super::{journal, memories, remote_links};
+use super::{journal, memories, remote_links, titles};
 use crate::meta::{self, Setting};
 use crate::search::{index_note, index_record};
 use crate::table::Table;
@@ -37,7 +37,7 @@ pub(crate) static TABLES: &[Table] = &[
         ..Table::keyed::<Setting>("setting", &["key"]).followed_by(meta::follow)
     },
     Table::list::<Entry>("journal entry", "seq").followed_by(journal::follow),
-    Table::keyed::<Task>("task", ID).followed_by(index_record::<Task>),
+    Table::keyed::<Task>("task", ID).followed_by(titles::follow),
     Table::keyed::<Dependency>("dependency of", &["task_id", "depends_on_id"]),
     Table::keyed::<Relation>("relation of", &["task_id", "type", "other_id"]),
     Table::list::<Note>("note on", "task_id").followed_by(index_note),
@@ -95,7 +95,7 @@ mod tests {
     /// A table that is left out here would be lost in a rebuild.
     #[test]
     fn every_table_is_logged_or_derived() {
-        let derived = ["log_entries", "brain_memory_anchors"];
+        let derived = ["log_entries", "brain_memory_anchors", "task_title_keys"];
         let listed = TABLES.iter().map(|table| table.name);
         let mut listed: Vec<_> = listed.chain(derived).collect();
         let mut made = crate::health::tables_of_records().unwrap();

@@ -35,6 +35,7 @@ macro_rules! memory_record {
             retracted_by,
             retraction_reason,
             updated_at,
+            cites as "cites_json",
         }, derived "gist" = $name::gist);
         impl Keyed for $name {}
     };
@@ -123,6 +124,10 @@ pub enum Anchor {
     Path(String),
     /// A term of its text. Unlike a search, this reads no more than the newest few.
     Word(String),
+    /// It cites anything at all.
+    Citing,
+    /// The digest of a file that it cites, which finds it under any name.
+    Content(String),
 }
 
 impl Anchor {
@@ -134,6 +139,10 @@ impl Anchor {
             Self::Path(fixed.collect::<Vec<_>>().join("/"))
         };
         let mut anchors: Vec<_> = memory.paths().iter().map(fixed_part).collect();
+        let cites = memory.cites();
+        anchors.extend(cites.paths().cloned().map(Self::Path));
+        anchors.extend(cites.code().map(|code| Self::Content(code.digest.clone())));
+        anchors.extend((!cites.is_empty()).then_some(Self::Citing));
         anchors.extend(memory.is_standing().then_some(Self::Standing));
         let words = terms::of_query(memory.text()).into_iter();
         anchors.extend(words.take(MOST_WORDS).map(Self::Word));
@@ -148,6 +157,8 @@ impl Anchor {
         match self {
             Self::Standing => "standing".into(),
             Self::TaskType(kind) => format!("type:{kind}"),
+            Self::Citing => "citing".into(),
+            Self::Content(digest) => format!("content:{digest:.64}"),
             Self::Word(term) => format!("word:{term}"),
             Self::Path(path) => format!("/{path:.LONGEST_ANCHOR$}"),
         }

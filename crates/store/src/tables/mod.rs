@@ -23,6 +23,7 @@ mod sessions;
 mod specs;
 mod task_graph;
 pub mod tasks;
+mod titles;
 mod work_records;
 
 pub(crate) use catalogue::TABLES;

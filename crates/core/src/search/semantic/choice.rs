@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use cleo_embed::{FILES, Model};
+use cleo_embed::{FILES, Model, hub};
 use cleo_model::digest;
 
 use crate::prelude::*;
@@ -14,9 +14,11 @@ use crate::system::files;
 const RECIPE: &str = "1";
 
 const CHOICE: &str = "cleo.db-semantic.toml";
+/// This clone does without the model that the project's config names.
+const DECLINED: &str = "cleo.db-semantic-off";
 const VECTORS: &str = "cleo.db-vectors-";
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Choice {
     /// Its name on the hub, or its folder.
     pub model: String,
@@ -25,16 +27,24 @@ pub struct Choice {
     checksum: String,
     /// Of their sizes and times: while it stands, they need not be read through.
     stamp: String,
+    /// What stood before each text when its vectors were made.
+    #[serde(default)]
+    prefix: String,
 }
 
 impl Choice {
-    pub fn new(model: String, folder: PathBuf) -> Self {
-        Self {
+    /// Refuses a model that does not run.
+    pub fn new(model: String, folder: PathBuf) -> Result<Self> {
+        let loaded = Model::load(&folder)?;
+        loaded.prefixes.check_for(&model)?;
+        loaded.embed(&["Does it run?".into()])?;
+        Ok(Self {
+            prefix: loaded.prefixes.document,
             model,
             stamp: stamp(&folder),
             checksum: checksum(&folder),
             folder,
-        }
+        })
     }
 
     pub fn load(&self) -> Result<Model> {
@@ -43,7 +53,10 @@ impl Choice {
         } else if stamp(&self.folder) != self.stamp && checksum(&self.folder) != self.checksum {
             "is damaged or has changed, in"
         } else {
-            return Model::load(&self.folder);
+            match Model::load(&self.folder)? {
+                model if model.prefixes.document == self.prefix => return Ok(model),
+                _ => "wants another prefix than its vectors were made with, in",
+            }
         };
         Err(Code::ConfigError
             .because(format!("the model {fault} {}", self.folder.display()))
@@ -65,6 +78,7 @@ fn stamp(folder: &Path) -> String {
 }
 
 /// The folder that holds the choice and the vectors, for all worktrees of a clone.
+#[derive(Clone)]
 pub struct Shelf(PathBuf);
 
 impl Shelf {
@@ -87,9 +101,39 @@ impl Shelf {
         })
     }
 
+    /// The model that the project's config asks for, unless this clone has chosen or declined.
+    pub fn wanted(&self, project: &Project) -> Option<String> {
+        project
+            .config
+            .semantic_model
+            .clone()
+            .filter(|_| !self.has_answer())
+    }
+
+    pub fn has_answer(&self) -> bool {
+        [CHOICE, DECLINED]
+            .iter()
+            .any(|file| self.0.join(file).exists())
+    }
+
+    /// This clone's choice. Without one it takes the project's model, if that is on this machine.
+    pub fn in_use(&self, wanted: Option<String>) -> Result<Option<Choice>> {
+        let Some(model) = wanted else {
+            return self.choice();
+        };
+        let folder = hub::is_name(&model).then(|| hub::in_cache(&model));
+        let folder = folder.flatten().ok_or_else(|| {
+            Code::ConfigError
+                .because(format!("the project searches by meaning with {model:.200}, which is not on this machine"))
+                .fix("`cleo semantic enable` fetches it, and `cleo semantic disable` does without")
+        })?;
+        let choice = Choice::new(model, folder)?;
+        self.choose(&choice).map(|()| Some(choice))
+    }
+
     /// Each model has a file of its own, so no two are ever mixed.
     pub fn vectors_file(&self, choice: &Choice) -> PathBuf {
-        let key = digest::of_fields([RECIPE, &choice.checksum]);
+        let key = digest::of_fields([RECIPE, &format!("{}{}", choice.checksum, choice.prefix)]);
         self.0.join(format!("{VECTORS}{key:.12}"))
     }
 
@@ -97,10 +141,12 @@ impl Shelf {
         let file = self.0.join(CHOICE);
         let text = toml::to_string(choice).map_err(|cause| Error::file("write", &file, cause))?;
         files::write(&file, text.as_bytes())?;
+        files::remove(&self.0.join(DECLINED))?;
         self.remove_vectors(Some(&self.vectors_file(choice)))
     }
 
     pub fn clear(&self) -> Result<()> {
+        files::write(&self.0.join(DECLINED), b"")?;
         files::remove(&self.0.join(CHOICE))?;
         self.remove_vectors(None)
     }

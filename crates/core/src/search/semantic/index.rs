@@ -9,7 +9,7 @@ use cleo_store::{TextDigest, Texts, Vectors, digest_of};
 
 use super::choice::{Choice, Shelf};
 use crate::prelude::*;
-use crate::search::{Closeness, Wanted};
+use crate::search::Closeness;
 
 /// With a title, that is about the 128 to 256 tokens that small sentence models are trained on.
 const PASSAGE_WORDS: usize = 100;
@@ -84,7 +84,8 @@ impl Index {
     }
 
     pub fn add(&self, Batch(records): Batch) -> Result<Vec<(TextDigest, Vec<u8>)>> {
-        let texts = records.iter().flat_map(|(_, passages)| passages.clone());
+        let texts = records.iter().flat_map(|(_, passages)| passages);
+        let texts = texts.map(|text| format!("{}{text}", self.model.prefixes.document));
         let mut vectors = self.model.embed(&Vec::from_iter(texts))?.into_iter();
 
         let mut added = Vec::new();
@@ -97,12 +98,16 @@ impl Index {
         Ok(added)
     }
 
-    /// Embeds one batch of new texts on the way. Also tells how many records still have no vectors.
-    pub fn closeness(&self, db: &Reader, wanted: &Wanted) -> Result<(Closeness, usize)> {
-        let query = clipped(wanted.query, MOST_PASSAGE_BYTES);
+    /// Embeds one batch of the `records` that wait, and tells how many still have no vectors.
+    pub fn closeness(
+        &self,
+        query: &str,
+        records: Digests,
+        batch: impl FnOnce(Digests) -> Result<Batch>,
+    ) -> Result<(Closeness, usize)> {
+        let query = self.model.prefixes.query.clone() + &clipped(query, MOST_PASSAGE_BYTES);
         let query = packed::pack(&self.model.embed(&[query])?.concat());
 
-        let records = db.text_digests(wanted.kinds)?;
         let mut by_digest: HashMap<_, _> = records.iter().map(|(_, text)| (*text, None)).collect();
         self.vectors.each(|digest, passages| {
             if let Some(close) = by_digest.get_mut(&digest) {
@@ -110,9 +115,9 @@ impl Index {
             }
         })?;
 
-        let mut waiting = waiting(records.clone(), |digest| by_digest[digest].is_some());
+        let waiting = waiting(records.clone(), |digest| by_digest[digest].is_some());
         if !waiting.is_empty() {
-            for (digest, passages) in self.add(Batch::take(db, &mut waiting)?)? {
+            for (digest, passages) in self.add(batch(waiting)?)? {
                 by_digest.insert(digest, Some(packed::closeness(&query, &passages)));
             }
         }

@@ -5,7 +5,7 @@ mod index;
 
 use std::path::{Path, PathBuf};
 
-use cleo_embed::{Model, hub};
+use cleo_embed::hub;
 use cleo_model::search::SearchKind;
 use cleo_model::{Keyword, terms};
 use cleo_store::Vectors;
@@ -13,6 +13,7 @@ use cleo_store::Vectors;
 use super::{Closeness, Wanted};
 use crate::calling::Cleo;
 use crate::prelude::*;
+use crate::project::{Config, FOLDER, Project};
 use crate::system::files;
 use choice::{Choice, Shelf};
 use index::{Batch, Digests, Index};
@@ -37,15 +38,50 @@ results! {
 pub(super) fn closeness(cx: &Query, wanted: &Wanted) -> Closeness {
     let measure = || {
         let shelf = Shelf::of(cx.project)?;
-        match shelf.choice()? {
+        match shelf.in_use(shelf.wanted(cx.project))? {
             Some(choice) if !terms::of_query(wanted.query).is_empty() => {
-                Index::open(&shelf, &choice)?.closeness(cx.db, wanted)
+                let records = cx.db.text_digests(wanted.kinds)?;
+                let batch = |mut waiting| Batch::take(cx.db, &mut waiting);
+                Index::open(&shelf, &choice)?.closeness(wanted.query, records, batch)
             }
             _ => Ok(Default::default()),
         }
     };
-    let (closeness, without) = measure().unwrap_or_else(|error: Error| {
-        cx.warn(format!("searched by words only: {}", told(error)));
+    warn_of_gaps(cx, measure().map_err(told))
+}
+
+/// The same over the decisions, for a mutation: the model runs while the store is unlocked.
+pub(crate) fn decisions_close_to(cx: &Mutation, query: &str) -> Result<Closeness> {
+    let shelf = Shelf::of(cx.project)?;
+    let (wanted, choice) = (shelf.wanted(cx.project), shelf.choice().ok().flatten());
+    if wanted.is_none() && choice.is_none() || !cx.can_wait() {
+        return Ok(Closeness::new());
+    }
+    let records = cx.db.text_digests(&[SearchKind::Decision])?;
+    if records.is_empty() {
+        return Ok(Closeness::new());
+    }
+    let vectors = choice.and_then(|choice| Vectors::open(&shelf.vectors_file(&choice)).ok());
+    let stored = vectors.and_then(|vectors| index::stored(&vectors).ok());
+    let stored = stored.unwrap_or_default();
+    let mut waiting = index::waiting(records.clone(), |digest| stored.contains(digest));
+    let batch = Batch::take(cx.db, &mut waiting)?;
+
+    let (key, query) = (format!("decisions close to {query}"), query.to_owned());
+    let measure = move || match shelf.in_use(wanted)? {
+        Some(choice) => Index::open(&shelf, &choice)?.closeness(&query, records, |_| Ok(batch)),
+        None => Ok(Default::default()),
+    };
+    let measured = cx.unlocked(key, move || Ok(measure().map_err(told)))?;
+    Ok(warn_of_gaps(cx, measured))
+}
+
+fn warn_of_gaps(
+    cx: &Query,
+    measured: std::result::Result<(Closeness, usize), String>,
+) -> Closeness {
+    let (closeness, without) = measured.unwrap_or_else(|cause| {
+        cx.warn(format!("searched by words only: {cause}"));
         Default::default()
     });
     if without > 0 {
@@ -62,19 +98,30 @@ fn told(error: Error) -> String {
     Vec::from_iter(parts).join("; ")
 }
 
-/// `model` is a folder or a name on the hub; without it, the one in use, else the default.
-pub fn enable(cleo: &Cleo, model: Option<String>) -> Result<Status> {
-    let shelf = Shelf::of(&cleo.opened()?.0)?;
+/// `model` is a folder or a name on the hub; without it, the one in use, else the project's,
+/// else the default. `for_team` also names it in the committed config.
+pub fn enable(cleo: &Cleo, model: Option<String>, for_team: bool) -> Result<Status> {
+    let project = &cleo.opened()?.0;
+    let shelf = Shelf::of(project)?;
     let in_use = || Some(shelf.choice().ok()??.model);
-    let model = model.or_else(in_use).unwrap_or(DEFAULT_MODEL.into());
+    let of_project = project.config.semantic_model.clone();
+    let model = model.or_else(in_use).or(of_project);
+    let model = model.unwrap_or(DEFAULT_MODEL.into());
 
     let choice = if Path::new(&model).is_dir() {
+        if for_team {
+            return Err(Code::InvalidInput
+                .because(format!("{model:.200} is a folder, which other clones lack"))
+                .fix(format!(
+                    "with --team, give --model a name like {DEFAULT_MODEL}"
+                )));
+        }
         let folder = dunce::canonicalize(&model);
         let folder = folder.map_err(|cause| Error::file("open", Path::new(&model), cause))?;
-        Choice::new(folder.display().to_string(), folder)
+        Choice::new(folder.display().to_string(), folder)?
     } else if hub::is_name(&model) {
         let folder = hub::fetch(&model, cleo.caller.progress)?;
-        Choice::new(model, folder)
+        Choice::new(model, folder)?
     } else {
         return Err(Code::NotFound
             .because(format!(
@@ -84,7 +131,9 @@ pub fn enable(cleo: &Cleo, model: Option<String>) -> Result<Status> {
                 "give --model a folder, or a name like {DEFAULT_MODEL}"
             )));
     };
-    Model::load(&choice.folder)?.embed(&["Does it run?".into()])?;
+    if for_team {
+        name_in_config(project, Some(choice.model.clone()))?;
+    }
 
     let vectors = shelf.vectors_file(&choice);
     shelf.choose(&choice)?;
@@ -97,11 +146,20 @@ pub fn enable(cleo: &Cleo, model: Option<String>) -> Result<Status> {
     catch_up(cleo)
 }
 
+fn name_in_config(project: &Project, semantic_model: Option<String>) -> Result<()> {
+    let config = Config {
+        semantic_model,
+        ..project.config.clone()
+    };
+    let file = project.root.join(FOLDER).join("config.toml");
+    files::write(&file, config.text().as_bytes())
+}
+
 /// Embeds every text that has no vectors, and drops the vectors of texts that are gone.
 pub fn catch_up(cleo: &Cleo) -> Result<Status> {
     let (project, store) = cleo.opened()?;
     let shelf = Shelf::of(project)?;
-    let choice = shelf.choice()?.ok_or_else(|| {
+    let choice = shelf.in_use(shelf.wanted(project))?.ok_or_else(|| {
         Code::ConfigError
             .because("semantic search is off")
             .fix("turn it on with `cleo semantic enable`")
@@ -126,14 +184,26 @@ pub fn catch_up(cleo: &Cleo) -> Result<Status> {
 }
 
 pub fn status(cleo: &Cleo) -> Result<Status> {
-    let shelf = Shelf::of(&cleo.opened()?.0)?;
+    let project = &cleo.opened()?.0;
+    let shelf = Shelf::of(project)?;
     let records = all_records(cleo)?;
     let mut status = Status {
         records: records.len(),
         ..Status::default()
     };
-    let Some(choice) = shelf.choice()? else {
-        return Ok(status);
+    let wanted = shelf.wanted(project);
+    let choice = match shelf.in_use(wanted.clone()) {
+        Ok(Some(choice)) => choice,
+        Ok(None) => return Ok(status),
+        Err(error) if wanted.is_none() => return Err(error),
+        Err(error) => {
+            return Ok(Status {
+                enabled: true,
+                model: wanted,
+                problem: Some(told(error)),
+                ..status
+            });
+        }
     };
 
     match Index::open(&shelf, &choice).and_then(|index| index::stored(&index.vectors)) {
@@ -152,9 +222,24 @@ pub fn status(cleo: &Cleo) -> Result<Status> {
 }
 
 /// The model stays in the hub's cache, which other programs share.
-pub fn disable(cleo: &Cleo) -> Result<Status> {
-    Shelf::of(&cleo.opened()?.0)?.clear()?;
+pub fn disable(cleo: &Cleo, for_team: bool) -> Result<Status> {
+    let project = &cleo.opened()?.0;
+    if for_team {
+        name_in_config(project, None)?;
+    }
+    Shelf::of(project)?.clear()?;
     status(cleo)
+}
+
+/// What `cleo init` says of the model to a clone that has neither chosen nor declined one.
+pub(crate) fn offer(project: &Project) -> Option<String> {
+    if Shelf::of(project).ok()?.has_answer() {
+        return None;
+    }
+    Some(match &project.config.semantic_model {
+        Some(model) => format!("This project searches by meaning too; `cleo semantic enable` fetches {model:.200}."),
+        None => "Searches go by words. `cleo semantic enable` adds meaning, with a model of 91 MB that runs here.".into(),
+    })
 }
 
 fn all_records(cleo: &Cleo) -> Result<Digests> {
