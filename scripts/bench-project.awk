@@ -1,6 +1,7 @@
 # A seeded project for the benchmarks. Words follow Zipf's law.
 #   kind=tasks      prints a batch. With done=0.6, the older 60% are claimed, noted and completed.
-#   kind=decisions  writes docs/adr; with dialect=nygard, as adr-tools does.
+#   kind=decisions  writes docs/adr; with dialect=nygard, as adr-tools does. With forbid=1, each has a pattern.
+#   kind=code       writes source files into src/area0 to src/area299; one in ten cites a decision.
 #   kind=memories   prints learnings for `cleo memory import`; every fifth is about a folder.
 #   kind=backlog    writes backlog/tasks, as Backlog.md does.
 
@@ -51,9 +52,16 @@ function backlog_task(n,    title, file) {
 function decision(n,    file) {
   file = sprintf("docs/adr/%04d-%s.md", n, word())
   if (dialect == "nygard") printf "# %d. %s\n\nDate: 2030-01-31\n\n## Status\n\nAccepted\n\n", n, words(5) > file
-  else printf "---\nstatus: accepted\ngoverns: [\"src/area%d/**\"]\n---\n# %s\n\n", n % 300, words(5) > file
+  else printf "---\nstatus: accepted\ngoverns: [\"src/area%d/**\"]\n%s---\n# %s\n\n", n % 300, (forbid ? "forbid: banned" n "\n" : ""), words(5) > file
   printf "## Context\n\n%s\n\n## Considered Options\n\n* %s\n* %s\n\n", words(150), words(3), words(3) > file
   printf "## Decision\n\n%s\n\n## Consequences\n\n%s\n", words(40), words(80) > file
+  close(file)
+}
+
+function code(n,    file, line) {
+  file = "src/area" n % 300 "/file" n ".rs"
+  print "// " words(12) (n % 10 == 7 ? " See ADR-" n % 1000 "." : "") > file
+  for (line = 0; line < 30; line++) print "let " word() " = " word() "_" word() "(" word() ");" > file
   close(file)
 }
 
@@ -64,6 +72,7 @@ BEGIN {
   for (n = 1; n <= count; n++) {
     if (kind == "decisions") decision(n)
     else if (kind == "memories") memory(n)
+    else if (kind == "code") code(n)
     else if (kind == "backlog") backlog_task(n)
     else call("tasks.add", task(n))
   }

@@ -43,6 +43,11 @@ impl Lines {
         lines
     }
 
+    /// For a program: JSON has its own escapes, and ours would break it.
+    pub fn json(value: &serde_json::Value) -> Self {
+        Self(format!("{value:#}\n"))
+    }
+
     /// Exactly one line, whatever it holds.
     pub fn add(&mut self, line: impl Display) {
         let _ = writeln!(self.0, "{}", printable(&line.to_string()).trim_end());

@@ -173,3 +173,44 @@ fn neither_of_two_hooks_of_the_user_s_is_overwritten() {
     world.cleo(&SET_UP).exits(6).says("merge the two hooks");
     assert_eq!(picture(&world), before);
 }
+
+#[test]
+fn a_merge_from_main_is_no_new_work_and_any_other_merge_is_checked() {
+    let world = governed();
+    let succeeds = |args: &[&str]| {
+        let mut git = world.command("git");
+        git.env("PATH", path_with_cleo())
+            .args(args)
+            .output()
+            .unwrap()
+            .status
+            .success()
+    };
+    let commit_on = |branch: &str, file: &str, text: &str| {
+        world.git(&["checkout", "--quiet", branch]);
+        world.write(file, text);
+        world.commit();
+    };
+    world.git(&["branch", "honest"]);
+    world.git(&["branch", "sly"]);
+    commit_on("honest", "src/both.rs", "ours\n");
+    commit_on("sly", "src/sly.rs", "postgres\n");
+    commit_on("main", "src/both.rs", "theirs\npostgres\n");
+    let typed = world.propose("Typed, and merged long ago");
+    world
+        .cleo(&["adr", "accept", &typed])
+        .typing(&typed)
+        .succeeds();
+    world.commit();
+    world.cleo(&SET_UP).succeeds();
+
+    assert!(!succeeds(&["merge", "--no-edit", "sly"]));
+    world.git(&["merge", "--abort"]);
+
+    world.git(&["checkout", "--quiet", "honest"]);
+    assert!(!succeeds(&["merge", "--no-edit", "main"]));
+    world.write("src/both.rs", "ours\npostgres\nmore postgres\n");
+    assert!(!succeeds(&["commit", "--all", "--no-edit"]));
+    world.write("src/both.rs", "ours\npostgres\n");
+    assert!(succeeds(&["commit", "--all", "--no-edit"]));
+}

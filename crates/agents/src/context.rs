@@ -1,7 +1,7 @@
-//! The decisions that govern some paths, within a budget of tokens.
+//! The decisions that govern some paths or are linked to them, within a budget of tokens.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use cleo_core::calling::OneOrMany;
 use cleo_core::decisions::cascade;
@@ -11,8 +11,10 @@ use cleo_core::project::locate;
 use cleo_core::session::budget::{self, BYTES_PER_TOKEN};
 use cleo_model::decision::Decision;
 use cleo_model::knowledge::Item;
+use cleo_model::rule::Rule;
 
 use super::options;
+use super::related::{self, Related};
 use super::subject::Subject;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&CONTEXT];
@@ -24,8 +26,10 @@ pub const CONTEXT: Operation<Paths, Context> =
 
 const DEFAULT_BUDGET: u32 = 400;
 
-const TITLE_BYTES: usize = 90;
-const SUMMARY_BYTES: usize = 200;
+pub(super) const UNRATIFIED: &str = " [not ratified]";
+
+pub(super) const TITLE_BYTES: usize = 90;
+pub(super) const SUMMARY_BYTES: usize = 200;
 const LIST_BYTES: usize = 200;
 const FOOTER_BYTES: usize = 120;
 
@@ -51,6 +55,8 @@ results! {
         pub total: usize,
         /// Those in the text that were saved for these paths, or cite them.
         pub memories: Vec<Item>,
+        /// Those that do not govern the paths, best first, whatever the budget: cited ones, and up to three guesses.
+        pub related: Vec<Related>,
     }
 
     pub struct Governing {
@@ -60,6 +66,9 @@ results! {
         pub file: String,
         pub governs: Vec<String>,
         pub forbid: Vec<String>,
+        pub rules: Vec<Rule>,
+        /// Only its file says that it is accepted.
+        pub unratified: bool,
         pub rejected: Vec<String>,
         /// The options that were weighed, when the record does not show which of them won.
         pub considered: Vec<String>,
@@ -75,9 +84,14 @@ fn context(cx: &Query, args: Paths) -> Result<Context> {
     let mut ids = pausing(cx.db, &paths)?;
     ids.extend(governing(cx.db, &paths)?);
 
-    let (text, items) = fit(cx.db, &ids, budget as usize * BYTES_PER_TOKEN)?;
     let paths: Vec<_> = paths.into_iter().map(Subject::name).collect();
-    let room = (budget as usize * BYTES_PER_TOKEN).saturating_sub(text.len() + 1);
+    let related = related::of(cx, &paths, &ids)?;
+
+    let bytes = budget as usize * BYTES_PER_TOKEN;
+    let (text, items) = fit(cx.db, &ids, bytes)?;
+    let more = related::lines(cx.db, &related, bytes.saturating_sub(text.len() + 1))?;
+    let text = format!("{text}\n{more}").trim().to_owned();
+    let room = bytes.saturating_sub(text.len() + 1);
     let (remembered, memories) = knowledge::of_paths(cx, &paths, room)?;
     let text = format!("{text}\n{remembered}").trim().to_owned();
     Ok(Context {
@@ -85,6 +99,7 @@ fn context(cx: &Query, args: Paths) -> Result<Context> {
         tokens: text.len().div_ceil(BYTES_PER_TOKEN),
         text,
         paths,
+        related,
         items,
         total: ids.len(),
     })
@@ -123,7 +138,13 @@ fn pausing(db: &Reader, paths: &[Subject]) -> Result<Vec<DecisionId>> {
 
 /// The longer its glob, the more a decision is about these very paths. Among equals, the newest first.
 fn governing(db: &Reader, paths: &[Subject]) -> Result<Vec<DecisionId>> {
-    let all = db.governed_paths()?;
+    let mut all = db.governed_paths()?;
+    for (id, rules) in db.rules_in_force()? {
+        all.push((
+            id,
+            rules.0.into_iter().flat_map(|rule| rule.files).collect(),
+        ));
+    }
     let mut verdicts = HashMap::with_capacity(all.len());
     let mut found = Vec::new();
     for (id, globs) in &all {
@@ -134,7 +155,9 @@ fn governing(db: &Reader, paths: &[Subject]) -> Result<Vec<DecisionId>> {
         found.extend(closeness.map(|closeness| (closeness, *id)));
     }
     found.sort_unstable_by_key(|rank| Reverse(*rank));
-    Ok(found.into_iter().map(|(_, id)| id).collect())
+    let mut seen = HashSet::new();
+    let ids = found.into_iter().map(|(_, id)| id);
+    Ok(ids.filter(|id| seen.insert(*id)).collect())
 }
 
 /// Reads decisions one at a time, and none beyond the first that does not fit.
@@ -193,6 +216,8 @@ impl Governing {
         };
         Ok(Self {
             id: decision.id,
+            unratified: decision.awaits_ratifying(),
+            rules: decision.rules.named().cloned().collect(),
             title: decision.title,
             summary: decision.summary,
             file: decision.file,
@@ -219,8 +244,10 @@ impl Governing {
         }
 
         let forbidden: Vec<_> = self.forbid.iter().map(|it| format!("`{it}`")).collect();
+        let rules: Vec<_> = self.rules.iter().map(Rule::described).collect();
         let lists = [
             ("Forbids", forbidden.join(", ")),
+            ("Rules", rules.join("; ")),
             ("Rejected", self.rejected.join("; ")),
             ("Considered", self.considered.join("; ")),
         ];
@@ -229,8 +256,14 @@ impl Governing {
             .map(|(label, list)| format!("{label}: {}.", clipped(list, LIST_BYTES)))
             .collect();
 
+        let mark = if self.unratified { UNRATIFIED } else { "" };
+        let place = if globs.is_empty() {
+            globs
+        } else {
+            format!(" ({globs})")
+        };
         let headline = format!(
-            "{id} {title} ({globs}): {}",
+            "{id} {title}{place}{mark}: {}",
             clipped(&self.summary, SUMMARY_BYTES)
         );
         let entry = format!(

@@ -33,7 +33,7 @@ impl Examiner for HookExaminer {
 
 fn unenforced_rules(cx: &Query) -> Result<Vec<Finding>> {
     let mut decisions = cx.db.all_decisions()?;
-    decisions.retain(|it| it.status == DecisionStatus::Accepted && !it.forbid.is_empty());
+    decisions.retain(|it| it.status == DecisionStatus::Accepted && !it.all_rules().is_empty());
     let unenforced = decisions
         .first()
         .filter(|_| setup::lacks_a_check(&cx.project.root));

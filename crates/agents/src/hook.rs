@@ -90,6 +90,7 @@ fn decisions(caller: Caller, files: &[PathBuf]) -> Result<Option<String>> {
     Ok((!found.text.is_empty()).then(|| {
         let paths = clipped(&joined(&found.paths), 200);
         let what = match found.total {
+            0 if found.related.iter().any(|one| one.confident) => "Decisions that bear on",
             0 => "Memories of",
             _ => "Decisions that govern",
         };

@@ -5,6 +5,7 @@ pub mod context;
 mod doctor;
 pub mod hook;
 mod options;
+pub mod related;
 mod sandbox;
 pub mod setup;
 mod subject;

@@ -1,5 +1,7 @@
 //! Whether a person stands behind what a change does to the decisions themselves.
 
+use std::collections::{HashMap, HashSet};
+
 use cleo_core::admin::approvers::LIST_FILE;
 use cleo_core::decisions::proofs::Claimed;
 use cleo_core::prelude::*;
@@ -9,7 +11,7 @@ use cleo_model::decision::DecisionStatus;
 use cleo_model::digest;
 
 use super::checkout::Filed;
-use super::{Finding, Review, Rule};
+use super::{Finding, Kind, Review};
 
 /// How far an approval in a file can be believed, worst first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,13 +42,10 @@ impl Review<'_> {
     }
 
     fn is_at_base(&self, claim: &Claimed) -> bool {
-        self.base
-            .claims
-            .iter()
-            .any(|known| known.note == claim.note)
+        self.base.has_note(&claim.note)
     }
 
-    fn trust(&self, claim: &Claimed) -> Result<Trust> {
+    pub(super) fn trust(&self, claim: &Claimed) -> Result<Trust> {
         let id = digest::of_bytes(
             claim
                 .note
@@ -105,7 +104,25 @@ impl Review<'_> {
 pub(super) fn check(review: &Review) -> Result<Vec<Finding>> {
     let mut findings = new_approvals(review)?;
     findings.extend(lost_approvals(review));
-    for filed in &review.after.decisions {
+    let mut approved = HashMap::<_, HashSet<_>>::new();
+    let statements = review
+        .after
+        .claims
+        .iter()
+        .flat_map(|claim| &claim.statement);
+    for subject in statements.flat_map(|statement| statement.in_role(Role::Accepted)) {
+        approved
+            .entry(subject.uid)
+            .or_default()
+            .extend(&subject.hash);
+    }
+    let is_in_doubt = |filed: &&Filed| {
+        is_touched(review, &filed.file)
+            || approved
+                .get(&filed.uid)
+                .is_some_and(|texts| !texts.contains(&filed.hash))
+    };
+    for filed in review.after.decisions.iter().filter(is_in_doubt) {
         findings.extend(match drift(review, filed)? {
             None => status_claim(review, filed)?,
             drifted => drifted,
@@ -117,7 +134,7 @@ pub(super) fn check(review: &Review) -> Result<Vec<Finding>> {
 }
 
 fn is_touched(review: &Review, file: &str) -> bool {
-    review.changed.iter().any(|changed| changed == file)
+    review.changed.contains(file)
 }
 
 /// Once merged, an approval is believed, so each must verify as it comes in, whatever it is for.
@@ -142,7 +159,7 @@ fn new_approvals(review: &Review) -> Result<Vec<Finding>> {
             (_, Trust::Proved) => continue,
         };
         let fix = "take the approval out of the file, and have an approver give it with --key";
-        findings.push(Rule::Approval.broken(Some(&claim.file), cause, fix.into()));
+        findings.push(Kind::Approval.broken(Some(&claim.file), cause, fix.into()));
     }
     Ok(findings)
 }
@@ -163,7 +180,7 @@ fn lost_approvals(review: &Review) -> Vec<Finding> {
             "the change removes the approval ({:.20}) that {:.80} signed",
             claim.note.action, claim.note.by
         );
-        Rule::Drift.broken(
+        Kind::Drift.broken(
             Some(&claim.file),
             cause,
             "take the approval back from the base".into(),
@@ -196,7 +213,7 @@ fn status_claim(review: &Review, filed: &Filed) -> Result<Option<Finding>> {
     } = filed;
     if let Some(before) = before.filter(|before| !before.precedes(*status)) {
         let cause = format!("{name} is {before} at the base, and cannot become {status}");
-        return Ok(Some(Rule::Approval.broken(
+        return Ok(Some(Kind::Approval.broken(
             Some(file),
             cause,
             "take the base's version of the file, or propose a new decision".into(),
@@ -227,7 +244,7 @@ fn status_claim(review: &Review, filed: &Filed) -> Result<Option<Finding>> {
             let fix = format!(
                 "undo the edit, or have an approver sign it: `cleo adr show {label}` gives the command, which takes --key"
             );
-            return Ok(Some(Rule::Approval.broken(Some(file), cause, fix)));
+            return Ok(Some(Kind::Approval.broken(Some(file), cause, fix)));
         }
     }
     Ok(None)
@@ -243,16 +260,23 @@ fn drift(review: &Review, filed: &Filed) -> Result<Option<Finding>> {
     let before = review.base.find(filed).filter(|before| {
         before.status != DecisionStatus::Proposed && before.status != DecisionStatus::Rejected
     });
+    let mut claims = review.after.claims.iter().chain(&review.base.claims);
+    let has_approval = claims.any(|claim| claim.names(filed.uid, Role::Accepted));
+    let before = before.filter(|before| {
+        is_touched(review, &filed.file) && (has_approval || !filed.only_tightens(before))
+    });
     let was_edited = before.is_some_and(|before| before.hash != filed.hash)
-        && is_touched(review, &filed.file)
-        || stored.is_some_and(|decision| {
+        || stored.as_ref().is_some_and(|decision| {
             decision.status != DecisionStatus::Rejected && decision.content_hash() != filed.hash
         });
-    let has_approval = review
-        .after
-        .claims
-        .iter()
-        .any(|claim| claim.names(filed.uid, Role::Accepted));
+    // No signature covers the other spellings of the keys, so only the store can vouch for them.
+    let as_stored = stored
+        .and_then(|decision| decision.scope)
+        .map(|scope| scope.written);
+    let as_approved = as_stored.as_ref().or(before.map(|before| &before.written));
+    if !was_edited && as_approved.is_some_and(|written| *written != filed.written) {
+        return Ok(Some(drifted(filed)));
+    }
     let must_match = was_edited || has_approval && filed.status == DecisionStatus::Accepted;
     if !must_match {
         return Ok(None);
@@ -282,15 +306,19 @@ fn drift(review: &Review, filed: &Filed) -> Result<Option<Finding>> {
             return Ok(None);
         }
     }
+    Ok(Some(drifted(filed)))
+}
+
+fn drifted(filed: &Filed) -> Finding {
     let cause = format!(
         "{} has drifted: this is not the text that was accepted",
         filed.name
     );
-    Ok(Some(Rule::Drift.broken(
+    Kind::Drift.broken(
         Some(&filed.file),
         cause,
         "undo the edit, and propose a successor if the decision should change".into(),
-    )))
+    )
 }
 
 /// Deleting a decision's file would take its rules away from every later change.
@@ -302,7 +330,7 @@ fn removed(review: &Review) -> Vec<Finding> {
     };
     let finding = |before: &Filed| {
         let fix = "keep the file; a person ends a decision with `cleo adr supersede` or `cleo adr deprecate`";
-        Rule::Drift.broken(
+        Kind::Drift.broken(
             Some(&before.file),
             format!(
                 "the change removes {}, which is {}",
@@ -339,7 +367,7 @@ fn approver_list(review: &Review) -> Result<Option<Finding>> {
         (review.has_store() && in_store != review.after.approvers).then(|| {
             let fix =
                 "undo the edit; a person changes the list with `cleo approver add` or `remove`";
-            Rule::Approval.broken(
+            Kind::Approval.broken(
                 Some(LIST_FILE),
                 "it lists other approvers than the store does".into(),
                 fix.into(),

@@ -1,15 +1,26 @@
 //! The decisions, approvals and approvers that the files of one revision hold.
 
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap};
+use std::io::Read;
+use std::path::Path;
+use std::rc::Rc;
+
 use cleo_core::admin::approvers::{self, LIST_FILE};
+use cleo_core::code::cache::Cache;
 use cleo_core::decisions::proofs::{self, Claimed};
 use cleo_core::decisions::{intake, text};
 use cleo_core::prelude::*;
-use cleo_core::project::{Config, FOLDER};
-use cleo_core::system::history::{self, Revision};
-use cleo_formats::adr::{self, Document};
-use cleo_model::decision::DecisionStatus;
-use cleo_model::paths;
+use cleo_core::project::{Config, FOLDER, RECORDS_FILE};
+use cleo_core::system::contents::{self, Change, Content, Contents};
+use cleo_core::system::history::Revision;
+use cleo_formats::adr::{self, ApprovalNote};
+use cleo_formats::text::MAX_FILE_BYTES;
+use cleo_model::decision::{DecisionStatus, content_hash};
+use cleo_model::rule::{Rule, Written};
+use cleo_model::{Numbered, digest, paths};
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Checkout {
     pub project_id: Uid,
     /// Their keys' fingerprints, in order.
@@ -17,11 +28,15 @@ pub(super) struct Checkout {
     pub decisions: Vec<Filed>,
     pub claims: Vec<Claimed>,
     folders: Vec<String>,
+    #[serde(skip)]
+    claims_by_statement: OnceCell<HashMap<Option<String>, Vec<usize>>>,
 }
 
 /// A decision as its file has it.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Filed {
     pub uid: Uid,
+    pub number: Option<u32>,
     pub file: String,
     /// `ADR-003 "Use SQLite"`.
     pub name: String,
@@ -29,57 +44,182 @@ pub(super) struct Filed {
     pub label: String,
     pub status: DecisionStatus,
     pub hash: String,
-    pub document: Document,
+    pub written: Written,
+    pub governs: Vec<String>,
+    pub forbid: Vec<String>,
+    pub rules: cleo_model::rule::Rules,
+    /// Why its globs or rules cannot be understood, and the fix.
+    pub flaw: Option<(String, String)>,
+    /// Empty unless it has rules.
+    pub reason: String,
+    pub successors: Vec<String>,
+    prose_hash: String,
+    is_own: bool,
+}
+
+/// The files of a revision that could hold a decision, or say where they are.
+type Listing = BTreeMap<String, Content>;
+
+fn is_source(path: &str, folders: &[String]) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let ending = name.rsplit('.').next().unwrap_or_default();
+    let is_text = ["md", "markdown", "mdx", "adr-dir", "toml", "yml"];
+    let has_usual_name = || {
+        ["adr", "decision", "architecture", "log4brains"]
+            .iter()
+            .any(|word| path.to_lowercase().contains(word))
+    };
+    let is_in_log = || {
+        folders
+            .iter()
+            .any(|folder| folder.is_empty() || folder == "." || paths::is_under(path, folder))
+    };
+    paths::is_under(path, FOLDER) && path != RECORDS_FILE
+        || is_text
+            .iter()
+            .any(|known| ending.eq_ignore_ascii_case(known))
+            && (is_in_log() || has_usual_name())
+}
+
+fn listing(root: &Path, revision: &Revision, is_wanted: impl Fn(&str) -> bool) -> Result<Listing> {
+    Ok(match revision {
+        Revision::Commit(id) => contents::at_commit(root, id, is_wanted)?
+            .into_iter()
+            .collect(),
+        _ => Listing::new(),
+    })
+}
+
+fn fingerprint(files: &Listing) -> String {
+    digest::of_bytes(format!("{files:?}").as_bytes())
+}
+
+/// Parsing a thousand files takes longer than all the rest of a check, and they seldom change.
+#[derive(Serialize, Deserialize)]
+struct Kept {
+    fingerprint: String,
+    checkout: Checkout,
 }
 
 impl Checkout {
-    /// With a `base`, the project's id and the folders that the base has are kept.
-    pub fn at(cx: &Query, revision: &Revision, base: Option<&Self>) -> Result<Self> {
-        let scratch = tempfile::tempdir()
-            .map_err(|cause| Error::file("create", &std::env::temp_dir(), cause))?;
-        let (root, copy) = (&cx.project.root, scratch.path());
-        history::export(root, revision, |path| paths::is_under(path, FOLDER), copy)?;
-        let config = Config::read(&copy.join(FOLDER).join("config.toml"))
-            .unwrap_or_else(|_| cx.project.config.clone());
-
-        let mut folders: Vec<_> = config
+    /// The decisions at the base, and after the changes to the fork.
+    pub fn around(
+        cx: &Query,
+        root: &Path,
+        [base, fork]: [&Revision; 2],
+        changes: &[Change],
+    ) -> Result<(Rc<Self>, Rc<Self>)> {
+        let config = &cx.project.config;
+        let known: Vec<_> = config
             .adr_dir
-            .into_iter()
+            .iter()
+            .cloned()
             .chain(cx.db.adr_folders()?)
             .collect();
-        folders.extend(base.iter().flat_map(|base| base.folders.clone()));
-        let may_be_decision = |path: &str| {
-            let lower = path.to_lowercase();
-            let has_usual_name = lower.contains("adr") || lower.contains("decision");
-            let is_text = [".md", ".markdown", ".mdx", ".adr-dir", ".toml", ".yml"]
-                .iter()
-                .any(|ending| lower.ends_with(ending));
-            is_text
-                && (has_usual_name
-                    || folders
-                        .iter()
-                        .any(|folder| folder.is_empty() || paths::is_under(path, folder)))
+        let cache = Cache::named(cx.project, "check");
+        let key = format!("{known:?}");
+        let kept = cache
+            .get(&key)
+            .and_then(|bytes| serde_json::from_slice::<Kept>(&bytes).ok());
+
+        let folders = kept.as_ref().map_or(&known, |kept| &kept.checkout.folders);
+        let files = listing(root, base, |path| is_source(path, folders))?;
+        let Kept {
+            fingerprint: at_base,
+            checkout,
+        } = match kept {
+            Some(kept) if kept.fingerprint == fingerprint(&files) => kept,
+            _ => {
+                let list =
+                    |folders: &[String]| listing(root, base, |path| is_source(path, folders));
+                let (checkout, files) = Self::read(cx, root, known, None, &list)?;
+                let fingerprint = fingerprint(&files);
+                let kept = Kept {
+                    fingerprint,
+                    checkout,
+                };
+                cache.put(&key, &serde_json::to_vec(&kept).unwrap_or_default());
+                kept
+            }
         };
-        history::export(root, revision, may_be_decision, copy)?;
-        folders.extend(adr::find_folders(copy));
+
+        let before = Rc::new(checkout);
+        let list = |folders: &[String]| {
+            let mut files = listing(root, fork, |path| is_source(path, folders))?;
+            let changed = changes
+                .iter()
+                .filter(|change| is_source(&change.path, folders));
+            files.extend(changed.map(|change| (change.path.clone(), change.after.clone())));
+            Ok(files)
+        };
+        let is_touched = changes
+            .iter()
+            .any(|change| is_source(&change.path, &before.folders));
+        if !is_touched && (base == fork || fingerprint(&list(&before.folders)?) == at_base) {
+            return Ok((before.clone(), before));
+        }
+        let (after, _) = Self::read(
+            cx,
+            root,
+            before.folders.clone(),
+            Some(before.project_id),
+            &list,
+        )?;
+        Ok((before, Rc::new(after)))
+    }
+
+    /// The readers take a folder, so the files are copied to one. Settings among them may name more.
+    fn read(
+        cx: &Query,
+        root: &Path,
+        mut folders: Vec<String>,
+        project_id: Option<Uid>,
+        list: &dyn Fn(&[String]) -> Result<Listing>,
+    ) -> Result<(Self, Listing)> {
+        let scratch = tempfile::tempdir()
+            .map_err(|cause| Error::file("create", &std::env::temp_dir(), cause))?;
+        let (copy, mut copied) = (scratch.path(), Listing::new());
+        let config = loop {
+            let mut files = list(&folders)?;
+            files.retain(|path, _| !copied.contains_key(path));
+            export(root, &files, copy)?;
+            copied.extend(files);
+
+            let config = Config::read(&copy.join(FOLDER).join("config.toml"))
+                .unwrap_or_else(|_| cx.project.config.clone());
+            let mut named = adr::find_folders(copy);
+            named.extend(config.adr_dir.clone());
+            named.retain(|folder| !folders.contains(folder));
+            if named.is_empty() {
+                break config;
+            }
+            folders.extend(named);
+        };
         folders.sort();
         folders.dedup();
 
-        let project_id = base.map_or(config.project_id, |base| base.project_id);
-        let mut records = Vec::new();
+        let (mut records, mut successors) = (Vec::new(), HashMap::<_, Vec<_>>::new());
         for folder in folders.iter().filter(|folder| copy.join(folder).is_dir()) {
-            records.extend(adr::read_log(copy, folder)?.records);
+            let log = adr::read_log(copy, folder)?.records;
+            for (place, record) in log.iter().enumerate() {
+                let olds = record.supersedes.iter().map(|old| (*old, place));
+                for (old, new) in olds.chain(record.superseded_by.iter().map(|new| (place, *new))) {
+                    successors
+                        .entry(log[old].file.clone())
+                        .or_default()
+                        .push(log[new].file.clone());
+                }
+            }
+            records.extend(log);
         }
         records.sort_by(|a, b| a.file.cmp(&b.file));
         records.dedup_by(|a, b| a.file == b.file);
 
-        let claims = proofs::gather(
-            cx,
-            copy,
-            records
-                .iter()
-                .map(|record| (record.file.as_str(), &record.document)),
-        );
+        let project_id = project_id.unwrap_or(config.project_id);
+        let documents = records
+            .iter()
+            .map(|record| (record.file.as_str(), &record.document));
+        let claims = proofs::gather(cx, copy, documents);
         let uids = intake::identify(copy, project_id, &records, &[], &claims);
         let list = cleo_formats::text::read(&copy.join(LIST_FILE))
             .map(|read| read.text)
@@ -91,48 +231,127 @@ impl Checkout {
             .collect();
         approvers.sort();
 
-        let decisions = records
-            .into_iter()
-            .zip(uids)
-            .map(|(record, uid)| Filed::new(record, uid))
-            .collect();
-        Ok(Self {
+        let filed = |(mut record, uid): (adr::Record, _)| {
+            // The copy has none of the code by which a component's globs are told from the root's.
+            let document = &mut record.document;
+            document.set_written(document.written.clone());
+            document.anchor(root, &record.file);
+            let successors = successors.remove(&record.file).unwrap_or_default();
+            Filed::new(record, uid, successors)
+        };
+        let checkout = Self {
             project_id,
             approvers,
-            decisions,
+            decisions: records.into_iter().zip(uids).map(filed).collect(),
             claims,
             folders,
-        })
+            claims_by_statement: OnceCell::new(),
+        };
+        Ok((checkout, copied))
     }
 
     /// The same decision: by its uid or, for a file without one that moved, by its text.
     pub fn find(&self, wanted: &Filed) -> Option<&Filed> {
-        let by_text = |filed: &&Filed| wanted.document.own.is_none() && filed.hash == wanted.hash;
-        self.decisions
-            .iter()
-            .find(|filed| filed.uid == wanted.uid)
+        let by_text = |filed: &&Filed| !wanted.is_own && filed.hash == wanted.hash;
+        let in_place = self
+            .at(&wanted.file)
+            .filter(|filed| filed.uid == wanted.uid);
+        in_place
+            .or_else(|| self.decisions.iter().find(|filed| filed.uid == wanted.uid))
             .or_else(|| self.decisions.iter().find(by_text))
+    }
+
+    pub fn at(&self, file: &str) -> Option<&Filed> {
+        let place = self
+            .decisions
+            .binary_search_by(|filed| filed.file.as_str().cmp(file));
+        self.decisions.get(place.ok()?)
+    }
+
+    pub fn has_note(&self, note: &ApprovalNote) -> bool {
+        let places = self.claims_by_statement.get_or_init(|| {
+            let mut places = HashMap::<_, Vec<_>>::new();
+            for (place, claim) in self.claims.iter().enumerate() {
+                places
+                    .entry(claim.note.statement.clone())
+                    .or_default()
+                    .push(place);
+            }
+            places
+        });
+        let mut alike = places.get(&note.statement).into_iter().flatten();
+        alike.any(|place| self.claims[*place].note == *note)
     }
 }
 
+fn export(root: &Path, files: &Listing, folder: &Path) -> Result<()> {
+    let mut contents = Contents::new(root);
+    for (path, content) in files
+        .iter()
+        .filter(|(path, _)| !path.split('/').any(|part| part == ".."))
+    {
+        let mut bytes = Vec::new();
+        // One byte too many is enough for the readers to refuse it.
+        let read = |file: &mut dyn Read| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
+        if contents.read(path, content, read)?.is_some() {
+            let file = folder.join(path);
+            std::fs::create_dir_all(file.parent().unwrap_or(folder))
+                .and_then(|()| std::fs::write(&file, bytes))
+                .map_err(|cause| Error::file("copy the decisions to", folder, cause))?;
+        }
+    }
+    Ok(())
+}
+
 impl Filed {
-    fn new(record: adr::Record, uid: Uid) -> Self {
+    fn new(record: adr::Record, uid: Uid, successors: Vec<String>) -> Self {
         let adr::Record {
             file,
             number,
             document,
             ..
         } = record;
-        let id = number.map(<DecisionId as cleo_model::Numbered>::from_number);
-        let label = id.map_or("ADR".into(), |id| id.to_string());
+        let label = number.map_or("ADR".into(), |number| {
+            DecisionId::from_number(number).to_string()
+        });
+        let has_rules = !document.forbid.is_empty() || !document.rules.0.is_empty();
+        let reason = has_rules.then(|| {
+            let rationale = adr::sections(&document.body).rationale;
+            clipped(
+                &rationale.unwrap_or_else(|| text::summary_of(&document)),
+                super::rulings::REASON_BYTES,
+            )
+        });
+        let flaw = text::check_patterns(&document).err();
         Self {
             name: format!("{label} \"{}\"", document.title),
             label,
             status: document.status.unwrap_or(DecisionStatus::Proposed),
             hash: text::hash_of(&document),
+            prose_hash: content_hash(&document.title, &document.body, &Written::default())[..16]
+                .to_owned(),
+            flaw: flaw.map(|error| (error.message, error.fix.unwrap_or_default())),
+            reason: reason.unwrap_or_default(),
+            is_own: document.own.is_some(),
+            written: document.written,
+            governs: document.governs,
+            forbid: document.forbid,
+            rules: document.rules,
             uid,
+            number,
             file,
-            document,
+            successors,
         }
+    }
+
+    /// Whether an edit left the text alone, and only added paths or rules, or mended them.
+    pub fn only_tightens(&self, before: &Self) -> bool {
+        fn keeps<T: PartialEq>(now: &[T], before: &[T]) -> bool {
+            before.iter().all(|item| now.contains(item))
+        }
+        let keeps_all = keeps(&self.governs, &before.governs)
+            && keeps(&self.forbid, &before.forbid)
+            && keeps::<Rule>(&self.rules.0, &before.rules.0);
+        self.prose_hash == before.prose_hash && (keeps_all || before.flaw.is_some())
     }
 }

@@ -1,21 +1,31 @@
-//! `cleo check`: a change against the decisions that govern it.
+//! `cleo check`: a change, or the whole tree, against the decisions that govern it.
 //!
 //! Approvers and rules come from the base revision, so a change cannot loosen its own check.
 //! A store adds what it knows; without one, the committed files are all there is.
 
 mod approvals;
 mod checkout;
+mod cited;
+mod edit;
+mod paused;
+mod review;
 mod rules;
+mod rulings;
+mod tree;
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
 
 use cleo_core::prelude::*;
-use cleo_core::project::Location;
-use cleo_core::system::git;
-use cleo_core::system::history::{self, Revision};
+use cleo_core::system::contents::Change;
+use cleo_core::system::history::Revision;
 use cleo_model::keyword;
 
-use checkout::Checkout;
+pub use edit::added_by_edit;
+use review::Review;
+pub use tree::{TREE, TreeFinding, TreeReport};
 
-pub const OPERATIONS: cleo_core::calling::Domain = &[&[&CHANGES]];
+pub const OPERATIONS: cleo_core::calling::Domain = &[&[&CHANGES, &TREE]];
 
 pub const CHANGES: Operation<Changes, Report> = Operation::query(
     "check.changes",
@@ -36,13 +46,17 @@ params! {
 }
 
 keyword! {
-    /// Of several that are broken, the first gives the exit code.
-    Rule, "rule" {
+    /// Of several that fail, the first gives the exit code.
+    Kind, "kind of finding" {
         Superseded = "superseded",
         FlaggedTask = "flagged-task",
         Approval = "approval",
         Drift = "drift",
+        BadRule = "bad-rule",
         Forbidden = "forbidden",
+        Unchecked = "unchecked",
+        CitesEnded = "cites-ended",
+        IdleGlob = "idle-glob",
     }
 }
 
@@ -53,12 +67,17 @@ results! {
         pub used_store: bool,
         /// Those that govern a changed file.
         pub decisions: Vec<String>,
+        /// The others that a changed file cites.
+        pub cited: Vec<String>,
         pub findings: Vec<Finding>,
     }
 
     #[derive(Deserialize)]
     pub struct Finding {
-        pub rule: Rule,
+        pub kind: Kind,
+        /// The name of a decision's rule, else the kind.
+        pub rule: String,
+        pub decision_id: Option<DecisionId>,
         pub file: Option<String>,
         pub line: Option<usize>,
         pub message: String,
@@ -66,19 +85,21 @@ results! {
     }
 }
 
-impl Rule {
+impl Kind {
     fn code(self) -> Code {
         match self {
             Self::Superseded | Self::FlaggedTask => Code::CascadeFailed,
             Self::Approval => Code::SignatureInvalid,
             Self::Drift => Code::DigestMismatch,
-            Self::Forbidden => Code::ValidationError,
+            _ => Code::ValidationError,
         }
     }
 
     fn broken(self, file: Option<&str>, message: String, fix: String) -> Finding {
         Finding {
-            rule: self,
+            kind: self,
+            rule: self.to_string(),
+            decision_id: None,
             file: file.map(str::to_owned),
             line: None,
             message,
@@ -96,99 +117,106 @@ impl Finding {
     }
 }
 
-/// The change, and the decisions on either side of it.
-struct Review<'a> {
-    cx: &'a Query<'a>,
-    /// Where the change branched off; `base` may have moved on since.
-    fork: Revision,
-    result: Revision,
-    changed: Vec<String>,
-    base: Checkout,
-    after: Checkout,
+impl Report {
+    /// With a finding: the error that `cleo check` gives, which holds the report.
+    pub fn passed(self) -> Result<Self> {
+        match failure(&self.findings, Vec::new()) {
+            Some(error) => Err(error.with_details(&self)),
+            None => Ok(self),
+        }
+    }
 }
 
-impl Review<'_> {
-    fn has_store(&self) -> bool {
-        !matches!(self.cx.project.location, Location::Scratch)
-    }
+/// Its message is `lines`, and then the findings.
+fn failure(findings: &[Finding], mut lines: Vec<String>) -> Option<Error> {
+    let first = findings.first()?;
+    lines.extend(
+        findings
+            .iter()
+            .take(MOST_FINDINGS_IN_MESSAGE)
+            .map(Finding::located),
+    );
+    let more = findings.len().saturating_sub(MOST_FINDINGS_IN_MESSAGE);
+    lines.extend((more > 0).then(|| format!("and {more} more")));
+    Some(first.kind.code().because(lines.join("\n")).fix(&first.fix))
 }
 
 fn changes(cx: &Query, args: Changes) -> Result<Report> {
-    let (base, fork, result) = revisions(cx, args.base.as_deref())?;
-    let base = Checkout::at(cx, &base, None)?;
-    let review = Review {
-        changed: history::changed_paths(&cx.project.root, &fork, &result)?,
-        after: Checkout::at(cx, &result, Some(&base))?,
-        base,
-        cx,
-        fork,
-        result,
+    let root = &cx.project.root;
+    let review = match &args.base {
+        Some(base) => Review::of_branch(cx, root, base)?,
+        None => Review::of_staged(cx, root)?,
     };
-
-    let (mut findings, decisions) = rules::check(&review)?;
-    findings.extend(approvals::check(&review)?);
-    findings.sort_by_key(|finding| finding.rule);
-    let report = Report {
-        changed_files: review.changed.len(),
-        used_store: review.has_store(),
-        decisions,
-        findings,
-    };
-
-    let Some(first) = report.findings.first() else {
-        return Ok(report);
-    };
-    let mut lines: Vec<_> = report
-        .findings
-        .iter()
-        .take(MOST_FINDINGS_IN_MESSAGE)
-        .map(Finding::located)
-        .collect();
-    lines.extend(report.findings.get(MOST_FINDINGS_IN_MESSAGE).map(|_| {
-        format!(
-            "and {} more",
-            report.findings.len() - MOST_FINDINGS_IN_MESSAGE
-        )
-    }));
-    Err(first
-        .rule
-        .code()
-        .because(lines.join("\n"))
-        .fix(&first.fix)
-        .with_details(&report))
+    let mut report = judge_code(&review)?;
+    report.findings.extend(rules::flaws(&review));
+    report.findings.extend(approvals::check(&review)?);
+    report.findings.sort_by_key(|finding| finding.kind);
+    report.passed()
 }
 
-/// The base, where the change forked from it, and the change's result.
-fn revisions(cx: &Query, base: Option<&str>) -> Result<(Revision, Revision, Revision)> {
-    let root = &cx.project.root;
-    if !git::is_repository(root) {
-        return Err(Code::DependencyError
-            .because("a change is checked through git, and this folder is in no repository")
-            .fix("run `git init`"));
+/// Judges the code of the worktree at `root`, new files too, against `base`: a commit, or a tree
+/// that holds the whole repository. Without one, all of it is new. With `only`, the other paths are
+/// not judged, though they still count as changed for `changesWith`.
+///
+/// The findings are paused paths and added violations; [`Report::passed`] makes an error of them.
+/// What the change does to the decisions' own files is left to `cleo check`.
+pub fn judge(
+    cx: &Query,
+    root: &Path,
+    base: Option<&str>,
+    only: Option<&[String]>,
+) -> Result<Report> {
+    let base = base.map_or(Revision::Nothing, |base| Revision::Commit(base.to_owned()));
+    let mut review = Review::new(cx, root, base.clone(), base, Revision::Worktree)?;
+    // The commits since the base are not this change's to answer for.
+    review.fork = Revision::Nothing;
+    if let Some(only) = only {
+        review.narrow_to(only);
     }
-    let Some(name) = base else {
-        let head = history::resolve(root, "HEAD").map_or(Revision::Nothing, Revision::Commit);
-        return Ok((head.clone(), head, Revision::Index));
-    };
+    judge_code(&review)
+}
 
-    let lacking = |cause: String| {
-        let fix = match history::is_shallow(root) {
-            true => {
-                "this clone is shallow: fetch the whole history (`git fetch --unshallow`, or fetch-depth: 0 in CI)"
-            }
-            false => {
-                "name a branch or commit that this one comes from; in CI that is usually origin/BRANCH"
-            }
-        };
-        Code::NotFound.because(cause).fix(fix)
-    };
-    let base = history::resolve(root, name)
-        .ok_or_else(|| lacking(format!("there is no revision \"{name:.80}\"")))?;
-    let fork = history::merge_base(root, &base)
-        .ok_or_else(|| lacking(format!("HEAD and {name} have no commit in common")))?;
-    Ok((
-        Revision::Commit(base),
-        Revision::Commit(fork),
-        Revision::Worktree,
-    ))
+fn judge_code(review: &Review) -> Result<Report> {
+    let records = review.records();
+    let is_judged =
+        |change: &&Change| review.changed.contains(&change.path) && records.is_code(&change.path);
+    let changes: Vec<_> = review.changes.iter().filter(is_judged).collect();
+    let others =
+        (review.since_head.as_ref()).map(|all| Vec::from_iter(all.iter().filter(is_judged)));
+    let code = Vec::from_iter(BTreeSet::from_iter(
+        changes.iter().map(|change| change.path.as_str()),
+    ));
+    let changed: Vec<_> = review
+        .changes
+        .iter()
+        .map(|change| change.path.as_str())
+        .collect();
+
+    let rulings = rulings::in_force(review, Some(&code))?;
+    let mut findings = paused::check(review, &code)?;
+    findings.extend(rules::added(
+        review.root,
+        &rulings,
+        &changes,
+        others.as_deref(),
+    )?);
+    findings.extend(rules::unaccompanied(&rulings, &changed, &code));
+    rules::warn_of_submodules(review.cx, &rulings, &changes);
+    let mut seen = HashSet::new();
+    findings.retain(|finding| seen.insert(finding.located()));
+    findings.sort_by_key(|finding| finding.kind);
+
+    let decisions = BTreeSet::from_iter(rulings.into_iter().map(|ruling| ruling.name));
+    let (mut cited, outdated) = cited::in_files(review, &code)?;
+    cited.retain(|name| !decisions.contains(name));
+    for finding in outdated.iter().take(MOST_FINDINGS_IN_MESSAGE) {
+        review.cx.warn(finding.located());
+    }
+    Ok(Report {
+        changed_files: review.changed.len(),
+        used_store: review.has_store(),
+        decisions: decisions.into_iter().collect(),
+        cited,
+        findings,
+    })
 }

@@ -7,6 +7,7 @@ pub mod admit;
 pub mod approval;
 pub mod calling;
 pub mod citations;
+pub mod code;
 pub mod complaint;
 pub mod decisions;
 mod diff;

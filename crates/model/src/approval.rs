@@ -33,6 +33,8 @@ keyword! {
         Supersede = "supersede",
         Deprecate = "deprecate",
         Reconcile = "reconcile",
+        Govern = "govern",
+        WaiveRule = "waive-rule",
         SkipStage = "skip-stage",
         CancelPipeline = "cancel-pipeline",
         SetPolicy = "set-policy",
@@ -54,7 +56,7 @@ impl Action {
         use Action::*;
         matches!(
             self,
-            Accept | Reject | Ratify | Supersede | Deprecate | Reconcile
+            Accept | Reject | Ratify | Supersede | Deprecate | Reconcile | Govern | WaiveRule
         )
     }
 }

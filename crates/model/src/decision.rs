@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::approval::{Channel, Level, Role};
 use crate::journal::{Audited, Entity};
+use crate::rule::{Rule, Rules, Scope, Written};
 use crate::{Code, DecisionId, ManifestId, Result, TaskId, Timestamp, Uid, digest, keyword};
 
 keyword! {
@@ -76,8 +77,12 @@ pub struct Decision {
     pub consensus_manifest_id: Option<ManifestId>,
     pub supersedes_id: Option<DecisionId>,
     pub superseded_by_id: Option<DecisionId>,
+    /// These three are as they are meant, with globs from the project root.
     pub governs: Vec<String>,
     pub forbid: Vec<String>,
+    pub rules: Rules,
+    /// None where the three above are just as they were written.
+    pub scope: Option<Scope>,
     pub keywords: Vec<String>,
     pub summary: String,
     pub approval_level: Option<Level>,
@@ -112,15 +117,49 @@ pub struct DecisionLine {
     pub date: Option<String>,
 }
 
-/// The hash of all that an approval covers.
-pub fn content_hash(title: &str, body: &str, governs: &[String], forbid: &[String]) -> String {
+/// As much of a decision as it takes to recognise a citation of it, and to notice an edit.
+#[derive(Clone, Debug)]
+pub struct DecisionStub {
+    pub id: DecisionId,
+    pub file: String,
+    pub status: DecisionStatus,
+    pub updated_at: Option<Timestamp>,
+}
+
+/// The hash of all that an approval covers. Rules count only where there are some.
+pub fn content_hash(title: &str, body: &str, written: &Written) -> String {
     let list = |items: &[String]| digest::of_fields(items.iter().map(String::as_str));
-    digest::of_fields([title, body, &list(governs), &list(forbid)])
+    let rules = (!written.rules.is_empty()).then(|| digest::of_json(&written.rules));
+    let (governs, forbid) = (list(&written.governs), list(&written.forbid));
+    let fields = [title, body, &governs, &forbid];
+    digest::of_fields(fields.into_iter().chain(rules.as_deref()))
 }
 
 impl Decision {
     pub fn content_hash(&self) -> String {
-        content_hash(&self.title, &self.content, &self.governs, &self.forbid)
+        content_hash(&self.title, &self.content, &self.written())
+    }
+
+    pub fn written(&self) -> Written {
+        let as_meant = || Written {
+            governs: self.governs.clone(),
+            forbid: self.forbid.clone(),
+            rules: self.rules.0.clone(),
+            ..Written::default()
+        };
+        (self.scope.as_ref()).map_or_else(as_meant, |scope| scope.written.clone())
+    }
+
+    pub fn scope_mut(&mut self) -> &mut Scope {
+        let written = self.written();
+        self.scope.get_or_insert_with(|| Scope {
+            written,
+            ..Scope::default()
+        })
+    }
+
+    pub fn all_rules(&self) -> Vec<Rule> {
+        self.rules.in_full(&self.governs, &self.forbid)
     }
 
     /// `ADR-003 "Use SQLite"`.

@@ -75,8 +75,22 @@ pub struct DecisionToRead {
     pub id: DecisionId,
     pub title: String,
     pub status: DecisionStatus,
+    /// Only its file says that it is accepted.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unratified: bool,
     pub summary: String,
     pub file: String,
+}
+
+impl DecisionToRead {
+    pub fn standing(&self) -> String {
+        let mark = if self.unratified {
+            ", not ratified"
+        } else {
+            ""
+        };
+        format!("{}{mark}", self.status)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -34,6 +34,7 @@ pub mod policy;
 pub mod prose;
 pub mod risk;
 pub mod routing;
+pub mod rule;
 pub mod run;
 pub mod schedule;
 pub mod search;

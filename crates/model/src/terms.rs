@@ -11,7 +11,7 @@ use unicode_normalization::char::is_combining_mark;
 const LONGEST_TERM: usize = 64;
 
 /// Words that a query is better off without, unless they are all that it has.
-const STOP_WORDS: &str = "a about am an and are as at be been being but by can could did do does \
+pub const STOP_WORDS: &str = "a about am an and are as at be been being but by can could did do does \
     doing for from had has have he her here him his how i if in into is it its may me might must my \
     of on or our shall she should so such than that the their them then there these they this those \
     to us very was we were what when where which while who whom why will with would you your";

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use cleo_core::code::{links, reach};
 use cleo_core::decisions::cascade::{self, Item};
 use cleo_core::decisions::governing;
 use cleo_core::prelude::*;
@@ -33,6 +34,8 @@ results! {
         pub target: String,
         /// The paths that a decision governs.
         pub governs: Vec<String>,
+        /// The files that cite a decision, or that it names.
+        pub cited: Vec<String>,
         #[serde(flatten)]
         pub affected: Page<Affected>,
     }
@@ -69,7 +72,7 @@ fn impact(cx: &Query, args: ImpactOf) -> Result<Impact> {
     let given = limits::line("target", &args.target)?;
     let record = (given.parse().ok()).filter(|_| !cx.project.root.join(&given).exists());
 
-    let mut governs = Vec::new();
+    let (mut governs, mut cited) = (Vec::new(), Vec::new());
     let (target, mut reached) = match record {
         Some(RecordId::Task(id)) => {
             let parts = open_tasks(db, vec![id], format!("is part of {id}"), Some(id))?;
@@ -86,6 +89,7 @@ fn impact(cx: &Query, args: ImpactOf) -> Result<Impact> {
         Some(RecordId::Decision(id)) => {
             let decision = db.decision(id)?;
             governs.clone_from(&decision.governs);
+            cited = reach::files_citing(cx, id)?;
             let rests = |item: Item| Reached::directly(item.id.into(), format!("rests on {id}"));
             let items = cascade::resting_on(cx, &decision)?.into_iter();
             (decision.name(), items.map(rests).collect())
@@ -119,6 +123,7 @@ fn impact(cx: &Query, args: ImpactOf) -> Result<Impact> {
     Ok(Impact {
         target,
         governs,
+        cited,
         affected: described(db, reached, window)?,
     })
 }
@@ -146,9 +151,13 @@ fn open_tasks(
 
 fn on_path(cx: &Query, path: &str) -> Result<Vec<Reached>> {
     let paths = [path.to_owned()];
-    let decisions = governing::by_files(cx.db, &paths)?.into_iter();
+    let governing = governing::by_files(cx.db, &paths)?;
+    let linked = links::of_paths(cx, &paths, &governing)?.into_iter();
+    let linked = linked.filter(|link| link.is_confident && cx.project.root.join(path).exists());
+    let decisions = governing.iter().map(|id| (*id, "governs it"));
     let mut reached: Vec<_> = decisions
-        .map(|id| Reached::directly(RecordId::Decision(id), "governs it"))
+        .chain(linked.map(|link| (link.id, link.tie.reason())))
+        .map(|(id, because)| Reached::directly(RecordId::Decision(id), because))
         .collect();
 
     let place = Governed::new(&paths);

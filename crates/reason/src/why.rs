@@ -1,5 +1,6 @@
 //! From a line of code, or any record, back to the research. A missing link is said to be missing.
 
+use cleo_core::code::links;
 use cleo_core::decisions::{cascade, governing};
 use cleo_core::prelude::*;
 use cleo_core::system::{git, history};
@@ -146,6 +147,12 @@ impl Tracer<'_> {
         governing
             .iter()
             .try_for_each(|decision| self.decision(decision, "; it governs this path"))?;
+        let known: Vec<_> = governing.iter().map(|decision| decision.id).collect();
+        for link in links::of_paths(self.cx, std::slice::from_ref(&path), &known)? {
+            if link.is_confident {
+                self.decision(&db.decision(link.id)?, &format!("; {}", link.tie.reason()))?;
+            }
+        }
         if !self
             .links
             .iter()

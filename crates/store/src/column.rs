@@ -167,6 +167,22 @@ impl<T: Serialize + DeserializeOwned> Column for Vec<T> {
     }
 }
 
+/// Null when there are none, so that an index can hold only the decisions that have some.
+impl Column for model::rule::Rules {
+    const SHAPE: Shape = Shape::Json;
+
+    fn to_value(&self) -> Value<'_> {
+        match self.0.is_empty() {
+            true => Value::Null,
+            false => to_json(self),
+        }
+    }
+
+    fn from_value(value: Value) -> Result<Self> {
+        Ok(Self(Option::from_value(value)?.unwrap_or_default()))
+    }
+}
+
 /// None is NULL, as in the rows from before there were any.
 impl Column for model::citation::Citations {
     const SHAPE: Shape = Shape::Json;
@@ -286,6 +302,7 @@ columns! {
     model::ledger::ExecutionRecord,
     model::ledger::LedgerEntry,
     model::policy::Policy,
+    model::rule::Scope,
     model::session::Handoff,
     model::task::Review,
     model::task::Workspace,

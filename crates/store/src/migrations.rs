@@ -22,6 +22,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/010_indexes.sql"),
     include_str!("../migrations/011_log.sql"),
     include_str!("../migrations/012_knowledge.sql"),
+    include_str!("../migrations/013_rules.sql"),
 ];
 
 pub const SCHEMA_VERSION: u32 = MIGRATIONS.len() as u32;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use cleo_core::calling::OneOrMany;
-use cleo_core::decisions::{accept, draft, end, pictures, read, sync};
+use cleo_core::decisions::{accept, draft, end, govern, pictures, read, sync, waive};
 use cleo_model::approval::Level;
 use cleo_model::decision::DecisionStatus;
 use cleo_model::{DecisionId, Result, TaskId};
@@ -79,6 +79,35 @@ pub enum Adr {
         /// The whole imported log
         #[arg(long, conflicts_with = "ids")]
         all: bool,
+    },
+    /// Add to the paths that a decision governs (a person's act)
+    #[command(
+        after_help = "Examples:\n  cleo adr govern ADR-001 'src/db/**'\n  cleo adr govern --all"
+    )]
+    Govern {
+        #[arg(required_unless_present = "all")]
+        id: Option<DecisionId>,
+        /// From the project root; without any, those that its links to the code suggest
+        #[arg(value_name = "GLOB")]
+        globs: Vec<String>,
+        /// Every accepted decision, with the suggested globs
+        #[arg(long, conflicts_with = "id")]
+        all: bool,
+    },
+    /// Excuse some paths from one rule (a person's act)
+    #[command(
+        after_help = "Example: cleo adr waive ADR-001 no-eval tools/repl.py --reason \"It is a console\""
+    )]
+    Waive {
+        id: DecisionId,
+        /// Its name, or the forbidden pattern
+        rule: String,
+        /// From the project root
+        #[arg(required = true, value_name = "GLOB")]
+        paths: Vec<String>,
+        /// Kept with the approval
+        #[arg(long, short)]
+        reason: Option<String>,
     },
     /// Replace decisions, and pause what rests on them (a person's act)
     #[command(after_help = "Example: cleo adr supersede ADR-001 --by ADR-002")]
@@ -244,6 +273,36 @@ impl Adr {
                     all,
                 },
                 show::ratified,
+            ),
+            Self::Govern { id, globs, all } => app.perform(
+                &govern::GOVERN,
+                govern::Govern {
+                    decision_id: id,
+                    globs: OneOrMany(globs),
+                    all,
+                },
+                show::governs,
+            ),
+            Self::Waive {
+                id,
+                rule,
+                paths,
+                reason,
+            } => app.perform(
+                &waive::WAIVE,
+                waive::Waive {
+                    decision_id: id,
+                    rule,
+                    paths: OneOrMany(paths),
+                    reason,
+                },
+                |waiver| {
+                    Lines::one(format!(
+                        "Waived {} for {}.",
+                        waiver.rule,
+                        waiver.paths.join(", ")
+                    ))
+                },
             ),
             Self::Supersede { old, by } => app.perform(
                 &end::SUPERSEDE,

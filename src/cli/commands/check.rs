@@ -1,14 +1,17 @@
 //! `cleo check` and `cleo why`.
 
 use clap::{Subcommand, ValueEnum};
-use cleo_check::Report;
-use cleo_core::calling::Reply;
+use cleo_core::calling::{Nothing, Reply};
+use cleo_core::project::{Project, locate};
 use cleo_model::Result;
-use cleo_model::prose::{counted, joined};
 use cleo_reason::why::{self, Chain, StepKind};
 
-use crate::cli::app::{App, Exit, print};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::cli::app::{App, Exit, envelope, print};
 use crate::cli::lines::Lines;
+use crate::cli::show::check::{self as show, Outcome};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -19,7 +22,10 @@ pub enum Command {
         /// Check all that has changed since this revision, by its rules and approvers
         #[arg(long, value_name = "REVISION")]
         base: Option<String>,
-        /// github adds workflow annotations
+        /// Check every file; fail only where a rule has more violations than when it was approved
+        #[arg(long, conflicts_with = "base")]
+        all: bool,
+        /// github adds workflow annotations; markdown is a summary for a pull request
         #[arg(long, value_enum, default_value = "text")]
         format: Format,
         /// Use only the committed files, as where the store's server is out of reach
@@ -39,6 +45,8 @@ pub enum Format {
     Text,
     Json,
     Github,
+    Sarif,
+    Markdown,
 }
 
 impl Command {
@@ -46,21 +54,23 @@ impl Command {
         match self {
             Self::Check {
                 base,
+                all,
                 format,
                 no_store,
             } => {
                 let files_only = no_store.then(|| app.cleo.without_store()).transpose()?;
-                let reply = files_only.as_ref().unwrap_or(&app.cleo).run(
-                    &cleo_check::CHANGES,
-                    cleo_check::Changes { base },
-                    app.call(),
-                );
-                match format {
-                    Format::Json => return Ok(crate::cli::app::envelope(&reply)),
-                    Format::Github if !app.globals.wants_json() => print(&annotations(&reply)),
-                    _ => {}
-                }
-                Ok(app.report(reply, passed))
+                let (cleo, call) = (files_only.as_ref().unwrap_or(&app.cleo), app.call());
+                Ok(match all {
+                    true => {
+                        let reply = cleo.run(&cleo_check::TREE, Nothing {}, call);
+                        format.report(app, reply, show::tree_passed)
+                    }
+                    false => {
+                        let reply =
+                            cleo.run(&cleo_check::CHANGES, cleo_check::Changes { base }, call);
+                        format.report(app, reply, show::passed)
+                    }
+                })
             }
             Self::Why { target } => app.perform(
                 &why::WHY,
@@ -80,54 +90,38 @@ fn with_whole_path(app: &App, target: String) -> String {
     whole.unwrap_or(target)
 }
 
-fn passed(report: &Report) -> Lines {
-    let source = if report.used_store {
-        ""
-    } else {
-        ", judged by the committed files alone"
-    };
-    let mut lines = Lines::one(format!(
-        "No decision is broken by the {}{source}.",
-        counted(report.changed_files, "changed file")
-    ));
-    lines.field("governed by", joined(&report.decisions));
-    lines
+impl Format {
+    fn report<R>(self, app: &App, reply: Reply<R>, as_text: fn(&R) -> Lines) -> Exit
+    where
+        R: Clone + Serialize + DeserializeOwned + Into<Outcome>,
+    {
+        let outcome = || Outcome::of(&reply, folder_in_repository(app).unwrap_or_default());
+        let document = match self {
+            _ if app.globals.wants_json() => return envelope(&reply),
+            Self::Json => return envelope(&reply),
+            Self::Text => return app.report(reply, as_text),
+            Self::Github => {
+                print(&outcome().annotations());
+                return app.report(reply, as_text);
+            }
+            Self::Sarif => Lines::json(&outcome().sarif()),
+            Self::Markdown => outcome().markdown(),
+        };
+        print(&document);
+        app.report(reply, |_| Lines::new())
+    }
 }
 
-/// GitHub's workflow commands, with the escapes that keep users' text from starting another.
-fn annotations(reply: &Reply<Report>) -> Lines {
-    let data = |text: &str| {
-        text.replace('%', "%25")
-            .replace('\r', "%0D")
-            .replace('\n', "%0A")
-    };
-    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-
-    let mut lines = Lines::new();
-    reply
-        .warnings
-        .iter()
-        .for_each(|warning| lines.add(format!("::warning::{}", data(warning))));
-    let report = reply
-        .outcome
-        .as_ref()
-        .err()
-        .and_then(|error| error.details::<Report>());
-    for finding in report.iter().flat_map(|report| &report.findings) {
-        let file = finding
-            .file
+/// With a slash at its end.
+fn folder_in_repository(app: &App) -> Option<String> {
+    let root = Project::find(app.cleo.start()).ok()?.root;
+    let below = root.strip_prefix(locate::top_of_repository(&root)?).ok()?;
+    Some(
+        below
             .iter()
-            .map(|file| format!("file={},", property(file)));
-        let place: String = file
-            .chain(finding.line.map(|line| format!("line={line},")))
-            .collect();
-        lines.add(format!(
-            "::error {place}title=cleo {}::{}",
-            finding.rule,
-            data(&format!("{}\nFix: {}", finding.message, finding.fix))
-        ));
-    }
-    lines
+            .map(|part| format!("{}/", part.display()))
+            .collect(),
+    )
 }
 
 fn chain(chain: &Chain) -> Lines {

@@ -3,6 +3,7 @@
 use cleo_core::calling::Page;
 use cleo_core::decisions::accept::Ratified;
 use cleo_core::decisions::draft::{Drafted, Submitted};
+use cleo_core::decisions::govern::Governs;
 use cleo_core::decisions::read::{DecisionDetail, FoundDecision, Trail};
 use cleo_core::decisions::reconcile::{Reconciled, StillFlagged};
 use cleo_core::decisions::sync::Synced;
@@ -142,6 +143,9 @@ pub fn detail(detail: &DecisionDetail) -> Lines {
     lines.field_if("epic", decision.epic_id);
     lines.field("governs", decision.governs.join("  "));
     lines.field("forbids", decision.forbid.join("  "));
+    for rule in &decision.rules {
+        lines.field("rule", rule.described());
+    }
     lines.field(
         "flagged",
         joined(
@@ -230,6 +234,12 @@ pub fn submitted(submitted: &Submitted) -> Lines {
     let mut lines = Lines::one(format!("Proposed {} {}", decision.id, decision.title));
     lines.field("file", &decision.file);
     lines.field("replaces", joined(&decision.supersedes));
+    for (rule, count) in &submitted.proposed.violations {
+        lines.field(
+            "today",
+            format!("{} of {rule}", counted(*count, "violation")),
+        );
+    }
     lines.field_if(
         "epic",
         made.epic.map(|epic| format!("{epic}, made from the draft")),
@@ -282,6 +292,18 @@ pub fn ruled(ruled: &Ruled) -> Lines {
             decision.file, decision.id
         ));
     }
+    lines
+}
+
+pub fn governs(governs: &Governs) -> Lines {
+    if governs.items.is_empty() {
+        return Lines::one("There is no path to add. Name one: cleo adr govern ID GLOB");
+    }
+    let mut lines = Lines::new();
+    for item in &governs.items {
+        lines.add(format!("{} now governs {}", item.id, joined(&item.governs)));
+    }
+    lines.next("commit the files that this wrote");
     lines
 }
 

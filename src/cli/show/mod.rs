@@ -1,6 +1,7 @@
 //! Results laid out for reading. Each ends with the next step where there is one.
 
 pub mod agents;
+pub mod check;
 pub mod decision;
 pub mod exchange;
 pub mod learning;

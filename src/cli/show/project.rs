@@ -31,7 +31,20 @@ pub fn initialised(project: &Initialised) -> Lines {
     lines.field("approvers", project.approvers.join(", "));
     lines.append(decision::synced(&project.decisions));
     lines.add_if(project.search_offer.as_ref());
-    lines.next(if project.decisions.total > 0 {
+    let reach = &project.reach;
+    let reached = reach.governed + reach.cited;
+    lines.add_if((reach.files > 0).then(|| {
+        format!(
+            "The log reaches {reached} of {} files of code ({}%): {} governed, {} by citations.",
+            reach.files,
+            reached * 100 / reach.files,
+            reach.governed,
+            reach.cited
+        )
+    }));
+    lines.next(if reach.cited > 0 {
+        "cleo adr list, then cleo inbox; `cleo adr govern --all` turns the citations into globs"
+    } else if project.decisions.total > 0 {
         "cleo adr list, then cleo inbox"
     } else {
         "cleo add TITLE, or cleo adr new TITLE"

@@ -85,6 +85,10 @@ pub fn impact(impact: &Impact) -> Lines {
     lines.add_if(
         (!impact.governs.is_empty()).then(|| format!("It governs {}", joined(&impact.governs))),
     );
+    lines.add_if(
+        (!impact.cited.is_empty())
+            .then(|| format!("Citations tie it to {}", joined(&impact.cited))),
+    );
     lines
 }
 

@@ -47,7 +47,7 @@ pub fn view(visit: &Visit, log: &Log, decision_id: DecisionId) -> Result<View> {
     let (detail, decision) = (&dossier.detail, &dossier.detail.decision);
     let title = html! { span.id { (decision.id) } " " (decision.title) };
     let byline = html! {
-        (log::badges(site, decision))
+        (log::badges(decision))
         @if let Some(by) = &decision.proposed_by {
             span { "Proposed by " (by) ", " (site.when(decision.created_at)) }
         } @else if let Some(date) = &decision.date {

@@ -80,10 +80,10 @@ pub fn awaits_ratifying(decision: &DecisionView) -> bool {
     decision.status == DecisionStatus::Accepted && level <= Some(Level::Imported)
 }
 
-pub fn badges(site: Site, decision: &DecisionView) -> Markup {
+pub fn badges(decision: &DecisionView) -> Markup {
     html! {
         (parts::status(decision.status))
-        @if site.is_desk() && awaits_ratifying(decision) { " " (parts::badge(Tone::Plain, "not ratified")) }
+        @if awaits_ratifying(decision) { " " (parts::badge(Tone::Plain, "not ratified")) }
         @if decision.awaits_reconciling { " " (parts::badge(Tone::Bad, "to reconcile")) }
     }
 }
@@ -132,7 +132,7 @@ pub fn page(visit: &Visit) -> Result<View> {
 pub fn row(site: Site, decision: &DecisionView) -> Markup {
     html! {
         li {
-            div { (badges(site, decision)) }
+            div { (badges(decision)) }
             div.tight {
                 div.subject { (site.titled(decision.id, &clipped(&decision.title, 300))) }
                 p.muted.small { (clipped(&decision.summary, 240)) }

@@ -1,4 +1,4 @@
-//! The pre-commit hook, beside whatever hook the repository has.
+//! The hooks for commits and for clean merges, beside whatever hooks the repository has.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,7 @@ use cleo_formats::text;
 use super::target::{Piece, Role};
 
 const HOOK: &str = "pre-commit";
-const ASIDE: &str = "pre-commit.before-cleo";
+const MERGE_HOOK: &str = "pre-merge-commit";
 const SHELLS: [&str; 6] = ["sh", "bash", "dash", "ash", "ksh", "zsh"];
 
 /// A hook into which no lines can be put has another name while cleo's stands in its place.
@@ -22,9 +22,17 @@ pub(super) struct Displaced {
     pub has_moved: bool,
 }
 
-pub(super) fn piece(root: &Path) -> Result<Piece> {
+pub(super) fn pieces(root: &Path) -> Result<Vec<Piece>> {
     let folder = folder(root)?;
-    let (hook, aside) = (folder.join(HOOK), folder.join(ASIDE));
+    Ok(vec![
+        piece(root, &folder, HOOK)?,
+        piece(root, &folder, MERGE_HOOK)?,
+    ])
+}
+
+fn piece(root: &Path, folder: &Path, name: &str) -> Result<Piece> {
+    let other_name = format!("{name}.before-cleo");
+    let (hook, aside) = (folder.join(name), folder.join(&other_name));
     let script = text::read(&hook)
         .map(|script| script.text)
         .unwrap_or_default();
@@ -39,7 +47,10 @@ pub(super) fn piece(root: &Path) -> Result<Piece> {
         comments: Comments::Hash,
         place: Place::AfterShebang,
         scaffold: "#!/bin/sh\n",
-        body: body(&check_command(root)?, displaced.is_some()),
+        body: body(
+            &check_command(root)?,
+            displaced.as_ref().map(|_| &*other_name),
+        ),
     };
     Ok(Piece {
         role: Role::Check,
@@ -55,7 +66,7 @@ pub(super) fn piece(root: &Path) -> Result<Piece> {
     })
 }
 
-fn body(check: &str, runs_displaced: bool) -> String {
+fn body(check: &str, displaced: Option<&str>) -> String {
     let mut lines = vec![
         "if command -v cleo >/dev/null 2>&1; then".to_owned(),
         format!("  {check} || exit"),
@@ -63,8 +74,8 @@ fn body(check: &str, runs_displaced: bool) -> String {
         "  echo 'cleo is not on the PATH, so this commit was not checked' >&2".into(),
         "fi".into(),
     ];
-    if runs_displaced {
-        let aside = format!("\"$(dirname \"$0\")/{ASIDE}\"");
+    if let Some(name) = displaced {
+        let aside = format!("\"$(dirname \"$0\")/{name}\"");
         lines.push(format!("if [ -x {aside} ]; then exec {aside} \"$@\"; fi"));
     }
     lines.join("\n") + "\n"

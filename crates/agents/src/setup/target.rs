@@ -74,7 +74,7 @@ impl Target {
     pub(super) fn pieces(self, root: &Path) -> Result<Vec<Piece>> {
         match self.agent() {
             Some(agent) => Ok(of_agent(agent, root)),
-            None if self == Self::GitHook => Ok(vec![git_hook::piece(root)?]),
+            None if self == Self::GitHook => git_hook::pieces(root),
             None if self == Self::Ci => Ok(vec![workflow(root)?]),
             None => Ok(vec![instructions(root, AGENTS_MD)]),
         }

@@ -12,6 +12,7 @@ use super::doctor::examiners;
 use super::policy;
 use crate::approval::command_line;
 use crate::calling::{Call, Cleo, Reply};
+use crate::code::reach::{self, Coverage};
 use crate::decisions::sync::{self, Synced};
 use crate::prelude::*;
 use crate::project::log_copy::{self, LogCopy};
@@ -37,6 +38,8 @@ results! {
         pub decisions: Synced,
         /// How to search by meaning too, where that is not set up.
         pub search_offer: Option<String>,
+        /// How much of the code they reach already.
+        pub reach: Coverage,
     }
 }
 
@@ -150,6 +153,7 @@ fn initialise(cleo: &Cleo, args: Init, call: Call) -> Result<Reply<Initialised>>
             snapshot: snapshot.as_ref().map(|file| file.display().to_string()),
             decisions: sync::sync_all(cx, None)?,
             search_offer: crate::search::offer(&project),
+            reach: reach::coverage(cx).unwrap_or_default(),
             approvers: cx
                 .db
                 .approvers()?

@@ -41,6 +41,15 @@ impl Gate<'_> {
                     .because(format!("{id} was approved as it reads, and stays so"))
                     .fix("propose a successor"));
             }
+            let reach = |it: &Decision| (it.governs.clone(), it.all_rules(), it.scope.clone());
+            // A record without a scope has yet to be given what its file means.
+            let is_settled = ruled.scope.is_some() || !self.rules.is_history();
+            if is_settled
+                && reach(ruled) != reach(after)
+                && self.authority.on_decision(after.uid).next().is_none()
+            {
+                return Err(only_a_person(format!("change what {id} governs")));
+            }
         }
 
         let is_as_ruled =

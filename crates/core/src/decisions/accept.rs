@@ -87,7 +87,8 @@ fn accept(cx: &Mutation, args: Accept) -> Result<Ruled> {
         format!("cleo adr accept {id}"),
     );
     let mut act = concerning(act, Role::Accepted, &proposal)
-        .showing(preview::in_full(cx.db, &proposal, &replaced)?);
+        .showing(preview::in_full(cx.db, &proposal, &replaced)?)
+        .showing(preview::violations_today(cx, &proposal));
     for old in cx.db.decisions_among(&replaced)? {
         act = concerning(act, Role::Superseded, &old)
             .showing([format!("  replaces   {}", old.name())]);
@@ -166,7 +167,11 @@ fn ratify(cx: &Mutation, args: Ratify) -> Result<Ratified> {
         }
         [only] => (
             format!("Ratify {}", only.name()),
-            preview::in_full(cx.db, only, &[])?,
+            [
+                preview::in_full(cx.db, only, &[])?,
+                preview::violations_today(cx, only),
+            ]
+            .concat(),
         ),
         several => {
             let mut lines = Vec::new();
@@ -218,6 +223,19 @@ pub(crate) fn unratified(db: &Reader) -> Result<Vec<DecisionId>> {
 fn ratifiable(cx: &Mutation, id: DecisionId) -> Result<Decision> {
     let mut decision = text::up_to_date(cx, id)?;
     let document = text::in_file(cx, &decision);
+    if document
+        .as_ref()
+        .is_some_and(|file| text::has_drifted(&decision, file))
+    {
+        return Err(Code::DigestMismatch
+            .because(format!(
+                "{} was edited after {id} was approved, and ratifying does not take an edit in",
+                decision.file
+            ))
+            .fix(format!(
+                "undo the edit; `cleo adr govern {id} GLOB` adds paths without one"
+            )));
+    }
     if let Some(accepted) = document.filter(|file| file.status == Some(DecisionStatus::Accepted)) {
         mirror::follow(cx, &mut decision, &accepted)?;
     }

@@ -23,9 +23,10 @@ pub fn as_proposal(
         body.trim()
     );
     let mut decision = text::blank(id, uid, file, Dialect::Own, cx.now());
-    text::fill(&mut decision, &adr::parse("", &markdown));
+    let mut document = adr::parse("", &markdown);
+    document.set_written(Default::default());
+    text::fill(&mut decision, &document);
     decision.title = title;
-    (decision.governs, decision.forbid) = (Vec::new(), Vec::new());
     decision.date = Some(cx.now().date());
     decision.proposed_by = Some(cx.caller_name());
 

@@ -169,6 +169,7 @@ fn submit(cx: &Mutation, args: Submit) -> Result<Submitted> {
         consensus_manifest_id: args.consensus_manifest_id,
         governs: args.governs,
         forbid: args.forbid,
+        rules: Vec::new(),
         supersedes: OneOrMany(supersedes),
     };
     let sections = adr::sections(&propose::document_of(&proposal)?.body);

@@ -8,6 +8,7 @@ mod disagreement;
 pub mod dossier;
 pub mod draft;
 pub mod end;
+pub mod govern;
 pub mod governing;
 pub mod intake;
 mod mirror;
@@ -26,6 +27,7 @@ pub(crate) mod ruling;
 pub mod sync;
 pub mod text;
 pub mod view;
+pub mod waive;
 
 pub const OPERATIONS: crate::calling::Domain = &[
     read::OPERATIONS,
@@ -34,6 +36,8 @@ pub const OPERATIONS: crate::calling::Domain = &[
     draft::OPERATIONS,
     accept::OPERATIONS,
     end::OPERATIONS,
+    govern::OPERATIONS,
+    waive::OPERATIONS,
     reconcile::OPERATIONS,
     pictures::OPERATIONS,
     chains::OPERATIONS,

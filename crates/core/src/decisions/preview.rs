@@ -5,6 +5,7 @@ use cleo_model::decision::Decision;
 
 use super::cascade::{self, Item};
 use super::propose;
+use crate::code::{reach, standing};
 use crate::prelude::*;
 
 const MOST_ITEMS_LISTED: usize = 100;
@@ -56,12 +57,23 @@ pub(super) fn rules_of(decision: &Decision) -> impl Iterator<Item = String> {
     let line = |label, patterns: &[String]| {
         (!patterns.is_empty()).then(|| format!("  {label}    {}", patterns.join("  ")))
     };
+    let rules = decision
+        .rules
+        .named()
+        .map(|rule| format!("  rule       {}", rule.described()));
     [
         line("governs", &decision.governs),
         line("forbids", &decision.forbid),
     ]
     .into_iter()
     .flatten()
+    .chain(rules)
+}
+
+pub(super) fn violations_today(cx: &Query, decision: &Decision) -> Vec<String> {
+    let counts = standing::counts_or_none(cx, std::slice::from_ref(decision));
+    let line = |(rule, count)| format!("  today      {} of {rule}", counted(count, "violation"));
+    counts.into_iter().flatten().map(line).collect()
 }
 
 /// What ending the decision will flag.
@@ -76,6 +88,14 @@ pub(super) fn consequences(cx: &Query, decision: &Decision, pauses: bool) -> Res
         },
     );
     let mut lines = vec![String::new()];
+    let citing = reach::files_citing(cx, decision.id).unwrap_or_default();
+    if !citing.is_empty() {
+        let count = counted(citing.len(), "file");
+        lines.push(format!(
+            "Citations tie {name} to {count}: {}",
+            joined(citing)
+        ));
+    }
     if items.is_empty() {
         lines.push(format!("No specification or task rests on {name}."));
         return Ok(lines);

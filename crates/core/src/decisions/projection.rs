@@ -129,8 +129,7 @@ fn header(db: &Reader, decision: &Decision) -> Result<Header> {
         consensus_manifest_id: decision.consensus_manifest_id.map(|id| id.to_string()),
         supersedes: labels(&view.supersedes),
         superseded_by: labels(&view.superseded_by),
-        governs: decision.governs.clone(),
-        forbid: decision.forbid.clone(),
+        written: decision.written(),
         approvals: approvals
             .iter()
             .map(|record| note(db, record))

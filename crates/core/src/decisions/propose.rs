@@ -8,11 +8,13 @@ use cleo_model::decision::{
 };
 use cleo_model::manifest::{ManifestEntry, agent_type};
 use cleo_model::pipeline::{Stage, StageEvidenceType, StageStatus};
+use cleo_model::rule::{Rule, Written};
 
 use super::view::{DecisionView, view};
 use super::{projection, text};
 use crate::calling::OneOrMany;
 use crate::calling::notify;
+use crate::code::standing;
 use crate::memory::{manifest, precedent};
 use crate::pipeline::stages;
 use crate::prelude::*;
@@ -41,6 +43,9 @@ params! {
         /// Regular expressions that no added line under those paths may match.
         #[serde(default)]
         pub forbid: Vec<String>,
+        /// What code must not do, must hold, or must change together with.
+        #[serde(default)]
+        pub rules: Vec<Rule>,
         /// Accepted decisions that it replaces once it is accepted.
         #[serde(default)]
         #[schemars(default = "Vec::<DecisionId>::new")]
@@ -54,6 +59,8 @@ results! {
         pub decision: DecisionView,
         /// Accepted or rejected decisions that it may contradict or repeat.
         pub similar: Vec<DecisionId>,
+        /// How many stand today, by rule. They fail no check.
+        pub violations: standing::Counts,
     }
 }
 
@@ -124,6 +131,9 @@ pub(super) fn propose(cx: &Mutation, args: Propose) -> Result<Proposed> {
     Ok(Proposed {
         decision: view(cx.db, id)?,
         similar: similar.iter().map(|other| other.decision.id).collect(),
+        violations: standing::counts_or_none(cx, std::slice::from_ref(&decision))
+            .pop()
+            .unwrap_or_default(),
     })
 }
 
@@ -173,14 +183,19 @@ pub(super) fn document_of(args: &Propose) -> Result<Document> {
             .because("the title has a line break")
             .fix("put it on one line"));
     }
-    document.governs = limits::lines(
-        "governs",
-        &[document.governs.as_slice(), &args.governs].concat(),
-    )?;
-    document.forbid = limits::lines(
-        "forbid",
-        &[document.forbid.as_slice(), &args.forbid].concat(),
-    )?;
+    let given = Written {
+        governs: [document.governs.as_slice(), &args.governs].concat(),
+        forbid: [document.forbid.as_slice(), &args.forbid].concat(),
+        ..Written::default()
+    };
+    let rules = [document.written.rules.as_slice(), &args.rules].concat();
+    limits::text("rules", &json!(rules).to_string())?;
+    document.set_written(Written {
+        governs: limits::lines("governs", &given.meant_governs())?,
+        forbid: limits::lines("forbid", &given.meant_forbid())?,
+        rules,
+        ..Written::default()
+    });
     text::check_patterns(&document)?;
     text::check_sections(&document.body)?;
     Ok(document)

@@ -1,24 +1,53 @@
 //! Carrying out what a person ruled, whether they did so here or their signature came in a file.
 //! No other code changes the status of a decision that is on record.
 
-use cleo_model::approval::Role;
+use cleo_model::approval::{Action, Role};
 use cleo_model::cascade::Flag;
 use cleo_model::decision::{Decision, DecisionStatus, Supersession};
 use cleo_model::pipeline::{Stage, StageEvidenceType};
 
-use super::{cascade, projection};
+use super::{cascade, govern, projection};
+use crate::code::standing;
 use crate::pipeline::stages;
 use crate::prelude::*;
 
 /// Applies the approval and writes it into the repository. Returns the flags that it raised.
 pub(crate) fn carry_out(cx: &Mutation, approval: &Approval) -> Result<Vec<Flag>> {
     let flags = apply(cx, approval)?;
+    note_violations(cx, approval)?;
     projection::publish(cx, approval)?;
     Ok(flags)
 }
 
+/// `cleo check --all` fails a rule only when it has more violations than these.
+fn note_violations(cx: &Mutation, approval: &Approval) -> Result<()> {
+    let action = approval.statement().action;
+    let role = match action {
+        Action::Govern => Role::Concerned,
+        _ => Role::Accepted,
+    };
+    let mut decisions = covered(cx.db, approval, role)?;
+    // A successor that was accepted before is named again, but not approved anew.
+    let is_counted = |it: &Decision| {
+        it.scope
+            .as_ref()
+            .is_some_and(|scope| !scope.standing.is_empty())
+    };
+    decisions.retain(|it| action != Action::Supersede || !is_counted(it));
+
+    let counts = standing::counts_or_none(cx, &decisions);
+    for (mut decision, counts) in decisions.into_iter().zip(counts) {
+        if !counts.is_empty() {
+            decision.scope_mut().standing = counts;
+            cx.db.update(&decision)?;
+        }
+    }
+    Ok(())
+}
+
 /// Applying an approval again changes nothing.
 pub(super) fn apply(cx: &Mutation, approval: &Approval) -> Result<Vec<Flag>> {
+    govern::apply(cx, approval.statement())?;
     let mut flags = Vec::new();
     let mut successors = Vec::new();
     for mut decision in covered(cx.db, approval, Role::Accepted)? {

@@ -10,7 +10,7 @@ use cleo_model::paths;
 
 use super::intake::{self, Paired, ids_at};
 use super::proofs::{self, Claimed};
-use super::{cascade, disagreement, mirror, replacing, ruling, text};
+use super::{cascade, disagreement, govern, mirror, replacing, ruling, text};
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SYNC];
@@ -119,6 +119,7 @@ pub(super) fn take_in_all<'a>(
         take_in(cx, file, report)?;
     }
     link(cx, &files)?;
+    govern::take_in(cx, claims)?;
     apply_signatures(cx, claims)?;
     Ok(files)
 }
@@ -192,16 +193,14 @@ fn take_in(cx: &Mutation, file: &Paired, report: &mut Synced) -> Result<()> {
         ..
     } = file.record;
     let mut decision = cx.db.decision(file.id)?;
-    if !decision.is_approved() {
-        let bad_pattern = text::check_patterns(document)
-            .err()
-            .map(|error| error.to_string());
-        document
-            .doubts
-            .iter()
-            .chain(&bad_pattern)
-            .for_each(|doubt| cx.warn(format!("{path}: {doubt}")));
-    }
+    let bad_pattern = text::check_patterns(document).err();
+    let bad_pattern = bad_pattern
+        .filter(|error| !document.doubts.contains(&error.message) || decision.is_approved());
+    let bad_pattern = bad_pattern.map(|error| error.to_string());
+    let doubts = document.doubts.iter().filter(|_| !decision.is_approved());
+    doubts
+        .chain(&bad_pattern)
+        .for_each(|doubt| cx.warn(format!("{path}: {doubt}")));
     if file.is_new {
         report.added += 1;
         return Ok(());
@@ -221,8 +220,9 @@ fn take_in(cx: &Mutation, file: &Paired, report: &mut Synced) -> Result<()> {
         report.drifted.push(decision.id);
     }
     // Broken front matter hides `governs` and `forbid`, which must not vanish from the record for that.
-    let was_edited =
-        document.front_matter_error.is_none() && text::take_in(cx, &mut decision, document)?;
+    let is_readable = document.front_matter_error.is_none() && document.rule_error.is_none();
+    let was_edited = is_readable && text::take_in(cx, &mut decision, document)?;
+    text::reread(cx, &mut decision, document)?;
 
     let has_followed = mirror::follow(cx, &mut decision, document)?;
     report.updated += usize::from(has_moved || was_edited || has_followed);

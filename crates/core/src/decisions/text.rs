@@ -3,6 +3,7 @@
 use cleo_formats::adr::{self, Document};
 use cleo_model::decision::{Consequences, Decision, DecisionStatus, Dialect, content_hash};
 use cleo_model::paths;
+use cleo_model::rule::{Rules, Scope};
 
 use super::mirror;
 use crate::prelude::*;
@@ -32,6 +33,8 @@ pub(super) fn blank(
         superseded_by_id: None,
         governs: Vec::new(),
         forbid: Vec::new(),
+        rules: Rules::default(),
+        scope: None,
         keywords: Vec::new(),
         summary: String::new(),
         approval_level: None,
@@ -74,8 +77,7 @@ pub(super) fn fill(decision: &mut Decision, document: &Document) {
     let sections = adr::sections(&document.body);
     decision.title = document.title.clone();
     decision.date = document.date.clone().or(decision.date.take());
-    decision.governs = document.governs.clone();
-    decision.forbid = document.forbid.clone();
+    fill_scope(decision, document);
     decision.keywords = document.keywords.clone();
     decision.summary = summary(document, &sections);
     decision.consequences = Consequences {
@@ -87,15 +89,49 @@ pub(super) fn fill(decision: &mut Decision, document: &Document) {
     decision.content = document.body.clone();
 }
 
+/// The globs that a person added beside the file stay.
+fn fill_scope(decision: &mut Decision, document: &Document) {
+    let added = decision.scope.take().unwrap_or_default().added;
+    let still_added = added.iter().filter(|glob| !document.governs.contains(glob));
+    decision.governs = document
+        .governs
+        .iter()
+        .chain(still_added)
+        .cloned()
+        .collect();
+    decision.forbid = document.forbid.clone();
+    decision.rules = document.rules.clone();
+    decision.scope = Some(Scope {
+        written: document.written.clone(),
+        added,
+        ..Scope::default()
+    });
+}
+
+/// A record that holds its globs and patterns just as they are written gets what they mean.
+pub(super) fn reread(cx: &Mutation, decision: &mut Decision, document: &Document) -> Result<()> {
+    let meant = (&document.governs, &document.forbid, &document.rules);
+    let is_behind = (&decision.governs, &decision.forbid, &decision.rules) != meant;
+    if decision.scope.is_some() || !is_behind || differs(decision, document) {
+        return Ok(());
+    }
+    fill_scope(decision, document);
+    cx.save(
+        decision,
+        Event::DecisionEdited,
+        json!({"file": decision.file}),
+    )
+}
+
+/// Refuses globs, patterns and rules that cannot be understood.
 pub fn check_patterns(document: &Document) -> Result<()> {
+    if let Some(cause) = &document.rule_error {
+        return Err(Code::ValidationError
+            .because(cause)
+            .fix("correct that key of the front matter"));
+    }
     paths::check_globs(&document.governs)?;
-    document.forbid.iter().try_for_each(|pattern| {
-        regex::Regex::new(pattern).map(drop).map_err(|cause| {
-            Code::ValidationError
-                .because(format!("forbid: {}", clipped(&cause.to_string(), 300)))
-                .fix("write a regular expression, with a backslash before ( [ . and the like")
-        })
-    })
+    cleo_code::rules::validate(&document.rules.in_full(&document.governs, &document.forbid))
 }
 
 pub(super) fn check_front_matter(document: &Document) -> Result<()> {
@@ -123,7 +159,8 @@ pub fn in_file(cx: &Query, decision: &Decision) -> Option<Document> {
     let text = cleo_formats::text::read(&cx.project.root.join(&decision.file))
         .ok()?
         .text;
-    let document = adr::parse(&decision.file, &text);
+    let mut document = adr::parse(&decision.file, &text);
+    document.anchor(&cx.project.root, &decision.file);
     let is_anothers = decision.dialect == Dialect::Own
         && document
             .own
@@ -133,16 +170,13 @@ pub fn in_file(cx: &Query, decision: &Decision) -> Option<Document> {
 }
 
 pub fn hash_of(document: &Document) -> String {
-    content_hash(
-        &document.title,
-        &document.body,
-        &document.governs,
-        &document.forbid,
-    )
+    content_hash(&document.title, &document.body, &document.written)
 }
 
 fn differs(decision: &Decision, document: &Document) -> bool {
+    let is_rewritten = |scope: &Scope| scope.written != document.written;
     hash_of(document) != decision.content_hash()
+        || decision.scope.as_ref().is_some_and(is_rewritten)
 }
 
 pub fn has_drifted(decision: &Decision, document: &Document) -> bool {

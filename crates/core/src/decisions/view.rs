@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use cleo_model::approval::{Channel, Level};
 use cleo_model::cascade::Flag;
 use cleo_model::decision::{Decision, DecisionLine, DecisionStatus};
+use cleo_model::rule::Rule;
 
 use crate::prelude::*;
 
@@ -29,6 +30,7 @@ results! {
         pub superseded_by: Vec<DecisionId>,
         pub governs: Vec<String>,
         pub forbid: Vec<String>,
+        pub rules: Vec<Rule>,
         /// What stands behind its present status.
         pub approval: Option<Standing>,
         pub accepted_by: Option<String>,
@@ -130,6 +132,7 @@ pub(crate) fn views(db: &Reader, decisions: Vec<Decision>) -> Result<Vec<Decisio
         superseded_by_id: decision.superseded_by_id,
         governs: decision.governs,
         forbid: decision.forbid,
+        rules: decision.rules.named().cloned().collect(),
         accepted_by: decision.accepted_by,
         accepted_at: decision.accepted_at,
         awaits_reconciling: decision.awaits_reconciling,

@@ -121,7 +121,7 @@ fn in_hand(
                     "{} {} ({}): {}",
                     decision.id,
                     short(&decision.title),
-                    decision.status,
+                    decision.standing(),
                     decision.summary
                 ),
             );
@@ -270,10 +270,14 @@ fn work(cx: &Query, board: &Board, scope: Option<TaskId>, most: u32) -> Result<V
     });
 
     let in_force = db.latest_decisions(DecisionStatus::Accepted, most)?;
-    let decisions = in_force
-        .items
-        .iter()
-        .map(|decision| format!("{} {}", decision.id, short(&decision.title)));
+    let decisions = in_force.items.iter().map(|decision| {
+        let mark = if decision.awaits_ratifying() {
+            " [not ratified]"
+        } else {
+            ""
+        };
+        format!("{} {}{mark}", decision.id, short(&decision.title))
+    });
 
     let pipelines = status::running_pipelines(db, most)?;
     let stages = pipelines.items.iter().map(|pipeline| {

@@ -1,6 +1,7 @@
 //! The machine: files, git, child processes and SSH signatures.
 
 mod capture;
+pub mod contents;
 pub mod files;
 pub mod git;
 pub mod history;

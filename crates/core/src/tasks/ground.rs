@@ -32,6 +32,7 @@ fn ground(cx: &Mutation, args: OfTask) -> Result<Grounding> {
 pub fn decisions_to_read(db: &Reader, task: &Task) -> Result<Vec<DecisionToRead>> {
     let decisions = governing::decisions_of(db, task)?.into_iter();
     let to_read = decisions.map(|decision| DecisionToRead {
+        unratified: decision.awaits_ratifying(),
         id: decision.id,
         title: decision.title,
         status: decision.status,

@@ -1,6 +1,7 @@
 //! One file, in any dialect, as a plain record.
 
 use cleo_model::decision::DecisionStatus;
+use cleo_model::rule::{Rules, Written};
 
 use super::date::{self, Spelled};
 use super::field::Meaning;
@@ -11,7 +12,7 @@ use super::own::{self, Own};
 use super::reference::Reference;
 use super::statement::Place;
 use super::survey::Survey;
-use super::{body, status, title};
+use super::{body, scope, status, title};
 use crate::splice::at;
 use crate::text::with_lf;
 
@@ -27,8 +28,13 @@ pub struct Document {
     pub date: Option<String>,
     /// The text without front matter, title heading and status statement; LF, trimmed.
     pub body: String,
+    /// These three are what `written` means.
     pub governs: Vec<String>,
     pub forbid: Vec<String>,
+    pub rules: Rules,
+    pub written: Written,
+    /// Why a key with paths or rules cannot be read.
+    pub rule_error: Option<String>,
     pub keywords: Vec<String>,
     pub summary: Option<String>,
     /// Present when cleo wrote the file.
@@ -56,12 +62,13 @@ pub fn parse(file_name: &str, text: &str) -> Document {
     let text = with_lf(text.trim_start_matches('\u{feff}'));
     let name = Name::of(file_name);
     let mut front = FrontMatter::of(&text);
+    let (written, rule_error) = scope::read(&mut front, &text);
     let mut document = Document {
-        governs: front.strings("governs", &text),
-        forbid: front.strings("forbid", &text),
+        rule_error,
         own: Own::of(&mut front, &text),
         ..Document::default()
     };
+    document.set_written(written);
     document.front_matter_error = front.errors.first().cloned();
     document.doubts.clone_from(&front.errors);
 

@@ -105,6 +105,7 @@ impl Log {
         };
         let name = name.unwrap_or(&file);
         let mut document = parse(name, &decoded.text);
+        document.anchor(root, &file);
         if decoded.lossy {
             let doubt = "some of its bytes are not UTF-8 and were replaced; save it as UTF-8";
             document.doubts.push(doubt.to_owned());

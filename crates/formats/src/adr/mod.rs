@@ -19,6 +19,7 @@ mod own;
 mod phrase;
 mod reference;
 mod restate;
+mod scope;
 mod sections;
 mod skip;
 mod statement;

@@ -1,6 +1,7 @@
 //! cleo's own form: front matter that carries status and approvals, a heading, and the body.
 
 use cleo_model::decision::DecisionStatus;
+use cleo_model::rule::Written;
 use cleo_model::{Code, Result};
 use jiff::civil::Date;
 use serde::de::DeserializeOwned;
@@ -49,8 +50,7 @@ pub struct Header {
     pub consensus_manifest_id: Option<String>,
     pub supersedes: Vec<String>,
     pub superseded_by: Vec<String>,
-    pub governs: Vec<String>,
-    pub forbid: Vec<String>,
+    pub written: Written,
     pub approvals: Vec<ApprovalNote>,
 }
 
@@ -117,10 +117,19 @@ pub fn render(header: &Header, body: &str) -> Result<String> {
         yaml::entry("supersedes", FlowSeq(&header.supersedes))?,
         yaml::entry("superseded_by", FlowSeq(&header.superseded_by))?,
     ];
-    for (key, globs) in [("governs", &header.governs), ("forbid", &header.forbid)] {
+    let written = &header.written;
+    for (key, globs) in [
+        ("governs", &written.governs),
+        ("files", &written.files),
+        ("forbid", &written.forbid),
+        ("forbids", &written.forbids),
+    ] {
         if !globs.is_empty() {
             entries.push(globs_entry(key, globs)?);
         }
+    }
+    if !written.rules.is_empty() {
+        entries.push(yaml::entry("rules", &written.rules)?);
     }
     if !header.approvals.is_empty() {
         entries.push(yaml::entry("approvals", &header.approvals)?);

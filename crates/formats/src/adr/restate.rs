@@ -73,10 +73,7 @@ pub fn restate(
 }
 
 fn has_same_content(before: &Document, after: &Document) -> bool {
-    before.title == after.title
-        && before.body == after.body
-        && before.governs == after.governs
-        && before.forbid == after.forbid
+    before.title == after.title && before.body == after.body && before.written == after.written
 }
 
 /// How much is rewritten.

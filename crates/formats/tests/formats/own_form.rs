@@ -3,6 +3,7 @@ use cleo_formats::adr::{
 };
 use cleo_model::Code;
 use cleo_model::decision::DecisionStatus::{Accepted, Superseded};
+use cleo_model::rule::{Rule, Written};
 
 use crate::properties::header;
 
@@ -77,8 +78,16 @@ fn whatever_is_rendered_is_read_back_exactly() {
         let header = Header {
             title: text(&pieces, ""),
             consensus_manifest_id: Some(text(&pieces, "")),
-            governs: vec![text(&pieces, "")],
-            forbid: vec![text(&pieces, ""), text(&pieces, "")],
+            written: Written {
+                governs: vec![text(&pieces, "")],
+                forbid: vec![text(&pieces, ""), text(&pieces, "")],
+                rules: vec![Rule {
+                    name: text(&pieces, ""),
+                    regex: Some(text(&pieces, "")),
+                    ..Rule::default()
+                }],
+                ..Written::default()
+            },
             approvals: vec![note.clone(), self::note()],
             ..header()
         };
@@ -94,10 +103,7 @@ fn whatever_is_rendered_is_read_back_exactly() {
             (document.title, &*document.body),
             (header.title, body.trim())
         );
-        assert_eq!(
-            (document.governs, document.forbid),
-            (header.governs, header.forbid)
-        );
+        assert_eq!(document.written, header.written);
         assert_eq!(document.status, Some(Accepted));
         let own = document.own.unwrap();
         assert_eq!(own.consensus_manifest_id, header.consensus_manifest_id);
@@ -135,7 +141,7 @@ fn field_report_18_an_update_keeps_every_other_byte() {
         new.approvals.push(note());
         let stale = Header {
             title: "Another".into(),
-            governs: Vec::new(),
+            written: Written::default(),
             ..new.clone()
         };
         file = String::from_utf8(update_header(file.as_bytes(), &stale).unwrap()).unwrap();

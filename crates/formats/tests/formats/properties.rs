@@ -65,8 +65,10 @@ pub fn header() -> adr::Header {
         consensus_manifest_id: None,
         supersedes: vec!["ADR-002".into()],
         superseded_by: Vec::new(),
-        governs: vec!["**/*.sql".into()],
-        forbid: Vec::new(),
+        written: cleo_model::rule::Written {
+            governs: vec!["**/*.sql".into()],
+            ..Default::default()
+        },
         approvals: Vec::new(),
     }
 }

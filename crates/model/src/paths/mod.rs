@@ -40,6 +40,43 @@ pub fn fixed_start(pattern: &str) -> &str {
     parts.next().unwrap_or_default()
 }
 
+/// Each glob of some lists like `a/**, b/*.{rs,go}`.
+pub fn listed<'a>(lists: impl IntoIterator<Item = &'a String>) -> Vec<String> {
+    let mut globs = Vec::new();
+    for list in lists {
+        let mut depth = 0_usize;
+        let is_between = |sign| {
+            depth = match sign {
+                '{' | '[' => depth + 1,
+                '}' | ']' => depth.saturating_sub(1),
+                _ => depth,
+            };
+            sign == ',' && depth == 0
+        };
+        let parts = list.split(is_between).map(str::trim);
+        globs.extend(parts.filter(|glob| !glob.is_empty()).map(str::to_owned));
+    }
+    globs
+}
+
+/// The glob that matches just this path.
+pub fn literal(path: &str) -> String {
+    globset::escape(path).replace(',', "[,]")
+}
+
+/// Rules out nearly every path without compiling the pattern.
+fn could_match(pattern: &str, path: &str) -> bool {
+    let has_its_words = || {
+        let plain = pattern.split(['[', '{']).next().unwrap_or_default();
+        plain.split(['/', '*', '?']).all(|word| path.contains(word))
+    };
+    let differs = pattern
+        .bytes()
+        .zip(path.bytes().chain([0]))
+        .find(|(a, b)| a != b || b"*?[{".contains(a));
+    differs.is_none_or(|(sign, _)| b"*?[{".contains(&sign)) && has_its_words()
+}
+
 /// Globs from the project root. `*` stays within a folder, and a folder covers all below it.
 pub struct Governed {
     patterns: Vec<String>,
@@ -60,10 +97,12 @@ impl Governed {
 
     /// Whether the path is governed, or is a folder that holds what is.
     pub fn covers(&self, path: &str) -> bool {
-        let could_match = |pattern: &String| path.starts_with(fixed_start(pattern));
-        self.patterns
-            .iter()
-            .any(|pattern| is_under(pattern, path) || is_under(path, pattern))
+        let is_plainly_so = |pattern: &String| {
+            let folder = pattern.strip_suffix("/**").unwrap_or(pattern);
+            pattern == "**" && !path.is_empty() || is_under(pattern, path) || is_under(path, folder)
+        };
+        let could_match = |pattern: &String| could_match(pattern, path);
+        self.patterns.iter().any(is_plainly_so)
             || self.patterns.iter().any(could_match) && self.globs().is_match(path)
     }
 

@@ -24,7 +24,7 @@ pub(super) fn essential(db: &Reader, task: &Task, known: &Knowledge) -> Result<V
     text += &format!("\n{}", task.description);
 
     let decisions = known.decisions.iter().map(|it| {
-        let (id, title, status, file) = (it.id, &it.title, it.status, &it.file);
+        let (id, title, status, file) = (it.id, &it.title, it.standing(), &it.file);
         format!("{id} {title} ({status}, {file})\n{}", it.summary)
     });
     let parts = [

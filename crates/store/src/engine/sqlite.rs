@@ -171,6 +171,10 @@ impl Engine for Sqlite {
             ("{serial}", "INTEGER PRIMARY KEY AUTOINCREMENT"),
             ("{now}", "(datetime('now'))"),
             ("{clustered}", "WITHOUT ROWID"),
+            (
+                "{decision_stubs}",
+                "number, id, file_path, status, updated_at",
+            ),
             ("{governed_paths}", "status, governs_json, id"),
             (
                 "{decision_lines}",

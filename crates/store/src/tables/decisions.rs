@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use cleo_model::approval::Level;
 use cleo_model::decision::{
-    Decision, DecisionEvidence, DecisionLine, DecisionStatus, Supersession,
+    Decision, DecisionEvidence, DecisionLine, DecisionStatus, DecisionStub, Supersession,
 };
+use cleo_model::rule::Rules;
 use cleo_model::{Code, DecisionId, Result, TaskId, Uid};
 
 use crate::column::params;
@@ -43,6 +44,8 @@ record!(Decision, "decisions", numbered {
     context,
     rationale,
     content,
+    rules as "rules_json",
+    scope as "scope_json",
 });
 impl Keyed for Decision {}
 
@@ -58,6 +61,9 @@ record!(DecisionLine, "decisions", {
     accepted_at,
     date,
 });
+
+// `idx_decisions_stubs` holds these.
+record!(DecisionStub, "decisions", { id, file as "file_path", status, updated_at });
 
 record!(Supersession, "decision_supersessions", { old_id, new_id, in_effect });
 
@@ -179,6 +185,17 @@ impl Reader<'_> {
         let sql =
             "SELECT id, governs_json FROM decisions WHERE status = ?1 AND governs_json <> '[]'";
         self.pairs(sql, params![DecisionStatus::Accepted])
+    }
+
+    /// Of the accepted decisions: their rules, and the forbidden patterns that go with no glob.
+    pub fn rules_in_force(&self) -> Result<Vec<(DecisionId, Rules)>> {
+        let sql =
+            "SELECT id, rules_json FROM decisions WHERE status = ?1 AND rules_json IS NOT NULL";
+        self.pairs(sql, params![DecisionStatus::Accepted])
+    }
+
+    pub fn decision_stubs(&self) -> Result<Vec<DecisionStub>> {
+        self.select("ORDER BY number", &[])
     }
 
     pub fn decision_files(&self) -> Result<Vec<String>> {

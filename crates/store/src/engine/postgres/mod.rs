@@ -100,6 +100,7 @@ impl Engine for Postgres {
             ),
             ("{clustered}", ""),
             // An entry of an index must fit a third of a page, and a list of globs or a title may not.
+            ("{decision_stubs}", "number, status"),
             ("{governed_paths}", "status"),
             ("{decision_lines}", "number"),
             ("{search_index}", search::SCHEMA),

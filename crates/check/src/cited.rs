@@ -1,0 +1,103 @@
+//! The decisions that files cite, and code that cites one that has ended.
+
+use std::collections::BTreeSet;
+
+use cleo_code::citations::{Catalogue, Citable};
+use cleo_core::code::{self, BYTES_SEARCHED};
+use cleo_core::prelude::*;
+use cleo_model::Numbered;
+use cleo_model::decision::DecisionStatus;
+
+use super::checkout::{Checkout, Filed};
+use super::{Finding, Kind, Review};
+
+/// The names of the decisions that the files cite, and a finding for each ended one that is cited
+/// without a successor of it.
+pub(super) fn in_files(review: &Review, paths: &[&str]) -> Result<(Vec<String>, Vec<Finding>)> {
+    let (checkout, stubs) = (&review.after, review.cx.db.decision_stubs()?);
+    let stored: std::collections::HashMap<_, _> = stubs
+        .iter()
+        .map(|stub| (stub.file.as_str(), stub.id))
+        .collect();
+    let id_of = |filed: &Filed| {
+        stored
+            .get(filed.file.as_str())
+            .copied()
+            .or(filed.number.map(DecisionId::from_number))
+    };
+    let catalogue = Catalogue::new(checkout.decisions.iter().map(|filed| Citable {
+        file: &filed.file,
+        number: id_of(filed).map(DecisionId::number),
+    }));
+
+    let (mut names, mut findings) = (BTreeSet::new(), Vec::new());
+    for path in paths
+        .iter()
+        .filter(|path| !checkout.decisions.is_empty() && !code::is_prose(path))
+    {
+        let text = code::start_of(review.root, path, BYTES_SEARCHED);
+        let cited = catalogue.cited_in(path, &text).into_iter();
+        let cited: Vec<_> = cited
+            .map(|(place, line)| (&checkout.decisions[place], line))
+            .collect();
+        names.extend(cited.iter().map(|(filed, _)| &filed.name));
+
+        for (ended, line) in cited.iter().filter(|(filed, _)| has_ended(filed)) {
+            let successors = successors(checkout, ended);
+            if cited
+                .iter()
+                .any(|(other, _)| successors.iter().any(|new| new.uid == other.uid))
+            {
+                continue;
+            }
+            let live = joined(
+                successors
+                    .iter()
+                    .filter(|new| !has_ended(new))
+                    .map(|new| &new.name),
+            );
+            let (by, fix) = match live.is_empty() {
+                true => (
+                    live,
+                    "see whether the code is still right, and drop the citation".to_owned(),
+                ),
+                false => (
+                    format!(" by {live}"),
+                    format!("bring the code in line with {live}, and cite that"),
+                ),
+            };
+            let cause = format!("it cites {}, which is {}{by}", ended.name, ended.status);
+            findings.push(Finding {
+                line: Some(*line),
+                decision_id: id_of(ended),
+                ..Kind::CitesEnded.broken(Some(path), cause, fix)
+            });
+        }
+    }
+    Ok((names.into_iter().cloned().collect(), findings))
+}
+
+fn has_ended(filed: &Filed) -> bool {
+    matches!(
+        filed.status,
+        DecisionStatus::Superseded | DecisionStatus::Deprecated
+    )
+}
+
+/// With theirs, and so on.
+fn successors<'a>(checkout: &'a Checkout, ended: &'a Filed) -> Vec<&'a Filed> {
+    let (mut found, mut waiting) = (Vec::<&Filed>::new(), vec![ended]);
+    while let Some(old) = waiting.pop() {
+        for new in old.successors.iter().filter_map(|file| checkout.at(file)) {
+            let was_accepted = new.status == DecisionStatus::Accepted || has_ended(new);
+            if was_accepted
+                && new.uid != ended.uid
+                && found.iter().all(|known| known.uid != new.uid)
+            {
+                found.push(new);
+                waiting.extend(has_ended(new).then_some(new));
+            }
+        }
+    }
+    found
+}

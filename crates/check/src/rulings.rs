@@ -1,0 +1,208 @@
+//! The decisions that are in force, from the files and from the store, with their rules and waivers.
+
+use std::collections::{HashMap, HashSet};
+
+use cleo_code::rules::Check;
+use cleo_core::approval::read_statement;
+use cleo_core::decisions::{govern, waive};
+use cleo_core::prelude::*;
+use cleo_model::approval::{Action, Role};
+use cleo_model::decision::{Decision, DecisionStatus};
+use cleo_model::paths::Governed;
+use cleo_model::rule::{Rule, Waiver};
+
+use super::approvals::Trust;
+use super::checkout::Filed;
+use super::{Finding, Kind, Review};
+
+pub(super) const REASON_BYTES: usize = 300;
+
+/// One version of a decision's hold on the code.
+pub(super) struct Ruling {
+    pub uid: Uid,
+    pub name: String,
+    pub label: String,
+    pub file: String,
+    pub governs: Vec<String>,
+    pub governed: Governed,
+    pub checks: Vec<Check>,
+    pub reason: String,
+}
+
+type Added = HashMap<Uid, Vec<String>>;
+
+impl Ruling {
+    pub fn of_file(filed: &Filed, added: &Added) -> Self {
+        let added = added.get(&filed.uid).into_iter().flatten();
+        let governs: Vec<_> = filed.governs.iter().chain(added).cloned().collect();
+        Self {
+            uid: filed.uid,
+            name: filed.name.clone(),
+            label: filed.label.clone(),
+            file: filed.file.clone(),
+            governed: Governed::new(&governs),
+            checks: checks(filed.rules.in_full(&governs, &filed.forbid)),
+            governs,
+            reason: filed.reason.clone(),
+        }
+    }
+
+    pub fn bears_on(&self, path: &str) -> bool {
+        self.governed.covers(path) || self.checks.iter().any(|check| check.covers(path))
+    }
+
+    pub fn finding(&self, kind: Kind, path: &str, cause: String, fix: String) -> Finding {
+        Finding {
+            decision_id: self.label.parse().ok(),
+            ..kind.broken(Some(path), cause, fix)
+        }
+    }
+
+    fn waive(&mut self, waivers: &[Waiver]) {
+        let excused = |check: Check| {
+            let mut rule = check.rule;
+            let own = waivers.iter().filter(|waiver| waiver.rule == rule.name);
+            let paths: Vec<_> = own.flat_map(|waiver| waiver.paths.clone()).collect();
+            rule.except.extend(paths);
+            Check::new(rule)
+        };
+        self.checks = self.checks.drain(..).map(excused).collect();
+    }
+}
+
+fn checks(rules: Vec<Rule>) -> Vec<Check> {
+    rules.into_iter().map(Check::new).collect()
+}
+
+impl From<&Decision> for Ruling {
+    fn from(decision: &Decision) -> Self {
+        let reason = decision.rationale.as_ref().unwrap_or(&decision.summary);
+        Self {
+            uid: decision.uid,
+            name: decision.name(),
+            label: decision.id.to_string(),
+            file: decision.file.clone(),
+            governs: decision.governs.clone(),
+            governed: Governed::new(&decision.governs),
+            checks: checks(decision.all_rules()),
+            reason: clipped(reason, REASON_BYTES),
+        }
+    }
+}
+
+/// What `cleo adr govern` added. That only tightens, so it needs no proof.
+pub(super) fn added_globs(review: &Review) -> Added {
+    let mut added = Added::new();
+    let statements = review.claims().flat_map(|claim| &claim.statement);
+    for (uid, globs) in statements.flat_map(govern::additions) {
+        let known = added.entry(uid).or_default();
+        let new: Vec<_> = globs
+            .into_iter()
+            .filter(|glob| !known.contains(glob))
+            .collect();
+        known.extend(new);
+    }
+    added
+}
+
+/// Which paths matter. None stands for all.
+pub(super) type Paths<'a> = Option<&'a [&'a str]>;
+
+fn any_of(paths: Paths, covers: impl Fn(&str) -> bool) -> bool {
+    paths.is_none_or(|paths| paths.iter().any(|path| covers(path)))
+}
+
+/// The store's accepted decisions that bear on the paths, with its waivers applied.
+pub(super) fn in_store(db: &Reader, paths: Paths) -> Result<Vec<Ruling>> {
+    let ruled = db.rules_in_force()?.into_iter();
+    let ruled = ruled.map(|(id, rules)| {
+        (
+            id,
+            rules.0.into_iter().flat_map(|rule| rule.files).collect(),
+        )
+    });
+    let mut globs = db.governed_paths()?;
+    globs.extend(ruled);
+    globs.retain(|(_, globs)| {
+        let governed = Governed::new(globs);
+        any_of(paths, |path| governed.covers(path))
+    });
+
+    let decisions = db.decisions_among(&Vec::from_iter(globs.iter().map(|(id, _)| *id)))?;
+    let mut rulings: Vec<_> = decisions.iter().map(Ruling::from).collect();
+    for ruling in rulings
+        .iter_mut()
+        .filter(|ruling| !ruling.checks.is_empty())
+    {
+        ruling.waive(&stored_waivers(db, ruling.uid)?);
+    }
+    Ok(rulings)
+}
+
+fn stored_waivers(db: &Reader, decision: Uid) -> Result<Vec<Waiver>> {
+    let mut waivers = Vec::new();
+    for record in db.approvals_of(decision)? {
+        if record.action == Action::WaiveRule {
+            waivers.extend(waive::given_in(
+                &read_statement(&record.statement)?,
+                decision,
+            ));
+        }
+    }
+    Ok(waivers)
+}
+
+/// Accepted in the store, at the base or in the change. Only a proved act ends the base's.
+pub(super) fn in_force(review: &Review, paths: Paths) -> Result<Vec<Ruling>> {
+    let mut rulings = in_store(review.cx.db, paths)?;
+    let mut ended = HashSet::new();
+    let mut waivers = HashMap::<_, Vec<_>>::new();
+    for claim in review.claims() {
+        let Some(statement) = &claim.statement else {
+            continue;
+        };
+        for subject in &statement.subjects {
+            let is_an_end = matches!(subject.role, Role::Superseded | Role::Deprecated);
+            if is_an_end && review.trust(claim)? == Trust::Proved {
+                ended.insert(subject.uid);
+            }
+            // Without a store or approvers nothing could prove one, and the check warns of that.
+            let needed = if review.has_store() {
+                Trust::Proved
+            } else {
+                Trust::Unproved
+            };
+            if let Some(waiver) = waive::given_in(statement, subject.uid)
+                && review.trust(claim)? >= needed
+            {
+                waivers.entry(subject.uid).or_default().push(waiver);
+            }
+        }
+    }
+
+    let added = added_globs(review);
+    let holds =
+        |filed: &&Filed| filed.status == DecisionStatus::Accepted && !ended.contains(&filed.uid);
+    for filed in review.files().filter(holds) {
+        let mut ruling = Ruling::of_file(filed, &added);
+        if any_of(paths, |path| ruling.bears_on(path)) {
+            if !ruling.checks.is_empty() {
+                ruling.waive(&stored_waivers(review.cx.db, ruling.uid)?);
+            }
+            rulings.push(ruling);
+        }
+    }
+
+    // Most are there twice over, and each rule is to be tested once.
+    let mut seen = HashSet::new();
+    for ruling in &mut rulings {
+        if let Some(waivers) = waivers.get(&ruling.uid) {
+            ruling.waive(waivers);
+        }
+        let uid = ruling.uid;
+        ruling
+            .checks
+            .retain(|check| seen.insert((uid, check.rule.clone())));
+    }
+    Ok(rulings)
+}

@@ -1,0 +1,262 @@
+//! The decisions' terms, named paths and history as one sorted table, and the guesses made from it.
+//!
+//! A row is 64 bits: a key, the decision's place in its list, and a weight. The table is used as
+//! it is read from disk, with nothing to parse.
+
+use std::collections::HashMap;
+
+use crate::named::folders_of;
+use crate::words::{Counts, Vocabulary, key};
+
+const WEIGHT_BITS: u32 = 8;
+const PLACE_BITS: u32 = 18;
+const HEAVIEST: f32 = ((1 << WEIGHT_BITS) - 1) as f32;
+
+/// How many times a word of a title, or of a file's path, counts.
+const NAME_WEIGHT: f32 = 3.0;
+/// The start of a file says what it is about, and reading more would slow every hook.
+const BYTES_COMPARED: usize = 32 << 10;
+
+/// What each further sign adds, at most, to the cosine of the two texts.
+const NAMES_THE_FILE: f32 = 0.1;
+const NAMES_A_FOLDER: f32 = 0.05;
+const NEIGHBOURS_CITE_IT: f32 = 0.1;
+const CHANGED_WITH_IT: f32 = 0.1;
+
+/// Below this a guess is not worth listing.
+const FAINTEST: f32 = 0.03;
+/// A guess is confident when it has this score, and this lead over the next.
+const CONFIDENT: f32 = 0.15;
+const LEAD: f32 = 1.5;
+/// Fewer shared words than this are chance.
+const FEWEST_WORDS: u32 = 2;
+
+fn named_key(path: &str) -> u64 {
+    key(&[b"named", path.as_bytes()])
+}
+
+fn history_key(path: &str) -> u64 {
+    key(&[b"history", path.as_bytes()])
+}
+
+fn rarity(decisions: usize, having: usize) -> f32 {
+    ((decisions + 1) as f32 / having.max(1) as f32).ln()
+}
+
+fn damped(count: f32) -> f32 {
+    1.0 + count.ln()
+}
+
+/// The decisions are added in the order of their places.
+#[derive(Default)]
+pub struct Builder {
+    vocabulary: Vocabulary,
+    texts: Vec<Vec<(u64, f32)>>,
+    having: HashMap<u64, usize>,
+    links: HashMap<(u64, usize), f32>,
+}
+
+impl Builder {
+    pub fn add_decision(
+        &mut self,
+        title: &str,
+        body: &str,
+        named: impl IntoIterator<Item = String>,
+    ) {
+        let place = self.texts.len();
+        self.links.extend(
+            named
+                .into_iter()
+                .map(|path| ((named_key(&path), place), 1.0)),
+        );
+
+        let mut counts = Counts::default();
+        self.vocabulary.count(title, NAME_WEIGHT, &mut counts);
+        self.vocabulary.count(body, 1.0, &mut counts);
+        // A pair that is said once is no phrase.
+        let phrases = counts.pairs.into_iter().filter(|(_, count)| *count >= 2.0);
+        let phrases = phrases.map(|(pair, count)| (pair, count / 2.0));
+        let terms: Vec<_> = counts.words.into_iter().chain(phrases).collect();
+        for (term, _) in &terms {
+            *self.having.entry(*term).or_default() += 1;
+        }
+        self.texts.push(terms);
+    }
+
+    /// A commit that changed these files also changed or cited these decisions. The more it has of either, the less it says.
+    pub fn add_commit(&mut self, files: &[&str], decisions: &[usize]) {
+        let weight = 1.0 / (decisions.len() as f32 * (files.len() as f32).sqrt());
+        if weight < 0.1 {
+            return;
+        }
+        for file in files {
+            for place in decisions {
+                *self.links.entry((history_key(file), *place)).or_default() += weight;
+            }
+        }
+    }
+
+    pub fn build(self) -> Vec<u8> {
+        let mut entries = Vec::from_iter(self.links);
+        for (place, terms) in self.texts.iter().enumerate() {
+            let weigh = |(term, count): &(u64, f32)| {
+                damped(*count) * rarity(self.texts.len(), self.having[term])
+            };
+            let length = terms
+                .iter()
+                .map(|term| weigh(term).powi(2))
+                .sum::<f32>()
+                .sqrt();
+            entries.extend(
+                terms
+                    .iter()
+                    .map(|term| ((term.0, place), weigh(term) / length)),
+            );
+        }
+
+        entries.retain(|((_, place), _)| place >> PLACE_BITS == 0);
+        let row = |((key, place), weight): ((u64, usize), f32)| {
+            // Most weights are small, and their root spreads them over the bits.
+            let weight = (weight.min(1.0).sqrt() * HEAVIEST).round() as u64;
+            (key_part(key) << PLACE_BITS | place as u64) << WEIGHT_BITS | weight
+        };
+        let mut rows: Vec<_> = entries.into_iter().map(row).collect();
+        rows.sort_unstable();
+        rows.into_iter().flat_map(u64::to_le_bytes).collect()
+    }
+}
+
+fn key_part(row: u64) -> u64 {
+    row >> (PLACE_BITS + WEIGHT_BITS)
+}
+
+pub struct Index<'a> {
+    rows: &'a [[u8; 8]],
+    decisions: usize,
+    vocabulary: Vocabulary,
+}
+
+/// What speaks for one decision bearing on a file.
+#[derive(Clone, Copy, Default)]
+pub struct Bearing {
+    pub score: f32,
+    /// The decision names the file, or a folder that holds it.
+    pub is_named: bool,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(table: &'a [u8], decisions: usize) -> Self {
+        Self {
+            rows: table.as_chunks().0,
+            decisions,
+            vocabulary: Vocabulary::default(),
+        }
+    }
+
+    fn under(&self, key: u64) -> impl ExactSizeIterator<Item = (usize, f32)> + use<'a> {
+        let key_of = |row: &[u8; 8]| key_part(u64::from_le_bytes(*row));
+        let rest = &self.rows[self.rows.partition_point(|row| key_of(row) < key_part(key))..];
+        let count = rest
+            .iter()
+            .take_while(|row| key_of(row) == key_part(key))
+            .count();
+        rest[..count].iter().map(|row| {
+            let place = u64::from_le_bytes(*row) >> WEIGHT_BITS & ((1 << PLACE_BITS) - 1);
+            (place as usize, (f32::from(row[0]) / HEAVIEST).powi(2))
+        })
+    }
+
+    /// The places of the decisions that name the path, or a folder above it.
+    pub fn naming(&self, path: &str) -> Vec<usize> {
+        let paths = std::iter::once(path).chain(folders_of(path));
+        let found = paths.flat_map(|path| self.under(named_key(path)));
+        found
+            .map(|(place, _)| place)
+            .filter(|place| *place < self.decisions)
+            .collect()
+    }
+
+    /// For each decision. `neighbours` has, for each file nearby, the decisions that it cites.
+    pub fn bearings(&mut self, path: &str, text: &str, neighbours: &[Vec<usize>]) -> Vec<Bearing> {
+        let cosines = self.cosines(path, text).into_iter();
+        let mut bearings: Vec<_> = cosines
+            .map(|score| Bearing {
+                score,
+                is_named: false,
+            })
+            .collect();
+        let mut add = |place: usize, score: f32, is_named: bool| {
+            if let Some(bearing) = bearings.get_mut(place) {
+                bearing.score += score;
+                bearing.is_named |= is_named;
+            }
+        };
+
+        let folders = folders_of(path).map(|folder| (folder, NAMES_A_FOLDER));
+        for (path, worth) in folders.chain([(path, NAMES_THE_FILE)]) {
+            let naming = self.under(named_key(path));
+            // What many decisions name tells little of each.
+            let share = worth / (naming.len() as f32).sqrt();
+            naming.for_each(|(place, _)| add(place, share, true));
+        }
+        for (place, weight) in self.under(history_key(path)) {
+            add(place, CHANGED_WITH_IT * weight, false);
+        }
+        for cited in neighbours {
+            let share =
+                NEIGHBOURS_CITE_IT / (neighbours.len() as f32 * (cited.len() as f32).sqrt());
+            cited.iter().for_each(|place| add(*place, share, false));
+        }
+        bearings
+    }
+
+    fn cosines(&mut self, path: &str, text: &str) -> Vec<f32> {
+        let mut counts = Counts::default();
+        let text = &text[..text.floor_char_boundary(BYTES_COMPARED)];
+        let without_ending = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
+        self.vocabulary
+            .count(without_ending, NAME_WEIGHT, &mut counts);
+        self.vocabulary.count(text, 1.0, &mut counts);
+
+        let words = counts
+            .words
+            .into_iter()
+            .map(|(term, count)| (term, count, true));
+        let pairs = counts
+            .pairs
+            .into_iter()
+            .map(|(pair, count)| (pair, (count / 2.0).max(1.0), false));
+        // In one order, so that the sums come out the same each time.
+        let mut terms: Vec<_> = words.chain(pairs).collect();
+        terms.sort_unstable_by_key(|(term, ..)| *term);
+
+        let (mut sums, mut squares) = (vec![(0.0, 0); self.decisions], 0.0);
+        for (term, count, is_word) in terms {
+            let having = self.under(term);
+            let weight = damped(count) * rarity(self.decisions, having.len());
+            // A word that no decision has is a sign that the file is about something else.
+            if is_word || having.len() > 0 {
+                squares += weight * weight;
+            }
+            for (place, theirs) in having {
+                if let Some((sum, shared)) = sums.get_mut(place) {
+                    *sum += weight * theirs;
+                    *shared += u32::from(is_word);
+                }
+            }
+        }
+        let cosine = |(sum, shared): (f32, u32)| match shared >= FEWEST_WORDS {
+            true => sum / f32::sqrt(squares),
+            false => 0.0,
+        };
+        sums.into_iter().map(cosine).collect()
+    }
+}
+
+pub fn is_worth_listing(score: f32) -> bool {
+    score >= FAINTEST
+}
+
+pub fn is_confident(score: f32, next_best: f32) -> bool {
+    score >= CONFIDENT && score >= LEAD * next_best
+}

@@ -1,0 +1,89 @@
+//! Building the table from which links are guessed. It is kept until a decision changes, or the day.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use cleo_code::index::Builder;
+use cleo_code::named::Tree;
+use cleo_model::decision::DecisionStub;
+
+use super::cache::Cache;
+use super::links::catalogue;
+use super::reach;
+use crate::prelude::*;
+use crate::system::git::{git, output};
+
+const COMMITS_READ: &str = "--max-count=1000";
+
+pub(super) fn table(cx: &Query, stubs: &[DecisionStub]) -> Result<Vec<u8>> {
+    if stubs.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut state = DefaultHasher::new();
+    for stub in stubs {
+        (stub.id, &stub.file, stub.updated_at.map(Timestamp::millis)).hash(&mut state);
+    }
+    let key = format!("{} {}", state.finish(), cx.now().date());
+    let cache = Cache::named(cx.project, "links");
+    if let Some(table) = cache.get(&key) {
+        return Ok(table);
+    }
+
+    // Links only inform, and the words are there without git.
+    let files = reach::files(&cx.project.root).unwrap_or_default();
+    let (tree, mut builder) = (Tree::new(&files), Builder::default());
+    for some in stubs.chunks(500) {
+        let ids: Vec<_> = some.iter().map(|stub| stub.id).collect();
+        for decision in cx.db.decisions_among(&ids)? {
+            let title = format!("{}\n{}", decision.title, decision.keywords.join("\n"));
+            builder.add_decision(&title, &decision.content, tree.named_in(&decision.content));
+        }
+    }
+    add_history(cx, stubs, &mut builder);
+
+    let table = builder.build();
+    cache.put(&key, &table);
+    Ok(table)
+}
+
+fn add_history(cx: &Query, stubs: &[DecisionStub], builder: &mut Builder) {
+    let log = [
+        "log",
+        COMMITS_READ,
+        "--no-merges",
+        "--no-renames",
+        "--no-show-signature",
+        "--relative",
+    ];
+    let layout = ["--name-only", "-z", "--format=%x01%B%x02"];
+    let mut command = git(&cx.project.root);
+    command.env("GIT_NO_LAZY_FETCH", "1").args(log).args(layout);
+    let log = output(&mut command).unwrap_or_default();
+
+    let citable = catalogue(stubs);
+    let places: HashMap<_, _> = stubs
+        .iter()
+        .map(|stub| stub.file.as_str())
+        .zip(0..)
+        .collect();
+    for (message, files) in log
+        .split('\u{1}')
+        .filter_map(|commit| commit.split_once('\u{2}'))
+    {
+        let files = files.split('\0').map(|file| file.trim_start_matches('\n'));
+        let (records, code): (Vec<_>, Vec<_>) = files
+            .filter(|file| !file.is_empty())
+            .partition(|file| places.contains_key(file));
+
+        let cited = citable
+            .cited_in("", message)
+            .into_iter()
+            .map(|(place, _)| place);
+        let mut decisions: Vec<_> = cited
+            .chain(records.iter().map(|file| places[file]))
+            .collect();
+        decisions.sort_unstable();
+        decisions.dedup();
+        builder.add_commit(&code, &decisions);
+    }
+}

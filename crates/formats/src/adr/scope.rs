@@ -1,0 +1,100 @@
+//! The keys of the front matter that say which code a decision governs, and by which rules.
+
+use std::path::Path;
+
+use cleo_model::paths;
+use cleo_model::rule::{Rule, Written};
+
+use super::document::Document;
+use super::front_matter::{FrontMatter, Value};
+
+const RULING_KEYS: [&str; 6] = [
+    "governs",
+    "govern",
+    "forbid",
+    "forbids",
+    "forbidden",
+    "rules",
+];
+
+/// The folders in which a component keeps its log, or a folder above that.
+#[rustfmt::skip]
+const LOG_HOMES: &[&str] = &[
+    "docs", "doc", "documentation", "architecture", "design", "dev-docs", "adr", "adrs", "decisions",
+    ".archgate", ".github", ".cleo",
+];
+
+/// What is written, and why some of it cannot be read, if so.
+pub(super) fn read(front: &mut FrontMatter, text: &str) -> (Written, Option<String>) {
+    let earlier_errors = front.errors.len();
+    let mut written = Written {
+        governs: front.strings("governs", text),
+        forbid: front.strings("forbid", text),
+        files: front.strings("govern", text),
+        forbids: [
+            front.strings("forbids", text),
+            front.strings("forbidden", text),
+        ]
+        .concat(),
+        rules: Vec::new(),
+    };
+    // These two are archgate's, where `rules: true` says that a program stands beside the file.
+    written
+        .files
+        .extend(front.get("files").iter().flat_map(|files| files.texts()));
+    let mut error = None;
+    if !matches!(
+        front.get("rules"),
+        None | Some(Value::Nothing | Value::Flag(_))
+    ) {
+        match front.read_key::<Vec<Rule>>("rules", text) {
+            Ok(rules) => written.rules = rules.unwrap_or_default(),
+            Err(cause) => {
+                error = Some(format!(
+                    "`rules` cannot be read: {cause}; write a list of rules like {{name: no-eval, regex: 'eval\\('}}"
+                ));
+            }
+        }
+    }
+
+    let is_lost = |key: &&str| front.entry(key).is_some() && front.get(key).is_none();
+    let lost = RULING_KEYS.into_iter().find(is_lost).map(|key| {
+        format!("`{key}` is not valid YAML; put each glob and pattern in single quotes")
+    });
+    let of_wrong_type = front.errors.get(earlier_errors).cloned();
+    (written, error.or(lost).or(of_wrong_type))
+}
+
+impl Document {
+    pub fn set_written(&mut self, written: Written) {
+        self.governs = written.meant_governs();
+        self.forbid = written.meant_forbid();
+        self.rules = written.meant_rules();
+        self.written = written;
+    }
+
+    /// In a component's own log, as `api/docs/adr`, globs start at the component. One starts at the
+    /// project root if it begins with `/`, or with a name that only the root has. cleo itself
+    /// writes them from the root.
+    pub fn anchor(&mut self, root: &Path, file: &str) {
+        let parts: Vec<_> = file.split('/').collect();
+        let is_home = |part: &&str| LOG_HOMES.iter().any(|home| part.eq_ignore_ascii_case(home));
+        let depth = parts.iter().position(is_home).unwrap_or(0);
+        if depth == 0 || self.own.is_some() {
+            return;
+        }
+        let component = parts[..depth].join("/");
+
+        let of_rules = self.rules.0.iter_mut().flat_map(Rule::globs_mut);
+        for glob in of_rules.chain([&mut self.governs]).flatten() {
+            let plain = paths::normalised(glob);
+            let first = plain.split('/').next().unwrap_or_default();
+            let is_at_root = first != ".."
+                && root.join(first).exists()
+                && !root.join(&component).join(first).exists();
+            if !glob.starts_with('/') && !paths::is_under(&plain, &component) && !is_at_root {
+                *glob = paths::normalised(&format!("{}/{plain}", paths::literal(&component)));
+            }
+        }
+    }
+}

@@ -1,0 +1,285 @@
+//! A decision's rules: each kind, each way of writing them, waivers, and the whole tree.
+
+use serde_json::{Value, json};
+
+use crate::world::{Run, World, each};
+
+const LOG: &str = "docs/adr/0001-quiet.md";
+
+fn adr(keys: &str) -> String {
+    format!("---\nstatus: accepted\n{keys}\n---\n# Stay quiet\n\n## Decision\n\nWe log.\n")
+}
+
+fn with_keys(keys: &str) -> World {
+    let world = World::before_init().with_sqlite();
+    world.write(LOG, adr(keys));
+    let world = world.founded();
+    world.commit();
+    world
+}
+
+fn with_rules(world: World, rules: Value) -> World {
+    world.commit();
+    world.accept(&world.propose_in(&world.epic(), json!({"rules": rules})));
+    world.commit();
+    world
+}
+
+fn staged(world: &World) -> Run {
+    world.git(&["add", "--all"]);
+    world.cleo(&["check"])
+}
+
+#[test]
+fn a_rule_works_as_it_is_meant_however_it_is_written() {
+    for keys in [
+        "governs: a/**, b/**\nforbid: println",
+        "governs: ['{a,b}/*.rs']\nforbids: println",
+        "forbid: \"\\bprintln\\b\"",
+        "files: [b/**]\nrules: true\nforbid: println",
+        "rules:\n  - name: quiet\n    files: b/**\n    regex: \"\\bprintln\\b\"",
+    ] {
+        let world = with_keys(keys);
+        world.write("b/x.rs", "\nprintln!();\n");
+        staged(&world).exits(6).says("b/x.rs:2");
+        world.cleo(&["check", "--no-store"]).exits(6);
+        world
+            .cleo(&["context", "b/x.rs"])
+            .succeeds()
+            .says("println")
+            .says("not ratified");
+    }
+
+    let world = World::new();
+    let more = json!({"governs": ["a/**,b/**"]});
+    let decision = world.decision(&world.propose_in(&world.epic(), more));
+    assert_eq!(decision["governs"], json!(["a/**", "b/**"]));
+}
+
+#[test]
+fn globs_in_a_component_s_log_start_at_the_component() {
+    let world = World::new();
+    world.write(
+        "api/docs/adr/0001-quiet.md",
+        adr("governs: [src/**, shared/**]\nforbid: println"),
+    );
+    for file in ["src/a.rs", "api/src/a.rs", "shared/a.rs"] {
+        world.write(file, "");
+    }
+    world.cleo(&["adr", "sync", "api/docs/adr"]).succeeds();
+    world.commit();
+    world.write("src/a.rs", "println\n");
+    staged(&world).succeeds();
+    world.write("api/src/a.rs", "println\n");
+    world.write("shared/a.rs", "println\n");
+    staged(&world)
+        .exits(6)
+        .says("api/src/a.rs:1")
+        .says("shared/a.rs:1");
+}
+
+#[test]
+fn a_rule_that_cannot_be_understood_is_refused_or_fails_until_it_is_mended() {
+    for keys in [
+        "forbid: 'eval('",
+        "forbid: \"eval\\(\"",
+        "rules: [{name: a, regexp: b}]",
+        "governs: **/*.rs",
+    ] {
+        let world = with_keys(keys);
+        world
+            .cleo(&["adr", "sync"])
+            .succeeds()
+            .says("warning: docs/adr/0001");
+        world.write("other.txt", "");
+        staged(&world).exits(6).says("cannot be enforced");
+        world.write(LOG, adr("forbid: 'eval\\('"));
+        staged(&world).succeeds();
+    }
+
+    let world = World::new();
+    let epic = world.epic();
+    world.research(&epic);
+    let consensus = world.consensus(&epic);
+    for rule in [
+        json!({"name": "a"}),
+        json!({"name": "a", "regex": "("}),
+        json!({"name": "a", "regex": "b", "require": "c"}),
+        json!({"name": "a", "pattern": "b()"}),
+        json!({"name": "a", "language": "cobol", "pattern": "b()"}),
+    ] {
+        let params = json!({"title": "T", "content": crate::world::ADR_TEXT, "epicId": epic, "consensusManifestId": consensus, "rules": [rule]});
+        world
+            .call("pipeline.decision.propose", params)
+            .exits(6)
+            .says("the rule");
+    }
+}
+
+#[test]
+fn each_kind_of_rule_fails_only_what_a_change_adds() {
+    let world = World::new();
+    world.write("src/old.py", "eval(a)\n");
+    world.write("db/schema.sql", "");
+    let world = with_rules(
+        world,
+        json!([
+            {"name": "no-eval", "message": "Parse it", "language": "python", "pattern": "eval($$$)", "except": ["src/repl/**"]},
+            {"name": "notice", "files": ["src/**"], "require": "^# Licence"},
+            {"name": "migrate", "files": ["db/schema.sql"], "changesWith": ["db/steps/**"]},
+        ]),
+    );
+    std::fs::remove_file(world.root.join("src/old.py")).unwrap();
+    world.write("src/moved/old.py", "more()\neval( a )\n");
+    world.write("src/repl/a.py", "# Licence\neval(b)\n");
+    world.write("src/new.py", "# Licence: eval(c)\nx = 'eval(c)'\n");
+    staged(&world).succeeds();
+
+    world.write("src/new.py", "x = 1\neval(\n  c)\n");
+    world.write("db/schema.sql", "more");
+    let failed = staged(&world).json().exits(6).says("Parse it").envelope();
+    let findings = &failed["error"]["details"]["findings"];
+    assert_eq!(each(findings, "rule"), ["no-eval", "notice", "migrate"]);
+    assert_eq!(findings[0]["line"], 2);
+
+    world.write("db/steps/2.sql", "");
+    staged(&world).exits(6).never_says("migrate");
+    world.edit(&world.file_of("ADR-001"), "src/repl/**", "src/**");
+    staged(&world).exits(93).says("src/new.py:2");
+    world.verifies();
+}
+
+#[test]
+fn the_tree_fails_only_with_more_violations_than_at_the_approval() {
+    let world = World::on_sqlite();
+    world.write("a.js", "debugger\ndebugger\n");
+    let rules = json!([{"name": "no-debugger", "regex": "debugger"}, {"name": "idle", "files": ["gone/**"], "regex": "a"}]);
+    world.commit();
+    let decision = world.propose_in(&world.epic(), json!({"rules": rules}));
+    world
+        .cleo(&["adr", "accept", &decision])
+        .typing(&decision)
+        .succeeds()
+        .says("2 violations of no-debugger");
+
+    let findings = &world.ok("check.tree", json!({}))["findings"];
+    assert_eq!(
+        each(findings, "rule"),
+        ["no-debugger", "no-debugger", "idle-glob"]
+    );
+    assert_eq!(
+        (
+            &findings[1]["path"],
+            &findings[1]["line"],
+            &findings[1]["decisionId"]
+        ),
+        (&json!("a.js"), &json!(2), &json!("ADR-001"))
+    );
+    let clone = world.clone_as("ci");
+    for checkout in [&world, &clone] {
+        checkout.cleo(&["check", "--all"]).succeeds().says("a.js:2");
+        checkout.write("b.js", "debugger\n");
+        checkout.commit();
+        checkout
+            .cleo(&["check", "--all"])
+            .exits(6)
+            .says("has 3 violations, and had 2");
+    }
+}
+
+#[test]
+fn only_a_person_waives_a_rule_with_a_reason_and_for_the_named_paths() {
+    let world = with_rules(
+        World::on_sqlite(),
+        json!([{"name": "quiet", "regex": "println"}]),
+    );
+    world.write("tools/a.rs", "println\n");
+    let waive = [
+        "adr",
+        "waive",
+        "ADR-001",
+        "quiet",
+        "tools/**",
+        "--reason",
+        "A console",
+    ];
+    world.cleo(&waive[..5]).signed().exits(2);
+    world.cleo(&waive).exits(65);
+    staged(&world)
+        .exits(6)
+        .says("cleo adr waive ADR-001 quiet tools/a.rs");
+
+    world.cleo(&waive).signed().succeeds();
+    staged(&world).succeeds();
+    world.cleo(&["check", "--no-store"]).succeeds();
+    world.cleo(&["check", "--all"]).succeeds();
+    world.write("src/a.rs", "println\n");
+    staged(&world).exits(6).never_says("tools/a.rs");
+}
+
+#[test]
+fn a_large_file_is_checked_to_its_end_or_said_to_be_unchecked() {
+    let world =
+        with_keys("rules: [{name: a, regex: '^s'}, {name: b, language: go, pattern: 'panic($A)'}]");
+    let large = format!("{}\n", "x".repeat(1 << 20)).repeat(5);
+    world.write("new.csv", format!("{large}secret\n"));
+    world.write("new.go", large);
+    world
+        .cleo(&["check", "--base", "main"])
+        .exits(6)
+        .says("new.csv:6")
+        .says("too large to parse");
+}
+
+#[test]
+fn decisions_that_git_cannot_give_fail_the_check_and_a_submodule_is_named() {
+    let world = with_keys("governs: vendor/**\nforbid: println");
+    let link = format!(
+        "160000,{},vendor/lib",
+        world.git(&["rev-parse", "HEAD"]).trim()
+    );
+    world.git(&["update-index", "--add", "--cacheinfo", &link]);
+    world
+        .cleo(&["check"])
+        .succeeds()
+        .says("vendor/lib: this submodule changed");
+
+    let blob = world.git(&["rev-parse", &format!("HEAD:{LOG}")]);
+    let (folder, name) = blob.trim().split_at(2);
+    std::fs::remove_file(world.root.join(format!(".git/objects/{folder}/{name}"))).unwrap();
+    world.cleo(&["check", "--no-store"]).exits(5).says(LOG);
+}
+
+#[test]
+fn reports_name_paths_from_the_top_of_the_repository() {
+    let top = World::before_init().with_sqlite();
+    top.write("app/docs/adr/0001-quiet.md", adr("forbid: '<b>'"));
+    top.write(
+        "app/.cleo/config.toml",
+        "project_id = \"01900000-0000-7000-8000-000000000000\"\n",
+    );
+    top.commit();
+    let world = top.at("app");
+    world.write("a b.rs", "<b>\n");
+    world.git(&["add", "--all"]);
+
+    let as_ = |format| world.cleo(&["check", "--format", format]).exits(6);
+    as_("github").says("::error file=app/a b.rs,line=1,");
+    let sarif = as_("sarif").envelope();
+    let place = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(place["artifactLocation"]["uri"], "app/a%20b.rs");
+    let summary = as_("markdown").stdout;
+    assert!(
+        summary.contains("- ADR-001 \"Stay quiet\"\n") && !summary.contains("<b>"),
+        "{summary}"
+    );
+
+    world.write("a b.rs", "");
+    let passed = staged(&world).succeeds();
+    passed.says("ADR-001");
+    let sarif = world
+        .cleo(&["check", "--all", "--format", "sarif"])
+        .succeeds()
+        .envelope();
+    assert_eq!(sarif["runs"][0]["results"], json!([]));
+}
