@@ -88,6 +88,11 @@ fn a_citation_either_way_reaches_context_the_hook_why_and_impact() {
         json!(["src/db/a.rs", "src/db/b.rs"])
     );
     world.cleo(&["briefing"]).succeeds().says("[not ratified]");
+    let task = world.add(json!({"title": "Tidy up", "files": ["src/db/a.rs"]}));
+    world
+        .call("tasks.ground", json!({"taskId": task}))
+        .succeeds()
+        .says("one of its files cites it");
     let supersede = ["adr", "supersede", "ADR-001", "--by", "ADR-004"];
     world
         .cleo(&supersede)

@@ -1,4 +1,4 @@
-//! The decisions that a task's words and files make likely. They inform, and bind nothing.
+//! The decisions that a task's files cite, or that its words and files make likely. They inform, and bind nothing.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -9,10 +9,12 @@ use cleo_model::search::{RecordId, SearchKind, fused, rarity};
 use cleo_model::task::Task;
 use cleo_model::terms;
 
+use crate::code::links::{self, Tie};
 use crate::prelude::*;
 use crate::search::{self, Closeness};
 
 const MOST_DECISIONS: usize = 5;
+const MOST_FILES: usize = 20;
 const MOST_TERMS: usize = 20;
 const MOST_TERMS_NAMED: usize = 4;
 
@@ -34,6 +36,32 @@ struct Evidence<'a> {
 }
 
 pub(super) fn decisions(
+    cx: &Query,
+    task: &Task,
+    linked: &[DecisionId],
+    closeness: &Closeness,
+) -> Result<Vec<Item>> {
+    let files = &task.files[..task.files.len().min(MOST_FILES)];
+    let mut cited = links::of_paths(cx, files, linked)?;
+    cited.retain(|link| link.tie != Tie::Likely);
+    cited.truncate(MOST_DECISIONS);
+
+    let (mut items, mut known) = (Vec::new(), linked.to_vec());
+    for link in cited {
+        let why = match link.tie {
+            Tie::Cites => "one of its files cites it",
+            _ => "it names one of its files",
+        };
+        let text = describe(&cx.db.decision(link.id)?);
+        items.push(Item::new(Topic::LikelyDecision, link.id, text, why.into()));
+        known.push(link.id);
+    }
+    items.extend(guessed(cx.db, task, &known, closeness)?);
+    items.truncate(MOST_DECISIONS);
+    Ok(items)
+}
+
+fn guessed(
     db: &Reader,
     task: &Task,
     linked: &[DecisionId],
@@ -140,6 +168,10 @@ fn describe(decision: &Decision) -> String {
         }
         (DecisionStatus::Rejected, None) => format!("[rejected] {title}"),
         (DecisionStatus::Proposed, _) => format!("[only proposed] {title}: {summary}"),
+        (ended @ (DecisionStatus::Superseded | DecisionStatus::Deprecated), _) => {
+            let by = decision.superseded_by_id.map(|new| format!(" by {new}"));
+            format!("[{ended}{}] {title}", by.unwrap_or_default())
+        }
         _ if decision.awaits_ratifying() => format!("[unratified] {title}: {summary}"),
         _ => format!("{title}: {summary}"),
     }

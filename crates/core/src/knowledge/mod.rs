@@ -75,7 +75,7 @@ fn assemble(
     let decisions = ground::decisions_to_read(cx.db, task)?;
     let linked: Vec<_> = decisions.iter().map(|decision| decision.id).collect();
 
-    let mut items = likely::decisions(cx.db, task, &linked, closeness)?;
+    let mut items = likely::decisions(cx, task, &linked, closeness)?;
     items.extend(checked(cx, &applying.rules)?);
     items.extend(checked(cx, &applying.others)?);
     items.extend(closing_notes(cx.db, task)?);
