@@ -18,7 +18,6 @@ const NEIGHBOUR_BYTES: u64 = 8 << 10;
 const MOST_NAMES_LISTED: usize = 2_000;
 
 keyword! {
-    /// The strongest first.
     Tie, "kind of link" {
         Cites = "cites",
         Named = "named",
@@ -81,12 +80,17 @@ pub fn of_paths(cx: &Query, paths: &[String], known: &[DecisionId]) -> Result<Ve
         links.extend(ranked(&stubs, &places(&citable, path, &text), &bearings));
     }
 
+    // Many decisions may name one folder, so those must earn their place among the guesses.
     links.sort_by(|a, b| {
-        let by_kind = (a.tie.cmp(&b.tie)).then(b.is_confident.cmp(&a.is_confident));
+        let by_kind = (b.tie == Tie::Cites).cmp(&(a.tie == Tie::Cites));
         by_kind
             .then(b.score.total_cmp(&a.score))
             .then(b.id.cmp(&a.id))
     });
+    // Of several paths, one may have a cited link where another has only a guess.
+    let cited = links.iter().filter(|link| link.tie != Tie::Likely);
+    let cited: HashSet<_> = cited.map(|link| link.id).collect();
+    links.retain(|link| link.tie != Tie::Likely || !cited.contains(&link.id));
     let (mut seen, mut guesses) = (HashSet::<_>::from_iter(known.iter().copied()), 0);
     links.retain(|link| seen.insert(link.id));
     links.retain(|link| {
