@@ -15,19 +15,28 @@ use crate::system::contents::{Content, Contents};
 
 /// Citations are looked for in this much of a file.
 pub const BYTES_SEARCHED: u64 = 1 << 20;
+/// A binary file shows itself in this much, and is read no further.
+const SNIFFED_BYTES: u64 = 8 << 10;
 
 /// The start of a file's text; none of one that is binary or cannot be read.
 pub fn start_of(root: &Path, path: &str, most: u64) -> String {
-    let mut bytes = Vec::new();
-    let read = |file: &mut dyn Read| file.take(most).read_to_end(&mut bytes);
+    let as_text = |bytes: &[u8]| {
+        let text = cleo_formats::text::decode(bytes).text;
+        (!text.contains('\0')).then_some(text)
+    };
+    let read = |file: &mut dyn Read| {
+        let mut bytes = Vec::with_capacity(SNIFFED_BYTES as usize);
+        file.take(most.min(SNIFFED_BYTES)).read_to_end(&mut bytes)?;
+        let start = as_text(&bytes);
+        let rest = most.saturating_sub(SNIFFED_BYTES);
+        match start.is_some() && file.take(rest).read_to_end(&mut bytes)? > 0 {
+            true => Ok(as_text(&bytes)),
+            false => Ok(start),
+        }
+    };
     // A link only informs, so a file that cannot be read has none.
-    let _ = Contents::new(root).read(path, &Content::InWorktree, read);
-    let text = cleo_formats::text::decode(&bytes).text;
-    if text.contains('\0') {
-        String::new()
-    } else {
-        text
-    }
+    let text = Contents::new(root).read(path, &Content::InWorktree, read);
+    text.ok().flatten().flatten().unwrap_or_default()
 }
 
 /// Tells code from the decisions' own files and cleo's, which no glob or rule is about.
