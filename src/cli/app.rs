@@ -75,8 +75,12 @@ impl App {
             .root
             .clone()
             .unwrap_or_else(|| std::env::current_dir().unwrap_or_else(|_| ".".into()));
+        let mut cleo = Cleo::new(start, caller);
+        // As they were typed: an id that stands in for a uid or an old id has one meaning.
+        let words = std::env::args_os().skip(1);
+        cleo.typed = words.filter_map(|word| word.into_string().ok()).collect();
         Ok(Self {
-            cleo: Cleo::new(start, caller),
+            cleo,
             person: Terminal {
                 key: globals.key.clone(),
             },

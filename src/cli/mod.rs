@@ -29,7 +29,7 @@ Usage: cleo COMMAND [--json] [--quiet] [--dry-run] [--key FILE] [-C FOLDER]
 Begin      init  status  briefing  session  setup  doctor
 Work       add  bug  next  claim  start  note  done  release  abort  verify
            update  block  unblock  cancel  reopen  move  review  decide
-Look       list  show  find  tree  plan  blockers  journal  context  why
+Look       list  show  find  tree  plan  blockers  journal  log  context  why
 Remember   remember  recall  forget  memory  semantic
 Reason     similar  impact  timeline  what-if  suggest  risk  learn
 Decide     adr  research  consensus  spec  decompose  stage  pipeline

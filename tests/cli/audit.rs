@@ -143,6 +143,8 @@ fn a_signature_holds_for_no_other_text_or_decision_in_a_clone() {
     let approvals = &text[text.find("approvals:").unwrap()..text.rfind("---\n\n#").unwrap()];
 
     let edited = world.clone_as("edited");
+    // With a default branch, the signed text would come from there.
+    edited.git(&["remote", "remove", "origin"]);
     edited.edit(&signed, "We keep one file.", "We keep two.");
     edited
         .cleo(&["init"])

@@ -11,18 +11,17 @@ use crate::world::{World, each};
 #[track_caller]
 fn finds(world: &World, checks: &[&str], told: &str) {
     let envelope = world.call("admin.doctor", json!({})).exits(6).envelope();
-    assert_eq!(
-        each(&envelope["error"]["details"]["findings"], "check"),
-        checks,
-        "{envelope}"
-    );
+    let mut findings = envelope["error"]["details"]["findings"].clone();
+    (findings.as_array_mut().unwrap()).retain(|finding| finding["fix"] != "run `cleo setup`");
+    assert_eq!(each(&findings, "check"), checks, "{envelope}");
     world.cleo(&["doctor"]).exits(6).says(told);
 }
 
 #[track_caller]
 fn is_clear(world: &World) {
-    let ran = world.cleo(&["doctor"]).succeeds().says("All clear");
-    assert_eq!(ran.stdout.lines().count(), 1, "{}", ran.stdout);
+    let mut findings = each(&world.ok("admin.doctor", json!({}))["findings"], "message");
+    findings.retain(|message| !message.contains("no hook is installed"));
+    assert_eq!(findings, [""; 0]);
 }
 
 #[test]
@@ -38,9 +37,12 @@ fn a_project_in_use_is_all_clear() {
     );
     world.supersede(&built.decision);
     world.propose("Undecided");
+    let ran = world.cleo(&["doctor"]).succeeds();
+    ran.says("no hook is installed").never_says("All clear");
     world
         .cleo(&["setup", "claude", "git-hook", "ci"])
         .succeeds();
+    world.cleo(&["doctor"]).succeeds().says("All clear");
     is_clear(&world);
     assert_eq!(world.ok("admin.doctor", json!({}))["healthy"], true);
 }

@@ -69,10 +69,11 @@ fn field_report_5_a_local_write_never_erases_a_teammates_tasks() {
     for title in ["First", "Second", "Third"] {
         one.add(json!({"title": title}));
     }
-    sync(&one);
-    let last_week = one.read(FILE);
     let two = one.clone_as("two").with_sqlite_store();
     two.add(json!({"title": "Fourth"}));
+    sync(&one);
+    let last_week = one.read(FILE);
+    two.write(FILE, &last_week);
 
     let report = sync(&two)["result"].take();
     assert_eq!(each(&report["renumbered"], "to"), ["T004"]);
@@ -81,10 +82,10 @@ fn field_report_5_a_local_write_never_erases_a_teammates_tasks() {
         ["First", "Second", "Third", "Fourth"]
     );
 
-    two.cleo(&["done", "T001"]).succeeds();
+    two.cleo(&["done", "T002"]).succeeds();
     two.write(FILE, last_week);
     sync(&two);
-    assert_eq!(two.task("T001")["status"], "done");
+    assert_eq!(two.task("T002")["status"], "done");
     assert!(two.read(FILE).contains("Fourth"));
     two.cleo(&["sync"]).succeeds().says("up to date");
 }
@@ -381,4 +382,76 @@ fn an_assignee_and_a_date_merge_like_any_other_field() {
         assert_eq!(each(&world.ok("tasks.next", json!({})), "id"), ["T002"]);
         world.verifies();
     }
+}
+
+#[test]
+fn no_output_local_path_or_forgotten_memory_reaches_the_file() {
+    let world = World::on_sqlite();
+    let prints = "printf 'tok%s\\n' en-1234; test -e ok";
+    let task = world.add(json!({"title": "Loud", "checks": [{"name": "t", "command": prints}]}));
+    world.cleo(&["done", &task]).exits(6).says("token-1234");
+    world.write("ok", "");
+    world.cleo(&["done", &task]).succeeds();
+    let astray = json!([{"name": "t", "command": "true", "directory": "nowhere"}]);
+    let astray = world.add(json!({"title": "Astray", "checks": astray}));
+    world.cleo(&["done", &astray]).exits(6);
+    let learning = json!({"insight": "The password is hunter2", "source": "me", "confidence": 1});
+    world.ok("memory.learning.store", learning);
+    world.cleo(&["forget", "L001"]).succeeds();
+
+    let two = cloned(&world, "two");
+    let file = world.read(FILE);
+    for secret in ["token-1234", "hunter2", world.root.to_str().unwrap()] {
+        assert!(!file.contains(secret), "{secret}: {file}");
+    }
+    assert!(file.contains(r#""output":"sha256:"#));
+    assert_eq!(two.read(FILE), file);
+    assert_eq!(sync(&world)["warnings"], json!([]));
+    assert_eq!(world.read(FILE), file);
+
+    // An export has it all, in the lines that the first release wrote into the file.
+    let export = world.outside("export.jsonl");
+    world.ok("admin.export", json!({"path": export}));
+    let export = std::fs::read_to_string(export).unwrap();
+    assert!(export.contains("token-1234") && export.contains("hunter2"));
+    world.write(FILE, export);
+    let told = "git's history still holds it";
+    world.cleo(&["sync"]).succeeds().says(told);
+    assert_eq!(world.read(FILE), file);
+}
+
+#[test]
+fn a_memory_that_is_forgotten_later_leaves_the_file_and_is_forgotten_in_every_clone() {
+    let one = World::new();
+    let learning = json!({"insight": "The password is hunter2", "source": "me", "confidence": 1});
+    one.ok("memory.learning.store", learning);
+    let two = cloned(&one, "two");
+    one.cleo(&["forget", "L001"]).succeeds();
+    one.cleo(&["sync"]).succeeds().says("git's history");
+    one.commit();
+    pull(&two, &one);
+
+    assert!(!two.read(FILE).contains("hunter2"));
+    assert_eq!(two.read(FILE), one.read(FILE));
+    two.cleo(&["recall", "password"])
+        .succeeds()
+        .says("[retracted]");
+    two.verifies();
+}
+
+#[test]
+fn the_file_has_version_2_only_while_a_reader_of_version_1_would_drop_a_field() {
+    let world = World::new();
+    let version = || {
+        sync(&world);
+        records(&world.read(FILE))[0]["version"].take()
+    };
+    world.add(json!({"title": "Login"}));
+    assert_eq!(version(), 1);
+    update(&world, "T001", json!({"assignee": "ada"}));
+    assert_eq!(version(), 2);
+    update(&world, "T001", json!({"clearAssignee": true}));
+    assert_eq!(version(), 1);
+    update(&world, "T001", json!({"notBefore": "2999-01-31"}));
+    assert_eq!(version(), 2);
 }

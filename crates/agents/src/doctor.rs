@@ -20,10 +20,15 @@ impl Examiner for HookExaminer {
                 format!("run `{}`", command_line(["setup", &target.to_string()])),
             )
         });
-        broken
-            .map(|error| Check::Hooks.failed(error))
-            .chain(advice)
-            .collect()
+        let broken = broken.map(|error| Check::Hooks.failed(error));
+        let mut findings = Vec::from_iter(broken.chain(advice));
+        if findings.is_empty() && setup::has_no_hook(root) {
+            findings.push(Check::Hooks.advice(
+                "no hook is installed, so no agent is told of the decisions and no commit is checked",
+                "run `cleo setup`",
+            ));
+        }
+        findings
     }
 
     fn examine_records(&self, cx: &Query) -> Vec<Finding> {

@@ -34,7 +34,9 @@ pub const CHANGES: Operation<Changes, Report> = Operation::query(
 )
 .help("Check the staged change, or all since a base revision, against the decisions that govern it")
 .example(r#"{"base":"main"}"#)
-.also_without_store();
+.also_without_store()
+// It reads the files itself, on both sides of the change.
+.seeing(Sight::Absences);
 
 const MOST_FINDINGS_IN_MESSAGE: usize = 50;
 

@@ -58,7 +58,7 @@ fn unreconciled(review: &Review) -> Result<BTreeMap<Uid, Vec<Ruling>>> {
         };
         match review.vouched(uid, Role::Reconciled, None)? {
             Some(Trust::Proved) => {}
-            _ if is_reconciled_in_store()? => {}
+            _ if is_reconciled_in_store()? || review.cx.db.was_reconciled(uid)? => {}
             Some(Trust::Unproved) if !review.has_store() => review.cx.warn("a reconciliation in this change is not signed; list approvers to make this a failure"),
             _ => continue,
         }

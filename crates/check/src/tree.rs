@@ -24,7 +24,8 @@ pub const TREE: Operation<Nothing, TreeReport> = Operation::query(
 )
 .help("Check every file; it fails only where a rule has more violations than when it was approved")
 .example("{}")
-.also_without_store();
+.also_without_store()
+.seeing(Sight::Absences);
 
 results! {
     #[derive(Deserialize)]

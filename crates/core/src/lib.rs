@@ -6,6 +6,7 @@ pub mod admin;
 pub mod admit;
 pub mod approval;
 pub mod calling;
+pub mod checkout;
 pub mod citations;
 pub mod code;
 pub mod complaint;
@@ -34,7 +35,7 @@ pub mod prelude {
         Code, Date, DecisionId, Error, ItemId, ManifestId, Result, SpecId, TaskId, Timestamp, Uid,
         limits,
     };
-    pub use cleo_store::{Reader, Window};
+    pub use cleo_store::{Reader, Sight, Window};
     pub use schemars::JsonSchema;
     pub use serde::{Deserialize, Serialize};
     pub use serde_json::json;

@@ -73,7 +73,7 @@ fn repair(cx: &Mutation, subject: Subject, findings: &[Finding]) -> Result<bool>
             cx.db.update(&task)?;
             Entity::Task
         }
-        Subject::Decision(id) if projection::write(cx, &cx.db.decision(id)?)? => Entity::Decision,
+        Subject::Decision(id) if projection::repair(cx, &cx.db.decision(id)?)? => Entity::Decision,
         _ => return Ok(false),
     };
 

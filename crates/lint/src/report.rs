@@ -162,7 +162,12 @@ fn concerns(found: &Finding, target: Subject) -> bool {
 }
 
 /// Every finding: errors first, then by rule and place.
+/// It compares the files with the record, so it must not see the one through the other.
 pub(super) fn survey(cx: &Query) -> Result<Vec<Finding>> {
+    cx.db.seeing(Sight::Record, || survey_record(cx))
+}
+
+fn survey_record(cx: &Query) -> Result<Vec<Finding>> {
     let mut findings = schema::memories(cx.db)?;
     let graph = Graph::read(cx.db, |task| {
         findings.extend(tasks::examine(task, cx.now()))

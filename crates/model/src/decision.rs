@@ -117,6 +117,22 @@ pub struct DecisionLine {
     pub date: Option<String>,
 }
 
+impl From<Decision> for DecisionLine {
+    fn from(decision: Decision) -> Self {
+        Self {
+            id: decision.id,
+            title: decision.title,
+            status: decision.status,
+            approval_level: decision.approval_level,
+            approved_by: decision.approved_by,
+            proposed_by: decision.proposed_by,
+            created_at: decision.created_at,
+            accepted_at: decision.accepted_at,
+            date: decision.date,
+        }
+    }
+}
+
 /// As much of a decision as it takes to recognise a citation of it, and to notice an edit.
 #[derive(Clone, Debug)]
 pub struct DecisionStub {
@@ -177,8 +193,10 @@ impl Decision {
     }
 
     /// What rests on it is paused. A deprecation only flags it.
+    /// An accepted one awaits reconciling only as a worktree sees it, whose file says superseded.
     pub fn pauses_work(&self) -> bool {
         self.status == DecisionStatus::Superseded
+            || self.status == DecisionStatus::Accepted && self.awaits_reconciling
     }
 
     pub fn awaits_ratifying(&self) -> bool {

@@ -31,6 +31,8 @@ keyword! {
 pub struct Artifacts {
     /// A decision of the epic that a person accepted, whatever became of it.
     pub approved_decision: Option<DecisionId>,
+    /// One that only its file calls accepted.
+    pub unratified: Option<DecisionId>,
     pub waiting_proposal: Option<DecisionId>,
     pub active_spec: Option<SpecId>,
     pub draft_spec: Option<SpecId>,
@@ -117,7 +119,10 @@ pub fn next_command(epic: TaskId, stage: Stage, has: &Artifacts) -> String {
         Stage::Adr => match (has.waiting_proposal, has.approved_decision) {
             (Some(proposal), _) => format!("cleo adr accept {proposal}"),
             (None, Some(_)) => record(),
-            (None, None) => format!("cleo adr propose FILE --epic {epic}"),
+            (None, None) => match has.unratified {
+                Some(decision) => format!("cleo adr ratify {decision}"),
+                None => format!("cleo adr propose FILE --epic {epic}"),
+            },
         },
         Stage::Specification => match (has.draft_spec, has.approved_decision) {
             (Some(draft), _) => format!("cleo spec activate {draft}"),

@@ -4,6 +4,7 @@ pub mod alike;
 pub mod counterfactual;
 pub mod evaluate;
 pub mod impact;
+mod named;
 mod neighbours;
 pub mod rejected;
 pub mod similar;

@@ -120,21 +120,20 @@ impl Tracer<'_> {
         let (db, path) = (self.cx.db, super::target::from_root(self.cx, path));
 
         if let Some(commit) = self.commit(&path, line)? {
-            let named = db.tasks_among(&TaskId::named_in(&commit.message).collect::<Vec<_>>())?;
-            let (tasks, how) = match named.is_empty() {
-                true => (
-                    db.tasks_among(&db.completed_on(&commit.id)?)?,
-                    "; completed on that commit",
-                ),
-                false => (named, "; named by that commit"),
-            };
+            let mut tasks = super::named::tasks_named_by(self.cx, &commit)?;
+            if tasks.is_empty() {
+                let completed = db.tasks_among(&db.completed_on(&commit.id)?)?.into_iter();
+                tasks.extend(completed.map(|task| (task, "; completed on that commit".into())));
+            }
             if tasks.is_empty() {
                 self.lacks(
                     StepKind::Task,
                     "the commit names no task, and none was completed on it",
                 );
             }
-            tasks.iter().try_for_each(|task| self.task(task, how))?;
+            tasks
+                .iter()
+                .try_for_each(|(task, how)| self.task(task, how))?;
         }
 
         let mut governing =

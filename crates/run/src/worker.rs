@@ -325,7 +325,8 @@ fn failure_of(finished: Finished) -> Option<Verdict> {
     let output = finished.output.replace('\0', "");
     let last_words =
         output[output.floor_char_boundary(output.len().saturating_sub(LAST_WORDS))..].trim();
-    let last_words = (!last_words.is_empty()).then(|| format!("; its last output:\n{last_words}"));
+    let last_words = (!last_words.is_empty())
+        .then(|| format!("{}\n{last_words}", cleo_model::report::AGENT_OUTPUT));
     Some((
         outcome,
         Some(format!("the agent {how}{}", last_words.unwrap_or_default())),

@@ -8,7 +8,7 @@ use crate::column::{Column, Shape};
 use crate::engine::Value;
 
 /// `key_findings_json` is `keyFindings`.
-fn name_of(column: &str) -> String {
+pub(crate) fn name_of(column: &str) -> String {
     let mut words = column.trim_end_matches("_json").split('_');
     let mut name = words.next().unwrap_or_default().to_owned();
     for (first, rest) in words.filter_map(|word| word.split_at_checked(1)) {

@@ -9,10 +9,12 @@ pub mod health;
 mod log;
 mod meta;
 mod migrations;
+mod overlay;
 mod record;
 mod registry;
 mod renumber;
 mod search;
+mod sharing;
 mod store;
 mod table;
 mod tables;
@@ -26,11 +28,13 @@ pub use filter::{Found, Window};
 pub use log::{Changed, Changes, LogEntry, Mark, REBUILD, Replay};
 pub use meta::Setting;
 pub use migrations::SCHEMA_VERSION;
+pub use overlay::{Overlay, Sight};
 pub use record::{Keyed, Record};
 pub use registry::Registry;
 pub use search::{
     ByWords, Heading, Hit, Matching, SearchKind, Searchable, Stale, TextDigest, Texts, digest_of,
 };
+pub use sharing::Shared;
 pub use store::Store;
 pub use tables::decisions::DecisionFilter;
 pub use tables::journal::JournalFilter;

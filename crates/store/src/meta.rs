@@ -20,6 +20,8 @@ const LOG_HEAD: &str = "log_head";
 const POLICY: &str = "policy";
 const SNAPSHOT_AT: &str = "snapshot_at";
 const ADR_FOLDERS: &str = "adr_folders";
+const DECISIONS_VERSION: &str = "decisions_version";
+const DEFAULT_BRANCH: &str = "default_branch";
 const MOVED_TO: &str = "moved_to";
 
 /// The keys of the settings. The others only say how far the store has come.
@@ -133,6 +135,22 @@ impl Reader<'_> {
         Ok(self.meta(ADR_FOLDERS)?.unwrap_or_default())
     }
 
+    /// Differs after every change of a decision.
+    pub fn decisions_version(&self) -> Result<String> {
+        (self.meta(DECISIONS_VERSION)?).map_or_else(|| self.origin(), Ok)
+    }
+
+    pub(crate) fn renew_decisions_version(&self) {
+        self.set_meta(DECISIONS_VERSION, &Uid::now_v7());
+    }
+
+    /// What the remote's default branch was when it was last looked at: its refs, and its content.
+    pub fn default_branch_seen(&self) -> Result<(String, String)> {
+        let seen = self.meta::<String>(DEFAULT_BRANCH)?.unwrap_or_default();
+        let (refs, content) = seen.split_once(' ').unwrap_or_default();
+        Ok((refs.to_owned(), content.to_owned()))
+    }
+
     /// Where the project lives now, if this store is only what a move left behind.
     pub fn moved_to(&self) -> Result<Option<String>> {
         Ok(self.meta::<String>(MOVED_TO)?.filter(|to| !to.is_empty()))
@@ -206,6 +224,10 @@ impl Writer<'_> {
 
     pub fn set_policy(&self, policy: &Policy) -> Result<()> {
         self.set(POLICY, policy)
+    }
+
+    pub fn note_default_branch(&self, refs: &str, content: &str) {
+        self.set_meta(DEFAULT_BRANCH, &format!("{refs} {content}"));
     }
 
     pub fn note_snapshot(&self) {

@@ -1,5 +1,6 @@
 //! The seam that every write passes. It stores a row, captures the change, and keeps the indexes in step.
 
+use cleo_model::decision::Decision;
 use cleo_model::{Code, Result};
 
 use crate::engine::Value;
@@ -85,6 +86,9 @@ impl Writer<'_> {
             .unzip();
 
         let name = table.name;
+        if name == Decision::TABLE {
+            self.renew_decisions_version();
+        }
         let sql = match (before, after) {
             (None, _) => insert_sql(name, &columns),
             (Some(row), None) => {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
+use cleo_core::admin::activity;
 use cleo_core::calling::Nothing;
 use cleo_core::interchange::{exchange, sync};
 use cleo_model::Result;
@@ -39,6 +40,19 @@ pub enum Command {
     /// Merge the tasks in the repository with the store, and write them back
     #[command(after_help = "Example: git pull && cleo sync && git commit .cleo -m 'Sync tasks'")]
     Sync,
+    /// What happened here, and in the clones whose records have arrived
+    #[command(after_help = "Example: cleo log --since 7d")]
+    Log {
+        /// A length of time like 7d, or a date
+        #[arg(long, value_name = "WHEN")]
+        since: Option<String>,
+        /// At most this many
+        #[arg(long)]
+        limit: Option<u32>,
+        /// After leaving out this many of the newest
+        #[arg(long)]
+        offset: Option<u32>,
+    },
 }
 
 impl Command {
@@ -55,6 +69,19 @@ impl Command {
                 show::exchange::exported,
             ),
             Self::Sync => app.perform(&sync::SYNC, Nothing {}, show::exchange::synced),
+            Self::Log {
+                since,
+                limit,
+                offset,
+            } => app.perform(
+                &activity::LOG,
+                activity::Log {
+                    since,
+                    limit,
+                    offset,
+                },
+                show::exchange::log,
+            ),
         }
     }
 }

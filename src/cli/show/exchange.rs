@@ -1,5 +1,7 @@
 //! What an import, an export or a sync did.
 
+use cleo_core::admin::activity::Happening;
+use cleo_core::calling::Page;
 use cleo_core::interchange::report::{Counts, Exported, Imported, MOST_REMARKS};
 use cleo_core::interchange::sync::Synced;
 use cleo_model::prose::{clipped, counted, joined};
@@ -131,5 +133,28 @@ pub fn synced(synced: &Synced) -> Lines {
     } else {
         lines.add(format!("{file} is up to date."));
     }
+    lines
+}
+
+pub fn log(page: &Page<Happening>) -> Lines {
+    if page.items.is_empty() {
+        return Lines::one("Nothing happened in that time.");
+    }
+    let row = |happening: &Happening| {
+        [
+            format!("{:.16}Z", happening.at),
+            happening.by.clone().unwrap_or_default(),
+            happening.id.clone(),
+            happening.what.clone(),
+            happening.text.clone(),
+        ]
+    };
+    let mut lines = Lines::new();
+    lines.table("", page.items.iter().map(row));
+    let (shown, total) = (page.items.len(), page.total);
+    lines.add_if(
+        (shown < total)
+            .then(|| format!("{shown} of {total}; --limit and --offset show the others")),
+    );
     lines
 }

@@ -235,7 +235,10 @@ pub fn diagnosis(diagnosis: &Diagnosis) -> Lines {
     for check in &diagnosis.fixed {
         lines.add(format!("Fixed the {check}."));
     }
-    lines.add("All clear: the store, its journal and index, the ADR files, git and the hooks.");
+    lines.add(match diagnosis.findings.is_empty() {
+        true => "All clear: the store, its journal and index, the ADR files, git and the hooks.",
+        false => "No faults, but there is advice.",
+    });
     for finding in &diagnosis.findings {
         lines.indented("  ", &finding.to_string());
     }

@@ -40,3 +40,9 @@ pub(crate) fn lacks_a_check(root: &Path) -> bool {
 fn had_git_hook(root: &Path) -> bool {
     Layout::around(root).is_ok_and(|layout| Originals::read(&layout.main_root).has_git_hook())
 }
+
+/// Whether neither an agent nor git would ever call cleo here.
+pub(crate) fn has_no_hook(root: &Path) -> bool {
+    let mut agents = Target::ALL.iter().filter(|target| target.agent().is_some());
+    lacks_a_check(root) && !agents.any(|target| target.has_own_piece(root))
+}

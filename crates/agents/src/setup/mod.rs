@@ -16,7 +16,7 @@ use cleo_core::prelude::*;
 use cleo_core::project::{Layout, Project};
 use cleo_model::{Keyword, keyword};
 
-pub(crate) use health::{agents_left_out, broken, lacks_a_check};
+pub(crate) use health::{agents_left_out, broken, has_no_hook, lacks_a_check};
 use originals::Originals;
 use plan::Plan;
 use target::Piece;

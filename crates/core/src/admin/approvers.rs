@@ -4,6 +4,7 @@ use std::path::Path;
 
 use cleo_model::approval::{Action, Approver};
 
+use super::approver_notes;
 use crate::admit::policy::locks_out;
 use crate::approval::command_line;
 use crate::calling::Nothing;
@@ -70,6 +71,11 @@ impl Candidate {
 
     pub fn fingerprint(&self) -> &str {
         &self.key.fingerprint
+    }
+
+    /// As the statement that lists it spells it.
+    pub(super) fn as_signed(&self) -> String {
+        format!("{} {}", self.name, self.key.openssh)
     }
 
     /// A name, perhaps quoted, then any options, then the key.
@@ -156,13 +162,13 @@ pub(crate) fn add(cx: &Mutation, candidate: &Candidate) -> Result<Approver> {
                 format!("List {name} as an approver"),
                 command,
             )
-            .detail(format!("{name} {}", key.openssh))
+            .detail(candidate.as_signed())
             .showing([
                 format!("  key  {}", key.fingerprint),
                 "Whoever holds this key can approve anything in this project.".into(),
             ]);
-            cx.approval(act)?;
-            enlist(cx, candidate)?
+            approver_notes::publish(cx, &cx.approval(act)?)?;
+            enlist(cx, candidate, cx.now())?
         }
     };
     write_list(cx)?;
@@ -170,12 +176,12 @@ pub(crate) fn add(cx: &Mutation, candidate: &Candidate) -> Result<Approver> {
 }
 
 /// Without asking anybody: for the approvers that a new store is founded with.
-pub(crate) fn enlist(cx: &Mutation, candidate: &Candidate) -> Result<Approver> {
+pub(crate) fn enlist(cx: &Mutation, candidate: &Candidate, at: Timestamp) -> Result<Approver> {
     let approver = Approver {
         name: candidate.name.clone(),
         public_key: candidate.key.openssh.clone(),
         fingerprint: candidate.key.fingerprint.clone(),
-        added_at: cx.now(),
+        added_at: at,
         removed_at: None,
     };
     match cx.db.approver(&approver.fingerprint)? {
@@ -214,7 +220,7 @@ fn remove(cx: &Mutation, args: Remove) -> Result<Page<Approver>> {
     .detail(keys.join(" "))
     .showing(keys.iter().map(|key| format!("  key  {key}")))
     .showing(["In new clones, what only this key signed will need ratifying again.".into()]);
-    cx.approval(act)?;
+    approver_notes::publish(cx, &cx.approval(act)?)?;
     for approver in leaving {
         cx.save(
             &Approver {

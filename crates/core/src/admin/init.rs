@@ -14,6 +14,7 @@ use crate::approval::command_line;
 use crate::calling::{Call, Cleo, Reply};
 use crate::code::reach::{self, Coverage};
 use crate::decisions::sync::{self, Synced};
+use crate::interchange::sync as records;
 use crate::prelude::*;
 use crate::project::log_copy::{self, LogCopy};
 use crate::project::{Config, FOLDER, Layout, Location, Project, ignore_store, snapshots};
@@ -163,6 +164,13 @@ fn initialise(cleo: &Cleo, args: Init, call: Call) -> Result<Reply<Initialised>>
         })
     });
     reply.warnings.extend(brought_back);
+    if created && reply.outcome.is_ok() {
+        // A file that cannot be read leaves a store that works, and `cleo sync` to try again.
+        let taken = opened.mutate(call, &records::take_in_file);
+        reply.warnings.extend(taken.warnings);
+        let failure = taken.outcome.err();
+        (reply.warnings).extend(failure.map(|error| format!("no tasks were taken in: {error}")));
+    }
     reply.warnings.extend(founding.warnings);
     reply.warnings.extend(snapshot.map(|snapshot| {
         let command = command_line(["restore", &snapshot.to_string_lossy()]);
@@ -323,7 +331,7 @@ fn scratch(project: &Project, cleo: &Cleo, founding: &Founding) -> Result<Cleo> 
         founding
             .approvers
             .iter()
-            .try_for_each(|approver| approvers::enlist(cx, approver).map(drop))
+            .try_for_each(|approver| approvers::enlist(cx, approver, cx.now()).map(drop))
     });
     founded.outcome.map(|()| scratch)
 }

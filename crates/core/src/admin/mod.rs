@@ -1,5 +1,7 @@
 //! The project itself: its rules, its approvers, its journal and what waits for its people.
 
+pub mod activity;
+pub(crate) mod approver_notes;
 pub mod approvers;
 pub mod backup;
 pub mod doctor;
@@ -24,6 +26,7 @@ pub const OPERATIONS: crate::calling::Domain = &[
     help::OPERATIONS,
     status::OPERATIONS,
     inbox::OPERATIONS,
+    activity::OPERATIONS,
     journal::OPERATIONS,
     verify::OPERATIONS,
     policy::OPERATIONS,

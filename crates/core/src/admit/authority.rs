@@ -15,6 +15,14 @@ pub enum Basis {
     Rehearsal,
     /// Rows from a file. A record that is new here may have any past.
     History,
+    /// The same, as the remote's default branch has them: what it shows of finished checks counts.
+    DefaultBranch,
+}
+
+impl Basis {
+    pub fn is_history(self) -> bool {
+        matches!(self, Self::History | Self::DefaultBranch)
+    }
 }
 
 #[derive(Default)]
@@ -80,10 +88,10 @@ impl Authority {
         self.grants.get(&decision).into_iter().flatten()
     }
 
-    /// Only a person here frees work: another clone's ruling says nothing of this one's tasks.
+    /// Of another clone's rulings, only a reconciliation frees work here.
     pub(super) fn on_work(&self, item: Uid) -> impl Iterator<Item = &Grant> {
         self.on_decision(item)
-            .filter(|_| self.basis != Basis::History)
+            .filter(|grant| !self.basis.is_history() || grant.action == Action::Reconcile)
     }
 
     pub(super) fn allows(&self, item: Uid, action: Action) -> bool {

@@ -30,6 +30,16 @@ impl Gate<'_> {
         let from = before.map_or(Proposed, |before| before.status);
         let ruled = before.filter(|before| before.is_approved());
 
+        // Whoever reconciles a supersession that only a file states accepts that it happened.
+        let mut grants = self.authority.on_decision(after.uid);
+        if (from, to) == (Accepted, Superseded)
+            && !after.is_approved()
+            && before.is_some_and(|before| before.content_hash() == after.content_hash())
+            && grants.any(|grant| grant.action == Action::Reconcile)
+        {
+            return Ok(());
+        }
+
         if let Some(ruled) = ruled {
             if from != to && !from.precedes(to) {
                 return Err(Code::LifecycleTransitionInvalid

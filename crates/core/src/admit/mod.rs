@@ -88,6 +88,6 @@ impl<'a> Rules<'a> {
     }
 
     fn is_history(&self) -> bool {
-        self.basis == Basis::History
+        self.basis.is_history()
     }
 }

@@ -4,8 +4,8 @@ use cleo_model::approval::{Action, ApprovalRecord, Approver, Level};
 use cleo_model::policy::Policy;
 use cleo_store::Changes;
 
-use super::Authority;
 use super::objection::{only_a_person, sides};
+use super::{Authority, Basis};
 use crate::prelude::*;
 
 /// Once there is an approver, only one of them decides who else is.
@@ -45,7 +45,10 @@ pub(super) fn admit(db: &Reader, changes: &Changes, authority: &Authority) -> Re
             None => Action::AddApprover,
             Some(_) => Action::RemoveApprover,
         };
-        if !authority.has(action) {
+        let is_first_list = authority.basis() == Basis::DefaultBranch
+            && listed == approvers.len()
+            && before.is_none();
+        if !authority.has(action) && !is_first_list {
             return Err(only_a_person("change the list of approvers"));
         }
     }

@@ -5,7 +5,7 @@ use cleo_model::decision::DecisionStatus;
 use cleo_model::spec::{Spec, SpecStatus};
 
 use super::objection::sides;
-use super::{Bar, Gate, Objection, Part, Rules};
+use super::{Bar, Basis, Gate, Objection, Part, Rules};
 use crate::decisions::cascade;
 use crate::prelude::*;
 
@@ -66,7 +66,9 @@ impl Rules<'_> {
             return Ok(Some(invalid(spec, &cause, "add a new specification")));
         }
         let decision = self.db.decision(spec.decision_id)?;
-        let was_accepted = decision.is_approved() && decision.status != DecisionStatus::Rejected;
+        let is_carried = self.basis == Basis::DefaultBranch && decision.accepted_at.is_some();
+        let was_accepted =
+            is_carried || decision.is_approved() && decision.status != DecisionStatus::Rejected;
         Ok((to == SpecStatus::Active && !was_accepted).then(|| unapproved(spec)))
     }
 }

@@ -103,7 +103,17 @@ impl Rules<'_> {
             after.checks.iter().all(|check| is_covered(&check.name))
         };
         let runs_checks = to == Done && !after.needs_proof() && !after.checks.is_empty();
-        if runs_checks && !self.is_proved_by(covers_checks, id)? {
+        let ran_elsewhere = || {
+            let bundles = match self.basis {
+                Basis::DefaultBranch => self.db.evidence_of(id)?,
+                _ => Vec::new(),
+            };
+            let mut passed = bundles
+                .iter()
+                .filter(|it| it.status == EvidenceStatus::Validated);
+            Ok::<_, Error>(passed.any(covers_checks))
+        };
+        if runs_checks && !self.is_proved_by(covers_checks, id)? && !ran_elsewhere()? {
             bars.push(
                 Code::ValidationError
                     .because(format!(

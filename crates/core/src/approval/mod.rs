@@ -5,7 +5,7 @@ mod question;
 
 use cleo_formats::adr::ApprovalNote;
 use cleo_model::actor::{Actor, ActorKind};
-use cleo_model::approval::{ApprovalRecord, Channel, Level, Statement};
+use cleo_model::approval::{Action, ApprovalRecord, Channel, Level, Statement};
 use cleo_model::digest;
 
 pub use act::{Act, command_line};
@@ -56,12 +56,33 @@ impl Approval {
 
     /// The approval that a note in a file proves, which takes a listed approver's signature.
     pub(crate) fn proved_by(db: &Reader, note: &ApprovalNote) -> Result<Self> {
+        Self::proved_for(db, note, Action::is_on_decisions)
+    }
+
+    /// What the default branch records, in a project that lists nobody who could sign. It is never stored.
+    pub(crate) fn recorded_in(db: &Reader, note: &ApprovalNote) -> Result<Self> {
+        let text = note.statement.clone().unwrap_or_default();
+        let mut approval = Self::new(text, clipped(&note.by, 200), Channel::Terminal, None)?;
+        approval.record.level = Level::Imported;
+        match Some(approval.statement.project) == db.project_id()? && db.approvers()?.is_empty() {
+            true => Ok(approval),
+            false => {
+                Err(Code::SignatureInvalid.because("the approval is not signed for this project"))
+            }
+        }
+    }
+
+    pub(crate) fn proved_for(
+        db: &Reader,
+        note: &ApprovalNote,
+        travels: fn(Action) -> bool,
+    ) -> Result<Self> {
         let (Some(text), Some(signature)) = (&note.statement, &note.signature) else {
             return Err(Code::SignatureInvalid.because("the approval has no signature"));
         };
         if let Some(record) = db
             .approval(&digest::of_bytes(text.as_bytes()))?
-            .filter(|known| known.level == Level::Signed)
+            .filter(|known| known.level == Level::Signed && travels(known.action))
         {
             return Ok(Self {
                 statement: read_statement(text)?,
@@ -77,7 +98,7 @@ impl Approval {
             Some(signature.trim().to_owned()),
         )?;
         if Some(approval.statement.project) != db.project_id()?
-            || !approval.statement.action.is_on_decisions()
+            || !travels(approval.statement.action)
         {
             return Err(Code::SignatureInvalid
                 .because("the signature was made for another project or purpose"));

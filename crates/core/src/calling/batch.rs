@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::operation::{Bound, Kind};
 use super::parameters::parse_json;
-use super::{Call, Cleo, Reply, old_ids, registry};
+use super::{Call, Cleo, Reply, old_ids, registry, two_meanings};
 use crate::complaint::explain;
 use crate::prelude::*;
 
@@ -79,6 +79,7 @@ fn apply(cx: &Mutation, text: &str, line: usize) -> Result<Applied> {
         })?;
 
     let named = registry::operation(&operation)?;
+    two_meanings::refuse(cx, &operation, &two_meanings::ids_in(&operation, &params))?;
     let (id, result) = match old_ids::bind_in(cx.db, named, params)? {
         Bound::Global(_) if named.declaration().kind == Kind::Mutate => {
             return Err(Code::InvalidInput

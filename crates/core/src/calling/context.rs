@@ -12,6 +12,7 @@ use cleo_store::{Keyed, Record, Writer};
 use super::Handoff;
 use super::gate::Admission;
 use crate::approval::{Consent, Question};
+use crate::interchange::report::Imported;
 use crate::prelude::*;
 use crate::project::{Caller, Project};
 use crate::system::files::Retirement;
@@ -124,6 +125,8 @@ pub(crate) struct Prepared {
     pub dry_run: bool,
     /// A dry run that also starts no child process and asks nobody.
     pub rehearsal: bool,
+    /// What the default branch brought just before the call.
+    pub arrived: Option<Imported>,
 }
 
 /// What a mutation leaves for its runner, beside its result.
@@ -167,6 +170,7 @@ impl<'a> Mutation<'a> {
         prepared: &'a Prepared,
     ) -> Result<Self> {
         db.set_agent(&caller.actor.name);
+        crate::checkout::notice(db, project, caller, Sight::Pauses);
         let query = Query::new(db, project, caller);
         let session = Cell::new(query.current_session()?);
         Ok(Self {
@@ -263,6 +267,10 @@ impl<'a> Mutation<'a> {
     /// Succeeds, but ends with exit 65: a person has the next step.
     pub fn hand_off(&self, message: String, command: String) {
         self.effects.borrow_mut().handoff = Some(Handoff { message, command });
+    }
+
+    pub(crate) fn arrived(&self) -> Option<&Imported> {
+        self.prepared.arrived.as_ref()
     }
 
     pub fn is_dry_run(&self) -> bool {

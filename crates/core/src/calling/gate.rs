@@ -35,7 +35,7 @@ impl Mutation<'_> {
     pub fn admit(&self) -> Result<()> {
         let changes = self.admit_last()?;
         let mut authority = self.admission.authority.borrow_mut();
-        if authority.basis() == Basis::History {
+        if authority.basis().is_history() {
             let tasks = changes.of::<Task>()?.into_iter();
             let new = tasks.filter(|task| task.before.is_none());
             authority.add_arrivals(new.filter_map(|task| Some(task.after?.id)));
@@ -46,16 +46,34 @@ impl Mutation<'_> {
     /// For a step after which nothing needs to know what arrived in it.
     fn admit_last(&self) -> Result<Changes> {
         let changes = self.db.changes_since(self.admission.admitted.get());
-        admit(self.db, &changes, &self.admission.authority.borrow())?;
+        let authority = self.admission.authority.borrow();
+        (self.db).seeing(Sight::Record, || admit(self.db, &changes, &authority))?;
         self.admission.admitted.set(self.db.mark());
         Ok(changes)
     }
 
     /// What `take_in` writes comes from a file, and is admitted as history.
     pub fn importing<T>(&self, take_in: impl FnOnce() -> Result<T>) -> Result<T> {
+        let basis = self.admission.authority.borrow().basis();
+        self.importing_as(
+            if basis.is_history() {
+                basis
+            } else {
+                Basis::History
+            },
+            take_in,
+        )
+    }
+
+    pub(crate) fn importing_as<T>(
+        &self,
+        basis: Basis,
+        take_in: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         self.admit()?;
-        let own = (self.admission.authority).replace(Authority::new(Basis::History));
-        let taken = take_in().and_then(|taken| self.admit_last().map(|_| taken));
+        let own = (self.admission.authority).replace(Authority::new(basis));
+        let taken = self.db.seeing(Sight::Record, take_in);
+        let taken = taken.and_then(|taken| self.admit_last().map(|_| taken));
         self.admission.authority.replace(own);
         taken
     }

@@ -13,6 +13,7 @@ mod registry;
 mod reply;
 mod runner;
 mod signature;
+mod two_meanings;
 
 pub use batch::Applied;
 pub use context::{Mutation, Outside, Query};

@@ -12,6 +12,11 @@ use crate::prelude::*;
 
 /// The short id of the record that was once called so.
 fn current_id(db: &Reader, old_id: &str) -> Result<Option<String>> {
+    if let Ok(uid) = old_id.trim().parse()
+        && let Some(id) = super::two_meanings::id_of(db, uid)?
+    {
+        return Ok(Some(id));
+    }
     let mut ids = Vec::new();
     for alias in db.aliases_named(old_id)? {
         ids.extend(match alias.entity {
@@ -35,6 +40,8 @@ fn current_id(db: &Reader, old_id: &str) -> Result<Option<String>> {
 impl Cleo {
     /// For text that was refused as an id. Outside a project there is none.
     pub fn current_id(&self, old_id: &str) -> Result<Option<String>> {
+        // The default branch may give the record another id, which must happen before it is looked up.
+        crate::interchange::default_branch::catch_up(self);
         match self
             .opened()
             .and_then(|(project, store)| project.read(store))

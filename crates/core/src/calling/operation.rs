@@ -1,6 +1,7 @@
 //! An operation's one declaration. The CLI, `cleo call` and the help all derive from it.
 
 use cleo_model::{Code, Result, keyword};
+use cleo_store::Sight;
 use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -34,6 +35,8 @@ pub struct Declaration {
     pub example: &'static str,
     /// In a clone that has no store, it runs on an empty one.
     pub(super) spares_store: bool,
+    /// How much a query sees of what the checkout adds to the record.
+    pub(super) sight: Sight,
 }
 
 pub(super) enum Handler<Params, Output> {
@@ -101,6 +104,11 @@ impl<P, O> Operation<P, O> {
         self
     }
 
+    pub const fn seeing(mut self, sight: Sight) -> Self {
+        self.declaration.sight = sight;
+        self
+    }
+
     const fn new(name: &'static str, kind: Kind, tier: Tier, handler: Handler<P, O>) -> Self {
         let declaration = Declaration {
             name,
@@ -109,6 +117,7 @@ impl<P, O> Operation<P, O> {
             help: "",
             example: "{}",
             spares_store: false,
+            sight: Sight::Whole,
         };
         Self {
             declaration,

@@ -10,8 +10,11 @@ use serde_json::Value;
 
 use super::context::{Effects, Need, Outside, Prepared};
 use super::operation::{Bound, Declaration, Handler, Kind};
-use super::{Handoff, Reply, old_ids, registry};
+use super::{Handoff, Reply, old_ids, registry, two_meanings};
 use crate::approval::{Nobody, Person, Question};
+use crate::checkout;
+use crate::interchange::default_branch;
+use crate::interchange::report::Imported;
 use crate::prelude::*;
 use crate::project::{Caller, Location, Project, RECORDS_FILE, left_behind, log_copy, snapshots};
 use crate::system::files;
@@ -42,6 +45,8 @@ impl Default for Call<'_> {
 /// A caller at a place. The project and its store are opened when first needed.
 pub struct Cleo {
     pub caller: Caller,
+    /// The words of the command line, among which may be an id that has two meanings.
+    pub typed: Vec<String>,
     start: PathBuf,
     opened: OnceCell<(Project, Store)>,
     /// What opening had to say, for the next reply.
@@ -52,6 +57,7 @@ impl Cleo {
     pub fn new(start: PathBuf, caller: Caller) -> Self {
         Self {
             caller,
+            typed: Vec::new(),
             start,
             opened: OnceCell::new(),
             notice: Cell::default(),
@@ -61,6 +67,7 @@ impl Cleo {
     pub fn on(project: Project, store: Store, caller: Caller) -> Self {
         Self {
             caller,
+            typed: Vec::new(),
             start: project.root.clone(),
             opened: OnceCell::from((project, store)),
             notice: Cell::default(),
@@ -83,12 +90,17 @@ impl Cleo {
     }
 
     pub fn run<P: Clone, O>(&self, operation: &Operation<P, O>, params: P, call: Call) -> Reply<O> {
+        let ids = two_meanings::ids_among(operation.declaration.name, &self.typed);
         match operation.handler {
             Handler::Standalone(run) => run(params).into(),
             Handler::Global(run) => self.global(call, &|cx| run(cx, params.clone())),
-            Handler::Query(run) => self.query(operation.declaration, &|cx| run(cx, params.clone())),
+            Handler::Query(run) => self.query(operation.declaration, &|cx| {
+                two_meanings::warn(cx, &ids)?;
+                run(cx, params.clone())
+            }),
             Handler::Mutate(run) => self.mutate(call, &|cx| {
                 cx.db.set_operation(operation.declaration.name);
+                two_meanings::refuse(cx, operation.declaration.name, &ids)?;
                 run(cx, params.clone())
             }),
             Handler::Rehearse(run) => self.rehearse(&|cx| run(cx, params.clone())),
@@ -97,6 +109,7 @@ impl Cleo {
 
     /// Any operation by its name, with JSON in and out.
     pub fn call(&self, name: &str, params: Value, call: Call) -> Reply<Value> {
+        let ids = two_meanings::ids_in(name, &params);
         let bound = registry::operation(name).and_then(|operation| {
             Ok((
                 operation.declaration(),
@@ -106,12 +119,16 @@ impl Cleo {
         match bound {
             Ok((_, Bound::Standalone(run))) => run().into(),
             Ok((_, Bound::Global(run))) => self.global(call, &run),
-            Ok((declared, Bound::Query(run))) => self.query(declared, &run),
+            Ok((declared, Bound::Query(run))) => self.query(declared, &|cx| {
+                two_meanings::warn(cx, &ids)?;
+                run(cx)
+            }),
             Ok((declared, Bound::Mutate(run))) if declared.kind == Kind::Query => {
                 self.rehearse(&run)
             }
             Ok((declared, Bound::Mutate(run))) => self.mutate(call, &|cx| {
                 cx.db.set_operation(declared.name);
+                two_meanings::refuse(cx, declared.name, &ids)?;
                 run(cx)
             }),
             Err(error) => Err(error).into(),
@@ -141,7 +158,9 @@ impl Cleo {
     /// One consistent view, for work that is made of several operations.
     pub fn read<O>(&self, run: impl FnOnce(&Query) -> Result<O>) -> Result<O> {
         let (project, store) = self.opened()?;
-        run(&Query::new(&project.read(store)?, project, &self.caller))
+        let db = project.read(store)?;
+        checkout::notice(&db, project, &self.caller, Sight::Whole);
+        run(&Query::new(&db, project, &self.caller))
     }
 
     fn global<O>(&self, call: Call, run: &dyn Fn(&Outside) -> Result<O>) -> Reply<O> {
@@ -168,8 +187,11 @@ impl Cleo {
                 return Ok(self.without_store()?.query(declared, run));
             }
             let (project, store) = self.opened()?;
+            let news = (declared.sight > Sight::Record).then(|| default_branch::catch_up(self));
             let db = project.read(store)?;
+            checkout::notice(&db, project, &self.caller, declared.sight);
             let cx = Query::new(&db, project, &self.caller);
+            cx.warnings.replace(news.unwrap_or_default().warnings);
             if let Some(outdated) = left_behind(&db)? {
                 cx.warn(outdated.to_string());
             }
@@ -209,8 +231,21 @@ impl Cleo {
     }
 
     pub fn mutate<O>(&self, call: Call, run: &dyn Fn(&Mutation) -> Result<O>) -> Reply<O> {
+        let news = default_branch::catch_up(self);
+        let mut reply = self.mutate_after(news.imported, call, run);
+        reply.warnings.splice(..0, news.warnings);
+        reply
+    }
+
+    /// Without a look at the default branch, which has just brought what `arrived` says.
+    pub(crate) fn mutate_after<O>(
+        &self,
+        arrived: Option<Imported>,
+        call: Call,
+        run: &dyn Fn(&Mutation) -> Result<O>,
+    ) -> Reply<O> {
         let mut output = None;
-        let reply = self.transact_until_done(call, &mut |cx| {
+        let reply = self.transact_until_done(arrived, call, &mut |cx| {
             output = Some(run(cx)?);
             Ok(())
         });
@@ -222,11 +257,13 @@ impl Cleo {
 
     fn transact_until_done(
         &self,
+        arrived: Option<Imported>,
         call: Call,
         run: &mut dyn FnMut(&Mutation) -> Result<()>,
     ) -> Result<Reply<()>> {
         let mut prepared = Prepared {
             dry_run: call.dry_run,
+            arrived,
             ..Prepared::default()
         };
         for _ in 0..MOST_TRIES {

@@ -109,7 +109,7 @@ fn accept(cx: &Mutation, args: Accept) -> Result<Ruled> {
 }
 
 fn reject(cx: &Mutation, args: WithReason) -> Result<Ruled> {
-    let mut proposal = cx.db.decision(args.decision_id)?;
+    let mut proposal = text::stored_or_filed(cx, args.decision_id)?;
     proposal.check_move(DecisionStatus::Rejected)?;
     let reason = args.reason()?;
     // A flawed text may be the very reason for rejecting it, so it is not checked.
@@ -146,7 +146,10 @@ fn ratify(cx: &Mutation, args: Ratify) -> Result<Ratified> {
         (ids, false) if !ids.is_empty() => {
             (ids.clone(), ids.iter().map(DecisionId::to_string).collect())
         }
-        (ids, true) if ids.is_empty() => (unratified(cx.db)?, vec!["--all".to_owned()]),
+        (ids, true) if ids.is_empty() => {
+            super::sync::take_in_checkout(cx)?;
+            (unratified(cx.db)?, vec!["--all".to_owned()])
+        }
         _ => {
             return Err(Code::InvalidInput
                 .because("ratify takes decisions or `all`")

@@ -162,6 +162,9 @@ impl Cause {
                 "{} superseded",
                 joined(successors.iter().map(Decision::name))
             ),
+            _ if decision.status == DecisionStatus::Accepted => {
+                format!("is superseded according to {}", decision.file)
+            }
             Some(reason) => format!("is {}: {reason}", decision.status),
             None => format!("is {}", decision.status),
         };
@@ -172,8 +175,8 @@ impl Cause {
         })
     }
 
-    pub fn flag(&self, cx: &Mutation, item: &Item) -> Result<Flag> {
-        let flag = Flag {
+    pub(crate) fn flag_for(&self, item: &Item, now: Timestamp) -> Flag {
+        Flag {
             uid: Uid::now_v7(),
             decision_id: self.decision,
             item_id: item.id,
@@ -181,9 +184,13 @@ impl Cause {
             pauses: self.pauses,
             note: format!("{} {}", item.id, self.clause),
             resolution: None,
-            created_at: cx.now(),
+            created_at: now,
             resolved_at: None,
-        };
+        }
+    }
+
+    pub fn flag(&self, cx: &Mutation, item: &Item) -> Result<Flag> {
+        let flag = self.flag_for(item, cx.now());
         cx.create(
             &flag,
             Event::ItemFlagged,

@@ -47,7 +47,7 @@ pub(super) fn compare_status(
         _ => {}
     }
     if decision.is_approved() {
-        report.rewritten += usize::from(projection::write(cx, &decision)?);
+        report.rewritten += usize::from(projection::repair(cx, &decision)?);
     }
 
     if decision.status == DecisionStatus::Accepted {
@@ -142,7 +142,7 @@ fn claim(
     })
 }
 
-/// A missing file never deletes a record. Cleo's own files are written again.
+/// A missing file never deletes a record. Cleo's own files are written again, unless they are another branch's.
 pub(super) fn regenerate(cx: &Mutation, files: &[Paired], report: &mut Synced) -> Result<()> {
     let read: HashSet<_> = files.iter().map(|file| file.id).collect();
     for decision in cx
@@ -152,7 +152,7 @@ pub(super) fn regenerate(cx: &Mutation, files: &[Paired], report: &mut Synced) -
         .filter(|decision| !read.contains(&decision.id))
     {
         match decision.dialect {
-            Dialect::Own => report.rewritten += usize::from(projection::write(cx, decision)?),
+            Dialect::Own => report.rewritten += usize::from(projection::repair(cx, decision)?),
             Dialect::Foreign => cx.warn(format!(
                 "{}: missing here; {} stays on record",
                 decision.file, decision.id
@@ -165,7 +165,7 @@ pub(super) fn regenerate(cx: &Mutation, files: &[Paired], report: &mut Synced) -
         .iter()
         .filter(|record| record.action.is_on_decisions())
     {
-        report.rewritten += usize::from(projection::write_beside(cx, record)?);
+        report.rewritten += usize::from(projection::repair_beside(cx, record)?);
     }
     Ok(())
 }

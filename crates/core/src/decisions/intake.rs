@@ -10,7 +10,7 @@ use cleo_model::decision::{
 use cleo_model::{Numbered, digest};
 
 use super::proofs::Claimed;
-use super::text;
+use super::{renamed, text};
 use crate::numbering::{self, Claim, HIGHEST_NUMBER, Numbering};
 use crate::prelude::*;
 
@@ -26,17 +26,12 @@ pub(super) struct Paired<'a> {
 /// In the order of `records`.
 pub(super) fn pair<'a>(
     cx: &Mutation,
+    root: &std::path::Path,
     records: &'a [Record],
     claims: &[Claimed],
 ) -> Result<Vec<Paired<'a>>> {
     let mut known = cx.db.all_decisions()?;
-    let uids = identify(
-        &cx.project.root,
-        cx.project.config.project_id,
-        records,
-        &known,
-        claims,
-    );
+    let uids = identify(root, cx.project.config.project_id, records, &known, claims);
     if give_way_to_older(cx, records, &uids, &known)? {
         known = cx.db.all_decisions()?;
     }
@@ -144,7 +139,7 @@ fn give_way_to_older(
 }
 
 /// Each file's uid: the one that it states, that of the record at its path, that of a record or
-/// an approval with the same text whose file is gone, or one made from its path.
+/// an approval with the same text whose file is gone, that of a retitled record, or one made from its path.
 pub fn identify(
     root: &std::path::Path,
     project: Uid,
@@ -160,10 +155,12 @@ pub fn identify(
     let in_store: HashSet<_> = known.iter().map(|decision| decision.uid).collect();
     let from_path = |record: &Record| uid_for_path(project, &record.file);
 
-    let gone = known
+    let gone: Vec<_> = known
         .iter()
-        .filter(|decision| !root.join(&decision.file).exists());
+        .filter(|decision| !root.join(&decision.file).exists())
+        .collect();
     let mut by_text: HashMap<_, _> = gone
+        .iter()
         .map(|decision| (decision.content_hash(), decision.uid))
         .collect();
     let subjects = claims
@@ -177,11 +174,12 @@ pub fn identify(
 
     let at_own_path = |record: &Record| at_path.get(record.file.as_str()).copied();
     type Rule<'a> = &'a dyn Fn(&Record) -> Option<Uid>;
-    let rules: [Rule; 6] = [
+    let rules: [Rule; 7] = [
         &|record| stated(record).filter(|uid| at_own_path(record) == Some(*uid)),
         &stated,
         &at_own_path,
         &|record| by_text.get(&text::hash_of(&record.document)).copied(),
+        &|record| renamed::earlier_self(record, records, &gone),
         &|record| Some(from_path(record)).filter(|uid| !in_store.contains(uid)),
         &|_| Some(Uid::now_v7()),
     ];
@@ -209,24 +207,20 @@ fn uid_for_path(project: Uid, file: &str) -> Uid {
     uuid::Builder::from_unix_timestamp_millis(0, &random).into_uuid()
 }
 
-fn import(
-    cx: &Mutation,
+/// The record that a new file makes.
+pub(super) fn as_filed(
     record: &Record,
     uid: Uid,
     id: DecisionId,
     claims: &[Claimed],
-) -> Result<DecisionId> {
+    now: Timestamp,
+) -> Decision {
     let document = &record.document;
     let dialect = match &document.own {
         Some(own) if own.uid == uid => Dialect::Own,
-        Some(_) => {
-            cx.warn(format!("{}: another file has the same uid, so this one is read as a new decision, {id}; remove its uid and approvals", record.file));
-            Dialect::Foreign
-        }
-        None => Dialect::Foreign,
+        _ => Dialect::Foreign,
     };
-
-    let mut decision = text::blank(id, uid, record.file.clone(), dialect, cx.now());
+    let mut decision = text::blank(id, uid, record.file.clone(), dialect, now);
     text::fill(&mut decision, document);
     decision.status = document.status.unwrap_or(DecisionStatus::Proposed);
     decision.approval_level = (dialect == Dialect::Foreign
@@ -237,6 +231,20 @@ fn import(
         && !claims
             .iter()
             .any(|claim| claim.names(uid, Role::Reconciled));
+    decision
+}
+
+fn import(
+    cx: &Mutation,
+    record: &Record,
+    uid: Uid,
+    id: DecisionId,
+    claims: &[Claimed],
+) -> Result<DecisionId> {
+    let decision = as_filed(record, uid, id, claims, cx.now());
+    if record.document.own.is_some() && decision.dialect == Dialect::Foreign {
+        cx.warn(format!("{}: another file has the same uid, so this one is read as a new decision, {id}; remove its uid and approvals", record.file));
+    }
 
     cx.create(
         &decision,

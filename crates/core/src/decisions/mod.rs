@@ -2,8 +2,10 @@
 
 pub mod accept;
 pub mod adopt;
+pub(crate) mod carried;
 pub mod cascade;
 pub mod chains;
+pub(crate) mod differences;
 mod disagreement;
 pub mod dossier;
 pub mod draft;
@@ -20,6 +22,7 @@ pub mod proofs;
 pub mod propose;
 pub mod read;
 pub mod reconcile;
+mod renamed;
 mod replacing;
 pub(crate) mod resolve;
 pub(crate) mod restored;

@@ -6,10 +6,11 @@ use cleo_model::decision::{Decision, Dialect};
 
 use super::view::view;
 use crate::approval::read_statement;
+use crate::checkout::elsewhere::belongs_elsewhere;
 use crate::prelude::*;
 
 /// Holds the approvals that cannot stand in front matter.
-pub(super) const APPROVALS: &str = ".cleo/approvals";
+pub(crate) const APPROVALS: &str = ".cleo/approvals";
 
 /// A longer statement names so many records that repeating it in each one's file would swamp them.
 const LONGEST_INLINE_STATEMENT: usize = 4 << 10;
@@ -28,20 +29,44 @@ pub(super) fn publish(cx: &Mutation, approval: &Approval) -> Result<()> {
             write(cx, &decision)?;
         }
     }
-    write_beside(cx, approval.record()).map(drop)
+    if let Some((file, content)) = beside(cx, approval.record())? {
+        cx.write_file(&file, content);
+    }
+    Ok(())
 }
 
-/// Gives an approval a file of its own if it is long, or names a file that must stay as it is.
-/// Says whether that file was missing.
-pub(super) fn write_beside(cx: &Mutation, record: &ApprovalRecord) -> Result<bool> {
-    let file = format!(
-        "{APPROVALS}/{}-{}-{:.12}.yaml",
-        record.at.date(),
-        record.action,
-        record.id
-    );
+/// Writes the decision's file again if it is lost or behind, and says whether it did.
+/// What was done on another branch is left to git.
+pub fn repair(cx: &Mutation, decision: &Decision) -> Result<bool> {
+    let content = renewed(cx, decision)?;
+    write_unless_elsewhere(cx, content.map(|content| (decision.file.clone(), content)))
+}
+
+/// The same for an approval's own file.
+pub(super) fn repair_beside(cx: &Mutation, record: &ApprovalRecord) -> Result<bool> {
+    write_unless_elsewhere(cx, beside(cx, record)?)
+}
+
+fn write_unless_elsewhere(cx: &Mutation, file: Option<(String, Vec<u8>)>) -> Result<bool> {
+    match file {
+        Some((file, content)) if !belongs_elsewhere(cx, &file, &content)? => {
+            cx.write_file(&file, content);
+            Ok(true)
+        }
+        _ => Ok(false),
+    }
+}
+
+pub(crate) fn note_file(folder: &str, record: &ApprovalRecord) -> String {
+    let (date, action, id) = (record.at.date(), record.action, &record.id);
+    format!("{folder}/{date}-{action}-{id:.12}.yaml")
+}
+
+/// The file that an approval lacks, if it is long, or names a file that must stay as it is.
+fn beside(cx: &Query, record: &ApprovalRecord) -> Result<Option<(String, Vec<u8>)>> {
+    let file = note_file(APPROVALS, record);
     if cx.project.root.join(&file).exists() {
-        return Ok(false);
+        return Ok(None);
     }
     let mut is_needed = record.statement.len() > LONGEST_INLINE_STATEMENT;
     for subject in read_statement(&record.statement)?.subjects {
@@ -51,13 +76,16 @@ pub(super) fn write_beside(cx: &Mutation, record: &ApprovalRecord) -> Result<boo
                 .decision_by_uid(subject.uid)?
                 .is_some_and(|decision| decision.dialect == Dialect::Foreign);
     }
-    if is_needed {
-        cx.write_file(&file, adr::render_note(&note(cx.db, record)?)?);
+    if !is_needed {
+        return Ok(None);
     }
-    Ok(is_needed)
+    Ok(Some((
+        file,
+        adr::render_note(&note(cx.db, record)?)?.into(),
+    )))
 }
 
-fn note(db: &Reader, record: &ApprovalRecord) -> Result<ApprovalNote> {
+pub(crate) fn note(db: &Reader, record: &ApprovalRecord) -> Result<ApprovalNote> {
     let mut paused = Vec::new();
     for subject in read_statement(&record.statement)?.in_role(Role::Superseded) {
         let flags = db
@@ -84,9 +112,16 @@ fn note(db: &Reader, record: &ApprovalRecord) -> Result<ApprovalNote> {
     })
 }
 
-/// Brings the status, links and approvals in the decision's file up to date, and says whether they
-/// were not. A file that cannot take them is a warning, since the store has them.
-pub fn write(cx: &Mutation, decision: &Decision) -> Result<bool> {
+/// Brings the status, links and approvals in the decision's file up to date, where an act is made.
+pub(crate) fn write(cx: &Mutation, decision: &Decision) -> Result<()> {
+    if let Some(content) = renewed(cx, decision)? {
+        cx.write_file(&decision.file, content);
+    }
+    Ok(())
+}
+
+/// None if the file is up to date. One that cannot take the news is a warning, since the store has it.
+fn renewed(cx: &Query, decision: &Decision) -> Result<Option<Vec<u8>>> {
     let path = cx.project.root.join(&decision.file);
     let content = match (cleo_formats::text::read_bytes(&path), decision.dialect) {
         (Ok(bytes), Dialect::Own) => updated_own(cx.db, decision, &bytes),
@@ -97,18 +132,13 @@ pub fn write(cx: &Mutation, decision: &Decision) -> Result<bool> {
         }
         (Err(error), _) => Err(error),
     };
-    match content {
-        Ok(Some(content)) => cx.write_file(&decision.file, content),
-        Ok(None) => return Ok(false),
-        Err(error) => {
-            cx.warn(format!(
-                "{} was not updated: {}; put that right and run `cleo adr sync`",
-                decision.file, error.message
-            ));
-            return Ok(false);
-        }
-    }
-    Ok(true)
+    Ok(content.unwrap_or_else(|error| {
+        cx.warn(format!(
+            "{} was not updated: {}; put that right and run `cleo adr sync`",
+            decision.file, error.message
+        ));
+        None
+    }))
 }
 
 fn header(db: &Reader, decision: &Decision) -> Result<Header> {

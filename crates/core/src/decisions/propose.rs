@@ -27,7 +27,7 @@ pub const PROPOSE: Operation<Propose, Proposed> =
         .help("Propose a decision from a consensus; it then waits for a person")
         .example(r###"{"title":"Use SQLite","epicId":"T001","consensusManifestId":"M002","content":"## Context\n…\n## Options Evaluated\n…\n## Decision\n…\n## Rationale\n…\n## Consequences\n…"}"###);
 
-const DEFAULT_FOLDER: &str = "docs/decisions";
+pub(crate) const DEFAULT_FOLDER: &str = "docs/decisions";
 
 params! {
     pub struct Propose {

@@ -10,9 +10,9 @@ use cleo_model::pipeline::PipelineStatus;
 
 use super::accept::concerning;
 use super::cascade::{self, Item};
-use super::projection;
 use super::resolve::{resolve_spec, resolve_task, resume_pipelines};
 use super::view::{DecisionView, view};
+use super::{carried, projection, sync, text};
 use crate::prelude::*;
 use crate::remote::reconcile as elsewhere;
 
@@ -132,7 +132,13 @@ fn reconcile(cx: &Mutation, args: Reconcile) -> Result<Outcome> {
 }
 
 fn reconcile_here(cx: &Mutation, id: DecisionId, args: &Reconcile) -> Result<Reconciled> {
-    let mut decision = cx.db.decision(id)?;
+    let mut decision = text::stored_or_filed(cx, id)?;
+    let stated = text::in_file(cx, &decision).and_then(|document| document.status);
+    if decision.status == DecisionStatus::Accepted && stated == Some(DecisionStatus::Superseded) {
+        let (uid, ends) = (decision.uid, sync::take_in_checkout(cx)?);
+        decision = cx.db.decision_by_uid(uid)?.unwrap_or(decision);
+        carried::end_as_stated(cx, &mut decision, &ends)?;
+    }
     check_has_ended(&decision)?;
     let flags = cx.db.open_flags_of(decision.id)?;
     let flagged = flags.iter().map(|flag| flag.item_id).collect();
@@ -336,6 +342,12 @@ fn act(
         },
         decision,
     );
+    if !decision.is_approved() {
+        let (id, status, file) = (decision.id, decision.status, &decision.file);
+        act = act.showing([format!(
+            "Only {file} says that {id} is {status}. This accepts that, and its rules end."
+        )]);
+    }
     for (id, resolution) in chosen {
         let item = Item::load(db, *id)?;
         act = act

@@ -91,7 +91,7 @@ pub(crate) fn move_task(
 pub(super) fn resume_pipelines(cx: &Mutation, decision: &Decision) -> Result<Vec<TaskId>> {
     let mut resumed = Vec::new();
     for mut pipeline in cx.db.pipelines(Some(PipelineStatus::Suspended))? {
-        if stages::paused_by(cx.db, pipeline.epic_id)?.is_none() {
+        if !stages::paused_on_record(cx.db, pipeline.epic_id)? {
             stages::set_status(
                 cx,
                 &mut pipeline,

@@ -28,7 +28,7 @@ pub(crate) fn keep_ended(cx: &Mutation) -> Result<()> {
         return Ok(());
     }
     let mut report = Synced::default();
-    let records = match sync::read_folders(cx, None, &mut report) {
+    let records = match sync::read_folders(cx, &cx.project.root, None, &mut report) {
         Ok(records) => records,
         Err(error) => {
             cx.warn(format!(
@@ -48,8 +48,8 @@ pub(crate) fn keep_ended(cx: &Mutation) -> Result<()> {
     }
     let known: HashSet<_> = known.iter().map(|decision| decision.uid).collect();
 
-    let claims = sync::claims_in(cx, &records);
-    let files = sync::take_in_all(cx, &records, &claims, &mut report)?;
+    let claims = sync::claims_in(cx, &cx.project.root, &records);
+    let files = sync::take_in_all(cx, &cx.project.root, &records, &claims, &mut report)?;
     let mut ended = Vec::new();
     for file in &files {
         let mut decision = cx.db.decision(file.id)?;

@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use cleo_formats::adr::{self, Record};
-use cleo_model::approval::Role;
 use cleo_model::decision::DecisionStatus;
 
 use cleo_model::paths;
 
+use super::carried::{self, Ends, Recorded};
 use super::intake::{self, Paired, ids_at};
 use super::proofs::{self, Claimed};
 use super::{cascade, disagreement, govern, mirror, replacing, ruling, text};
+use crate::admin::approver_notes;
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SYNC];
@@ -80,13 +81,49 @@ fn folder_in_project(root: &Path, dir: &str) -> Result<String> {
 }
 
 pub(crate) fn sync_all(cx: &Mutation, only: Option<String>) -> Result<Synced> {
+    approver_notes::take_in(cx, &cx.project.root)?;
     cx.importing(|| sync_folders(cx, only))
 }
 
-fn sync_folders(cx: &Mutation, only: Option<String>) -> Result<Synced> {
+/// Reads the files as a sync does, for an act on what so far only they say. It writes none.
+pub(super) fn take_in_checkout(cx: &Mutation) -> Result<Ends> {
+    let (root, mut report) = (&cx.project.root, Synced::default());
+    let take_in = || {
+        let records = read_folders(cx, root, None, &mut report)?;
+        let files = take_in_all(
+            cx,
+            root,
+            &records,
+            &claims_in(cx, root, &records),
+            &mut report,
+        )?;
+        Ok(carried::stated_ends(&files))
+    };
+    cx.warning_only_if(|| cx.importing(take_in), |_| false)
+}
+
+/// The same for a copy of the default branch's files, which lies in `root`.
+pub(crate) fn take_in_default_branch(cx: &Mutation, root: &Path) -> Result<(Synced, Recorded)> {
     let mut report = Synced::default();
-    let records = read_folders(cx, only.clone(), &mut report)?;
-    let files = take_in_all(cx, &records, &claims_in(cx, &records), &mut report)?;
+    let records = read_folders(cx, root, None, &mut report)?;
+    let claims = claims_in(cx, root, &records);
+    let files = take_in_all(cx, root, &records, &claims, &mut report)?;
+    let ends = carried::stated_ends(&files);
+    let recorded = Recorded { claims, ends };
+    recorded.follow_acceptances(cx, &files)?;
+    Ok((report, recorded))
+}
+
+fn sync_folders(cx: &Mutation, only: Option<String>) -> Result<Synced> {
+    let (root, mut report) = (&cx.project.root, Synced::default());
+    let records = read_folders(cx, root, only.clone(), &mut report)?;
+    let files = take_in_all(
+        cx,
+        root,
+        &records,
+        &claims_in(cx, root, &records),
+        &mut report,
+    )?;
     for file in &files {
         disagreement::compare_status(cx, file, &files, &mut report)?;
     }
@@ -94,33 +131,39 @@ fn sync_folders(cx: &Mutation, only: Option<String>) -> Result<Synced> {
         disagreement::regenerate(cx, &files, &mut report)?;
     }
 
+    // What the default branch brought just before this call is part of what the caller pulled.
+    if let Some(arrived) = cx.arrived().and_then(|it| it.kinds.get("decisions")) {
+        report.added += arrived.added;
+        report.updated += arrived.updated;
+    }
     report.total = files.len();
-    report.unchanged = report.total - report.added - report.updated;
+    report.unchanged = report.total.saturating_sub(report.added + report.updated);
     report.skipped = report.skipped_files.len();
     Ok(report)
 }
 
-pub(super) fn claims_in(cx: &Query, records: &[Record]) -> Vec<Claimed> {
+pub(super) fn claims_in(cx: &Query, root: &Path, records: &[Record]) -> Vec<Claimed> {
     let documents = records
         .iter()
         .map(|record| (record.file.as_str(), &record.document));
-    proofs::gather(cx, &cx.project.root, documents)
+    proofs::gather(cx, root, documents)
 }
 
 /// All that files may change in the store without a person. It writes no file.
 pub(super) fn take_in_all<'a>(
     cx: &Mutation,
+    root: &Path,
     records: &'a [Record],
     claims: &[Claimed],
     report: &mut Synced,
 ) -> Result<Vec<Paired<'a>>> {
-    let files = intake::pair(cx, records, claims)?;
+    let files = intake::pair(cx, root, records, claims)?;
     for file in &files {
         take_in(cx, file, report)?;
     }
     link(cx, &files)?;
     govern::take_in(cx, claims)?;
-    apply_signatures(cx, claims)?;
+    apply_signatures(cx, claims, &carried::stated_ends(&files))?;
     Ok(files)
 }
 
@@ -134,27 +177,46 @@ pub(super) fn read_log_holding(cx: &Query, file: &str) -> Result<Vec<Record>> {
     Ok(adr::read_log(&cx.project.root, folder)?.records)
 }
 
+/// The configured, the remembered and the conventional ones.
+pub(crate) fn usual_folders(cx: &Query, root: &Path) -> Result<Vec<String>> {
+    let configured = cx.project.config.adr_dir.iter().cloned();
+    let mut folders = Vec::new();
+    for folder in configured
+        .chain(cx.db.adr_folders()?)
+        .chain(adr::find_folders(root))
+    {
+        if !folders.contains(&folder) {
+            folders.push(folder);
+        }
+    }
+    Ok(folders)
+}
+
 pub(super) fn read_folders(
     cx: &Mutation,
+    root: &Path,
     only: Option<String>,
     report: &mut Synced,
 ) -> Result<Vec<Record>> {
-    let root = &cx.project.root;
+    let wanted = only.map_or_else(|| usual_folders(cx, root), |folder| Ok(vec![folder]))?;
+    let records = read_logs(root, &wanted, report)?;
     let mut remembered = cx.db.adr_folders()?;
-    let usual = || {
-        cx.project
-            .config
-            .adr_dir
-            .iter()
-            .chain(&remembered)
-            .cloned()
-            .chain(adr::find_folders(root))
-            .collect()
-    };
-    let wanted: Vec<String> = only.map_or_else(usual, |folder| vec![folder]);
+    for folder in &report.folders {
+        if !remembered.contains(folder) {
+            remembered.push(folder.clone());
+            cx.db.set_adr_folders(&remembered)?;
+        }
+    }
+    Ok(records)
+}
 
+pub(super) fn read_logs(
+    root: &Path,
+    wanted: &[String],
+    report: &mut Synced,
+) -> Result<Vec<Record>> {
     let mut records = Vec::new();
-    for folder in &wanted {
+    for folder in wanted {
         let is_covered = wanted
             .iter()
             .any(|other| other != folder && (other.is_empty() || paths::is_under(folder, other)));
@@ -178,10 +240,6 @@ pub(super) fn read_folders(
                 reason: skipped.reason,
             }));
         report.folders.push(folder.clone());
-        if !remembered.contains(folder) {
-            remembered.push(folder.clone());
-            cx.db.set_adr_folders(&remembered)?;
-        }
     }
     Ok(records)
 }
@@ -265,7 +323,7 @@ pub(super) fn link(cx: &Mutation, files: &[Paired]) -> Result<()> {
     Ok(())
 }
 
-fn apply_signatures(cx: &Mutation, claims: &[Claimed]) -> Result<()> {
+fn apply_signatures(cx: &Mutation, claims: &[Claimed], ends: &Ends) -> Result<()> {
     for claim in claims.iter().filter(|claim| claim.says_signed()) {
         let approval = match Approval::proved_by(cx.db, &claim.note) {
             Ok(approval) => approval,
@@ -295,17 +353,7 @@ fn apply_signatures(cx: &Mutation, claims: &[Claimed]) -> Result<()> {
                 ));
             }
         }
-        // Another clone's reconciliation says nothing of the items that are flagged in this store.
-        for mut decision in ruling::covered(cx.db, &approval, Role::Reconciled)? {
-            if decision.awaits_reconciling && cx.db.open_flags_of(decision.id)?.is_empty() {
-                decision.awaits_reconciling = false;
-                cx.save(
-                    &decision,
-                    Event::DecisionReconciled,
-                    json!({"approval": approval.record().id}),
-                )?;
-            }
-        }
+        carried::reconcile(cx, &approval, ends)?;
     }
     Ok(())
 }

@@ -205,9 +205,17 @@ pub(super) fn take_in(cx: &Mutation, decision: &mut Decision, document: &Documen
     Ok(true)
 }
 
+/// A decision that so far only this worktree's files hold is put on record first.
+pub(super) fn stored_or_filed(cx: &Mutation, id: DecisionId) -> Result<Decision> {
+    if cx.db.decisions_among(&[id])?.is_empty() {
+        super::sync::take_in_checkout(cx)?;
+    }
+    cx.db.decision(id)
+}
+
 /// The decision as a person is about to see it: with the edits in its file, which must be sound.
 pub(super) fn up_to_date(cx: &Mutation, id: DecisionId) -> Result<Decision> {
-    let mut decision = cx.db.decision(id)?;
+    let mut decision = stored_or_filed(cx, id)?;
     let document = in_file(cx, &decision);
     if let Some(document) = &document {
         mirror::reopen(cx, &mut decision, document)?;

@@ -1,5 +1,6 @@
 //! Bringing records in, and taking them out.
 
+pub(crate) mod default_branch;
 pub mod exchange;
 mod native;
 pub mod report;

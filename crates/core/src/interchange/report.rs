@@ -51,6 +51,24 @@ impl Imported {
         }
     }
 
+    /// Adds what an earlier reading took in, which this one found unchanged.
+    pub(super) fn include(&mut self, earlier: &Self) {
+        for (kind, before) in &earlier.kinds {
+            let taken = before.added + before.updated;
+            if taken > 0 {
+                let counts = self.kinds.entry(kind.clone()).or_default();
+                counts.added += before.added;
+                counts.updated += before.updated;
+                counts.unchanged = counts.unchanged.saturating_sub(taken);
+            }
+        }
+        self.counts = Self::of(self.from, self.kinds.clone()).counts;
+        self.renumbered
+            .splice(..0, earlier.renumbered.iter().cloned());
+        self.conflicts
+            .splice(..0, earlier.conflicts.iter().cloned());
+    }
+
     pub fn changes_something(&self) -> bool {
         let changes = |counts: &Counts| counts.added + counts.updated > 0;
         self.kinds.values().any(changes) || !self.conflicts.is_empty()

@@ -30,6 +30,18 @@ results! {
     }
 }
 
+/// As this worktree has it.
+pub(crate) fn take_in_file(cx: &Mutation) -> Result<(Imported, Carried)> {
+    let path = cx.project.root.join(RECORDS_FILE);
+    match path.metadata().is_ok_and(|file| file.len() > 0) {
+        true => native::take_in(cx, &path, Scope::Tracked),
+        false => Ok((
+            Imported::of(Source::Cleo, Default::default()),
+            Carried::default(),
+        )),
+    }
+}
+
 fn sync(cx: &Mutation, _: Nothing) -> Result<Synced> {
     // Decisions travel as markdown, and the file's records name them.
     let read = cx.warning_only_if(
@@ -38,13 +50,10 @@ fn sync(cx: &Mutation, _: Nothing) -> Result<Synced> {
     )?;
 
     let path = cx.project.root.join(RECORDS_FILE);
-    let (mut imported, carried) = match path.metadata().is_ok_and(|file| file.len() > 0) {
-        true => native::take_in(cx, &path, Scope::Tracked)?,
-        false => (
-            Imported::of(Source::Cleo, Default::default()),
-            Carried::default(),
-        ),
-    };
+    let (mut imported, carried) = take_in_file(cx)?;
+    if let Some(arrived) = cx.arrived() {
+        imported.include(arrived);
+    }
     if read.added + read.updated > 0 {
         let decisions = imported.kinds.entry("decisions".into()).or_default();
         (decisions.added, decisions.updated) = (read.added, read.updated);
@@ -55,6 +64,12 @@ fn sync(cx: &Mutation, _: Nothing) -> Result<Synced> {
     let written = std::fs::read(&path).ok().is_none_or(|old| old != merged);
     if written {
         cx.write_file(RECORDS_FILE, merged);
+    }
+    if carried.revealing > 0 {
+        cx.warn(format!(
+            "took a program's output, a local path or a forgotten memory out of {} of {RECORDS_FILE}; if that was committed, git's history still holds it, so change any secret that it showed",
+            counted(carried.revealing, "line")
+        ));
     }
     if !cx.project.root.join(ATTRIBUTES_FILE).exists() {
         cx.write_file(ATTRIBUTES_FILE, ATTRIBUTES);

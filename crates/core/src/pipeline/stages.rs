@@ -31,7 +31,7 @@ pub(crate) fn pipeline_of(
         profile.unwrap_or(cx.db.policy()?.profile),
         cx.now(),
     );
-    if paused_by(cx.db, epic)?.is_some() {
+    if paused_on_record(cx.db, epic)? {
         pipeline.status = PipelineStatus::Suspended;
     }
     cx.db.put_pipeline(&pipeline)?;
@@ -69,6 +69,7 @@ pub(crate) fn artifacts_of(db: &Reader, epics: &[TaskId]) -> Result<HashMap<Task
             }
             (DecisionStatus::Accepted, Some(_)) => has.approved_decision = Some(decision.id),
             (_, Some(_)) => has.approved_decision = has.approved_decision.or(Some(decision.id)),
+            (DecisionStatus::Accepted, None) => has.unratified = Some(decision.id),
             (_, None) => {}
         }
     }
@@ -95,6 +96,11 @@ pub(crate) fn paused_by(db: &Reader, epic: TaskId) -> Result<Option<DecisionId>>
         .filter(|flag| flag.pauses)
         .map(|flag| flag.decision_id)
         .min())
+}
+
+/// For what is stored, which must not depend on one worktree's files.
+pub(crate) fn paused_on_record(db: &Reader, epic: TaskId) -> Result<bool> {
+    Ok(db.seeing(Sight::Record, || paused_by(db, epic))?.is_some())
 }
 
 pub(crate) fn refuse_if_paused(db: &Reader, epic: TaskId) -> Result<()> {

@@ -111,6 +111,15 @@ fn size_and_time(path: &Path) -> Result<(u64, SystemTime)> {
     found.map_err(|cause| Error::file("read", path, cause))
 }
 
+/// Differs once a file has been written or replaced.
+pub fn fingerprint(file: &fs::Metadata) -> (u64, Option<SystemTime>, u64) {
+    #[cfg(unix)]
+    let inode = std::os::unix::fs::MetadataExt::ino(file);
+    #[cfg(not(unix))]
+    let inode = 0;
+    (file.len(), file.modified().ok(), inode)
+}
+
 /// The names in a folder, in order; none if it cannot be read.
 pub fn names_in(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();

@@ -2,6 +2,7 @@
 
 mod capture;
 pub mod contents;
+pub mod default_branch;
 pub mod files;
 pub mod git;
 pub mod history;

@@ -52,7 +52,7 @@ pub enum Fault {
 impl std::fmt::Display for Fault {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::NotStarted(cause) => write!(f, "could not start in {cause}"),
+            Self::NotStarted(cause) => write!(f, "{}{cause}", cleo_model::report::NOT_STARTED_IN),
             Self::TimedOut(limit) => write!(f, "timed out after {limit}"),
             Self::Flooded => write!(f, "was stopped after {} MiB of output", FLOOD_BYTES >> 20),
             Self::Stopped => write!(f, "was stopped"),

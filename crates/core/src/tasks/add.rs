@@ -88,6 +88,7 @@ impl Add {
 }
 
 fn add(cx: &Mutation, mut args: Add) -> Result<TaskView> {
+    crate::checkout::only_glance(cx.db);
     if let (Some(origin), None) = (args.spawned_from, args.parent) {
         let (origin, kind) = (cx.db.task(origin)?, args.kind.unwrap_or_default());
         args.parent = cx.rules().gate_left_behind(&origin, kind, None)?;

@@ -6,6 +6,7 @@ use std::time::Instant;
 use cleo_model::check::{Check, OutputFile, Run};
 use cleo_model::digest;
 use cleo_model::evidence::{Coverage, CoveredBy};
+use cleo_model::report::CHECK_OUTPUT;
 use cleo_model::task::Task;
 
 use crate::prelude::*;
@@ -162,7 +163,7 @@ pub(super) fn shortfalls(task: &Task, checks: &[Coverage]) -> Vec<Error> {
         let end = &output[output.len().saturating_sub(LINES_SHOWN)..];
         let end: String = end
             .iter()
-            .map(|line| format!("\n  │ {}", clipped(line, 200)))
+            .map(|line| format!("{CHECK_OUTPUT}{}", clipped(line, 200)))
             .collect();
         let cause = format!(
             "the check \"{}\" {}{end}",

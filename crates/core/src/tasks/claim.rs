@@ -163,6 +163,9 @@ fn take(cx: &Mutation, mut task: Task, lease: Option<Span>, unmet: Vec<Error>) -
     stage_gate::begin_implementation(cx, &task)?;
     abort::enforce_anti_stall(cx, &mut task)?;
 
+    if !is_under_way {
+        super::unmerged::warn_of_dependencies(cx, &task)?;
+    }
     let (decisions, knowledge) = told(cx, &task, is_under_way)?;
     Ok(Started {
         view: view(cx.db, task)?,

@@ -21,6 +21,7 @@ pub mod relate;
 pub mod review;
 pub mod safeguards;
 mod stage_gate;
+mod unmerged;
 pub mod update;
 pub mod verify;
 pub mod view;

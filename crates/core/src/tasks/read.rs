@@ -92,6 +92,7 @@ results! {
 
 fn show(cx: &Query, args: OfTask) -> Result<TaskDetail> {
     let (db, id) = (cx.db, args.task_id);
+    crate::checkout::only_glance(db);
     let task = db.task(id)?;
     let card = Card::from(&task);
     let around = Surroundings::of(db, vec![card])?;

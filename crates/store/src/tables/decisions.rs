@@ -11,6 +11,7 @@ use cleo_model::{Code, DecisionId, Result, TaskId, Uid};
 
 use crate::column::params;
 use crate::filter::{Conditions, FEW_IDS, Found, Window, among};
+use crate::overlay::Sight;
 use crate::record::{Keyed, Record, record};
 use crate::transaction::{Reader, Writer};
 
@@ -91,6 +92,12 @@ impl DecisionFilter {
         level: Some(Level::Imported),
     };
 
+    fn admits(&self, decision: &Decision) -> bool {
+        (self.epic.is_none() || self.epic == decision.epic_id)
+            && self.status.is_none_or(|status| status == decision.status)
+            && (self.level.is_none() || self.level == decision.approval_level)
+    }
+
     fn conditions(&self) -> Conditions<'_> {
         Conditions::default()
             .with("epic_id = ?", &self.epic)
@@ -99,8 +106,29 @@ impl DecisionFilter {
     }
 }
 
+fn windowed<T>(all: Vec<Decision>, window: Window, show: impl Fn(Decision) -> T) -> Found<T> {
+    Found {
+        total: all.len(),
+        items: window.of(all).map(show).collect(),
+    }
+}
+
 impl Reader<'_> {
+    /// None where the store's own rows are all there is to see.
+    fn overlaid(&self, filter: &DecisionFilter) -> Result<Option<Vec<Decision>>> {
+        let Some(overlay) = self.overlay(Sight::Whole) else {
+            return Ok(None);
+        };
+        let stored = self.page(&filter.conditions(), "number", Window::ALL)?;
+        let all = overlay.over(stored.items, |decision| filter.admits(decision));
+        Ok(Some(self.without_absent(all)))
+    }
+
     pub fn decision(&self, id: DecisionId) -> Result<Decision> {
+        let overlay = self.overlay(Sight::Whole);
+        if let Some(decision) = overlay.as_ref().and_then(|it| it.decisions.get(&id)) {
+            return Ok(decision.clone());
+        }
         self.by_id(id, "cleo adr list")
             .map_err(|error| match error.code {
                 Code::NotFound => error
@@ -114,6 +142,9 @@ impl Reader<'_> {
     }
 
     pub fn decisions(&self, filter: &DecisionFilter, window: Window) -> Result<Found<Decision>> {
+        if let Some(all) = self.overlaid(filter)? {
+            return Ok(windowed(all, window, |decision| decision));
+        }
         self.page(&filter.conditions(), "number", window)
     }
 
@@ -122,6 +153,9 @@ impl Reader<'_> {
         filter: &DecisionFilter,
         window: Window,
     ) -> Result<Found<DecisionLine>> {
+        if let Some(all) = self.overlaid(filter)? {
+            return Ok(windowed(all, window, DecisionLine::from));
+        }
         self.page(&filter.conditions(), "number", window)
     }
 
@@ -131,6 +165,9 @@ impl Reader<'_> {
         filter: &DecisionFilter,
         window: Window,
     ) -> Result<Found<Decision>> {
+        if let Some(all) = self.overlaid(filter)? {
+            return Ok(windowed(all, window, |decision| decision));
+        }
         let columns = Decision::COLUMNS.iter().map(|column| match *column {
             "content" => "''",
             "context" | "rationale" => "NULL",
@@ -143,26 +180,34 @@ impl Reader<'_> {
 
     /// Newest first.
     pub fn latest_decisions(&self, status: DecisionStatus, most: u32) -> Result<Found<Decision>> {
-        let status = Some(status);
-        self.page(
-            &Conditions::default().with("status = ?", &status),
-            "number DESC",
-            Window::first(most),
-        )
+        let filter = DecisionFilter {
+            status: Some(status),
+            ..DecisionFilter::default()
+        };
+        if let Some(mut all) = self.overlaid(&filter)? {
+            all.reverse();
+            return Ok(windowed(all, Window::first(most), |decision| decision));
+        }
+        self.page(&filter.conditions(), "number DESC", Window::first(most))
     }
 
     pub fn all_decisions(&self) -> Result<Vec<Decision>> {
-        self.select("ORDER BY number", &[])
+        let overlaid = self.overlaid(&DecisionFilter::default())?;
+        overlaid.map_or_else(|| self.select("ORDER BY number", &[]), Ok)
     }
 
     pub fn decisions_among(&self, ids: &[DecisionId]) -> Result<Vec<Decision>> {
         if ids.is_empty() {
             return Ok(Vec::new());
         }
-        self.select(
+        let stored = self.select(
             &format!("WHERE id IN {} ORDER BY number", among(ids.iter().copied())),
             &[],
-        )
+        )?;
+        Ok(match self.overlay(Sight::Whole) {
+            Some(overlay) => overlay.over(stored, |decision| ids.contains(&decision.id)),
+            None => stored,
+        })
     }
 
     pub fn decisions_of_epic(&self, epic: TaskId) -> Result<Vec<Decision>> {
@@ -170,12 +215,16 @@ impl Reader<'_> {
     }
 
     pub fn unreconciled_decisions(&self) -> Result<Vec<Decision>> {
-        self.select("WHERE awaits_reconciling = 1 ORDER BY number", &[])
+        let stored = self.select("WHERE awaits_reconciling = 1 ORDER BY number", &[])?;
+        Ok(match self.overlay(Sight::Whole) {
+            Some(overlay) => overlay.over(stored, |decision| decision.awaits_reconciling),
+            None => stored,
+        })
     }
 
     /// The unreconciled ones that pause work.
     pub fn pausing_decisions(&self) -> Result<Vec<Decision>> {
-        let mut ended = self.unreconciled_decisions()?;
+        let mut ended = self.without_absent(self.unreconciled_decisions()?);
         ended.retain(Decision::pauses_work);
         Ok(ended)
     }
@@ -184,18 +233,65 @@ impl Reader<'_> {
     pub fn governed_paths(&self) -> Result<Vec<(DecisionId, Vec<String>)>> {
         let sql =
             "SELECT id, governs_json FROM decisions WHERE status = ?1 AND governs_json <> '[]'";
-        self.pairs(sql, params![DecisionStatus::Accepted])
+        let mut governing = self.pairs(sql, params![DecisionStatus::Accepted])?;
+        if let Some(overlay) = self.overlay(Sight::Absences) {
+            governing.retain(|(id, _)| !overlay.absent.contains(id));
+        }
+        if let Some(overlay) = self.overlay(Sight::Whole) {
+            governing.retain(|(id, _)| !overlay.decisions.contains_key(id));
+            let in_force = overlay.decisions.values().filter(|it| {
+                it.status == DecisionStatus::Accepted && !it.pauses_work() && !it.governs.is_empty()
+            });
+            governing.extend(in_force.map(|it| (it.id, it.governs.clone())));
+        }
+        Ok(governing)
+    }
+
+    /// The decisions that this store first learnt of by reading their files.
+    pub fn decisions_read_from_files(&self) -> Result<BTreeSet<Uid>> {
+        let sql = "SELECT entity_key FROM audit_logs
+                   WHERE entity_type = 'decision' AND origin = ?1 AND details_json LIKE ?2
+                     AND id IN (SELECT MIN(id) FROM audit_logs
+                                WHERE entity_type = 'decision' AND origin = ?1 AND entity_key <> ''
+                                GROUP BY entity_key)
+                     AND event_type IN ('decision_imported', 'decision_recorded')";
+        let names_a_file = r#"{"file":%"#.to_owned();
+        let uids = self.column(sql, params![self.origin()?, names_a_file])?;
+        Ok(uids.into_iter().collect())
+    }
+
+    /// Whether this store has recorded a reconciliation of it, made here or carried here.
+    pub fn was_reconciled(&self, decision: Uid) -> Result<bool> {
+        let sql = "SELECT 1 FROM audit_logs
+                   WHERE entity_type = 'decision' AND event_type = 'decision_reconciled'
+                     AND origin = ?1 AND entity_key = ?2 LIMIT 1";
+        (self.engine).finds_any(sql, params![self.origin()?, decision])
     }
 
     /// Of the accepted decisions: their rules, and the forbidden patterns that go with no glob.
     pub fn rules_in_force(&self) -> Result<Vec<(DecisionId, Rules)>> {
         let sql =
             "SELECT id, rules_json FROM decisions WHERE status = ?1 AND rules_json IS NOT NULL";
-        self.pairs(sql, params![DecisionStatus::Accepted])
+        let mut rules = self.pairs(sql, params![DecisionStatus::Accepted])?;
+        if let Some(overlay) = self.overlay(Sight::Absences) {
+            rules.retain(|(id, _)| !overlay.absent.contains(id));
+        }
+        if let Some(overlay) = self.overlay(Sight::Whole) {
+            rules.retain(|(id, _)| !overlay.decisions.contains_key(id));
+            let seen = overlay.decisions.values();
+            let in_force =
+                seen.filter(|it| it.status == DecisionStatus::Accepted && !it.rules.0.is_empty());
+            rules.extend(in_force.map(|it| (it.id, it.rules.clone())));
+        }
+        Ok(rules)
     }
 
     pub fn decision_stubs(&self) -> Result<Vec<DecisionStub>> {
-        self.select("ORDER BY number", &[])
+        let mut stubs: Vec<DecisionStub> = self.select("ORDER BY number", &[])?;
+        if let Some(overlay) = self.overlay(Sight::Absences) {
+            stubs.retain(|stub| !overlay.absent.contains(&stub.id));
+        }
+        Ok(stubs)
     }
 
     pub fn decision_files(&self) -> Result<Vec<String>> {
@@ -213,7 +309,12 @@ impl Reader<'_> {
             let ids = among(ids.iter().copied());
             self.select(&format!("WHERE old_id IN {ids} OR new_id IN {ids}"), &[])?
         };
-        found.sort_by_key(|link| (link.old_id, link.new_id));
+        if let Some(overlay) = self.overlay(Sight::Whole) {
+            let stated = overlay.supersessions.iter();
+            found.extend(stated.filter(|it| ids.contains(&it.old_id) || ids.contains(&it.new_id)));
+        }
+        found.sort_by_key(|link| (link.old_id, link.new_id, !link.in_effect));
+        found.dedup_by_key(|link| (link.old_id, link.new_id));
         Ok(found)
     }
 

@@ -1,7 +1,7 @@
 //! What records were, and were called, before they came here.
 
 use cleo_model::origin::{Alias, Fields, Original, Source};
-use cleo_model::{Result, Uid};
+use cleo_model::{Result, Timestamp, Uid};
 
 use crate::column::{columns, params};
 use crate::record::{Keyed, record};
@@ -18,6 +18,15 @@ record!(Alias, "aliases", { alias, uid, entity });
 impl Reader<'_> {
     pub fn original(&self, uid: Uid) -> Result<Option<Original>> {
         self.select_one("WHERE uid = ?1", params![uid])
+    }
+
+    /// The records that had this short id in this store and lost it, each with the time, oldest first.
+    pub fn renumbered_from(&self, id: &str) -> Result<Vec<(Uid, Timestamp)>> {
+        let sql = "SELECT entity_key, created_at FROM audit_logs
+                   WHERE event_type = 'record_renumbered' AND origin = ?1 AND details_json = ?2
+                   ORDER BY id";
+        let details = serde_json::json!({"from": id}).to_string();
+        self.pairs(sql, params![self.origin()?, details])
     }
 
     /// The records that were once called so.

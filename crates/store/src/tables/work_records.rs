@@ -69,6 +69,10 @@ impl Reader<'_> {
         )
     }
 
+    pub fn evidence_of(&self, task: TaskId) -> Result<Vec<EvidenceBundle>> {
+        self.select("WHERE task_id = ?1 ORDER BY id", params![task])
+    }
+
     pub fn latest_evidence(&self, task: TaskId) -> Result<Option<EvidenceBundle>> {
         self.select_one("WHERE task_id = ?1 ORDER BY id DESC LIMIT 1", params![task])
     }

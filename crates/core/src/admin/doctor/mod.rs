@@ -20,7 +20,8 @@ pub const DOCTOR: Operation<Nothing, Diagnosis> =
     Operation::query("admin.doctor", Tier::Rare, |cx, _| {
         diagnose(cx.project, records::examine(cx)).verdict()
     })
-    .help("Find what is wrong with the store, git, the hooks and the files, and say the fix");
+    .help("Find what is wrong with the store, git, the hooks and the files, and say the fix")
+    .seeing(Sight::Record);
 
 pub const REINDEX: Operation<Nothing, Reindexed> =
     Operation::mutate("admin.reindex", Tier::Rare, |cx, _| {

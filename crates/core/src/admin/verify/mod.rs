@@ -17,7 +17,8 @@ pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&VERIFY];
 
 pub const VERIFY: Operation<Nothing, Verified> =
     Operation::query("admin.audit.verify", Tier::Rare, verify_store)
-        .help("Check the signatures, every record against the log, and the evidence rules");
+        .help("Check the signatures, every record against the log, and the evidence rules")
+        .seeing(Sight::Record);
 
 results! {
     pub struct Verified {

@@ -23,11 +23,15 @@ use crate::prelude::*;
 /// The lines that the store could not take as they are, each with its number. Written back, they
 /// keep one clone's gates from undoing another clone's work.
 #[derive(Default)]
-pub(crate) struct Carried(HashMap<&'static str, HashMap<Identity, (usize, Fields)>>);
+pub(crate) struct Carried {
+    lines: HashMap<&'static str, HashMap<Identity, (usize, Fields)>>,
+    /// How many lines of the file hold something that may not leave a clone.
+    pub revealing: usize,
+}
 
 impl Carried {
     pub(super) fn of(&self, kind: &Kind) -> HashMap<Identity, (usize, &Fields)> {
-        let lines = self.0.get(kind.name).into_iter().flatten();
+        let lines = self.lines.get(kind.name).into_iter().flatten();
         lines
             .map(|(identity, (line, fields))| (*identity, (*line, fields)))
             .collect()
@@ -65,29 +69,36 @@ pub(super) struct Arrival<'a> {
     pub file: &'a File,
     pub ids: Ids,
     pub notes: RefCell<Notes>,
+    pub scope: Scope,
     name: String,
-    scope: Scope,
     /// By number: the lines that could not be given a short id.
     unnumbered: HashSet<usize>,
     tally: RefCell<ArrivalReport>,
 }
 
 pub(crate) fn take_in(cx: &Mutation, path: &Path, scope: Scope) -> Result<(Imported, Carried)> {
-    cx.importing(|| take_file(cx, path, scope))
+    let name = path.strip_prefix(&cx.project.root).unwrap_or(path);
+    take_in_as(cx, path, &name.to_string_lossy(), scope)
 }
 
-fn take_file(cx: &Mutation, path: &Path, scope: Scope) -> Result<(Imported, Carried)> {
+/// `name` is what messages and the journal call the file.
+pub(crate) fn take_in_as(
+    cx: &Mutation,
+    path: &Path,
+    name: &str,
+    scope: Scope,
+) -> Result<(Imported, Carried)> {
+    cx.importing(|| take_file(cx, path, name, scope))
+}
+
+fn take_file(cx: &Mutation, path: &Path, name: &str, scope: Scope) -> Result<(Imported, Carried)> {
     let file = File::read(cx, path)?;
     let mut arrival = Arrival {
         cx,
         file: &file,
         ids: Ids::of_store(cx.db)?,
         notes: RefCell::default(),
-        name: path
-            .strip_prefix(&cx.project.root)
-            .unwrap_or(path)
-            .display()
-            .to_string(),
+        name: name.to_owned(),
         scope,
         unnumbered: HashSet::new(),
         tally: RefCell::default(),
@@ -211,14 +222,27 @@ impl Arrival<'_> {
             return Ok(());
         }
         let mut known = HashMap::new();
-        write::each_line(self.cx.db, kind, &self.ids, |identity, ours| {
-            known.insert(identity, (fingerprint(&ours), (kind.progress)(&ours)));
-            Ok(())
-        })?;
+        let terms = kind.terms(self.scope)?;
+        let withhold =
+            |fields: &mut Fields| terms.is_some_and(|terms| !terms.withhold(fields).is_empty());
+        write::each_line(
+            self.cx.db,
+            kind,
+            &self.ids,
+            self.scope,
+            |identity, mut ours| {
+                withhold(&mut ours);
+                known.insert(identity, (fingerprint(&ours), (kind.progress)(&ours)));
+                Ok(())
+            },
+        )?;
 
         for line in self.numbered_lines(kind) {
             self.step(kind);
-            let theirs = self.ids.canonical(kind, self.file.fields(line)?);
+            let mut theirs = self.ids.canonical(kind, self.file.fields(line)?);
+            if withhold(&mut theirs) {
+                self.note_revealing();
+            }
             let (identity, standing) = (
                 kind.identity(&theirs),
                 (fingerprint(&theirs), (kind.progress)(&theirs)),
@@ -308,9 +332,13 @@ impl Arrival<'_> {
     pub fn carry(&self, kind: &Kind, line: &Line, fields: Fields) {
         if self.is_written_back() {
             let mut tally = self.tally.borrow_mut();
-            let lines = tally.carried.0.entry(kind.name).or_default();
+            let lines = tally.carried.lines.entry(kind.name).or_default();
             lines.insert(kind.identity(&fields), (line.number, fields));
         }
+    }
+
+    pub fn note_revealing(&self) {
+        self.tally.borrow_mut().carried.revealing += 1;
     }
 
     pub fn conflict(&self, conflict: Conflicted) {

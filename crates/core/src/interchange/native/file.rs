@@ -11,14 +11,16 @@ use super::kinds::KINDS;
 use super::spool::{Place, Spool};
 use crate::prelude::*;
 
-const VERSION: u64 = 1;
+pub(super) const FIRST_VERSION: u64 = 1;
+/// Written only where a line has a field that a reader of the first version would drop.
+pub(super) const VERSION: u64 = 2;
 const FIRST_KIND: &str = "cleo-export";
 const LAST_KIND: &str = "end";
 
 /// Neither line holds a time or a count, which would make every merge of two exports a conflict.
-pub(super) fn frame() -> [Value; 2] {
+pub(super) fn frame(version: u64) -> [Value; 2] {
     [
-        json!({"record": FIRST_KIND, "version": VERSION}),
+        json!({"record": FIRST_KIND, "version": version}),
         json!({"record": LAST_KIND}),
     ]
 }
@@ -79,7 +81,10 @@ impl File {
                     "{} does not begin as an export of cleo does",
                     path.display()
                 ))
-                .fix(format!("its first line must be {}", frame()[0])));
+                .fix(format!(
+                    "its first line must be {}",
+                    frame(FIRST_VERSION)[0]
+                )));
         }
         let mut file = Self {
             lines: HashMap::new(),
@@ -154,10 +159,10 @@ impl File {
 
 fn refuse_if_newer(first: &Fields) -> Result<()> {
     match first.get("version").and_then(Value::as_u64) {
-        Some(1..=VERSION) => Ok(()),
+        Some(FIRST_VERSION..=VERSION) => Ok(()),
         _ => Err(Code::ConfigError
             .because(format!(
-                "the format's version is {}, and this cleo reads version {VERSION}",
+                "the format's version is {}, and this cleo reads up to version {VERSION}",
                 first.get("version").unwrap_or(&Value::Null)
             ))
             .fix("upgrade cleo; nothing was changed")),

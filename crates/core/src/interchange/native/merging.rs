@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use cleo_model::digest;
 use cleo_model::merge::{Edits, Version};
 use cleo_model::origin::Fields;
+use cleo_store::Shared;
 
 use super::arrival::Arrival;
 use super::file::Line;
@@ -51,6 +52,20 @@ pub(super) fn as_line(version: Version) -> Fields {
         fields.insert(EDITS.into(), json!(edits));
     }
     fields
+}
+
+/// The stamp of a set's member spells that member out.
+pub(super) fn withhold_stamps(terms: &Shared, line: &mut Fields) {
+    let parts = line.get(EDITS).and_then(|edits| edits.as_object());
+    let is_hidden = |part: &&String| {
+        let set = part.split_once('/').map(|(set, _)| set);
+        set.is_some_and(|set| terms.hides(line, set))
+    };
+    let parts = parts.into_iter().flat_map(|parts| parts.keys());
+    let hidden: Vec<_> = parts.filter(is_hidden).cloned().collect();
+    if let Some(edits) = line.get_mut(EDITS).and_then(|edits| edits.as_object_mut()) {
+        edits.retain(|part, _| !hidden.contains(part));
+    }
 }
 
 fn from_line(mut fields: Fields) -> Result<Version> {
@@ -117,7 +132,19 @@ impl Merger<'_> {
             merging,
             ..
         } = *self;
-        let read = |line: &Line| from_line(arrival.ids.canonical(kind, arrival.file.fields(line)?));
+        let terms = kind.terms(arrival.scope)?;
+        let read = |line: &Line| {
+            let mut fields = arrival.ids.canonical(kind, arrival.file.fields(line)?);
+            if let Some(terms) = terms {
+                if terms.reveals(&fields, ours.as_ref().map_or(&fields, |ours| &ours.fields)) {
+                    arrival.note_revealing();
+                }
+                if let Some(ours) = &ours {
+                    terms.restore(&mut fields, &ours.fields);
+                }
+            }
+            from_line(fields)
+        };
         let mut theirs = read(lines[0])?;
         for line in &lines[1..] {
             theirs = self.merge(&theirs, &read(line)?);

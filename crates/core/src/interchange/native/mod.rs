@@ -12,7 +12,7 @@ mod merging;
 mod spool;
 mod write;
 
-pub(super) use arrival::{Carried, take_in};
+pub(super) use arrival::{Carried, take_in, take_in_as};
 pub(super) use file::is_export;
 pub(super) use kinds::Scope;
 pub(super) use write::write;

@@ -1,9 +1,10 @@
 //! The store's records as the lines of an export.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::Write;
+use std::io::{BufWriter, Seek, Write};
 
 use cleo_model::origin::Fields;
+use cleo_store::Shared;
 use serde_json::Value;
 
 use super::arrival::Carried;
@@ -18,12 +19,18 @@ pub(super) fn each_line(
     db: &Reader,
     kind: &Kind,
     ids: &Ids,
+    scope: Scope,
     mut each: impl FnMut(Identity, Fields) -> Result<()>,
 ) -> Result<()> {
     let mut repeats = HashMap::<Identity, u32>::new();
+    let terms = kind.terms(scope)?;
     (kind.each)(db, &mut |fields| {
         let mut fields = ids.outward(kind, fields);
         if kind.key.is_empty() {
+            // Such a record is known by its content, which must be the content that other clones see.
+            if let Some(terms) = terms {
+                terms.withhold(&mut fields);
+            }
             let seen = repeats.entry(kind.identity(&fields)).or_default();
             if *seen > 0 {
                 fields.insert(REPEAT.into(), (*seen).into());
@@ -42,12 +49,14 @@ pub(crate) fn write(
     out: &mut dyn Write,
 ) -> Result<BTreeMap<String, usize>> {
     let ids = Ids::of_store(cx.db)?;
-    let [first, last] = file::frame();
-    let mut counts = BTreeMap::new();
+    let (mut counts, mut version) = (BTreeMap::new(), file::FIRST_VERSION);
 
-    put(out, &first)?;
+    // The first line names the version, which is known only after the last.
+    let mut body = BufWriter::new(tempfile::tempfile().map_err(unwritable)?);
     for kind in KINDS.iter().filter(|kind| kind.scope <= scope) {
-        let (spool, lines) = sorted(cx, kind, &ids, carried)?;
+        let (spool, lines) = sorted(cx, kind, &ids, scope, carried)?;
+        let terms = kind.terms(scope)?;
+        let newer = Shared::of(kind.table).map_or_else(Vec::new, Shared::newer_fields);
         for (line, done) in lines.iter().zip(0..) {
             (cx.caller.progress)(
                 &format!("writing {}", kind.plural),
@@ -58,11 +67,24 @@ pub(crate) fn write(
             if let (Taking::Merged(merging), false) = (&kind.taking, line.is_carried) {
                 fields = merging::as_line(merging::stamped(cx, merging, fields)?);
             }
+            if let Some(terms) = terms {
+                terms.withhold(&mut fields);
+                merging::withhold_stamps(terms, &mut fields);
+            }
+            if (newer.iter().filter_map(|name| fields.get(name))).any(|value| *value != false) {
+                version = file::VERSION;
+            }
             fields.shift_insert(0, "record".into(), kind.name.into());
-            put(out, &Value::Object(fields))?;
+            put(&mut body, &Value::Object(fields))?;
         }
         counts.extend((!lines.is_empty()).then(|| (kind.plural.to_owned(), lines.len())));
     }
+
+    let [first, last] = file::frame(version);
+    put(out, &first)?;
+    (body.rewind())
+        .and_then(|()| std::io::copy(body.get_mut(), out))
+        .map_err(unwritable)?;
     put(out, &last)?;
     Ok(counts)
 }
@@ -73,7 +95,13 @@ struct Sorted {
     is_carried: bool,
 }
 
-fn sorted(cx: &Query, kind: &Kind, ids: &Ids, carried: &Carried) -> Result<(Spool, Vec<Sorted>)> {
+fn sorted(
+    cx: &Query,
+    kind: &Kind,
+    ids: &Ids,
+    scope: Scope,
+    carried: &Carried,
+) -> Result<(Spool, Vec<Sorted>)> {
     let (mut spool, mut lines) = (Spool::new()?, Vec::new());
     let mut add = |fields: &Fields, is_carried| {
         let key = match kind.order {
@@ -90,12 +118,16 @@ fn sorted(cx: &Query, kind: &Kind, ids: &Ids, carried: &Carried) -> Result<(Spoo
     };
 
     let mut standing_in = carried.of(kind);
-    each_line(cx.db, kind, ids, |identity, fields| {
-        match standing_in.remove(&identity) {
+    each_line(
+        cx.db,
+        kind,
+        ids,
+        scope,
+        |identity, fields| match standing_in.remove(&identity) {
             Some((_, theirs)) => add(theirs, true),
             None => add(&fields, false),
-        }
-    })?;
+        },
+    )?;
     let mut rest: Vec<_> = standing_in.into_values().collect();
     rest.sort_by_key(|(line, _)| *line);
     rest.iter().try_for_each(|(_, fields)| add(fields, true))?;
@@ -106,9 +138,11 @@ fn sorted(cx: &Query, kind: &Kind, ids: &Ids, carried: &Carried) -> Result<(Spoo
 }
 
 fn put(out: &mut dyn Write, line: &Value) -> Result<()> {
-    writeln!(out, "{line}").map_err(|cause| {
-        Code::FileError
-            .because(format!("cannot write the export: {cause}"))
-            .fix("free some space, or name another place")
-    })
+    writeln!(out, "{line}").map_err(unwritable)
+}
+
+fn unwritable(cause: std::io::Error) -> Error {
+    Code::FileError
+        .because(format!("cannot write the export: {cause}"))
+        .fix("free some space, or name another place")
 }

@@ -54,6 +54,10 @@ fn take_flag(arrival: &Arrival, fields: &Fields) -> Result<Taken> {
     let (item, decision) = (theirs.item_id, db.decision(theirs.decision_id)?);
     let id = decision.id;
     if !has_ended(&decision) {
+        // The decision's own file travels with the tracked one, and pauses the item where it says so.
+        if arrival.is_written_back() {
+            return Ok(Taken::Held(None));
+        }
         return Ok(Taken::Held(Some(format!(
             "{item} is not flagged, since {id} is still {} here; `cleo inbox` shows what waits for a person",
             decision.status

@@ -13,7 +13,7 @@ pub(super) mod tasks;
 use cleo_model::digest;
 use cleo_model::merge::Layout;
 use cleo_model::origin::Fields;
-use cleo_store::Record;
+use cleo_store::{Record, Shared};
 use serde_json::Value;
 
 use super::arrival::Arrival;
@@ -121,6 +121,8 @@ pub(super) struct Merging {
 pub(super) struct Kind {
     pub name: &'static str,
     pub plural: &'static str,
+    /// The table that its fields are from.
+    pub table: &'static str,
     pub scope: Scope,
     /// The fields that identify a record; without any, all of them do.
     pub key: &'static [&'static str],
@@ -166,6 +168,7 @@ impl Kind {
         Self {
             name,
             plural,
+            table: T::TABLE,
             scope: Scope::Tracked,
             key: &["uid"],
             order: Order::ByKey,
@@ -194,6 +197,13 @@ impl Kind {
             each: |db, sink| db.each_in_order(|row: T| sink(row.fields())),
             ..Self::table::<T>(name, plural)
         }
+    }
+
+    /// The terms on which its lines leave the clone. None for an export, which is the user's own copy.
+    pub fn terms(&self, scope: Scope) -> Result<Option<&'static Shared>> {
+        let stays = || Code::GeneralError.because(format!("{} may not leave a clone", self.table));
+        let terms = || Shared::of(self.table).ok_or_else(stays);
+        (scope == Scope::Tracked).then(terms).transpose()
     }
 
     pub fn identity(&self, fields: &Fields) -> Identity {

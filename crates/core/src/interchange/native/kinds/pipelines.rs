@@ -34,6 +34,7 @@ struct StageLine {
 }
 
 pub(super) const PIPELINE: Kind = Kind {
+    table: "lifecycle_pipelines",
     key: &["epicId"],
     references: &[("epicId", Loose)],
     progress: |fields| {
@@ -68,6 +69,7 @@ pub(super) const PIPELINE: Kind = Kind {
 };
 
 pub(super) const STAGE: Kind = Kind {
+    table: "lifecycle_stages",
     key: &["epicId", "stage"],
     order: Order::AsStored(&["epicId"]),
     references: &[("epicId", Loose), ("artifacts", Loose)],

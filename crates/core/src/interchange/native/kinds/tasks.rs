@@ -6,7 +6,7 @@ use cleo_model::merge::{Layout, members};
 use cleo_model::origin::Fields;
 use cleo_model::task::{Relation, RelationType, Task, TaskStatus};
 use cleo_model::{check, paths};
-use cleo_store::Record;
+use cleo_store::{Record, Shared};
 
 use super::Reference::Optional;
 use super::{Arrival, Barred, Claim, Kind, Merging, Numbering, Sink, Taking, barred_by};
@@ -25,9 +25,6 @@ const EDGES: [(&str, Option<RelationType>); 6] = [
     ("supersedes", Some(RelationType::Supersedes)),
     ("duplicates", Some(RelationType::Duplicates)),
 ];
-
-/// They mean something only in this store.
-const LOCAL: [&str; 2] = ["version", "workspace"];
 
 pub(super) const TASK: Kind = Kind {
     references: &[
@@ -118,9 +115,10 @@ fn each(db: &Reader, sink: Sink) -> Result<()> {
         .map(|(uid, number)| (number, uid))
         .collect();
 
+    let local = Shared::of(Task::TABLE).map_or_else(Vec::new, Shared::local_fields);
     db.each(|task: Task| {
         let mut fields = task.fields();
-        fields.retain(|name, _| !LOCAL.contains(&name.as_str()));
+        fields.retain(|name, _| !local.contains(name));
         for (name, kind) in EDGES {
             if let Some(mut others) = edges.remove(&(task.id, kind)) {
                 others.sort_by_key(|other| uids.get(&cleo_model::Numbered::number(*other)));

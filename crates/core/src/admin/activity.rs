@@ -1,0 +1,202 @@
+//! `cleo log`: what happened. It is read from the records, which travel, and not from the journal, which does not.
+
+use cleo_model::approval::Role;
+use cleo_model::decision::Decision;
+use cleo_model::ledger::{ExecutionRecord, OnTask};
+use cleo_model::memory::{Learning, Memory, MemoryStatus, Pattern, SmallDecision};
+use cleo_model::spec::Spec;
+use cleo_model::task::{Note, Task};
+use cleo_model::{Span, any_memory};
+use cleo_store::Record;
+use std::collections::{HashMap, HashSet};
+
+use crate::approval::read_statement;
+use crate::decisions::{proofs, text};
+use crate::prelude::*;
+
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&LOG];
+
+pub const LOG: Operation<Log, Page<Happening>> = Operation::query("admin.log", Tier::Rare, log)
+    .help("What happened here, and in the clones whose records have arrived, newest first")
+    .example(r#"{"since":"7d"}"#);
+
+params! {
+    pub struct Log {
+        /// A length of time like 7d, or a date. Without it, from the beginning.
+        pub since: Option<String>,
+        pub limit: Option<u32>,
+        pub offset: Option<u32>,
+    }
+}
+
+results! {
+    pub struct Happening {
+        pub at: Timestamp,
+        pub by: Option<String>,
+        pub id: String,
+        /// Like `added`, `ready -> in_progress` or `accepted`.
+        pub what: String,
+        /// The record's title, or the text of a note.
+        pub text: String,
+    }
+}
+
+struct Happenings {
+    since: Timestamp,
+    found: Vec<Happening>,
+}
+
+impl Happenings {
+    fn add(&mut self, at: Timestamp, by: Option<&str>, id: impl ToString, what: &str, text: &str) {
+        if at >= self.since {
+            self.found.push(Happening {
+                at,
+                by: by.map(str::to_owned),
+                id: id.to_string(),
+                what: what.to_owned(),
+                text: clipped(text, 120),
+            });
+        }
+    }
+}
+
+fn start_of(since: &str, now: Timestamp) -> Result<Timestamp> {
+    let ago = |span: Span| Timestamp::from_millis(now.millis() - span.seconds() * 1_000);
+    let start = since
+        .parse()
+        .map(ago)
+        .or_else(|_| since.parse().map(|Date(day)| day));
+    start.map_err(|_| {
+        Code::InvalidInput
+            .because(format!(
+                "\"{since:.60}\" is neither a length of time nor a date"
+            ))
+            .fix("write it like 7d, 4h or 2030-01-31")
+    })
+}
+
+fn log(cx: &Query, args: Log) -> Result<Page<Happening>> {
+    let window = window(args.limit, args.offset)?;
+    let since = args
+        .since
+        .map(|since| start_of(&since, cx.now()))
+        .transpose()?;
+    let mut all = Happenings {
+        since: since.unwrap_or(Timestamp::from_millis(0)),
+        found: Vec::new(),
+    };
+    of_tasks(cx.db, &mut all)?;
+    of_decisions(cx, &mut all)?;
+    cx.db.each(|spec: Spec| {
+        all.add(spec.created_at, None, spec.id, "added", &spec.title);
+        Ok(())
+    })?;
+    of_memories::<SmallDecision>(cx.db, &mut all)?;
+    of_memories::<Pattern>(cx.db, &mut all)?;
+    of_memories::<Learning>(cx.db, &mut all)?;
+
+    all.found.sort_by_key(|happening| happening.at);
+    all.found.reverse();
+    Ok(Page::cut(all.found, window))
+}
+
+fn of_tasks(db: &Reader, all: &mut Happenings) -> Result<()> {
+    let mut titles = HashMap::new();
+    db.each(|task: Task| {
+        all.add(
+            task.created_at,
+            Some(&task.created_by),
+            task.id,
+            "added",
+            &task.title,
+        );
+        titles.insert(task.id, task.title);
+        Ok(())
+    })?;
+    db.each_in_order(|OnTask { task_id, body }: OnTask<ExecutionRecord>| {
+        if let Some((moved, title)) = body.applied_transition.zip(titles.get(&task_id)) {
+            all.add(
+                body.stamp.created_at,
+                Some(&body.stamp.created_by.name),
+                task_id,
+                &moved,
+                title,
+            );
+        }
+        Ok(())
+    })?;
+    db.each_in_order(|note: Note| {
+        all.add(
+            note.created_at,
+            Some(&note.author),
+            note.task_id,
+            "noted",
+            &note.text,
+        );
+        Ok(())
+    })
+}
+
+fn of_decisions(cx: &Query, all: &mut Happenings) -> Result<()> {
+    let decisions = cx.db.all_decisions()?;
+    let by_uid: HashMap<_, _> = decisions.iter().map(|it| (it.uid, it)).collect();
+    for decision in &decisions {
+        // A decision's own date of birth is that of its uid, since each clone stores it at another time.
+        let born = decision.uid.get_timestamp().map(|time| time.to_unix());
+        let born =
+            born.map(|(seconds, nanos)| seconds as i64 * 1_000 + i64::from(nanos) / 1_000_000);
+        if let Some(born) = born.filter(|born| *born > 0) {
+            all.add(
+                Timestamp::from_millis(born),
+                decision.proposed_by.as_deref(),
+                decision.id,
+                "proposed",
+                &decision.title,
+            );
+        }
+    }
+
+    let mut acts = Vec::new();
+    for record in cx.db.approvals()? {
+        acts.push((read_statement(&record.statement)?, record.by, ""));
+    }
+    let stored = HashSet::<_>::from_iter(
+        acts.iter()
+            .map(|(statement, ..)| json!(statement).to_string()),
+    );
+    let read = |decision: &Decision| Some((decision.file.clone(), text::in_file(cx, decision)?));
+    let documents = Vec::from_iter(decisions.iter().filter_map(read));
+    let documents = documents
+        .iter()
+        .map(|(file, document)| (file.as_str(), document));
+    for claim in proofs::gather(cx, &cx.project.root, documents) {
+        let statement = claim
+            .statement
+            .filter(|it| !stored.contains(&json!(it).to_string()));
+        acts.extend(statement.map(|statement| (statement, claim.note.by, ", says its file")));
+    }
+
+    for (statement, by, source) in acts {
+        for subject in statement
+            .subjects
+            .iter()
+            .filter(|it| it.role != Role::Concerned)
+        {
+            if let Some(decision) = by_uid.get(&subject.uid) {
+                let what = format!("{}{source}", subject.role);
+                all.add(statement.at, Some(&by), decision.id, &what, &decision.title);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn of_memories<T: Record + Into<Memory>>(db: &Reader, all: &mut Happenings) -> Result<()> {
+    db.each(|record: T| {
+        let memory: Memory = record.into();
+        any_memory!(&memory, it => if it.status() != MemoryStatus::Retracted {
+            all.add(it.created_at, Some(&it.author), it.id, "remembered", it.text());
+        });
+        Ok(())
+    })
+}

@@ -1,0 +1,179 @@
+//! The one list of what may leave a clone. A table that is not here stays.
+
+use super::{Shared, Treatment::*};
+
+const fn table(table: &'static str, released: &'static str) -> Shared {
+    Shared {
+        table,
+        released,
+        added: "",
+        local: "",
+        treated: &[],
+    }
+}
+
+macro_rules! memory_columns {
+    ($own:literal) => {
+        concat!(
+            $own,
+            " id uid author standing paths_json repeats_json superseded_by_id
+              retracted_at retracted_by retraction_reason updated_at"
+        )
+    };
+}
+
+pub(super) static SHARED: &[Shared] = &[
+    Shared {
+        added: "assignee not_before",
+        local: "version workspace_json",
+        treated: &[("reason", Report)],
+        ..table(
+            "tasks",
+            "id uid title type status reason blocked_from priority size parent_id spec_id
+             labels_json files_json protocol governed profile claimed_by lease lease_expires_at
+             created_by created_at updated_at started_at completed_at description
+             acceptance_json checks_json review_json",
+        )
+    },
+    table("task_dependencies", "task_id depends_on_id"),
+    table("task_relations", "task_id type other_id"),
+    Shared {
+        treated: &[("text", Report)],
+        ..table("task_notes", "task_id text author created_at")
+    },
+    Shared {
+        added: "rules_json scope_json",
+        ..table(
+            "decisions",
+            "id uid title status reason date file_path dialect epic_id consensus_manifest_id
+         supersedes_id superseded_by_id governs_json forbid_json keywords_json summary
+         approval_level approval_channel approved_by accepted_by accepted_at awaits_reconciling
+         proposed_by created_at updated_at consequences_json context rationale content",
+        )
+    },
+    table(
+        "decision_evidence",
+        "decision_id evidence_type reference_id reference_title relationship created_at",
+    ),
+    table(
+        "task_decisions",
+        "task_id decision_id created_at retired_at",
+    ),
+    table(
+        "remote_links",
+        "uid task_id tie project_id target_uid project_name target_number title created_at
+         retired_at",
+    ),
+    table(
+        "document_manifest",
+        "id uid title file_path date status agent_type epic_id task_id topics_json
+         key_findings_json actionable needs_followup_json linked_tasks_json consensus_json
+         from_draft created_by created_at",
+    ),
+    table(
+        "specifications",
+        "id uid title status version epic_id decision_id manifest_id created_at updated_at content",
+    ),
+    table(
+        "review_flags",
+        "uid decision_id item_id kind pauses note resolution created_at resolved_at",
+    ),
+    table(
+        "lifecycle_pipelines",
+        "id epic_id profile status current_stage created_at updated_at detached",
+    ),
+    table(
+        "lifecycle_stages",
+        "id pipeline_id stage_name status started_at completed_at artifacts_json agent_id",
+    ),
+    table(
+        "lifecycle_transitions",
+        "pipeline_id from_stage to_stage from_status to_status reason triggered_by created_at",
+    ),
+    table(
+        "lifecycle_gate_results",
+        "pipeline_id stage_name gate_status enforcement_mode missing_prerequisites_json message
+         created_at",
+    ),
+    table(
+        "lifecycle_evidence",
+        "pipeline_id stage_name evidence_type reference_id reference_title created_at",
+    ),
+    Shared {
+        treated: &[("body_json", Report)],
+        ..table("ledger_entries", "task_id body_json")
+    },
+    Shared {
+        treated: &[("body_json", Report)],
+        ..table("execution_records", "task_id body_json")
+    },
+    Shared {
+        treated: &[("checks_json", Runs)],
+        ..table(
+            "evidence_bundles",
+            "uid task_id status signal task_hash tree_hash changed_files_json reach_json
+             checks_json created_at",
+        )
+    },
+    Shared {
+        treated: &[
+            ("decision", Wording),
+            ("rationale", Wording),
+            ("alternatives_json", Detail),
+            ("context_phase", Detail),
+            ("paths_json", Detail),
+            ("repeats_json", Detail),
+            ("cites_json", Detail),
+        ],
+        added: "cites_json",
+        ..table(
+            "brain_decisions",
+            memory_columns!(
+                "type decision rationale confidence outcome alternatives_json context_epic_id
+                 context_task_id context_phase created_at"
+            ),
+        )
+    },
+    Shared {
+        treated: &[
+            ("pattern", Wording),
+            ("context", Wording),
+            ("anti_pattern", Detail),
+            ("mitigation", Detail),
+            ("paths_json", Detail),
+            ("repeats_json", Detail),
+            ("cites_json", Detail),
+        ],
+        added: "cites_json",
+        ..table(
+            "brain_patterns",
+            memory_columns!(
+                "type pattern context frequency success_rate impact anti_pattern mitigation
+                 examples_json extracted_at"
+            ),
+        )
+    },
+    Shared {
+        treated: &[
+            ("insight", Wording),
+            ("source", Wording),
+            ("application", Detail),
+            ("paths_json", Detail),
+            ("repeats_json", Detail),
+            ("cites_json", Detail),
+        ],
+        added: "cites_json",
+        ..table(
+            "brain_learnings",
+            memory_columns!(
+                "insight source confidence actionable application applicable_types_json created_at"
+            ),
+        )
+    },
+    table(
+        "brain_memory_links",
+        "memory_type memory_id task_id link_type created_at",
+    ),
+    table("originals", "uid source old_id digest fields_json"),
+    table("aliases", "alias uid entity"),
+];
