@@ -16,10 +16,11 @@ const TITLE_WEIGHT: u32 = 3;
 const MOST_NAMED: usize = 3;
 
 /// A decision must stand out by this much, after half of what the next few score is taken off.
-/// On logs that it was chosen on, one ADR in ten then has such a neighbour.
-const STANDS_OUT: f64 = 0.21;
+/// On logs that it was chosen on, one ADR in twelve then has such a neighbour.
+const STANDS_OUT: f64 = 0.33;
 const NEXT_FEW: std::ops::Range<usize> = 2..6;
 
+type Vector<'a> = BTreeMap<&'a str, f64>;
 type Counts = BTreeMap<String, u32>;
 
 /// The words of the title; with the summary; and with the whole text.
@@ -54,25 +55,26 @@ impl Wording {
         self.0[2].keys().map(String::as_str)
     }
 
-    /// The mean of its three TF-IDF vectors, each of length 1.
-    fn profile<'a>(&'a self, rarity: &impl Fn(&str) -> f64) -> BTreeMap<&'a str, f64> {
-        let mut profile = BTreeMap::new();
+    /// The sum of its three TF-IDF vectors. Each has the length 1, and so has the sum, so that
+    /// a short proposal scores no higher than a long one.
+    fn profile<'a>(&'a self, rarity: &impl Fn(&str) -> f64) -> Vector<'a> {
+        let mut profile = Vector::new();
         for counts in &self.0 {
             let weight = |(term, count): (&'a String, &u32)| {
                 (term.as_str(), (1.0 + f64::from(*count).ln()) * rarity(term))
             };
-            let weights: Vec<_> = counts.iter().map(weight).collect();
-            let length = weights
-                .iter()
-                .map(|(_, weight)| weight * weight)
-                .sum::<f64>()
-                .sqrt();
-            for (term, weight) in weights {
-                *profile.entry(term).or_default() += weight / length / self.0.len() as f64;
+            for (term, weight) in unit(counts.iter().map(weight).collect()) {
+                *profile.entry(term).or_default() += weight;
             }
         }
-        profile
+        unit(profile)
     }
+}
+
+fn unit(mut vector: Vector) -> Vector {
+    let length = vector.values().map(|part| part * part).sum::<f64>().sqrt();
+    vector.values_mut().for_each(|part| *part /= length);
+    vector
 }
 
 /// Those of the accepted `candidates` that stand out, the closest first.
