@@ -34,16 +34,17 @@ generate() {
 realistic() {
   project "realistic-$1-${2:-}"
   mkdir -p docs/adr
-  generate decisions 1000
+  generate decisions 1000 forbid=1
   "$CLEO" adr sync >/dev/null
   generate tasks "$1" "done=${2:-0.6}" | "$CLEO" batch >/dev/null
 }
 
 # side_by_side ROUNDS RUNS ONE OTHER: prints how many times as long ONE takes as OTHER, and the two times in ms.
 # That is the median of short rounds, so that a noisy moment hits both alike.
+# THROUGH names a shell for commands that need one; hyperfine takes its start off the times.
 side_by_side() {
   for _ in $(seq "$1"); do
-    hyperfine --shell none --warmup 1 --runs "$2" --export-csv "$scratch/round.csv" -n one "$3" -n other "$4" >/dev/null 2>&1
+    hyperfine --shell "${THROUGH:-none}" --warmup 1 --runs "$2" --export-csv "$scratch/round.csv" -n one "$3" -n other "$4" >/dev/null 2>&1
     awk -F, '{ ms[$1] = 1000 * $2 } END { print ms["one"] / ms["other"], ms["one"], ms["other"] }' "$scratch/round.csv"
   done | sort -n | sed -n "$((($1 + 1) / 2))p"
 }

@@ -28,11 +28,13 @@ pub fn install() {
         observers: &[
             &cleo_lint::scoring::Scorer,
             &cleo_learning::adapt::Forewarner,
+            &cleo_agents::unheard::MissingHooks,
         ],
         examiners: &[
             &cleo_agents::HookExaminer,
             &cleo_trackers::legacy::Leftovers,
         ],
+        change_check: &cleo_agents::TaskChange,
         other_formats: &cleo_trackers::Trackers,
         other_projects: &cleo_nexus::RegisteredProjects,
     };

@@ -1,6 +1,6 @@
 //! The protocol's methods, each handed to the module that answers it.
 
-use cleo_core::calling::Cleo;
+use cleo_core::calling::{Cleo, Kind};
 use cleo_core::project::Caller;
 use cleo_model::actor::{Actor, ActorKind};
 use rmcp::model::{
@@ -101,6 +101,12 @@ impl ServerHandler for Server {
         call: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
+        let names = [Kind::Query, Kind::Mutate].map(catalogue::tool_name);
+        if !names.contains(&&*call.name) {
+            let (name, names) = (&call.name, names.join(" and "));
+            let message = format!("there is no tool \"{name:.80}\"; the tools are {names}");
+            return Err(ErrorData::invalid_params(message, None));
+        }
         Ok(self
             .tools
             .call(self.cleo_for(&context), call, &context)

@@ -490,3 +490,27 @@ fn a_proposal_that_lost_a_section_is_not_accepted_even_after_a_sync() {
         .says("no text under: Rationale");
     gate.is_shut();
 }
+
+#[test]
+fn a_key_whose_signatures_cannot_be_verified_is_refused_and_locks_no_project() {
+    let world = World::new();
+    let mut lines = Vec::new();
+    for (kind, bits, named) in [("ecdsa", "521", "nistp521"), ("rsa", "1024", "1024 bits")] {
+        let key = world.key_with(kind, &["-t", kind, "-b", bits, "-N", ""]) + ".pub";
+        let adding = world.cleo(&["approver", "add", kind, &key]).signed();
+        adding.exits(2).says(named);
+        lines.push(std::fs::read_to_string(key).unwrap());
+    }
+
+    let new = world.key("new") + ".pub";
+    let adding = || world.cleo(&["approver", "add", "new", &new]);
+    adding().typing("new").exits(65);
+    world.sql(&format!(
+        "UPDATE approvers SET public_key = '{}'",
+        lines[0].trim()
+    ));
+    adding().exits(65);
+    adding().typing("new").succeeds();
+    let removing = world.cleo(&["approver", "remove", "tester", "--key", &world.key("new")]);
+    removing.succeeds();
+}

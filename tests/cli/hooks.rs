@@ -8,6 +8,13 @@ fn hook(world: &World, agent: &str, moment: &str, input: impl Into<Vec<u8>>) -> 
     world.cleo(&["hook", agent, moment]).input(input).succeeds()
 }
 
+fn start_event(agent: &str) -> &'static str {
+    match agent {
+        "copilot" => "sessionStart",
+        _ => "SessionStart",
+    }
+}
+
 fn edit_of(path: impl serde::Serialize) -> String {
     json!({"tool_name": "Edit", "tool_input": {"file_path": path}}).to_string()
 }
@@ -23,7 +30,7 @@ fn text_for(agent: &str, event: &str, ran: &Ran) -> String {
         ),
         "copilot" => (
             "/additionalContext",
-            |_, text| json!({"additionalContext": text}),
+            |event, text| json!({"additionalContext": text, "hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}),
         ),
         _ => (
             "/hookSpecificOutput/additionalContext",
@@ -72,15 +79,19 @@ fn each_agent_hears_of_the_decisions_that_govern_its_file() {
         ),
         (
             "copilot",
-            "",
+            "postToolUse",
             json!({"cwd": root, "toolArgs": {"path": file}}),
         ),
         (
             "copilot",
-            "",
+            "postToolUse",
             json!({"cwd": root, "toolArgs": json!({"path": file}).to_string()}),
         ),
-        ("copilot", "", json!({"cwd": src, "toolArgs": patch})),
+        (
+            "copilot",
+            "postToolUse",
+            json!({"cwd": src, "toolArgs": patch}),
+        ),
     ] {
         let ran = hook(&world.at(".."), agent, "edit", request.to_string());
         let text = text_for(agent, event, &ran);
@@ -104,7 +115,7 @@ fn each_agent_gets_its_own_briefing_at_the_start_and_after_compaction() {
                 "start",
                 json!({"source": source}).to_string(),
             );
-            let text = text_for(agent, "SessionStart", &ran);
+            let text = text_for(agent, start_event(agent), &ran);
             assert!(
                 text.contains(&format!("In hand:\n- {task} Work of {agent}")),
                 "{text}"
@@ -146,7 +157,7 @@ fn the_edit_hook_is_silent_on_other_files_and_on_odd_input() {
 #[test]
 fn without_a_project_the_hooks_are_silent() {
     let world = World::before_init();
-    for moment in ["start", "edit"] {
+    for moment in ["start", "prompt", "guard", "edit", "stop"] {
         let ran = hook(&world, "claude", moment, edit_of("src/db/pool.rs"));
         assert_eq!((ran.stdout.as_str(), ran.stderr.as_str()), ("", ""));
     }
@@ -189,7 +200,7 @@ fn an_agent_in_a_linked_worktree_reaches_the_store_and_hears_how_to_allow_it() {
     ] {
         let text = text_for(
             agent,
-            "SessionStart",
+            start_event(agent),
             &hook(&worktree, agent, "start", "{}"),
         );
         assert!(
@@ -197,4 +208,52 @@ fn an_agent_in_a_linked_worktree_reaches_the_store_and_hears_how_to_allow_it() {
             "{text}"
         );
     }
+}
+
+#[test]
+fn a_prompt_brings_what_bears_on_it_and_nothing_is_said_twice_until_compaction() {
+    let world = World::new();
+    world.built();
+    let learning =
+        json!({"insight": "Invoices round half to even", "source": "T001", "confidence": 0.9});
+    world.ok("memory.learning.store", learning);
+    let ask = |moment, mut request: Value| {
+        request["session_id"] = json!("one");
+        hook(&world, "claude", moment, request.to_string())
+    };
+    let edit = || json!({"tool_input": {"file_path": "src/db/pool.rs"}});
+
+    assert_eq!(
+        ask("prompt", json!({"prompt": "Paint the logo blue"})).stdout,
+        ""
+    );
+    ask(
+        "prompt",
+        json!({"prompt": "Why do invoices round to even?"}),
+    )
+    .says("L001");
+    ask("prompt", json!({"prompt": "Speed up `src/db/pool.rs`."})).says("ADR-001");
+    assert_eq!(ask("edit", edit()).stdout, "");
+    let mut of_subagent = edit();
+    of_subagent["agent_id"] = json!("explorer");
+    ask("edit", of_subagent).says("ADR-001");
+
+    ask("start", json!({"source": "compact"})).says("Briefing");
+    assert_eq!(ask("start", json!({"source": "compact"})).stdout, "");
+    ask("edit", edit()).says("ADR-001");
+}
+
+#[test]
+fn a_session_in_which_no_hook_has_run_is_told_so() {
+    let world = World::new();
+    world.cleo(&["setup", "codex"]).succeeds().says("snapshots");
+    let in_codex = |args: &[&str]| {
+        let call = world.cleo(args).env("CODEX_THREAD_ID", "one");
+        call.env("CODEX_SESSION_ID", "one").succeeds()
+    };
+    in_codex(&["briefing"]).says("allow the hooks with /hooks");
+    in_codex(&["claim", &world.add(json!({"title": "Work"}))]).says("hooks have not run");
+
+    hook(&world, "codex", "start", r#"{"session_id": "one"}"#);
+    in_codex(&["briefing"]).never_says("hooks");
 }

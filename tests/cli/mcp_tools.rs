@@ -102,12 +102,6 @@ fn a_wrong_call_is_answered_with_the_right_one() {
             ADD,
         ),
         (
-            "cleo_add",
-            add(json!({"title": "A"})),
-            "not by cleo_add",
-            ADD,
-        ),
-        (
             "cleo_mutate",
             json!({"domain": "tasks", "operation": "show"}),
             "run by cleo_query",
@@ -346,4 +340,14 @@ fn field_report_04_every_acknowledged_write_outlives_a_killed_server() {
         );
     }
     world.verifies();
+}
+
+#[test]
+fn an_unknown_tool_is_an_error_of_the_protocol() {
+    let world = World::new();
+    let mut client = crate::mcp_clients::Bare::connect(&world, "2025-11-25");
+    let error =
+        &client.request("tools/call", json!({"name": "cleo_add", "arguments": {}}))["error"];
+    assert_eq!(error["code"], -32602);
+    assert!(error["message"].to_string().contains("cleo_mutate"));
 }

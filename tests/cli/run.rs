@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::world::{Ran, Run, World, each};
 
-const INTEGRATION: &str = "cleo/T001/integration";
+pub const INTEGRATION: &str = "cleo/T001/integration";
 
 /// Does its task after checking that its dependencies' work is there. Its label makes its first try go wrong.
 const UNRELIABLE: &str = r#"
@@ -31,7 +31,7 @@ echo done >"$CLEO_TASK.txt"
 cleo complete "$CLEO_TASK"
 "#;
 
-fn project(tasks: &[Value]) -> World {
+pub fn project(tasks: &[Value]) -> World {
     let world = World::new();
     world.write("shared.txt", "");
     world.commit();
@@ -48,20 +48,20 @@ fn project(tasks: &[Value]) -> World {
     world
 }
 
-fn run(world: &World, script: &str, more: &[&str]) -> Run {
+pub fn run(world: &World, script: &str, more: &[&str]) -> Run {
     world
         .cleo(&[&["run", "T001", "--agent-command", script], more].concat())
         .env("NOTES", world.outside("notes"))
 }
 
-fn outcomes(world: &World, task: &str) -> Vec<String> {
+pub fn outcomes(world: &World, task: &str) -> Vec<String> {
     each(
         &world.ok("orchestrate.tries", json!({"taskId": task})),
         "outcome",
     )
 }
 
-fn merged(world: &World, file: &str) -> String {
+pub fn merged(world: &World, file: &str) -> String {
     world.git(&["show", &format!("{INTEGRATION}:{file}")])
 }
 
@@ -378,7 +378,7 @@ fn superseding_in_mid_run_stops_the_agents_and_keeps_their_branches() {
 }
 
 #[test]
-fn governed_work_is_merged_and_waits_for_its_person() {
+fn governed_work_and_its_dependants_wait_for_a_person() {
     let checks = json!([{"name": "there", "command": "test -f $CLEO_TASK.txt"}]);
     let world = project(&[
         json!({"title": "Guarded", "governed": true, "size": "s", "checks": checks}),

@@ -91,19 +91,31 @@ fn each_agent_gets_its_own_formats_and_all_of_it_goes_again() {
             json_in(&world, ".vscode/mcp.json"),
             json!({"servers": server})
         );
+        let gemini = &json_in(&world, ".gemini/settings.json")["mcpServers"]["cleo"];
         assert_eq!(
-            json_in(&world, ".gemini/settings.json")["mcpServers"],
-            json!({"cleo": {"command": "cleo", "args": ["mcp"]}})
+            (
+                &gemini["command"],
+                &gemini["type"],
+                &gemini["env"]["PGPASSWORD"]
+            ),
+            (&json!("cleo"), &Value::Null, &json!("$PGPASSWORD"))
         );
-        assert_eq!(
-            world.read(".codex/config.toml"),
-            "[mcp_servers.cleo]\ncommand = \"cleo\"\nargs = [\"mcp\"]\n"
-        );
+        assert!(world.read(".codex/config.toml").starts_with(
+            "[mcp_servers.cleo]\ncommand = \"cleo\"\nargs = [\"mcp\"]\nenv_vars = [\"CLEO_AGENT\", "
+        ));
 
         let run = |command: &str| json!([{"type": "command", "command": format!("cleo hook {command} || true")}]);
         assert_eq!(
             json_in(&world, ".codex/hooks.json"),
-            json!({"hooks": {"SessionStart": [{"hooks": run("codex start")}], "PreToolUse": [{"matcher": "apply_patch", "hooks": run("codex edit")}]}})
+            json!({"hooks": {
+                "SessionStart": [{"hooks": run("codex start")}],
+                "UserPromptSubmit": [{"hooks": run("codex prompt")}],
+                "PreToolUse": [
+                    {"matcher": "apply_patch", "hooks": run("codex guard")},
+                    {"matcher": "apply_patch", "hooks": run("codex edit")},
+                ],
+                "Stop": [{"hooks": run("codex stop")}],
+            }})
         );
         let cursor = json_in(&world, ".cursor/hooks.json");
         assert_eq!(
@@ -137,7 +149,7 @@ fn the_installed_hook_command_answers_and_succeeds_without_cleo_too() {
     world.built();
     world.cleo(&["setup", "claude"]).succeeds();
     let settings = json_in(&world, ".claude/settings.json");
-    let command = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+    let command = settings["hooks"]["PreToolUse"][1]["hooks"][0]["command"]
         .as_str()
         .unwrap();
     let script = format!(
@@ -176,7 +188,7 @@ const OWN_FILES: [(&str, &str); 7] = [
     ),
     (
         ".cursor/hooks.json",
-        "{\n  \"version\": 1,\n  \"hooks\": {\n    \"stop\": [{ \"command\": \"./audit\" }]\n  }\n}\n",
+        "{\n  \"version\": 1,\n  \"hooks\": {\n    \"afterFileEdit\": [{ \"command\": \"./audit\" }]\n  }\n}\n",
     ),
     (
         ".vscode/mcp.json",

@@ -214,3 +214,45 @@ fn a_merge_from_main_is_no_new_work_and_any_other_merge_is_checked() {
     world.write("src/both.rs", "ours\npostgres\n");
     assert!(succeeds(&["commit", "--all", "--no-edit"]));
 }
+
+#[test]
+fn a_hook_manager_gets_the_check_in_its_own_configuration() {
+    let lefthook = "pre-commit:\n    commands:\n        lint:\n            run: make lint\n";
+    let repos = "repos:  # Ours\n-   repo: meta\n    hooks:\n    -   id: identity";
+    for (file, own, added) in [
+        (".husky/pre-commit", "npm test\n", "  cleo check || exit\n"),
+        ("lefthook.yml", lefthook, "\n        cleo:\n          run: "),
+        (
+            "lefthook.yml",
+            "pre-commit:\n  parallel: true\n",
+            "\n  commands:\n    cleo:\n",
+        ),
+        (
+            ".lefthook.yml",
+            "pre-push: {}\n",
+            "\npre-commit:\n  commands:\n    cleo:\n",
+        ),
+        (".pre-commit-config.yaml", repos, "\n- repo: local\n"),
+        (
+            ".pre-commit-config.yaml",
+            "\u{feff}repos:\r\n  - repo: meta\r\n",
+            "\r\n  - repo: local\r\n",
+        ),
+    ] {
+        let world = World::without_approvers();
+        world.write(file, own);
+        round_trip(&world, &SET_UP, || {
+            assert!(world.read(file).contains(added), "{}", world.read(file));
+            assert!(!world.root.join(HOOK).exists());
+            world
+                .cleo(&SET_UP)
+                .succeeds()
+                .says("does not run this repository's hook manager");
+        });
+    }
+
+    let world = World::without_approvers();
+    world.write(".pre-commit-config.yaml", "repos: []\n");
+    world.cleo(&SET_UP).exits(6).says("not in brackets");
+    assert_eq!(world.read(".pre-commit-config.yaml"), "repos: []\n");
+}

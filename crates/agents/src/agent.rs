@@ -1,6 +1,6 @@
 //! The coding agents, as a table of where each keeps what. docs/agents.md names the sources.
 
-use cleo_formats::agents::hook::Answer;
+use cleo_formats::agents::hook::Dialect;
 use cleo_formats::agents::{JsonServer, Nesting, Part};
 use cleo_model::keyword;
 
@@ -18,7 +18,10 @@ keyword! {
     /// When a hook is called.
     Moment, "hook" {
         Start = "start",
+        Prompt = "prompt",
+        Guard = "guard",
         Edit = "edit",
+        Stop = "stop",
     }
 }
 
@@ -36,7 +39,14 @@ pub(super) struct Profile {
     pub edit_event: &'static str,
     /// The model sees an answer with the tool's result, so only reading a file comes before its edit.
     pub file_tools: &'static str,
-    pub answer: Answer,
+    /// None where a hook on the prompt can add nothing to the context.
+    pub prompt_event: Option<&'static str>,
+    pub guard_event: &'static str,
+    pub writing_tools: &'static str,
+    pub stop_event: &'static str,
+    pub dialect: Dialect,
+    /// Tells the agent's commands the session that its hooks are told.
+    pub session_variable: Option<&'static str>,
     /// What its user does before it takes up the new files.
     pub first_use: &'static str,
     pub sandbox: Sandbox,
@@ -59,6 +69,7 @@ const SERVER: JsonServer = JsonServer {
     under: "mcpServers",
     names_transport: true,
     may_be_bare: false,
+    names_variables: false,
 };
 
 const CLAUDE: Profile = Profile {
@@ -71,8 +82,13 @@ const CLAUDE: Profile = Profile {
     start_event: "SessionStart",
     edit_event: "PreToolUse",
     file_tools: "Read|Edit|MultiEdit|Write|NotebookEdit",
-    answer: Answer::HookSpecific,
-    first_use: "restart it, and approve the server when it asks",
+    prompt_event: Some("UserPromptSubmit"),
+    guard_event: "PreToolUse",
+    writing_tools: "Edit|MultiEdit|Write|NotebookEdit",
+    stop_event: "Stop",
+    dialect: Dialect::Claude,
+    session_variable: Some("CLAUDE_CODE_SESSION_ID"),
+    first_use: "approve the server when it asks",
     sandbox: Sandbox::Listed {
         file: "~/.claude/settings.json",
         before: r#""sandbox": {"filesystem": {"allowWrite": "#,
@@ -90,8 +106,13 @@ const CODEX: Profile = Profile {
     start_event: "SessionStart",
     edit_event: "PreToolUse",
     file_tools: "apply_patch",
-    answer: Answer::HookSpecific,
-    first_use: "restart it, trust the project, and allow the hooks with /hooks",
+    prompt_event: Some("UserPromptSubmit"),
+    guard_event: "PreToolUse",
+    writing_tools: "apply_patch",
+    stop_event: "Stop",
+    dialect: Dialect::Claude,
+    session_variable: Some("CODEX_SESSION_ID"),
+    first_use: "trust the project and allow the hooks with /hooks",
     sandbox: Sandbox::Listed {
         file: "~/.codex/config.toml",
         before: "writable_roots = ",
@@ -109,8 +130,13 @@ const CURSOR: Profile = Profile {
     start_event: "sessionStart",
     edit_event: "postToolUse",
     file_tools: "Read|Write|Delete",
-    answer: Answer::Field("additional_context"),
-    first_use: "trust the workspace, and turn the server on",
+    prompt_event: None,
+    guard_event: "preToolUse",
+    writing_tools: "Write|Delete",
+    stop_event: "stop",
+    dialect: Dialect::Cursor,
+    session_variable: None,
+    first_use: "trust the workspace and turn the server on",
     sandbox: Sandbox::Listed {
         file: "~/.cursor/sandbox.json",
         before: r#""additionalReadwritePaths": "#,
@@ -126,6 +152,7 @@ const GEMINI: Profile = Profile {
         ".gemini/settings.json",
         Part::JsonServer(JsonServer {
             names_transport: false,
+            names_variables: true,
             ..SERVER
         }),
     )],
@@ -134,8 +161,13 @@ const GEMINI: Profile = Profile {
     start_event: "SessionStart",
     edit_event: "AfterTool",
     file_tools: "^(read_file|write_file|replace)$",
-    answer: Answer::HookSpecific,
-    first_use: "restart it, and trust the folder",
+    prompt_event: Some("BeforeAgent"),
+    guard_event: "BeforeTool",
+    writing_tools: "^(write_file|replace)$",
+    stop_event: "AfterAgent",
+    dialect: Dialect::Gemini,
+    session_variable: None,
+    first_use: "trust the folder",
     sandbox: Sandbox::Mounts("SANDBOX_MOUNTS"),
 };
 
@@ -170,8 +202,13 @@ const COPILOT: Profile = Profile {
     start_event: "sessionStart",
     edit_event: "postToolUse",
     file_tools: "view|create|edit|str_replace_editor|apply_patch",
-    answer: Answer::Field("additionalContext"),
-    first_use: "restart it, and trust the folder",
+    prompt_event: Some("userPromptSubmitted"),
+    guard_event: "preToolUse",
+    writing_tools: "create|edit|str_replace_editor|apply_patch",
+    stop_event: "agentStop",
+    dialect: Dialect::Copilot,
+    session_variable: Some("COPILOT_AGENT_SESSION_ID"),
+    first_use: "trust the folder",
     sandbox: Sandbox::Unknown,
 };
 
@@ -188,10 +225,21 @@ impl Agent {
 }
 
 impl Profile {
-    pub fn event(&self, moment: Moment) -> &'static str {
+    pub fn event(&self, moment: Moment) -> Option<&'static str> {
         match moment {
-            Moment::Start => self.start_event,
-            Moment::Edit => self.edit_event,
+            Moment::Start => Some(self.start_event),
+            Moment::Prompt => self.prompt_event,
+            Moment::Guard => Some(self.guard_event),
+            Moment::Edit => Some(self.edit_event),
+            Moment::Stop => Some(self.stop_event),
+        }
+    }
+
+    pub fn tools(&self, moment: Moment) -> Option<&'static str> {
+        match moment {
+            Moment::Guard => Some(self.writing_tools),
+            Moment::Edit => Some(self.file_tools),
+            Moment::Start | Moment::Prompt | Moment::Stop => None,
         }
     }
 }

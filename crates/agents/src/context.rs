@@ -203,6 +203,10 @@ fn footer(left_out: &[DecisionId], room: usize) -> String {
     fitting.unwrap_or_default()
 }
 
+pub(super) fn entry_of(db: &Reader, decision: Decision) -> Result<String> {
+    Ok(Governing::of(db, decision)?.entry())
+}
+
 impl Governing {
     fn of(db: &Reader, decision: Decision) -> Result<Self> {
         let pauses = decision.pauses_work();

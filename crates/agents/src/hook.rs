@@ -1,4 +1,4 @@
-//! Answering an agent's hook: the briefing as it starts, and the decisions that govern a file.
+//! Answering an agent's hooks. Three inform it, and two may refuse.
 
 use std::path::{Path, PathBuf};
 
@@ -7,13 +7,14 @@ use cleo_core::prelude::*;
 use cleo_core::project::locate;
 use cleo_core::project::{Caller, Layout, Project};
 use cleo_core::session::briefing;
-use cleo_formats::agents::hook::Request;
+use cleo_formats::agents::hook::{Answer, Request};
 use cleo_model::actor::{Actor, ActorKind};
 
 use super::context::{self, CONTEXT};
-use super::{Agent, Moment, sandbox};
+use super::hook_session::Session;
+use super::{Agent, Moment, guard, prompt, sandbox, stop, unheard};
 
-/// Smaller than the command's, since an agent is told at every reading and edit of a governed file.
+/// Smaller than the command's, since the agent has not asked.
 const EDIT_BUDGET: u32 = 250;
 
 /// The JSON for the agent. None when there is no project, or nothing to say.
@@ -21,21 +22,88 @@ pub fn answer(cleo: &Cleo, agent: Agent, moment: Moment, input: &str) -> Result<
     let request = Request::parse(input);
     let here = std::path::absolute(cleo.start())
         .map_err(|cause| Error::file("open", cleo.start(), cause))?;
-    let folder = request.folder.map(|folder| here.join(folder));
+    let folder = request.folder.as_ref().map(|folder| here.join(folder));
     let folder = folder.filter(|folder| folder.is_dir()).unwrap_or(here);
 
+    let agent = host_of(agent);
     let caller = as_agent(&cleo.caller, agent);
-    let text = match moment {
-        Moment::Start => {
-            project_root(&folder).map(|root| briefing(&Cleo::new(root, caller), agent))
-        }
+    let session = || Session::of(agent, &request);
+    let answer = match moment {
+        Moment::Guard => guard::refusal(&caller, &folder, &request.files)?.map(Answer::RefuseEdit),
         Moment::Edit => {
-            let files: Vec<_> = request.paths.iter().map(|path| folder.join(path)).collect();
-            decisions(caller, &files)?
+            let files: Vec<_> = request
+                .files
+                .iter()
+                .map(|file| folder.join(&file.path))
+                .collect();
+            decisions(caller, &files, &session()?)?.map(Answer::Inform)
+        }
+        Moment::Start | Moment::Prompt | Moment::Stop => {
+            let Some(root) = project_root(&folder) else {
+                return Ok(None);
+            };
+            let session = session()?;
+            session.touch();
+            unheard::any_session(agent, &root)?.touch();
+            let cleo = Cleo::new(root, caller);
+            match moment {
+                Moment::Start => on_start(&cleo, agent, &request, &session).map(Answer::Inform),
+                Moment::Prompt => on_prompt(&cleo, &request, &session)?.map(Answer::Inform),
+                _ => on_stop(&cleo, &request, &session)?.map(Answer::RefuseStop),
+            }
         }
     };
     let profile = agent.profile();
-    Ok(text.map(|text| profile.answer.with(profile.event(moment), &text)))
+    let event = request.event.as_deref().or(profile.event(moment));
+    Ok(answer.map(|answer| answer.to_json(profile.dialect, event.unwrap_or_default())))
+}
+
+/// Copilot runs Claude Code's hooks too, and gives this variable to hooks alone.
+fn host_of(named: Agent) -> Agent {
+    match std::env::var_os("COPILOT_PROJECT_DIR") {
+        Some(_) if named == Agent::Claude => Agent::Copilot,
+        _ => named,
+    }
+}
+
+fn on_start(cleo: &Cleo, agent: Agent, request: &Request, session: &Session) -> Option<String> {
+    if !session.starts(&request.source) {
+        return None;
+    }
+    if request.source != "compact" {
+        session.forget_old_ones();
+        // Without one, the stop hook holds nothing against the agent; the briefing still matters.
+        let _ = stop::take_baseline(cleo, session);
+    }
+    Some(briefing(cleo, agent))
+}
+
+fn on_prompt(cleo: &Cleo, request: &Request, session: &Session) -> Result<Option<String>> {
+    if session.begin_turn() || session.baseline(cleo.start()).is_none() {
+        let _ = stop::take_baseline(cleo, session);
+    }
+    let (paths, mut entries) = cleo.read(|cx| {
+        let words = &request.prompt;
+        Ok((
+            prompt::paths_in(cx, words),
+            prompt::entries_by_words(cx, words)?,
+        ))
+    })?;
+    if !paths.is_empty() {
+        let governing = governing(cleo, paths)?.text;
+        entries.retain(|entry| !governing.contains(entry));
+        entries.insert(0, governing);
+    }
+    let news = session.news_in(entries.join("\n").trim());
+    Ok(news.map(|news| format!("From cleo's record, which may bear on this request:\n{news}")))
+}
+
+fn on_stop(cleo: &Cleo, request: &Request, session: &Session) -> Result<Option<String>> {
+    session.end_turn();
+    if request.was_kept_going {
+        return Ok(None);
+    }
+    stop::refusal(cleo, session)
 }
 
 /// A hook need not get the variables by which the agent's commands are known to be its own.
@@ -47,7 +115,7 @@ fn as_agent(caller: &Caller, agent: Agent) -> Caller {
     caller
 }
 
-fn project_root(path: &Path) -> Option<PathBuf> {
+pub(super) fn project_root(path: &Path) -> Option<PathBuf> {
     let layout = Layout::around(locate::nearest_folder(path)?).ok()?;
     layout.config_file().map(|_| layout.root)
 }
@@ -71,29 +139,27 @@ fn briefing(cleo: &Cleo, agent: Agent) -> String {
 }
 
 /// The project is the files' own, wherever the agent has gone meanwhile.
-fn decisions(caller: Caller, files: &[PathBuf]) -> Result<Option<String>> {
+fn decisions(caller: Caller, files: &[PathBuf], session: &Session) -> Result<Option<String>> {
     let Some(root) = files.iter().find_map(|file| project_root(file)) else {
         return Ok(None);
     };
-    let paths = context::Paths {
-        paths: OneOrMany(
-            files
-                .iter()
-                .map(|file| file.to_string_lossy().into_owned())
-                .collect(),
-        ),
-        budget: Some(EDIT_BUDGET),
-    };
-    let found = Cleo::new(root, caller)
-        .run(&CONTEXT, paths, Call::default())
-        .outcome?;
-    Ok((!found.text.is_empty()).then(|| {
+    let paths = files.iter().map(|file| file.to_string_lossy().into_owned());
+    let found = governing(&Cleo::new(root, caller), paths.collect())?;
+    Ok(session.news_in(&found.text).map(|news| {
         let paths = clipped(&joined(&found.paths), 200);
         let what = match found.total {
             0 if found.related.iter().any(|one| one.confident) => "Decisions that bear on",
             0 => "Memories of",
             _ => "Decisions that govern",
         };
-        format!("{what} {paths}, from `cleo context`:\n{}", found.text)
+        format!("{what} {paths}, from `cleo context`:\n{news}")
     }))
+}
+
+fn governing(cleo: &Cleo, paths: Vec<String>) -> Result<context::Context> {
+    let paths = context::Paths {
+        paths: OneOrMany(paths),
+        budget: Some(EDIT_BUDGET),
+    };
+    cleo.run(&CONTEXT, paths, Call::default()).outcome
 }

@@ -14,14 +14,13 @@ mod rulings;
 mod tree;
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::Path;
 
 use cleo_core::prelude::*;
 use cleo_core::system::contents::Change;
-use cleo_core::system::history::Revision;
+use cleo_core::system::history;
 use cleo_model::keyword;
 
-pub use edit::added_by_edit;
+pub use edit::{FileChange, added_by};
 use review::Review;
 pub use tree::{TREE, TreeFinding, TreeReport};
 
@@ -145,7 +144,10 @@ fn failure(findings: &[Finding], mut lines: Vec<String>) -> Option<Error> {
 
 fn changes(cx: &Query, args: Changes) -> Result<Report> {
     let root = &cx.project.root;
-    let review = match &args.base {
+    // Under `cleo run` the change is the task's whole branch, staged or not.
+    let is_here = |base: &String| history::resolve(root, base).is_some();
+    let of_run = std::env::var("CLEO_BASE").ok().filter(is_here);
+    let review = match &args.base.or(of_run) {
         Some(base) => Review::of_branch(cx, root, base)?,
         None => Review::of_staged(cx, root)?,
     };
@@ -154,28 +156,6 @@ fn changes(cx: &Query, args: Changes) -> Result<Report> {
     report.findings.extend(approvals::check(&review)?);
     report.findings.sort_by_key(|finding| finding.kind);
     report.passed()
-}
-
-/// Judges the code of the worktree at `root`, new files too, against `base`: a commit, or a tree
-/// that holds the whole repository. Without one, all of it is new. With `only`, the other paths are
-/// not judged, though they still count as changed for `changesWith`.
-///
-/// The findings are paused paths and added violations; [`Report::passed`] makes an error of them.
-/// What the change does to the decisions' own files is left to `cleo check`.
-pub fn judge(
-    cx: &Query,
-    root: &Path,
-    base: Option<&str>,
-    only: Option<&[String]>,
-) -> Result<Report> {
-    let base = base.map_or(Revision::Nothing, |base| Revision::Commit(base.to_owned()));
-    let mut review = Review::new(cx, root, base.clone(), base, Revision::Worktree)?;
-    // The commits since the base are not this change's to answer for.
-    review.fork = Revision::Nothing;
-    if let Some(only) = only {
-        review.narrow_to(only);
-    }
-    judge_code(&review)
 }
 
 fn judge_code(review: &Review) -> Result<Report> {

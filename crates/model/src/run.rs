@@ -9,6 +9,9 @@ pub const HEARTBEAT_EVERY: Span = Span::of_seconds(30);
 /// Also the lease on which a runner claims.
 pub const DEAD_AFTER: Span = Span::minutes(3);
 
+/// The last part of the name of the branch into which a run merges. Its tasks' branches lie beside it.
+pub const INTEGRATION: &str = "integration";
+
 pub const TRIES_PER_AGENT: usize = 3;
 /// A conflict is seldom the agent's fault, so more of them are allowed.
 pub const MOST_CONFLICTS: usize = 10;
@@ -40,6 +43,8 @@ keyword! {
         Stopped = "stopped",
         /// Its runner was interrupted, or died.
         Interrupted = "interrupted",
+        /// The agent could not work at all, on this task or any other.
+        Outage = "outage",
     }
 }
 
@@ -82,6 +87,11 @@ pub struct Try {
 }
 
 impl Try {
+    pub fn integration_branch(&self) -> String {
+        let (run, _) = self.branch.rsplit_once('/').unwrap_or_default();
+        format!("{run}/{INTEGRATION}")
+    }
+
     pub fn is_dead(&self, now: Timestamp) -> bool {
         self.outcome.is_none() && now.since(self.heartbeat_at) >= DEAD_AFTER
     }

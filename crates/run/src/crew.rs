@@ -69,8 +69,9 @@ pub(super) fn gather(cx: &Query, wanted: &Wanted, start: &Path) -> Result<Vec<Ag
     agents
         .into_iter()
         .map(|agent| {
+            let command = runnable(&agent.command, start)?;
             Ok(Agent {
-                command: runnable(&agent.command, start)?,
+                command: presets::with_trust(command, &cx.project.root)?,
                 ..agent
             })
         })

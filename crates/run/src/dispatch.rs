@@ -16,8 +16,8 @@ use super::healing::{self, Pulse, TIMEOUT, Within};
 use super::place::Lock;
 use super::runner::{Happening, Shared, Watcher};
 use super::standing::{self, Obstacle};
-use super::tries;
 use super::worker::{Message, Worker};
+use super::{approved, tries};
 use crate::orchestrate::balance::{self, Assignment};
 
 /// How soon a runner notices what others did: a supersession, or a task that they freed.
@@ -144,7 +144,8 @@ impl<'a> Runner<'a> {
             return Ok(None);
         }
 
-        let epic = self.shared.settings.epic;
+        let (epic, outages) = (self.shared.settings.epic, self.shared.outages());
+        let agents = outages.remaining(&self.shared.agents);
         self.cleo.read(|cx| {
             match healing::health(
                 cx,
@@ -158,7 +159,7 @@ impl<'a> Runner<'a> {
                     .iter()
                     .all(|id| self.tried_epics.contains(id)) =>
                 {
-                    standing::obstacles(cx.db, epic, &self.shared.agents, &self.refused)
+                    standing::obstacles(cx.db, epic, &agents, outages.cause(), &self.refused)
                 }
                 _ => Ok(None),
             }
@@ -227,22 +228,35 @@ impl<'a> Runner<'a> {
             .read(|cx| standing::finished_epics(cx.db, self.shared.settings.epic))?;
         finished.retain(|epic| self.tried_epics.insert(*epic));
         for &task_id in &finished {
-            if let Err(shut) = self
-                .cleo
-                .run(
-                    &COMPLETE,
-                    Complete {
-                        task_id,
-                        note: None,
-                    },
-                    Call::default(),
-                )
-                .outcome
-            {
+            if let Err(shut) = self.finish_epic(task_id)? {
                 self.refused.push((task_id, shut));
             }
         }
         Ok(!finished.is_empty())
+    }
+
+    /// Its checks are about the merged work, which the caller's worktree does not have.
+    fn finish_epic(&self, task_id: TaskId) -> Result<Result<()>> {
+        let Shared {
+            place, branches, ..
+        } = self.shared;
+        let complete = |cleo: &Cleo| {
+            let params = Complete {
+                task_id,
+                note: None,
+            };
+            cleo.run(&COMPLETE, params, Call::default())
+                .outcome
+                .map(drop)
+        };
+        if self.cleo.read(|cx| cx.db.task(task_id))?.checks.is_empty() {
+            return Ok(complete(self.cleo));
+        }
+        approved::merge(self.shared)?;
+        branches.at_tip(place, |tip| {
+            let root = branches.check_out(place, tip)?;
+            Ok(complete(&Cleo::new(root, self.shared.caller.clone())))
+        })
     }
 
     fn hand_out<'scope>(
@@ -256,6 +270,10 @@ impl<'a> Runner<'a> {
             place,
             ..
         } = self.shared;
+        let (available, hit) = {
+            let outages = self.shared.outages();
+            (outages.available(agents), outages.tasks_hit())
+        };
         let mut passed_over: Vec<_> = self.refused.iter().map(|(task, _)| *task).collect();
         while let Some(slots) = (settings.jobs as usize)
             .checked_sub(self.working.len())
@@ -267,7 +285,14 @@ impl<'a> Runner<'a> {
                 let with_task = |one: Assignment| {
                     Ok((cx.db.task(one.task_id)?, cx.db.tries_of(one.task_id)?, one))
                 };
-                balance::assign(cx, settings.epic, agents, slots, &pending, &passed_over)?
+                let assign = |passed_over: &[TaskId]| {
+                    balance::assign(cx, settings.epic, &available, slots, &pending, passed_over)
+                };
+                let mut assigned = assign(&[&passed_over[..], &hit[..]].concat())?;
+                if assigned.is_empty() && !hit.is_empty() {
+                    assigned = assign(&passed_over)?;
+                }
+                assigned
                     .into_iter()
                     .map(with_task)
                     .collect::<Result<Vec<_>>>()

@@ -1,10 +1,13 @@
 //! Running an epic: tries, their worktrees and their processes.
 
+mod approved;
 mod branches;
 mod crew;
 mod dispatch;
 pub mod healing;
+mod merge_checks;
 pub mod orchestrate;
+mod outage;
 mod place;
 mod runner;
 pub mod standing;

@@ -12,6 +12,8 @@ pub(super) struct Place {
     pub folder: PathBuf,
     /// Stands for this clone on this machine.
     pub clone: String,
+    /// The project's folder in the main worktree, which holds the store.
+    pub main_root: PathBuf,
 }
 
 /// Held until it is dropped, or the process dies.
@@ -34,6 +36,7 @@ impl Place {
                 .join(format!("{name}-{path:.12}"))
                 .join(epic.to_string()),
             clone: format!("{machine}:{path:.12}"),
+            main_root: layout.main_root.clone(),
         })
     }
 
@@ -56,7 +59,16 @@ impl Place {
 
     /// Git fails, and does not wait, when two processes change refs or worktrees at once.
     pub fn lock_git(&self) -> Result<Lock> {
-        let file = self.create("../git.lock")?;
+        self.wait_for("../git.lock")
+    }
+
+    /// Taken before the lock of git, never after it.
+    pub fn lock_merging(&self) -> Result<Lock> {
+        self.wait_for("locks/merging")
+    }
+
+    fn wait_for(&self, lock: &str) -> Result<Lock> {
+        let file = self.create(lock)?;
         file.lock()
             .map_err(|cause| Error::file("lock", &self.folder, cause))?;
         Ok(Lock(file))

@@ -1,6 +1,7 @@
 //! `cleo run`: what it is given, what it tells, and what comes of it.
 
 use std::sync::atomic::AtomicBool;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use cleo_core::calling::{Call, Cleo};
 use cleo_core::prelude::*;
@@ -9,12 +10,15 @@ use cleo_core::tasks::hierarchy::{self, Progress};
 use cleo_model::Span;
 use cleo_model::run::{Agent, Try};
 
+use super::approved::{self, Settled};
 use super::branches::Branches;
 use super::crew::{self, Wanted};
 use super::dispatch::{self, Working};
 use super::healing::NextStep;
+use super::merge_checks::MergeChecks;
+use super::outage::Outages;
 use super::place::Place;
-use super::standing::Obstacle;
+use super::standing::{self, Obstacle};
 use super::start::{Opened, START, Start};
 use crate::orchestrate::balance::{self, Assignment};
 use crate::orchestrate::plan::{ANALYZE, Analysis, OfEpic};
@@ -25,6 +29,8 @@ pub struct Settings {
     pub epic: TaskId,
     pub jobs: u32,
     pub agents: Wanted,
+    /// Shell lines that are run on every merge.
+    pub checks: Vec<String>,
     /// For each try.
     pub timeout: Span,
     /// For each prompt, in tokens.
@@ -39,6 +45,8 @@ pub enum Happening<'a> {
         run: &'a Opened,
         remote: Option<&'a str>,
         agents: &'a [Agent],
+        /// The names of those that are run on every merge.
+        checks: &'a [String],
     },
     Began(&'a Working),
     Ended {
@@ -62,6 +70,8 @@ results! {
         pub interrupted: bool,
         pub obstacles: Vec<Obstacle>,
         pub logs: std::path::PathBuf,
+        /// The tasks whose work no check judges.
+        pub unchecked: Vec<TaskId>,
     }
 
     pub struct Preview {
@@ -84,6 +94,15 @@ pub(super) struct Shared<'a> {
     pub place: Place,
     pub branches: Branches,
     pub interrupted: &'a AtomicBool,
+    pub checks: MergeChecks,
+    pub settled: Settled,
+    outages: Mutex<Outages>,
+}
+
+impl Shared<'_> {
+    pub fn outages(&self) -> MutexGuard<'_, Outages> {
+        self.outages.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// Refuses what would fail later, and changes nothing. Gives the remote too.
@@ -98,7 +117,7 @@ fn get_ready<'a>(
             .fix(format!("give a number from 1 to {MOST_JOBS}")));
     }
     cleo.read(|cx| {
-        let (root, epic) = (&cx.project.root, hierarchy::epic(cx.db, settings.epic)?.id);
+        let (root, epic) = (&cx.project.root, hierarchy::epic(cx.db, settings.epic)?);
         let is_shared = cx.project.store_file().is_none() && !settings.no_remote;
         let by_default = || {
             Some("origin".to_owned()).filter(|name| is_shared && Branches::has_remote(root, name))
@@ -106,8 +125,11 @@ fn get_ready<'a>(
         let remote = settings.remote.clone().or_else(by_default);
         let shared = Shared {
             agents: crew::gather(cx, &settings.agents, cleo.start())?,
-            place: Place::of(&Layout::around(root)?, epic)?,
-            branches: Branches::new(root, epic, remote.clone())?,
+            place: Place::of(&Layout::around(root)?, epic.id)?,
+            branches: Branches::new(root, epic.id, remote.clone())?,
+            checks: MergeChecks::new(cx, &epic, &settings.checks)?,
+            settled: Settled::default(),
+            outages: Mutex::default(),
             caller: cleo.caller.clone(),
             settings,
             interrupted,
@@ -150,10 +172,16 @@ pub fn run(
         run: &opened,
         remote: remote.as_deref(),
         agents: &shared.agents,
+        checks: &shared.checks.names,
     });
+    let unchecked = match shared.checks.names[..] {
+        [] => cleo.read(|cx| standing::without_checks(cx.db, settings.epic))?,
+        _ => Vec::new(),
+    };
 
     let (obstacles, tries) = dispatch::until_the_end(cleo, &shared, watcher)?;
-    shared.branches.catch_up(&shared.place)?;
+    let obstacles = obstacles.map(|left| conclude(&shared, left)).transpose()?;
+    shared.branches.tidy(&shared.place)?;
     Ok(Ran {
         epic_id: opened.epic_id,
         branch: opened.branch,
@@ -162,5 +190,16 @@ pub fn run(
         interrupted: obstacles.is_none(),
         obstacles: obstacles.unwrap_or_default(),
         logs: shared.place.folder.join("logs"),
+        unchecked,
     })
+}
+
+/// With no task left, all approved work must be merged, and every check must pass on the whole.
+fn conclude(shared: &Shared, left: Vec<Obstacle>) -> Result<Vec<Obstacle>> {
+    let mut obstacles = approved::merge(shared)?;
+    obstacles.extend(left);
+    if obstacles.is_empty() {
+        return shared.checks.unmet(shared);
+    }
+    Ok(obstacles)
 }

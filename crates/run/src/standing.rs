@@ -32,6 +32,12 @@ pub(super) fn open_below(db: &Reader, epic: TaskId) -> Result<Vec<TaskId>> {
     Ok(open)
 }
 
+pub(super) fn without_checks(db: &Reader, epic: TaskId) -> Result<Vec<TaskId>> {
+    let mut open = db.tasks_among(&open_below(db, epic)?)?;
+    open.retain(|task| task.kind != TaskType::Epic && task.checks.is_empty());
+    Ok(open.iter().map(|task| task.id).collect())
+}
+
 /// The epics below this one whose tasks are all finished. Others may wait for them.
 pub(super) fn finished_epics(db: &Reader, epic: TaskId) -> Result<Vec<TaskId>> {
     let below: Vec<_> = hierarchy::generations(db, &[epic])?
@@ -89,6 +95,7 @@ pub(super) fn obstacles(
     db: &Reader,
     epic: TaskId,
     agents: &[Agent],
+    outage: Option<String>,
     refused: &[(TaskId, Error)],
 ) -> Result<Option<Vec<Obstacle>>> {
     let tasks = db.tasks_among(&open_below(db, epic)?)?;
@@ -106,11 +113,14 @@ pub(super) fn obstacles(
             None if !board.is_ready(&task.into()) => held(db, task, &board.holds(task.id), &tasks)?,
             None if has_open_children() => None,
             None if has_agent(db, task, agents)? => return Ok(None),
-            None => Some((
-                "no agent of this run can take it".into(),
-                "cleo agent list".into(),
-                false,
-            )),
+            None => Some(match &outage {
+                Some(cause) => (cause.clone(), format!("cleo run {epic}"), false),
+                None => (
+                    "no agent of this run can take it".into(),
+                    "cleo agent list".into(),
+                    false,
+                ),
+            }),
         };
         let Some((why, command, needs_person)) = found else {
             continue;

@@ -126,3 +126,15 @@ fn give_back(cx: &Mutation, task: &mut Task, ended: &Try) -> Result<()> {
         ))
         .make(cx, task)
 }
+
+/// An outage shows only after several tries have ended as crashed.
+pub(super) fn blame_outage(cx: &Mutation, uid: Uid) -> Result<()> {
+    let ended = cx.db.try_by_uid(uid)?;
+    if ended.outcome != Some(Outcome::Crashed) {
+        return Ok(());
+    }
+    cx.db.update(&Try {
+        outcome: Some(Outcome::Outage),
+        ..ended
+    })
+}

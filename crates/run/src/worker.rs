@@ -1,10 +1,11 @@
 //! One try, from its worktree to its merge.
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cleo_core::calling::{Call, Cleo};
 use cleo_core::prelude::*;
@@ -13,10 +14,12 @@ use cleo_core::tasks::finish::{COMPLETE, Complete};
 use cleo_model::run::{Agent, Outcome, Try};
 use cleo_model::task::{Task, TaskStatus};
 
-use super::branches::{Merge, Worktree};
+use super::branches::{Candidate, Merge, Worktree, integration_of};
 use super::healing::{self, NextStep, RetryOf};
+use super::outage::AT_ONCE;
 use super::runner::Shared;
-use super::{crew, standing, tries};
+use super::{approved, crew, standing, tries};
+use crate::orchestrate::presets::{self, GEMINI_POLICY};
 use crate::orchestrate::prompt::{SPAWN, Spawn};
 use crate::orchestrate::routing;
 
@@ -49,6 +52,13 @@ impl Worker<'_> {
         let Shared {
             place, branches, ..
         } = self.shared;
+        let began = Instant::now();
+        if let Some(stuck) = approved::merge(self.shared)?.into_iter().next() {
+            let waits = format!("waits until the work of {} is merged", joined(stuck.tasks));
+            return Ok(Some(
+                Code::DependencyError.because(waits).fix(stuck.command),
+            ));
+        }
         let tree = branches.open(place, &self.branch_name(), !self.earlier.is_empty())?;
         let cleo = Cleo::new(
             tree.root.clone(),
@@ -65,6 +75,7 @@ impl Worker<'_> {
         };
         let _ = self.messages.send(Message::Began(open.clone()));
 
+        let start = branches.commit_of(&tree);
         let (verdict, failure) = match self.work(&cleo, &tree, &open) {
             Ok(verdict) => (verdict, None),
             Err(error) => (
@@ -74,7 +85,20 @@ impl Worker<'_> {
         };
         let keeps_branch = verdict.0 != Outcome::Finished || self.task.needs_proof();
         let shared = keeps_branch.then(|| branches.share(place, &tree));
-        self.end(&cleo, &open, verdict)?;
+
+        // Locked until the try is stored, so that an outage finds all its tries ended.
+        let mut outages = self.shared.outages();
+        let did_nothing = || began.elapsed() < AT_ONCE && branches.commit_of(&tree) == start;
+        let mut of_outage = Vec::new();
+        match &verdict {
+            (Outcome::Crashed, Some(cause)) if did_nothing() => {
+                of_outage = outages.crashed(&open, began, cause);
+            }
+            (Outcome::Stopped | Outcome::Interrupted, _) => {}
+            _ => outages.worked(&open, began),
+        }
+        self.end(&cleo, &open, verdict, &of_outage)?;
+        drop(outages);
 
         // After a failure of our own, the worktree may hold what is not committed.
         failure.map_or(Ok(()), Err)?;
@@ -82,14 +106,21 @@ impl Worker<'_> {
         branches.close(place, &tree, keeps_branch).map(|()| None)
     }
 
-    /// After a conflict the work begins anew, on a branch beside the one that is kept.
+    /// After a conflict or a merge the work begins anew, on a branch beside the one that is kept.
     fn branch_name(&self) -> String {
-        let closes_branch =
-            |one: &&Try| matches!(one.outcome, Some(Outcome::Conflict | Outcome::Finished));
-        match self.earlier.iter().filter(closes_branch).count() {
-            0 => self.task.id.to_string(),
-            closed => format!("{}-{}", self.task.id, closed + 1),
+        let Some(last) = self.earlier.last() else {
+            return self.task.id.to_string();
+        };
+        let is_merged = last.outcome == Some(Outcome::Finished) && !self.task.needs_proof();
+        if is_merged || last.outcome == Some(Outcome::Conflict) {
+            let branches: HashSet<_> = self.earlier.iter().map(|one| &one.branch).collect();
+            return format!("{}-{}", self.task.id, branches.len() + 1);
         }
+        last.branch
+            .rsplit('/')
+            .next()
+            .unwrap_or_default()
+            .to_owned()
     }
 
     fn file_name(&self, ending: &str) -> String {
@@ -170,18 +201,27 @@ impl Worker<'_> {
             },
             Call::default(),
         );
-        let input = place.folder.join(self.file_name("prompt.md"));
-        place
-            .create(&self.file_name("prompt.md"))?
-            .write_all(spawned.outcome?.prompt.as_bytes())
-            .map_err(|cause| Error::file("write", &input, cause))?;
+        let write = |ending: &str, text: &str| {
+            let name = self.file_name(ending);
+            let (file, written) = (
+                place.folder.join(&name),
+                place.create(&name)?.write_all(text.as_bytes()),
+            );
+            written.map_err(|cause| Error::file("write", &file, cause))?;
+            Ok::<_, Error>(file)
+        };
+        let input = write("prompt.md", &spawned.outcome?.prompt)?;
 
-        let job = Job {
+        let mut job = Job {
             env: vec![
                 ("CLEO_TASK", task_id.to_string().into()),
                 ("CLEO_AGENT", self.agent.name.clone().into()),
                 ("CLEO_TRY", (self.earlier.len() + 1).to_string().into()),
                 ("CLEO_SESSION", "".into()),
+                (
+                    "CLEO_BASE",
+                    integration_of(self.shared.settings.epic).into(),
+                ),
                 ("PATH", crew::search_path()),
             ],
             input: &input,
@@ -194,6 +234,10 @@ impl Worker<'_> {
                 self.shared.settings.timeout,
             )
         };
+        if self.agent.command.contains(GEMINI_POLICY) {
+            let policy = write("policy.toml", &presets::gemini_policy())?;
+            job.env.push((GEMINI_POLICY, policy.into()));
+        }
         Ok(job.run())
     }
 
@@ -208,6 +252,10 @@ impl Worker<'_> {
             // Else an agent that always gives up would be started for ever.
             Some(_) if status == TaskStatus::Ready => {
                 Some((Outcome::Unfinished, Some("its claim was given back".into())))
+            }
+            // A person may approve governed work before its try has ended.
+            Some(_) if status == TaskStatus::Done && self.task.needs_proof() => {
+                Some((Outcome::Finished, Some("it is approved".into())))
             }
             Some(reason) => Some((Outcome::Stopped, Some(reason))),
             None if self.is_interrupted() => {
@@ -266,16 +314,54 @@ impl Worker<'_> {
             // The evidence covers what the checks wrote, so the branch must hold that too.
             branches.commit(tree, message)?;
         }
-        match branches.merge(place, tree, &format!("Merge {message}"))? {
-            Merge::Clean => Ok((Outcome::Finished, None)),
-            Merge::Conflict { files } => conflict(files),
+
+        let mut objection = None;
+        let mut is_wanted = |merge: &Candidate| {
+            if let Some(failure) = self.shared.checks.broken_by(self.shared, merge)? {
+                let reason = format!("with its work merged, {failure}\nThat check passed before.");
+                objection = Some((Outcome::Unfinished, Some(reason)));
+            }
+            objection = self.stopped(cleo, open)?.or(objection.take());
+            Ok(objection.is_none() && !task.needs_proof())
+        };
+        let subject = format!("Merge {message}");
+        let merged = branches.merge(place, &tree.reference(), &subject, &mut is_wanted)?;
+        match (merged, objection) {
+            (Merge::Clean, _) => Ok((Outcome::Finished, None)),
+            (Merge::Conflict { files }, _) => conflict(files),
+            (Merge::Withheld, None) => {
+                let reason = format!("it stays on {} until a person approves it", tree.branch);
+                Ok((Outcome::Finished, Some(reason)))
+            }
+            (Merge::Withheld, Some(objection)) => {
+                // So that the next try can see the failure too.
+                if !task.needs_proof() {
+                    branches.commit(tree, message)?;
+                    branches.update(place, tree)?;
+                }
+                Ok(objection)
+            }
         }
     }
 
-    fn end(&self, cleo: &Cleo, open: &Try, (outcome, reason): Verdict) -> Result<()> {
+    fn end(
+        &self,
+        cleo: &Cleo,
+        open: &Try,
+        (outcome, reason): Verdict,
+        of_outage: &[Uid],
+    ) -> Result<()> {
+        let outcome = if of_outage.is_empty() {
+            outcome
+        } else {
+            Outcome::Outage
+        };
         let ending = |outcome, reason: &Option<String>| {
             let reply = cleo.mutate(Call::default(), &|cx| {
                 let ended = tries::end(cx, open.uid, outcome, reason.clone())?;
+                for uid in of_outage {
+                    tries::blame_outage(cx, *uid)?;
+                }
                 let task = cx.db.task(ended.task_id)?;
                 if task.status != TaskStatus::Ready
                     || !(outcome.is_failure() || outcome == Outcome::Conflict)

@@ -48,7 +48,7 @@ pub enum Command {
     Hook {
         /// claude, codex, cursor, gemini or copilot
         agent: Agent,
-        /// start: the briefing. edit: the decisions that govern the tool's file
+        /// start, prompt and edit inform the agent; guard may refuse an edit, and stop a stop
         moment: Moment,
     },
 }

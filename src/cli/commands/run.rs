@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicBool;
 
 use clap::{Args, Subcommand};
 use cleo_core::calling::{Handoff, Reply};
+use cleo_model::prose::{clipped, joined};
 use cleo_model::{Code, Result, Span, TaskId};
 use cleo_run::healing::{self, Kill, TriesOf, Within};
 use cleo_run::{Ran, Settings, Wanted};
@@ -54,9 +55,12 @@ pub struct Run {
     /// A shell line; it gets the prompt on its standard input, and CLEO_TASK
     #[arg(long, value_name = "COMMAND")]
     agent_command: Option<String>,
-    /// A registered agent, or claude, codex or gemini; all registered ones unless given
+    /// A registered agent, or claude, codex, gemini or copilot; all registered ones unless given
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     agent: Vec<String>,
+    /// A shell line that must pass on the merged work; it is run on every merge
+    #[arg(long, value_name = "COMMAND")]
+    check: Vec<String>,
     /// How long one try may take
     #[arg(long, default_value = "30m")]
     timeout: Span,
@@ -107,6 +111,7 @@ impl Run {
             jobs,
             agent_command,
             agent,
+            check,
             timeout,
             budget,
             remote,
@@ -120,6 +125,7 @@ impl Run {
             epic,
             jobs,
             agents,
+            checks: check,
             timeout,
             budget,
             remote,
@@ -166,9 +172,16 @@ fn report(app: &App, ran: Ran) -> Exit {
         () if handoff.is_none() && !ran.is_complete() => Some(Code::DependencyError.exit_code()),
         () => None,
     };
+    let warning = (!ran.unchecked.is_empty()).then(|| {
+        format!(
+            "nothing checks the work of {}; give the epic a check, or run with --check COMMAND",
+            clipped(&joined(&ran.unchecked), 200)
+        )
+    });
     let exit = app.report(
         Reply {
             handoff,
+            warnings: Vec::from_iter(warning),
             ..Ok(ran).into()
         },
         show::run::ran,

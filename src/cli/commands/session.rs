@@ -92,9 +92,11 @@ impl Command {
     pub fn run(self, app: &App) -> Result<Exit> {
         match self {
             Self::Briefing { budget } => {
-                app.perform(&briefing::SHOW, briefing::Show { budget }, |briefing| {
-                    Lines::block(&briefing.text)
-                })
+                let cleo = &app.cleo;
+                let mut reply = cleo.run(&briefing::SHOW, briefing::Show { budget }, app.call());
+                let unheard = cleo_agents::unheard::warning(&cleo.caller, cleo.start());
+                reply.warnings.extend(unheard);
+                Ok(app.report(reply, |briefing| Lines::block(&briefing.text)))
             }
             Self::Session(command) => command.run(app),
         }

@@ -1,9 +1,10 @@
 //! Commands that make, take and move tasks.
 
 use clap::{Args, Subcommand};
+use cleo_core::calling::OneOrMany;
 use cleo_core::project::locate;
 use cleo_core::tasks::view::OfTask;
-use cleo_core::tasks::{abort, add, claim, finish, update};
+use cleo_core::tasks::{abort, add, claim, finish, unblock, update};
 use cleo_model::check::Check;
 use cleo_model::nexus::Anywhere;
 use cleo_model::task::{Priority, Protocol, Size, TaskProfile, TaskStatus, TaskType};
@@ -96,9 +97,16 @@ pub enum Command {
     /// Mark a task as stuck on something outside the project
     #[command(after_help = "Example: cleo block T002 --reason \"Waiting for the API key\"")]
     Block(Moving),
-    /// Send a blocked task back to where it was
+    /// Send blocked tasks back to where they were
     #[command(after_help = "Example: cleo unblock T002")]
-    Unblock(Moving),
+    Unblock {
+        /// An epic stands for the blocked tasks below it
+        #[arg(value_name = "ID", required = true)]
+        ids: Vec<TaskId>,
+        /// Kept with the task
+        #[arg(long, short)]
+        reason: Option<String>,
+    },
     /// Make any move that the rules allow
     #[command(after_help = "Example: cleo move T002 superseded --by T007")]
     Move {
@@ -319,7 +327,16 @@ impl Command {
             Self::Reopen(moving) => moved(moving, Some(TaskStatus::Ready), None),
             Self::Cancel(moving) => moved(moving, Some(TaskStatus::Cancelled), None),
             Self::Block(moving) => moved(moving, Some(TaskStatus::Blocked), None),
-            Self::Unblock(moving) => moved(moving, None, None),
+            Self::Unblock { ids, reason } => match ids[..] {
+                [id] if app.cleo.read(|cx| unblock::meant_by(cx.db, id))? == [id] => {
+                    moved(Moving { id, reason }, None, None)
+                }
+                _ => {
+                    let task_ids = OneOrMany(ids);
+                    let params = unblock::Unblock { task_ids, reason };
+                    app.perform(&unblock::UNBLOCK, params, show::unblocked)
+                }
+            },
             Self::Move { moving, status, by } => moved(moving, Some(status), by),
         }
     }

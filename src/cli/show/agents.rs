@@ -20,7 +20,7 @@ pub fn setup(report: &Report) -> Lines {
             (_, State::Kept) => "another agent still reads it",
             (Role::Instructions, _) => "instructions",
             (Role::Server, _) => "MCP server",
-            (Role::Hooks, _) => "hooks: briefing, governing decisions",
+            (Role::Hooks, _) => "hooks: briefing, governing decisions, guard",
             (Role::Check, _) => "cleo check",
         };
         [

@@ -47,7 +47,8 @@ impl Live {
                 run,
                 remote,
                 agents,
-            } => opening(run, remote, agents),
+                checks,
+            } => opening(run, remote, agents, checks),
             Happening::Began(Working {
                 task,
                 title,
@@ -80,7 +81,7 @@ impl Drop for Live {
 }
 
 /// With each agent's command, since anybody who writes to the store can register one.
-fn opening(run: &Opened, remote: Option<&str>, agents: &[Agent]) -> Lines {
+fn opening(run: &Opened, remote: Option<&str>, agents: &[Agent], checks: &[String]) -> Lines {
     let through = remote
         .map(|remote| format!(", through the remote {remote}"))
         .unwrap_or_default();
@@ -95,6 +96,10 @@ fn opening(run: &Opened, remote: Option<&str>, agents: &[Agent]) -> Lines {
             .iter()
             .map(|agent| [format!("{}:", agent.name), clipped(&agent.command, 200)]),
     );
+    lines.add(match checks {
+        [] => "  No check is run on the merges.".to_owned(),
+        names => format!("  Checks of every merge: {}", joined(names)),
+    });
     lines
 }
 
@@ -121,7 +126,8 @@ fn took(one: &Try) -> String {
 
 fn ending(ended: &Try, next: Option<&NextStep>) -> String {
     let what = match (ended.outcome, &ended.reason) {
-        (Some(Outcome::Finished), _) | (_, None) => format!("merged after {}", took(ended)),
+        (_, None) => format!("merged after {}", took(ended)),
+        (Some(Outcome::Finished), Some(how)) => format!("verified after {}; {how}", took(ended)),
         (_, Some(reason)) => format!("sent back: {}", clipped(reason, 200)),
     };
     let then = next.map(|next| match (next.step, next.wait_seconds) {
@@ -148,7 +154,7 @@ pub fn ran(ran: &Ran) -> Lines {
         lines.add(format!(
             "  {} {}",
             joined(&obstacle.tasks),
-            clipped(&obstacle.why, 400)
+            clipped(&obstacle.why, 2000)
         ));
         lines.add(format!("    {}", obstacle.command));
     }

@@ -175,6 +175,11 @@ pub fn moved(moved: &Moved) -> Lines {
     lines
 }
 
+pub fn unblocked(tasks: &Page<TaskSummary>) -> Lines {
+    let ids = tasks.items.iter().map(|task| task.id);
+    Lines::one(format!("Unblocked {}.", joined(ids)))
+}
+
 pub fn aborted(aborted: &Aborted) -> Lines {
     let mut lines = changed(&aborted.view);
     lines.hanging("  next: ", &aborted.way_on.join(", or\n"));

@@ -9,6 +9,7 @@ use cleo_core::system::platform::is_executable;
 use cleo_formats::agents::{Block, Comments, Part, Place};
 use cleo_formats::text;
 
+use super::hook_manager::{self, Managed};
 use super::target::{Piece, Role};
 
 const HOOK: &str = "pre-commit";
@@ -22,7 +23,46 @@ pub(super) struct Displaced {
     pub has_moved: bool,
 }
 
+/// Git's own hook stays cleo's beside a manager for as long as it has the check.
 pub(super) fn pieces(root: &Path) -> Result<Vec<Piece>> {
+    let Some(managed) = managed(root)? else {
+        return plain(root);
+    };
+    let (file, is_program) = (locate::resolved(&managed.file), managed.is_program);
+    let mut earlier = plain(root).unwrap_or_default();
+    earlier.retain(|it| it.is_present() && it.file != file);
+    let piece = Piece {
+        role: Role::Check,
+        link_out: (!file.starts_with(top_of(root)?)).then_some("the hook manager's file"),
+        // husky 9 runs its scripts whatever their mode.
+        is_program: is_program && !exists(&file),
+        part: match is_program {
+            true => Part::Block(managed.block),
+            false => Part::YamlBlock(managed.block),
+        },
+        file,
+        displaced: None,
+    };
+    Ok([piece].into_iter().chain(earlier).collect())
+}
+
+fn managed(root: &Path) -> Result<Option<Managed>> {
+    let check = check_command(root)?;
+    let line = format!("if command -v cleo >/dev/null; then {check}; fi");
+    Ok(hook_manager::find(
+        top_of(root)?,
+        &body(&check, None),
+        &line,
+    ))
+}
+
+/// The command by which git would run the repository's hook manager, if it does not yet.
+pub(super) fn missing_install(root: &Path) -> Option<&'static str> {
+    let managed = managed(root).ok()??;
+    (!exists(&folder(root).ok()?.join(HOOK))).then_some(managed.install)
+}
+
+fn plain(root: &Path) -> Result<Vec<Piece>> {
     let folder = folder(root)?;
     Ok(vec![
         piece(root, &folder, HOOK)?,

@@ -4,6 +4,7 @@
 
 mod git_hook;
 mod health;
+mod hook_manager;
 mod originals;
 mod plan;
 mod steps;
@@ -154,9 +155,17 @@ impl Setup<'_> {
 
         if let Some(agent) = target.agent() {
             let profile = agent.profile();
-            self.notes
-                .extend(is_new.then(|| format!("{}: {}", profile.name, profile.first_use)));
+            self.notes.extend(is_new.then(|| {
+                let (name, first_use) = (profile.name, profile.first_use);
+                format!("{name}: restart it in this folder, not below it, and {first_use}")
+            }));
             self.notes.extend(sandbox::advice(agent, project));
+            self.notes
+                .extend(sandbox::for_snapshots(agent, project).filter(|_| is_new));
+        } else if target == Target::GitHook {
+            self.notes.extend(git_hook::missing_install(self.root).map(|install| {
+                format!("git does not run this repository's hook manager yet, so no commit is checked; run `{install}`")
+            }));
         } else if target == Target::Ci && is_new {
             let note = "set the repository variable CLEO_INSTALL to the command that installs cleo, or edit that step of the workflow";
             self.notes.push(note.into());

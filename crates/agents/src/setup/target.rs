@@ -64,7 +64,7 @@ impl Target {
     }
 
     /// Instructions do not count, since several agents read the same ones.
-    pub(super) fn has_own_piece(self, root: &Path) -> bool {
+    pub(crate) fn has_own_piece(self, root: &Path) -> bool {
         let pieces = self.pieces(root).unwrap_or_default();
         pieces
             .iter()
@@ -105,12 +105,14 @@ fn of_agent(agent: Agent, root: &Path) -> Vec<Piece> {
 
     // Some agents refuse the tool when a hook fails, as it would for a colleague without cleo.
     let prefix = format!("cleo hook {agent} ");
-    let hook = |moment: &Moment| Hook {
-        event: profile.event(*moment).into(),
-        matcher: (*moment == Moment::Edit).then(|| profile.file_tools.into()),
-        command: format!("{prefix}{moment} || true"),
+    let hook = |moment: &Moment| {
+        Some(Hook {
+            event: profile.event(*moment)?.into(),
+            matcher: profile.tools(*moment).map(str::to_owned),
+            command: format!("{prefix}{moment} || true"),
+        })
     };
-    let wanted = Moment::ALL.iter().map(hook).collect();
+    let wanted = Moment::ALL.iter().filter_map(hook).collect();
     let hooks = Part::Hooks(Hooks {
         nesting: profile.nesting,
         prefix,

@@ -7,11 +7,17 @@ use cleo_store::Changes;
 use super::objection::{only_a_person, sides};
 use super::{Authority, Basis};
 use crate::prelude::*;
+use crate::system::signing::Key;
 
-/// Once there is an approver, only one of them decides who else is.
-pub fn needs_signature(policy: &Policy, has_approvers: bool, action: Action) -> bool {
-    policy.approval == Level::Signed
-        || has_approvers && matches!(action, Action::AddApprover | Action::RemoveApprover)
+/// Once there is an approver, only one of them decides who else is. Where no listed key is of a kind
+/// that can be verified, a person may list another without signing.
+pub fn needs_signature(policy: &Policy, approvers: &[Approver], action: Action) -> bool {
+    let is_of_no_use = |approver: &Approver| Key::parse(&approver.public_key).is_err();
+    match action {
+        Action::AddApprover if !approvers.is_empty() => !approvers.iter().all(is_of_no_use),
+        Action::RemoveApprover if !approvers.is_empty() => true,
+        _ => policy.approval == Level::Signed,
+    }
 }
 
 /// Nobody could ever approve anything again.
@@ -35,12 +41,12 @@ pub(super) fn admit(db: &Reader, changes: &Changes, authority: &Authority) -> Re
         return Err(only_a_person("change the policy"));
     }
 
-    let listed = db.approvers()?.len();
-    let mut listed_earlier = listed;
+    let mut listed_earlier = db.approvers()?;
+    let listed = listed_earlier.len();
     for change in &approvers {
         let (before, after) = sides(change, |approver| approver.name.clone())?;
-        let is_listed = |approver: &Approver| usize::from(approver.removed_at.is_none());
-        listed_earlier = listed_earlier + before.map_or(0, is_listed) - is_listed(after);
+        listed_earlier.retain(|approver| approver.fingerprint != after.fingerprint);
+        listed_earlier.extend(before.filter(|it| it.removed_at.is_none()).cloned());
         let action = match after.removed_at {
             None => Action::AddApprover,
             Some(_) => Action::RemoveApprover,
@@ -52,7 +58,7 @@ pub(super) fn admit(db: &Reader, changes: &Changes, authority: &Authority) -> Re
             return Err(only_a_person("change the list of approvers"));
         }
     }
-    if locks_out(&now, listed) && !locks_out(&earlier, listed_earlier) {
+    if locks_out(&now, listed) && !locks_out(&earlier, listed_earlier.len()) {
         return Err(Code::SigningKeyMissing
             .because("the policy would demand signatures, with no approver to give one")
             .fix("list one first: cleo approver add NAME KEY.pub"));
@@ -63,7 +69,7 @@ pub(super) fn admit(db: &Reader, changes: &Changes, authority: &Authority) -> Re
         return Ok(());
     }
     let is_weak = |(action, level): &&(Action, Level)| {
-        *level < Level::Signed && needs_signature(&earlier, listed_earlier > 0, *action)
+        *level < Level::Signed && needs_signature(&earlier, &listed_earlier, *action)
     };
     match authority.acts().iter().find(is_weak) {
         Some((action, _)) => Err(only_a_person(format!("{action}, and only by signing"))),

@@ -146,7 +146,7 @@ impl Mutation<'_> {
         let approvers = self.db.approvers()?;
         let policy = self.db.policy()?;
         let question = Question {
-            needs_signature: needs_signature(&policy, !approvers.is_empty(), act.action),
+            needs_signature: needs_signature(&policy, &approvers, act.action),
             agent_marker: self.caller.agent_marker,
             listed_keys: approvers
                 .into_iter()

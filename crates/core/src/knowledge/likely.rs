@@ -67,10 +67,6 @@ fn guessed(
     linked: &[DecisionId],
     closeness: &Closeness,
 ) -> Result<Vec<Item>> {
-    let records = db.count_indexed(&[SearchKind::Decision])?;
-    if records <= linked.len() {
-        return Ok(Vec::new());
-    }
     let heading = format!("{} {}", task.title, task.labels.join(" "));
     let files = task
         .files
@@ -78,10 +74,25 @@ fn guessed(
         .map(|file| Path::new(file).with_extension(""));
     let files = Vec::from_iter(files.map(|file| file.display().to_string())).join(" ");
     let text = format!("{heading} {files} {}", clipped(&task.description, 400));
-    let mut terms = terms::of_query(&text);
+    for_text(db, &heading, &text, linked, closeness)
+}
+
+/// `text` begins with `heading`, its most telling words.
+pub(super) fn for_text(
+    db: &Reader,
+    heading: &str,
+    text: &str,
+    linked: &[DecisionId],
+    closeness: &Closeness,
+) -> Result<Vec<Item>> {
+    let records = db.count_indexed(&[SearchKind::Decision])?;
+    if records <= linked.len() {
+        return Ok(Vec::new());
+    }
+    let mut terms = terms::of_query(text);
     terms.truncate(MOST_TERMS);
 
-    let in_heading = terms::of_query(&heading).len();
+    let in_heading = terms::of_query(heading).len();
     let evidence = weigh(db, &terms, in_heading, records.max(FEWEST_RECORDS))?;
     let by_words = evidence
         .iter()
@@ -104,7 +115,7 @@ fn guessed(
         if linked.contains(&id.typed()) {
             continue;
         }
-        let shared = evidence.get(&matched).map(|one| as_typed(&text, one));
+        let shared = evidence.get(&matched).map(|one| as_typed(text, one));
         let why = match shared {
             _ if matched != id => format!("a guess: it replaced {matched}"),
             Some(words) => format!("a guess from the words {words}"),

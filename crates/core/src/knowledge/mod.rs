@@ -58,6 +58,12 @@ pub fn of_task_by_meaning(cx: &Mutation, task: &Task) -> Result<Knowledge> {
     assemble(cx, task, looked_ahead(cx, task)?, &closeness)
 }
 
+/// The decisions that a request's words make likely. Its first line counts as a task's title does.
+pub fn likely_for(db: &Reader, request: &str) -> Result<Vec<Item>> {
+    let heading = request.lines().next().unwrap_or_default();
+    likely::for_text(db, heading, request, &[], &Closeness::new())
+}
+
 fn looked_ahead(cx: &Mutation, task: &Task) -> Result<Applying> {
     let applying = applying::to_task(cx, task)?;
     let groups = [&applying.rules, &applying.others].into_iter();

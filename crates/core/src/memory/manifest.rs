@@ -2,7 +2,7 @@
 
 use cleo_model::manifest::{ManifestEntry, ManifestStatus, agent_type};
 use cleo_model::origin::Original;
-use cleo_model::pipeline::{Stage, StageEvidenceType, StageStatus};
+use cleo_model::pipeline::{Stage, StageEvidenceType};
 use cleo_model::task::TaskType;
 use cleo_store::ManifestFilter;
 
@@ -119,22 +119,17 @@ pub(crate) fn file_under_stage(cx: &Mutation, entry: &ManifestEntry) -> Result<(
         _ => None,
     };
 
+    // A pipeline would freeze the tasks that the epic has already.
+    if own_stage == Some(Stage::Research)
+        && cx.db.pipeline(epic)?.is_none()
+        && !cx.db.child_cards(&[epic])?.is_empty()
+    {
+        return create(cx, entry);
+    }
+
     if let Some(stage) = own_stage {
         let mut pipeline = stages::pipeline_of(cx, epic, None)?;
-        let status = if entry.status == ManifestStatus::Complete {
-            StageStatus::Completed
-        } else {
-            StageStatus::InProgress
-        };
-        stages::reach(cx, &mut pipeline, stage, status, entry.id)?;
-        stages::attach(
-            cx,
-            &mut pipeline,
-            stage,
-            StageEvidenceType::Output,
-            entry.id,
-            &entry.title,
-        )?;
+        stages::advance_by(cx, &mut pipeline, stage, entry)?;
     } else if let Some(mut pipeline) = cx.db.pipeline(epic)? {
         // Any other document, a contribution among them, is a record on the stage in hand.
         let stage = pipeline.current_stage().unwrap_or(Stage::Release);

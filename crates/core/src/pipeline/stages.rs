@@ -5,6 +5,7 @@ use std::fmt::Display;
 
 use cleo_model::decision::DecisionStatus;
 use cleo_model::gate::{self, Artifacts, Gate, GateResult, GateStatus};
+use cleo_model::manifest::{ManifestEntry, ManifestStatus, agent_type};
 use cleo_model::pipeline::{
     Pipeline, PipelineStatus, Profile, Stage, StageEvidence, StageEvidenceType, StageStatus,
     StageTransition,
@@ -40,7 +41,30 @@ pub(crate) fn pipeline_of(
         Event::PipelineCreated,
         json!({"profile": pipeline.profile}),
     )?;
+    // Research that started no pipeline counts once there is one.
+    for entry in cx.db.manifest_of_epic(epic)? {
+        if entry.agent_type == agent_type::RESEARCH {
+            advance_by(cx, &mut pipeline, Stage::Research, &entry)?;
+        }
+    }
     Ok(pipeline)
+}
+
+/// Makes the entry an output of the stage, which it completes if it is complete itself.
+pub(crate) fn advance_by(
+    cx: &Mutation,
+    pipeline: &mut Pipeline,
+    stage: Stage,
+    entry: &ManifestEntry,
+) -> Result<()> {
+    let status = if entry.status == ManifestStatus::Complete {
+        StageStatus::Completed
+    } else {
+        StageStatus::InProgress
+    };
+    reach(cx, pipeline, stage, status, entry.id)?;
+    let output = StageEvidenceType::Output;
+    attach(cx, pipeline, stage, output, entry.id, &entry.title)
 }
 
 pub fn existing(db: &Reader, epic: TaskId) -> Result<Pipeline> {

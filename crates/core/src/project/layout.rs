@@ -7,6 +7,10 @@ use cleo_model::{Error, Result};
 
 use super::FOLDER;
 
+/// A file in a linked worktree's git folder that names the main worktree. Git itself cannot find that
+/// one where its git folder lies elsewhere, as in a submodule.
+pub const MAIN_WORKTREE_NOTE: &str = "cleo-main-worktree";
+
 pub struct Layout {
     /// The project's folder in the caller's worktree.
     pub root: PathBuf,
@@ -66,6 +70,9 @@ fn main_worktree(top: &Path) -> Option<PathBuf> {
         return Some(top.to_owned());
     };
     let git_dir = top.join(pointer.strip_prefix("gitdir:")?.trim());
+    if let Ok(main) = fs::read_to_string(git_dir.join(MAIN_WORKTREE_NOTE)) {
+        return Some(main.into());
+    }
     let common = git_dir.join(fs::read_to_string(git_dir.join("commondir")).ok()?.trim());
     let common = dunce::canonicalize(common).ok()?;
 

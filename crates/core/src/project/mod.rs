@@ -17,7 +17,7 @@ pub use caller::Caller;
 pub use cleo_model::paths::FOLDER;
 pub use config::Config;
 pub(crate) use ignoring::ignore_store;
-pub use layout::Layout;
+pub use layout::{Layout, MAIN_WORKTREE_NOTE};
 pub use location::Location;
 
 use self::log_copy::LogCopy;

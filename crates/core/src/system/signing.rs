@@ -7,10 +7,14 @@ use std::process::{Command, Stdio};
 
 use cleo_model::prose::clipped;
 use cleo_model::{Code, Error, Result};
-use ssh_key::{Algorithm, HashAlg, PublicKey, SshSig};
+use ssh_key::public::KeyData;
+use ssh_key::{Algorithm, EcdsaCurve, HashAlg, PublicKey, SshSig};
 
 /// Keeps a signature made for git or for a file from counting here.
 pub const NAMESPACE: &str = "cleo";
+
+/// The sizes of RSA keys whose signatures the library verifies.
+const RSA_BITS: std::ops::RangeInclusive<usize> = 2048..=4096;
 
 #[derive(Clone, Debug)]
 pub struct Key {
@@ -28,9 +32,14 @@ impl Key {
         if text.contains("PRIVATE KEY") {
             return Err(refusal("that is a private key".into()));
         }
-        let key = PublicKey::from_openssh(text.trim());
-        key.and_then(|key| Self::of(&key))
-            .map_err(|cause| refusal(format!("that is not an SSH public key: {cause}")))
+        let not_a_key = |cause| refusal(format!("that is not an SSH public key: {cause}"));
+        let key = PublicKey::from_openssh(text.trim()).map_err(not_a_key)?;
+        if let Some(kind) = unsupported(key.key_data()) {
+            return Err(Code::InvalidInput
+                .because(format!("cleo cannot verify the signatures of {kind}"))
+                .fix("use Ed25519, ECDSA P-256 or P-384, RSA of 2048 to 4096 bits, or a hardware key; `ssh-keygen -t ed25519` makes one"));
+        }
+        Self::of(&key).map_err(not_a_key)
     }
 
     fn of(key: &PublicKey) -> ssh_key::Result<Self> {
@@ -38,6 +47,24 @@ impl Key {
             openssh: PublicKey::from(key.key_data().clone()).to_openssh()?,
             fingerprint: key.fingerprint(HashAlg::Sha256).to_string(),
         })
+    }
+}
+
+fn unsupported(key: &KeyData) -> Option<String> {
+    if let Some(rsa) = key.rsa() {
+        let modulus = rsa.n.as_positive_bytes().unwrap_or_default();
+        let unused = modulus.first().map_or(0, |byte| byte.leading_zeros());
+        let bits = modulus.len() * 8 - unused as usize;
+        return (!RSA_BITS.contains(&bits)).then(|| format!("an RSA key of {bits} bits"));
+    }
+    match key.algorithm() {
+        Algorithm::Ed25519
+        | Algorithm::SkEd25519
+        | Algorithm::SkEcdsaSha2NistP256
+        | Algorithm::Ecdsa {
+            curve: EcdsaCurve::NistP256 | EcdsaCurve::NistP384,
+        } => None,
+        other => Some(format!("a key of the type {other}")),
     }
 }
 

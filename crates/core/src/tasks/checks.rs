@@ -32,7 +32,7 @@ pub fn required(db: &Reader, task: &Task) -> Result<Vec<Check>> {
     Ok(checks)
 }
 
-pub(super) fn is_waived(db: &Reader, task: &Task, check: &str) -> Result<bool> {
+pub fn is_waived(db: &Reader, task: &Task, check: &str) -> Result<bool> {
     for entry in db.ledger(task.id)? {
         if entry.waives(check, db.now()) && !db.is_imported_proof(&entry.stamp.artifact_id)? {
             return Ok(true);
@@ -43,7 +43,7 @@ pub(super) fn is_waived(db: &Reader, task: &Task, check: &str) -> Result<bool> {
 
 /// The checks of one task, sorted into those that a person has covered and those to run.
 #[derive(Clone)]
-pub(super) struct Trial {
+pub struct Trial {
     task: TaskId,
     agent: String,
     began: Timestamp,
@@ -67,6 +67,16 @@ impl Trial {
             began: cx.now(),
             checks,
         })
+    }
+
+    /// These checks, all of which are run.
+    pub fn unexcused(cx: &Query, task: TaskId, checks: Vec<Check>) -> Self {
+        Self {
+            task,
+            agent: cx.caller_name(),
+            began: cx.now(),
+            checks: checks.into_iter().map(|check| (check, None)).collect(),
+        }
     }
 
     /// All that the outcome depends on, but for the files.
@@ -151,31 +161,32 @@ pub(super) fn commands_run(checks: &[Coverage]) -> Vec<String> {
         .collect()
 }
 
-/// One unmet condition for each check that is not covered, with the end of what it printed.
-pub(super) fn shortfalls(task: &Task, checks: &[Coverage]) -> Vec<Error> {
+/// Why the check is not covered, with the end of what it printed.
+pub fn failure(check: &Coverage) -> Option<String> {
     const LINES_SHOWN: usize = 8;
-    let unmet = |check: &Coverage| {
-        let output: Vec<_> = check
-            .run
-            .iter()
-            .flat_map(|run| run.output.lines())
-            .collect();
-        let end = &output[output.len().saturating_sub(LINES_SHOWN)..];
-        let end: String = end
-            .iter()
-            .map(|line| format!("{CHECK_OUTPUT}{}", clipped(line, 200)))
-            .collect();
-        let cause = format!(
-            "the check \"{}\" {}{end}",
-            check.name,
-            check.shortfall.as_ref()?
-        );
-        Some(Code::ValidationError.because(cause).fix(format!(
+    let output: Vec<_> = check
+        .run
+        .iter()
+        .flat_map(|run| run.output.lines())
+        .collect();
+    let end = &output[output.len().saturating_sub(LINES_SHOWN)..];
+    let end: String = end
+        .iter()
+        .map(|line| format!("{CHECK_OUTPUT}{}", clipped(line, 200)))
+        .collect();
+    let shortfall = check.shortfall.as_ref()?;
+    Some(format!("the check \"{}\" {shortfall}{end}", check.name))
+}
+
+/// One unmet condition for each check that is not covered.
+pub(super) fn shortfalls(task: &Task, checks: &[Coverage]) -> Vec<Error> {
+    let unmet = |cause| {
+        Code::ValidationError.because(cause).fix(format!(
             "make it pass and try again; if it cannot pass, `cleo abort {} --reason …`",
             task.id
-        )))
+        ))
     };
-    checks.iter().filter_map(unmet).collect()
+    checks.iter().filter_map(failure).map(unmet).collect()
 }
 
 /// The required checks with these names, all of which must exist.

@@ -8,7 +8,9 @@ use super::checks::{self, Trial};
 use super::hand_in::hand_in;
 use super::moves::Move;
 use super::view::{OfTask, TaskSummary, TaskView, summaries_of, view};
-use super::{abort, add, approve, claim, hierarchy, relate, stage_gate, update, verify};
+use super::{
+    abort, add, approve, change_check, claim, hierarchy, relate, stage_gate, update, verify,
+};
 use crate::admit::review;
 use crate::prelude::*;
 
@@ -128,6 +130,9 @@ fn complete_plainly(cx: &Mutation, task: &mut Task) -> Result<Option<EvidenceBun
             .iter()
             .any(|error| matches!(error.code, Code::CascadeFailed | Code::TaskClaimed));
 
+    if may_run {
+        completing = completing.unless(change_check::objections(cx, task, &cx.project.root)?);
+    }
     let mut evidence = None;
     if may_run && !task.checks.is_empty() && !cx.is_rehearsal() {
         let (trial, root) = (Trial::of(cx, task, &[])?, cx.project.root.clone());

@@ -6,6 +6,7 @@ pub mod approve;
 pub mod blockers;
 pub mod board;
 pub mod change;
+pub mod change_check;
 pub mod checks;
 pub mod claim;
 pub mod finish;
@@ -21,6 +22,7 @@ pub mod relate;
 pub mod review;
 pub mod safeguards;
 mod stage_gate;
+pub mod unblock;
 mod unmerged;
 pub mod update;
 pub mod verify;
@@ -35,6 +37,7 @@ pub const OPERATIONS: crate::calling::Domain = &[
     update::OPERATIONS,
     finish::OPERATIONS,
     blockers::OPERATIONS,
+    unblock::OPERATIONS,
     hierarchy::OPERATIONS,
     relate::OPERATIONS,
     review::OPERATIONS,

@@ -6,6 +6,7 @@ use cleo_model::ledger::ArtifactType;
 use cleo_model::task::{Task, TaskStatus, TaskType, Workspace};
 
 use super::abort::{self, Trigger};
+use super::change_check;
 use super::checks::{self, Trial};
 use super::finish::{Moved, finishable, moved};
 use super::moves::Move;
@@ -114,6 +115,10 @@ fn gather(cx: &Mutation, task: &mut Task, attest: &[String]) -> Result<EvidenceB
     if !reach.violations.is_empty() {
         return abort::enforce(cx, task, Trigger::Boundary(reach));
     }
+
+    Move::by_engine(TaskStatus::Verified)
+        .unless(change_check::objections(cx, task, &look.place)?)
+        .check(cx, task)?;
 
     let trial = Trial::of(cx, task, &attested(cx, task, attest, &look)?)?;
     let (running, place) = (trial.clone(), look.place.clone());

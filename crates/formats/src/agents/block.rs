@@ -6,7 +6,7 @@ use super::malformed;
 use crate::splice::{self, Span, at};
 
 pub const BEGIN: &str = "cleo:begin";
-const END: &str = "cleo:end";
+pub(super) const END: &str = "cleo:end";
 
 #[derive(Clone, Copy, Debug)]
 pub enum Comments {
@@ -19,8 +19,10 @@ pub enum Comments {
 pub enum Place {
     /// After a blank line.
     End,
-    /// Ahead of any `exit` or `exec`.
+    /// Ahead of any `exit` or `exec`; first, in a script that has none.
     AfterShebang,
+    /// Counted from 0.
+    AfterLine(usize),
     /// The block makes sense only in a file that began as its scaffold.
     AfterScaffold,
 }
@@ -55,6 +57,14 @@ impl Block {
         Ok(match (self.place, text.split_once('\n')) {
             (Place::End, _) if text.ends_with('\n') => format!("{text}\n{block}\n"),
             (Place::End, _) => format!("{text}\n\n{block}"),
+            (Place::AfterLine(index), _) => {
+                let lines = text.split_inclusive('\n').take(index + 1);
+                match text.split_at(lines.map(str::len).sum()) {
+                    (above, rest) if above.ends_with('\n') => format!("{above}{block}\n{rest}"),
+                    _ => format!("{text}\n{block}"),
+                }
+            }
+            (Place::AfterShebang, _) if !text.starts_with("#!") => format!("{block}\n{text}"),
             (Place::AfterShebang, Some((shebang, rest))) => format!("{shebang}\n{block}\n{rest}"),
             (Place::AfterShebang, None) => format!("{text}\n{block}"),
             (Place::AfterScaffold, _) => {

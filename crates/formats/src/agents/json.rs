@@ -36,6 +36,13 @@ pub fn edit(text: &str, edit: impl FnOnce(&CstObject) -> Result<()>) -> Result<S
     })
 }
 
+/// Null for text that is not JSON.
+pub fn value(text: &str) -> Value {
+    let root = CstRootNode::parse(text, &DIALECT).ok();
+    let value = root.and_then(|root| root.value()?.to_serde_value());
+    value.unwrap_or_default()
+}
+
 /// Brackets with nothing in them, not even a comment.
 pub fn is_hollow(node: &impl ToString) -> bool {
     let signs: String = node.to_string().split_whitespace().collect();

@@ -4,7 +4,7 @@ use cleo_model::Result;
 use jsonc_parser::cst::CstObject;
 use serde_json::json;
 
-use super::{PROGRAM, json};
+use super::{PASSED_VARIABLES, PROGRAM, json};
 
 #[derive(Clone, Copy, Debug)]
 pub struct JsonServer {
@@ -14,6 +14,8 @@ pub struct JsonServer {
     pub names_transport: bool,
     /// Whether the file may also list its servers at the top, with no such key.
     pub may_be_bare: bool,
+    /// Whether the server gets secrets only as `"NAME": "$NAME"` under `env`.
+    pub names_variables: bool,
 }
 
 impl JsonServer {
@@ -36,6 +38,15 @@ impl JsonServer {
                     Some(_) if json::field(&entry, name) == value => {}
                     Some(property) => property.set_value(json::input(&value)),
                     None => drop(entry.append(name, json::input(&value))),
+                }
+            }
+            if self.names_variables {
+                let env = json::object_in(&entry, "env")?;
+                for name in PASSED_VARIABLES
+                    .iter()
+                    .filter(|name| env.get(name).is_none())
+                {
+                    env.append(name, json::input(&json!(format!("${name}"))));
                 }
             }
             Ok(())

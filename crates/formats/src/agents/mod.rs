@@ -1,17 +1,21 @@
 //! Coding agents' own files: cleo's part in their configuration, and the messages of their hooks.
 
 mod block;
+mod edit;
 pub mod hook;
 mod json;
 mod json_hooks;
 mod json_server;
+mod outline;
 mod toml_server;
+pub mod trust;
 
 use cleo_model::{Code, Error, Result};
 
 pub use block::{BEGIN, Block, Comments, Place};
 pub use json_hooks::{Hook, Hooks, Nesting};
 pub use json_server::JsonServer;
+pub use outline::Outline;
 
 use crate::splice::{self, Edit};
 use crate::text;
@@ -19,10 +23,31 @@ use crate::text;
 /// The program's name on the `PATH`, and the name of its MCP server.
 const PROGRAM: &str = "cleo";
 
+/// What the MCP server needs of the user's environment, and some agents pass on only when told to.
+pub const PASSED_VARIABLES: [&str; 15] = [
+    "CLEO_AGENT",
+    "CLEO_BASE",
+    "CLEO_DATABASE_URL",
+    "CLEO_HOME",
+    "CLEO_SESSION",
+    "PGDATABASE",
+    "PGHOST",
+    "PGPASSFILE",
+    "PGPASSWORD",
+    "PGPORT",
+    "PGSSLCERT",
+    "PGSSLKEY",
+    "PGSSLMODE",
+    "PGSSLROOTCERT",
+    "PGUSER",
+];
+
 /// What cleo puts into a file that is otherwise its user's.
 #[derive(Clone, Debug)]
 pub enum Part {
     Block(Block),
+    /// A block after which the file must still be YAML.
+    YamlBlock(Block),
     Hooks(Hooks),
     JsonServer(JsonServer),
     /// The `mcp_servers` entry of Codex.
@@ -34,6 +59,7 @@ impl Part {
     pub fn added_to(&self, file: &[u8]) -> Result<Vec<u8>> {
         self.edit(file, |text| match self {
             Self::Block(block) => block.add(text),
+            Self::YamlBlock(block) => block.add(text).and_then(still_yaml),
             Self::Hooks(hooks) => hooks.add(text),
             Self::JsonServer(server) => server.add(text),
             Self::TomlServer => toml_server::add(text),
@@ -47,7 +73,7 @@ impl Part {
             return Ok(file.to_vec());
         }
         self.edit(file, |text| match self {
-            Self::Block(block) => block.remove(text),
+            Self::Block(block) | Self::YamlBlock(block) => block.remove(text),
             Self::Hooks(hooks) => hooks.remove(text),
             Self::JsonServer(server) => server.remove(text),
             Self::TomlServer => toml_server::remove(text),
@@ -70,6 +96,15 @@ impl Part {
         }
         let span = 0..old.text.len();
         Ok(splice::apply(file, &old.text, vec![Edit { span, text }]))
+    }
+}
+
+fn still_yaml(text: String) -> Result<String> {
+    match crate::yaml::read::<serde_json::Value>(&text) {
+        Ok(_) => Ok(text),
+        Err(cause) => Err(Code::ValidationError
+            .because(format!("with cleo's lines it would not be valid YAML: {cause}"))
+            .fix("write its lists and mappings over several lines, not in brackets, and run the command again")),
     }
 }
 

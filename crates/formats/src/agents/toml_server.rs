@@ -3,12 +3,18 @@
 use cleo_model::Result;
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
-use super::{PROGRAM, malformed};
+use super::{PASSED_VARIABLES, PROGRAM, malformed};
 
 const SERVERS: &str = "mcp_servers";
+const VARIABLES: &str = "env_vars";
 
 /// Appended as text wherever that is valid, since the library regroups a file's dotted keys.
-const LAST_TABLE: &str = "\n\n[mcp_servers.cleo]\ncommand = \"cleo\"\nargs = [\"mcp\"]";
+fn last_table() -> String {
+    let variables = Array::from_iter(PASSED_VARIABLES);
+    format!(
+        "\n\n[mcp_servers.cleo]\ncommand = \"cleo\"\nargs = [\"mcp\"]\n{VARIABLES} = {variables}"
+    )
+}
 
 pub fn add(text: &str) -> Result<String> {
     let mut document = parse(text)?;
@@ -20,14 +26,24 @@ pub fn add(text: &str) -> Result<String> {
         .ok_or_else(|| malformed(format!("{SERVERS} is not a table")))?;
 
     let (lines, line_end) = split_last_line_end(text);
-    let appended = format!("{lines}{LAST_TABLE}{line_end}");
+    let appended = format!("{lines}{}{line_end}", last_table());
     let args = value(Array::from_iter(["mcp"]));
     match servers.get_mut(PROGRAM) {
-        Some(entry) if is_ours(entry) && !runs_mcp(entry) => entry["args"] = args,
+        Some(entry) if is_ours(entry) && !(runs_mcp(entry) && unlisted(entry).is_empty()) => {
+            let listed = entry.get(VARIABLES).and_then(Item::as_array);
+            let mut variables = listed.cloned().unwrap_or_default();
+            variables.extend(unlisted(entry));
+            entry["args"] = args;
+            entry[VARIABLES] = value(variables);
+        }
         Some(_) => return Ok(text.to_owned()),
         None if !text.is_empty() && parse(&appended).is_ok() => return Ok(appended),
         None => {
-            let entry = Table::from_iter([("command", value(PROGRAM)), ("args", args)]);
+            let entry = Table::from_iter([
+                ("command", value(PROGRAM)),
+                ("args", args),
+                (VARIABLES, value(Array::from_iter(PASSED_VARIABLES))),
+            ]);
             servers.insert(PROGRAM, Item::Table(entry));
         }
     }
@@ -41,7 +57,7 @@ pub fn remove(text: &str) -> Result<String> {
         return Ok(text.to_owned());
     };
     let (lines, line_end) = split_last_line_end(text);
-    if let Some(before) = lines.strip_suffix(LAST_TABLE) {
+    if let Some(before) = lines.strip_suffix(&last_table()) {
         return Ok(format!("{before}{line_end}"));
     }
 
@@ -80,4 +96,17 @@ fn is_ours(entry: &Item) -> bool {
 fn runs_mcp(entry: &Item) -> bool {
     let args = entry.get("args").and_then(Item::as_array);
     args.is_some_and(|args| args.iter().map(|arg| arg.as_str()).eq([Some("mcp")]))
+}
+
+/// Codex gives a server only the variables that its entry lists.
+fn unlisted(entry: &Item) -> Vec<&'static str> {
+    let listed = entry.get(VARIABLES).and_then(Item::as_array);
+    let is_listed = |name| {
+        listed
+            .into_iter()
+            .flatten()
+            .any(|it| it.as_str() == Some(name))
+    };
+    let names = PASSED_VARIABLES.into_iter();
+    names.filter(|name| !is_listed(*name)).collect()
 }

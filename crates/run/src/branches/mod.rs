@@ -1,37 +1,32 @@
 //! A run's integration branch, here and on the remote. Nothing here touches a branch or a worktree of the user's.
 
+mod merging;
 mod worktree;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub(super) use self::merging::{Candidate, Merge};
 pub(super) use self::worktree::Worktree;
 use cleo_core::prelude::*;
 use cleo_core::system::git::{git, output};
 use cleo_core::system::history;
+use cleo_model::run::INTEGRATION;
 
 use super::place::Place;
 
-/// Each push may lose to another runner's, and then merges anew.
-const MOST_PUSHES: usize = 50;
-
 pub(super) fn integration_of(epic: TaskId) -> String {
-    format!("cleo/{epic}/integration")
+    format!("cleo/{epic}/{INTEGRATION}")
 }
 
 pub(super) struct Branches {
-    root: PathBuf,
+    pub root: PathBuf,
     /// The project's folder within the repository.
     prefix: String,
     integration: String,
     remote: Option<String>,
     /// Settings for the runner's own commits.
     settings: Vec<&'static str>,
-}
-
-pub(super) enum Merge {
-    Clean,
-    Conflict { files: Vec<String> },
 }
 
 fn head(branch: &str) -> String {
@@ -95,7 +90,7 @@ impl Branches {
 
     /// Makes the integration branch where there is none, from the caller's commit.
     pub fn prepare(&self, place: &Place) -> Result<()> {
-        let _lock = place.lock_git()?;
+        let lock = place.lock_git()?;
         self.refuse_if_checked_out()?;
         let fetched = self.fetch(&self.integration)?;
         let start = match fetched
@@ -123,8 +118,10 @@ impl Branches {
             .map(drop)?,
             // What an earlier run merged without the remote must reach it too.
             Some(local) if !self.contains(&start, &local) => {
+                drop(lock);
+                let message = "Merge the work of an earlier run";
                 if let Merge::Conflict { files } =
-                    self.merge_locked(&local, "Merge the work of an earlier run")?
+                    self.merge(place, &local, message, &mut |_| Ok(true))?
                 {
                     return Err(Code::ConcurrentModification
                         .because(format!(
@@ -134,6 +131,7 @@ impl Branches {
                         ))
                         .fix("merge them by hand, and run again"));
                 }
+                return Ok(());
             }
             Some(_) => {}
         }
@@ -222,104 +220,14 @@ impl Branches {
         })
     }
 
-    pub fn catch_up(&self, place: &Place) -> Result<()> {
-        let _lock = place.lock_git()?;
-        self.refuse_if_checked_out()?;
-        self.integration_tip().map(drop)
-    }
-
-    /// Brings what others have finished into the worktree, so that checks see the two together.
-    pub fn update(&self, place: &Place, tree: &Worktree) -> Result<Merge> {
-        let tip = place.lock_git().and_then(|_lock| self.integration_tip())?;
-        let merged = self.merged_tree(&tip, &head(&tree.branch))?;
-        if merged.is_ok() {
-            output(
-                self.git_in(&tree.top)
-                    .args(["merge", "--quiet", "--ff", "--no-edit", &tip]),
-            )?;
-        }
-        Ok(merged.map_or_else(|files| Merge::Conflict { files }, |_| Merge::Clean))
-    }
-
-    /// The merged tree, or the files in conflict. No worktree is used.
-    fn merged_tree(&self, ours: &str, theirs: &str) -> Result<Result<String, Vec<String>>> {
-        let mut merge = self.git();
-        merge.args([
-            "merge-tree",
-            "--write-tree",
-            "--name-only",
-            "--no-messages",
-            "-z",
-            ours,
-            theirs,
-        ]);
-        let merged = merge
-            .output()
-            .map_err(|cause| Error::file("run", Path::new("git"), cause))?;
-        let text = String::from_utf8_lossy(&merged.stdout);
-        let mut words = text
-            .split('\0')
-            .filter(|word| !word.is_empty())
-            .map(str::to_owned);
-        match (merged.status.code(), words.next()) {
-            (Some(0), Some(tree)) => Ok(Ok(tree)),
-            (Some(1), Some(_)) => Ok(Err(words.collect())),
-            _ => Err(Code::DependencyError.because(format!(
-                "git could not merge: {}",
-                clipped(&String::from_utf8_lossy(&merged.stderr), 300)
-            ))),
-        }
-    }
-
-    pub fn merge(&self, place: &Place, tree: &Worktree, message: &str) -> Result<Merge> {
-        let _lock = place.lock_git()?;
-        self.refuse_if_checked_out()?;
-        self.merge_locked(&head(&tree.branch), message)
-    }
-
-    fn merge_locked(&self, work: &str, message: &str) -> Result<Merge> {
-        let mut refusal = None;
-        for _ in 0..MOST_PUSHES {
-            let tip = self.integration_tip()?;
-            // A push that failed with the remote standing still did not lose a race.
-            if let Some((_, error)) = refusal.take().filter(|(earlier, _)| *earlier == tip) {
-                return Err(error);
-            }
-            if self.contains(&tip, work) {
-                return Ok(Merge::Clean);
-            }
-            let tree = match self.merged_tree(&tip, work)? {
-                Ok(tree) => tree,
-                Err(files) => return Ok(Merge::Conflict { files }),
-            };
-            let commit = line(self.git().args([
-                "commit-tree",
-                "-m",
-                message,
-                "-p",
-                &tip,
-                "-p",
-                work,
-                &tree,
-            ]))?;
-            match self.push(&commit, &self.integration) {
-                Ok(()) => {
-                    return output(self.git().args([
-                        "update-ref",
-                        &head(&self.integration),
-                        &commit,
-                        &tip,
-                    ]))
-                    .map(|_| Merge::Clean);
-                }
-                Err(error) => refusal = Some((tip, error)),
-            }
-        }
-        Err(Code::ConcurrentModification
-            .because(format!(
-                "other runners pushed {} first, {MOST_PUSHES} times",
-                self.integration
-            ))
-            .fix("run again"))
+    /// The branch's commit here, or the remote's if that goes on from it.
+    fn newest(&self, branch: &str, may_be_elsewhere: bool) -> Result<Option<String>> {
+        let local = self.tip(&head(branch));
+        let fetched = may_be_elsewhere.then(|| self.fetch(branch)).transpose()?;
+        let goes_on = |fetched: &String| {
+            let mut local = local.iter();
+            local.all(|local| self.contains(fetched, local))
+        };
+        Ok(fetched.flatten().filter(goes_on).or(local))
     }
 }

@@ -1,11 +1,13 @@
 //! A task's own branch and worktree.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use cleo_core::prelude::*;
+use cleo_core::project::MAIN_WORKTREE_NOTE;
 use cleo_core::system::files;
 use cleo_core::system::git::output;
+use cleo_model::run::INTEGRATION;
 
 use super::{Branches, head, line};
 use crate::place::Place;
@@ -22,20 +24,32 @@ impl Worktree {
     fn mark(&self) -> PathBuf {
         self.top.with_extension("whole")
     }
+
+    pub(super) fn is_whole(&self) -> bool {
+        self.mark().exists() && self.top.join(".git").exists()
+    }
+
+    pub fn reference(&self) -> String {
+        head(&self.branch)
+    }
 }
 
 impl Branches {
-    /// Goes on from what an earlier try left, here or on the remote, else from the integration branch.
-    pub fn open(&self, place: &Place, name: &str, may_be_elsewhere: bool) -> Result<Worktree> {
+    pub(super) fn worktree(&self, place: &Place, name: &str) -> Worktree {
         let top = place.folder.join(name);
-        let tree = Worktree {
-            branch: self.integration.replace("integration", name),
+        Worktree {
+            branch: self.integration.replace(INTEGRATION, name),
             root: top.join(&self.prefix),
             top,
-        };
+        }
+    }
+
+    /// Goes on from what an earlier try left, here or on the remote, else from the integration branch.
+    pub fn open(&self, place: &Place, name: &str, may_be_elsewhere: bool) -> Result<Worktree> {
+        let tree = self.worktree(place, name);
         let _lock = place.lock_git()?;
 
-        if tree.mark().exists() && tree.top.join(".git").exists() {
+        if tree.is_whole() {
             // The task's lock is ours, so this one was left by a git that was killed.
             let stale =
                 line(
@@ -47,32 +61,35 @@ impl Branches {
         }
         self.remove(&tree)?;
 
-        let local = self.tip(&head(&tree.branch));
-        let fetched = may_be_elsewhere
-            .then(|| self.fetch(&tree.branch))
-            .transpose()?
-            .flatten();
-        let fetched = fetched.filter(|fetched| {
-            local
-                .as_ref()
-                .is_none_or(|local| self.contains(fetched, local))
-        });
-        let start = fetched
-            .or(local)
-            .map_or_else(|| self.integration_tip(), Ok)?;
-        output(
-            self.git()
-                .args(["worktree", "add", "--quiet", "-B", &tree.branch])
-                .arg(&tree.top)
-                .arg(start),
-        )?;
-        fs::create_dir_all(&tree.root)
-            .and_then(|()| fs::write(tree.mark(), ""))
-            .map_err(|cause| Error::file("create", &tree.root, cause))?;
+        let start = self.newest(&tree.branch, may_be_elsewhere)?;
+        let start = start.map_or_else(|| self.integration_tip(), Ok)?;
+        self.add(place, &tree, &["-B", &tree.branch], &start)?;
         Ok(tree)
     }
 
-    fn remove(&self, tree: &Worktree) -> Result<()> {
+    pub(super) fn add(
+        &self,
+        place: &Place,
+        tree: &Worktree,
+        how: &[&str],
+        start: &str,
+    ) -> Result<()> {
+        let mut add = self.git();
+        add.args(["worktree", "add", "--quiet"]).args(how);
+        output(add.arg(&tree.top).arg(start))?;
+
+        let note = ["rev-parse", "--git-path", MAIN_WORKTREE_NOTE];
+        let note = tree.top.join(line(self.git_in(&tree.top).args(note))?);
+        let depth = Path::new(&self.prefix).components().count();
+        let main = place.main_root.ancestors().nth(depth);
+        let main = main.unwrap_or(&place.main_root).to_string_lossy();
+        fs::write(note, main.as_bytes())
+            .and_then(|()| fs::create_dir_all(&tree.root))
+            .and_then(|()| fs::write(tree.mark(), ""))
+            .map_err(|cause| Error::file("create", &tree.root, cause))
+    }
+
+    pub(super) fn remove(&self, tree: &Worktree) -> Result<()> {
         files::remove(&tree.mark())?;
         // Git refuses where it knows of no such worktree.
         let _ = output(
@@ -106,6 +123,10 @@ impl Branches {
             output(git().args(["checkout", "--quiet", "-B", &tree.branch]))?;
         }
         Ok(())
+    }
+
+    pub fn commit_of(&self, tree: &Worktree) -> Option<String> {
+        self.tip(&tree.reference())
     }
 
     pub fn has_work(&self, tree: &Worktree) -> bool {

@@ -42,6 +42,7 @@ fn failures(db: &Reader, task: &Task) -> Result<Vec<String>> {
     let ended = tries.filter_map(|one| Some((one.outcome?, one)));
     let failures = ended
         .take_while(|(outcome, _)| *outcome != Outcome::Finished)
+        .filter(|(outcome, _)| *outcome != Outcome::Outage)
         .take(MOST_TRIES)
         .map(|(outcome, one)| {
             let reason = one.reason.unwrap_or_default();

@@ -44,9 +44,9 @@ params! {
         #[serde(default)]
         pub action: Action,
         pub name: Option<String>,
-        /// A shell line that reads the prompt on stdin. The names claude, codex and gemini need none.
+        /// A shell line that reads the prompt on stdin. The names claude, codex, gemini and copilot need none.
         pub command: Option<String>,
-        /// Take the command of claude, codex or gemini.
+        /// Take the command of claude, codex, gemini or copilot.
         pub preset: Option<String>,
         /// The labels, task types and protocols that it takes; without any, it takes every task.
         pub capabilities: Option<Vec<String>>,
