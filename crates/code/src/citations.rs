@@ -141,7 +141,7 @@ impl<'a> Catalogue<'a> {
         }
         if !self.by_name.is_empty() {
             found.extend(self.named_by_file(text));
-            found.sort_unstable();
+            found.sort_by_key(|(offset, _)| *offset);
         }
 
         let (mut seen, mut line, mut counted) = (HashSet::new(), 1, 0);
