@@ -560,3 +560,116 @@ fn all_the_work_of_a_tangled_file_can_be_done() {
         open.remove(open.iter().position(can_finish).expect("a cycle is left"));
     }
 }
+
+#[test]
+fn what_beads_does_not_offer_is_not_offered_and_leaves_as_it_came() {
+    let world = World::new();
+    let (past, future) = ("2020-06-01T00:00:00Z", "2999-01-01T00:00:00Z");
+    let issues = [
+        issue("bd-1", json!({"defer_until": future, "assignee": "ann"})),
+        issue("bd-2", json!({"status": "deferred", "defer_until": past})),
+        issue("bd-3", json!({"pinned": true})),
+        issue("bd-4", json!({"is_template": true})),
+        issue("bd-5", json!({"issue_type": "gate"})),
+        issue("bd-6", edges(&[(" blocks ", "bd-1")])),
+        issue("bd-7", json!({"defer_until": "after Easter"})),
+    ];
+    import_issues(&world, &issues);
+    assert_eq!(each(&world.ok("tasks.next", json!({})), "id"), ["T002"]);
+    let task = world.task("T001");
+    assert_eq!(
+        (&task["assignee"], &task["notBefore"]),
+        (&json!("ann"), &json!("2999-01-01"))
+    );
+
+    world.ok("admin.export", json!({"path": "out.jsonl", "to": "beads"}));
+    for (line, issue) in world.read("out.jsonl").lines().zip(&issues[..5]) {
+        let line: Value = serde_json::from_str(line).unwrap();
+        for key in ["status", "assignee", "defer_until", "pinned", "cleo"] {
+            assert_eq!(line[key], issue[key], "{line}");
+        }
+    }
+
+    import_issues(&world, &[issue("bd-1", json!({"updated_at": future}))]);
+    let task = world.task("T001");
+    assert!(task["assignee"].is_null() && task["notBefore"].is_null());
+}
+
+#[test]
+fn beads_memories_become_learnings_once_and_outlive_an_export() {
+    let world = World::new();
+    let memory = |value| json!({"_type": "memory", "key": "oven", "value": value});
+    for (value, outcome) in [
+        ("Heat the oven", "added"),
+        ("Heat the oven", "unchanged"),
+        ("Cool the oven", "updated"),
+        (" ", "skipped"),
+    ] {
+        let report = import_issues(&world, &[memory(value)]);
+        assert_eq!(report["kinds"]["memories"][outcome], 1, "{report}");
+    }
+    world
+        .cleo(&["recall", "oven"])
+        .succeeds()
+        .says("Cool")
+        .says("[superseded by L002] Heat");
+
+    world.write("issues.jsonl", lines(&[memory("Cool the oven")]));
+    world.ok(
+        "admin.export",
+        json!({"path": "issues.jsonl", "to": "beads"}),
+    );
+    assert_eq!(
+        world.read("issues.jsonl"),
+        lines(&[memory("Cool the oven")])
+    );
+}
+
+#[test]
+fn backlog_is_read_by_its_own_settings() {
+    let world = World::new();
+    let config = "project_name: a\nbacklog_directory: plan/work\ndefault_status: Queued\nstatuses: [Idea, Queued, Baking, Shipped]\n";
+    world.write("backlog.config.yml", config);
+    world.write("plan/work/milestones/m-1.md", "Spring");
+    let tasks = [
+        "tasks Idea",
+        "tasks Queued",
+        "tasks/spring Baking",
+        "tasks Shipped",
+        "completed Old",
+        "drafts Queued",
+    ];
+    for (task, id) in tasks.iter().zip(1..) {
+        let (folder, status) = task.split_once(' ').unwrap();
+        let text = format!("---\nid: task-{id}\ntitle: Bake\nstatus: {status}\n---\n");
+        world.write(&format!("plan/work/{folder}/task-{id} - Bake.md"), text);
+    }
+    world
+        .cleo(&["import", "."])
+        .succeeds()
+        .says("milestones: left out");
+    assert_eq!(
+        listed(&world, "status"),
+        ["blocked", "ready", "in_progress", "done", "done", "blocked"]
+    );
+}
+
+#[test]
+fn different_work_under_one_id_all_stays_and_a_syntax_error_is_named() {
+    let world = World::new();
+    let subtasks = ["Paint", "Hang", "Paint"].map(|title| json!({"id": 4, "title": title}));
+    let tasks = json!({"tasks": [{"id": 1, "title": "Open", "subtasks": subtasks}]}).to_string();
+    world.write("tasks.json", &tasks);
+    for _ in 0..2 {
+        world
+            .cleo(&["import", "tasks.json"])
+            .succeeds()
+            .says("1.4-repeat-1");
+        assert_eq!(listed(&world, "title"), ["Open", "Paint", "Hang"]);
+    }
+    world.write("tasks.json", tasks.replace("}]}]", "},]}]"));
+    world
+        .cleo(&["import", "tasks.json"])
+        .exits(2)
+        .says("trailing comma at line 1");
+}

@@ -198,7 +198,7 @@ fn pattern(cx: &Mutation, args: NewPattern) -> Result<Stored> {
     keep(cx, memory, link, args.replaces.0)
 }
 
-fn learning(cx: &Mutation, args: NewLearning) -> Result<Stored> {
+pub fn learning(cx: &Mutation, args: NewLearning) -> Result<Stored> {
     let memory = fresh!(
         cx,
         args,

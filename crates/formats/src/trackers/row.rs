@@ -57,6 +57,10 @@ impl Row {
         self.fields.get(key)
     }
 
+    pub fn fields(&self) -> &Fields {
+        &self.fields
+    }
+
     pub fn keep(&mut self, key: &str, value: impl Into<Value>) {
         self.fields.insert(key.into(), value.into());
     }

@@ -4,7 +4,7 @@ use cleo_model::check::Check;
 use cleo_model::origin::Fields;
 pub use cleo_model::task::EPHEMERAL;
 use cleo_model::task::{Priority, RelationType, Size, TaskProfile, TaskStatus, TaskType};
-use cleo_model::{TaskId, Timestamp, Uid, keyword};
+use cleo_model::{Date, TaskId, Timestamp, Uid, keyword};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize)]
@@ -30,8 +30,12 @@ pub struct ForeignTask {
     pub checks: Vec<Check>,
     pub governed: bool,
     pub profile: TaskProfile,
-    /// Holds the claim, if it is in progress.
+    /// Also holds the claim, if it is in progress and has no `claimant`.
     pub assignee: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub claimant: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_before: Option<Date>,
     pub notes: Vec<ForeignNote>,
     /// Of several parents, the first counts.
     pub links: Vec<ForeignLink>,
@@ -68,6 +72,8 @@ impl ForeignTask {
             governed: false,
             profile: TaskProfile::default(),
             assignee: None,
+            claimant: None,
+            not_before: None,
             notes: Vec::new(),
             links: Vec::new(),
             created_by: None,
@@ -78,6 +84,11 @@ impl ForeignTask {
             fields: Fields::new(),
             remarks: Vec::new(),
         }
+    }
+
+    /// Whom a tracker with one name for each task should show.
+    pub fn holder(&self) -> Option<&String> {
+        self.claimant.as_ref().or(self.assignee.as_ref())
     }
 
     pub fn link(&mut self, kind: LinkKind, to: impl Into<String>) {

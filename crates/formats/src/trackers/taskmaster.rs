@@ -14,6 +14,7 @@ use super::{ForeignTask, Found, LinkKind, words};
 /// The file is one JSON value, and is read whole.
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAIN_TAG: &str = "master";
+const OWN_KEYS: [&str; 4] = ["subtasks", "testStrategy", "details", "dependencies"];
 
 pub fn recognise(path: &Path) -> Option<PathBuf> {
     let usual = path.join(".taskmaster/tasks/tasks.json");
@@ -22,17 +23,24 @@ pub fn recognise(path: &Path) -> Option<PathBuf> {
     }
     let has_its_shape = |task: &Value| {
         text(&task["id"]).is_some_and(|id| id.parse::<u32>().is_ok())
-            && ["subtasks", "testStrategy", "details", "dependencies"]
-                .iter()
-                .any(|key| task.get(key).is_some())
+            && OWN_KEYS.iter().any(|key| task.get(key).is_some())
     };
     let holds_tasks = |file: &PathBuf| {
         let is_json = file
             .extension()
             .is_some_and(|end| end.eq_ignore_ascii_case("json"));
+        // One with a syntax error is known by its keys, so that reading it can name the error.
+        let has_its_keys = |text: String| {
+            let has = |key: &&str| text.contains(&format!("\"{key}\""));
+            has(&"tasks")
+                && OWN_KEYS.iter().any(has)
+                && serde_json::from_str::<Value>(&text).is_err()
+        };
         is_json
-            && tags(file)
-                .is_ok_and(|tags| tags.iter().flat_map(|(_, tasks)| tasks).any(has_its_shape))
+            && match tags(file) {
+                Ok(tags) => tags.iter().flat_map(|(_, tasks)| tasks).any(has_its_shape),
+                Err(_) => crate::text::read(file).is_ok_and(|read| has_its_keys(read.text)),
+            }
     };
     let places = [
         path.to_owned(),

@@ -33,7 +33,7 @@ pub fn status_or_blocked(word: Option<&str>, tool: &str) -> (TaskStatus, Option<
 
 pub fn kind(word: &str) -> TaskType {
     match folded(word).as_str() {
-        "epic" => TaskType::Epic,
+        "epic" | "molecule" => TaskType::Epic,
         "bug" => TaskType::Bug,
         _ => TaskType::Task,
     }

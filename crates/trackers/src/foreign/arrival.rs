@@ -32,7 +32,7 @@ pub(super) fn tidy(cx: &Query, row: &mut ForeignTask) -> Result<()> {
         .into_iter()
         .chain(&row.acceptance)
         .chain(
-            [&row.reason, &row.assignee, &row.created_by]
+            [&row.reason, &row.assignee, &row.claimant, &row.created_by]
                 .into_iter()
                 .flatten(),
         )
@@ -82,11 +82,11 @@ pub(super) fn task(
         protocol: None,
         governed: false,
         profile: row.profile,
-        assignee: None,
-        not_before: None,
+        assignee: (row.assignee.as_deref()).and_then(|name| limits::line("assignee", name).ok()),
+        not_before: row.not_before,
         claimed_by: row
-            .assignee
-            .clone()
+            .holder()
+            .cloned()
             .filter(|name| status.is_leased() && !name.is_empty()),
         lease: None,
         lease_expires_at: status.is_leased().then(|| cx.now().plus(lease)),

@@ -22,13 +22,13 @@ pub(super) fn to_beads(cx: &Query, path: &Path) -> Result<Exported> {
         true => path.join(".beads/issues.jsonl"),
         false => path.to_owned(),
     };
-    refuse_to_erase(cx.db, &file)?;
+    let memories = refuse_to_erase(cx.db, &file)?;
     let old_ids = beads_ids(cx.db)?;
     let name =
         |id| (old_ids.get(&id).cloned()).unwrap_or_else(|| format!("cleo-{id}").to_lowercase());
 
     let kinds = files::write_with(&file, |out| {
-        each_task(cx, name, |mut row, id, original| {
+        let kinds = each_task(cx, name, |mut row, id, original| {
             match original {
                 Some(mut original) if old_ids.contains_key(&id) => {
                     (row.uid, row.wanted_id) = (None, None);
@@ -39,15 +39,18 @@ pub(super) fn to_beads(cx: &Query, path: &Path) -> Result<Exported> {
                 other => row.fields = under_new_id(other),
             }
             write_line(out, &file, &beads::issue(&row))
-        })
+        })?;
+        (memories.iter()).try_for_each(|memory| write_line(out, &file, memory))?;
+        Ok(kinds)
     })?;
     Ok(exported(Source::Beads, file, kinds))
 }
 
 /// A file that teammates add to must not be replaced from a store that has not seen their work.
-fn refuse_to_erase(db: &Reader, file: &Path) -> Result<()> {
+/// Gives the memories in it, which are written again.
+fn refuse_to_erase(db: &Reader, file: &Path) -> Result<Vec<beads::Memory>> {
     if !file.exists() {
-        return Ok(());
+        return Ok(Vec::new());
     }
     beads::read(file, |found| {
         let Some(row) = found.task.ok().filter(|row| !row.deleted) else {
@@ -245,7 +248,9 @@ fn row_of(db: &Reader, task: Task, name: String, links: Vec<ForeignLink>) -> Res
         checks: task.checks,
         governed: task.governed,
         profile: task.profile,
-        assignee: task.claimed_by,
+        claimant: task.claimed_by.filter(|_| !task.status.is_terminal()),
+        assignee: task.assignee,
+        not_before: task.not_before,
         notes: notes.collect(),
         links,
         created_by: Some(task.created_by),

@@ -2,9 +2,9 @@
 
 use cleo_core::prelude::*;
 use cleo_formats::trackers::{ForeignLink, ForeignTask};
-use cleo_model::digest;
 use cleo_model::origin::{Original, UNLINKED};
 use cleo_model::task::Task;
+use cleo_model::{Date, digest};
 
 /// The kept field with the rows that had the same id, and lost.
 pub(super) const REPEATED: &str = "repeated";
@@ -17,6 +17,11 @@ pub(super) struct Seen {
     pub updated_at: Option<Timestamp>,
     pub task: String,
     pub links: Vec<ForeignLink>,
+    /// These two tell a value that the row took away from one that was set here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assignee: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_before: Option<Date>,
 }
 
 impl Seen {

@@ -23,7 +23,7 @@ pub(super) fn judge(
 ) -> Result<Verdict> {
     let reopens = here.status.is_terminal() && !arriving.status.is_terminal();
     let is_known = seen.row == kept::row_digest(row);
-    let mut merged = merged(here, row, arriving);
+    let mut merged = merged(here, row, arriving, seen);
     let differs = kept::task_digest(&merged) != kept::task_digest(here);
 
     let is_edited_here = seen.task != kept::task_digest(here);
@@ -55,7 +55,7 @@ pub(super) fn judge(
 }
 
 /// What only cleo knows of the task stays: its checks, its place, its review and being governed.
-fn merged(here: &Task, row: &ForeignTask, arriving: Task) -> Task {
+fn merged(here: &Task, row: &ForeignTask, arriving: Task, seen: &Seen) -> Task {
     let mut task = Task {
         title: arriving.title,
         description: arriving.description,
@@ -64,6 +64,14 @@ fn merged(here: &Task, row: &ForeignTask, arriving: Task) -> Task {
         size: arriving.size.or(here.size),
         labels: arriving.labels,
         acceptance: arriving.acceptance,
+        assignee: match row.assignee == seen.assignee {
+            true => here.assignee.clone(),
+            false => arriving.assignee,
+        },
+        not_before: match row.not_before == seen.not_before {
+            true => here.not_before,
+            false => arriving.not_before,
+        },
         version: here.version + 1,
         updated_at: arriving.updated_at.max(here.updated_at),
         ..here.clone()

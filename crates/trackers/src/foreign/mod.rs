@@ -6,6 +6,7 @@ pub mod intake;
 mod kept;
 mod links;
 mod loom_history;
+mod memories;
 mod merge;
 mod tally;
 mod wanted;
@@ -68,14 +69,15 @@ impl OtherFormats for Trackers {
         let place = place.ok_or_else(nothing_there)?;
 
         let mut intake = Intake::new(cx, from, &project_name(cx, from, &place))?;
+        let mut remembered = Vec::new();
         let take = |found| intake.take_found(found);
         match from {
             Source::Loom => loom::read(&place, take)?,
             Source::Backlog => backlog::read(&place, take)?,
             Source::Taskmaster => taskmaster::read(&place, take)?,
-            _ => beads::read(&place, take)?,
+            _ => remembered = beads::read(&place, take)?,
         }
-        if let Some(first) = intake.only_malformed() {
+        if let Some(first) = intake.only_malformed().filter(|_| remembered.is_empty()) {
             let mut error = nothing_there();
             error.message = format!("{}; {first}", error.message);
             return Err(error);
@@ -83,6 +85,10 @@ impl OtherFormats for Trackers {
         if from == Source::Loom {
             loom_history::take(&mut intake, &place)?;
         }
+        if from == Source::Backlog {
+            backlog::left_out(&place).for_each(|remark| intake.tally.remark(remark));
+        }
+        memories::take(&mut intake, remembered)?;
         intake.finish()
     }
 

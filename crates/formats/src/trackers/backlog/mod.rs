@@ -1,16 +1,17 @@
 //! Backlog.md: a folder with one markdown file for each task.
 
 mod body;
+mod config;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use cleo_model::Result;
-use cleo_model::origin::Fields;
 use cleo_model::task::{TaskStatus, TaskType};
+use cleo_model::{Code, Result};
 use regex::{Captures, Regex};
 
+use self::config::Config;
 use super::row::{Row, text, texts, time};
 use super::{ForeignTask, Found, LinkKind, words};
 use crate::yaml;
@@ -29,7 +30,9 @@ pub fn recognise(path: &Path) -> Option<PathBuf> {
     let above = path.parent().filter(|_| path.ends_with("tasks"));
     let places = [path.join("backlog"), path.join(".backlog"), path.to_owned()];
     let is_backlog = |folder: &PathBuf| {
-        let is_task = |file: PathBuf| read_task(&file).is_ok_and(|task| task.created_at.is_some());
+        let is_task = |file: PathBuf| {
+            read_task(&file, &Config::default()).is_ok_and(|task| task.created_at.is_some())
+        };
         configured_name(folder).is_some() && folder.join("tasks").is_dir()
             || FOLDERS
                 .iter()
@@ -37,6 +40,10 @@ pub fn recognise(path: &Path) -> Option<PathBuf> {
                 .take(20)
                 .any(is_task)
     };
+    let named = Config::folder_under(path).filter(|folder| folder.is_dir());
+    if named.is_some() {
+        return named;
+    }
     places
         .into_iter()
         .chain(above.map(Path::to_owned))
@@ -44,26 +51,43 @@ pub fn recognise(path: &Path) -> Option<PathBuf> {
 }
 
 pub fn configured_name(folder: &Path) -> Option<String> {
-    ["config.yml", "config.yaml", "../backlog.config.yml"]
-        .iter()
-        .find_map(|name| {
-            let config: Fields =
-                yaml::read(&crate::text::read(&folder.join(name)).ok()?.text).ok()?;
-            text(config.get("project_name")?)
+    Config::of(folder).ok()?.name()
+}
+
+/// A remark on each folder whose files are not tasks, and so are not read.
+pub fn left_out(folder: &Path) -> impl Iterator<Item = String> {
+    ["docs", "milestones", "archive/milestones"]
+        .into_iter()
+        .filter_map(move |name| {
+            let place = folder.join(name);
+            let count = files_in(&place).len();
+            let files = cleo_model::prose::counted(count, "file");
+            (count > 0).then(|| {
+                format!(
+                    "{}: left out: {files} that cleo has no place for",
+                    place.display()
+                )
+            })
         })
 }
 
 fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let walk = walkdir::WalkDir::new(folder).min_depth(1).into_iter();
+    let is_shown =
+        |entry: &walkdir::DirEntry| !entry.file_name().to_string_lossy().starts_with('.');
+    let entries = walk.filter_entry(is_shown).flatten();
     let is_task = |file: &PathBuf| {
         let name = file
             .file_name()
             .unwrap_or_default()
             .to_string_lossy()
             .to_lowercase();
-        name.ends_with(".md") && name != "readme.md" && !name.starts_with('.')
+        name.ends_with(".md") && name != "readme.md"
     };
-    let mut files: Vec<_> = entries.map(|entry| entry.path()).filter(is_task).collect();
+    let mut files: Vec<_> = entries
+        .map(|entry| entry.into_path())
+        .filter(is_task)
+        .collect();
     files.sort_by_cached_key(|file| {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         (
@@ -80,6 +104,11 @@ fn numbers(id: &str) -> Vec<u32> {
 }
 
 pub fn read(folder: &Path, mut each: impl FnMut(Found) -> Result<()>) -> Result<()> {
+    let config = Config::of(folder).map_err(|cause| {
+        Code::InvalidInput
+            .because(cause)
+            .fix("correct it, since it says what each status means")
+    })?;
     let files: Vec<_> = (FOLDERS.iter())
         .flat_map(|name| {
             files_in(&folder.join(name))
@@ -89,9 +118,18 @@ pub fn read(folder: &Path, mut each: impl FnMut(Found) -> Result<()>) -> Result<
         .collect();
     let mut ids = HashSet::new();
     for ((name, file), done) in files.iter().zip(1..) {
-        let task = read_task(file).map(|mut task| {
-            if name.starts_with("archive") {
-                archive(&mut task, &ids);
+        let task = read_task(file, &config).map(|mut task| {
+            match *name {
+                "tasks" => {}
+                "completed" if !task.status.is_terminal() => {
+                    (task.status, task.reason) = (TaskStatus::Done, None)
+                }
+                "drafts" if !task.status.is_terminal() && task.status != TaskStatus::Blocked => {
+                    (task.status, task.reason) =
+                        words::status_or_blocked(Some("Draft"), "Backlog.md");
+                }
+                "completed" | "drafts" => {}
+                _ => archive(&mut task, &ids),
             }
             ids.insert(task.old_id.to_lowercase());
             task
@@ -119,7 +157,7 @@ fn archive(task: &mut ForeignTask, ids: &HashSet<String>) {
     }
 }
 
-fn read_task(file: &Path) -> Result<ForeignTask, String> {
+fn read_task(file: &Path, config: &Config) -> Result<ForeignTask, String> {
     let content = crate::text::read(file).and_then(|decoded| decoded.exact(file));
     let content = content.map_err(|error| error.message)?;
     if content.lines().any(|line| line.starts_with("<<<<<<< ")) && content.contains("\n>>>>>>> ") {
@@ -129,9 +167,13 @@ fn read_task(file: &Path) -> Result<ForeignTask, String> {
     let mut row = Row::new(yaml::read(&with_quoted_names(front))?);
     let mut task = row.begin("id")?;
 
-    (task.status, task.reason) =
-        words::status_or_blocked(row.peek("status", text).as_deref(), "Backlog.md");
-    row.peek("status", |word| words::status(word.as_str()?));
+    let word = row.peek("status", text);
+    (task.status, task.reason) = words::status_or_blocked(word.as_deref(), "Backlog.md");
+    match word.and_then(|word| config.status(&word)) {
+        Some(TaskStatus::Blocked) => {}
+        Some(status) => (task.status, task.reason) = (status, None),
+        None => _ = row.peek("status", |word| words::status(word.as_str()?)),
+    }
     task.priority =
         (row.map("priority", words::priority, |it| it.to_string().into())).unwrap_or_default();
     let kind = row.map(

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use cleo_model::Result;
 use cleo_model::origin::Fields;
-use serde::Deserialize;
+use cleo_model::{Date, Result};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Extra, kind_word, link_of, priority_number, status_word};
+use super::{Extra, kind_word, link_of, priority_number, standing, status_word};
 use crate::jsonl;
 use crate::trackers::row::{self, Row, flag, text, texts, time};
 use crate::trackers::{EPHEMERAL, ForeignNote, ForeignTask, Found, LinkKind, words};
@@ -34,7 +34,9 @@ fn holds_issues(file: &Path) -> bool {
             ["id", "title"].iter().all(has)
                 && (has(&"issue_type") || ["status", "created_at", "updated_at"].iter().all(has))
         };
-        found = line.parse().is_ok_and(has_keys);
+        found = line
+            .parse()
+            .is_ok_and(|fields| Memory::of(&fields).is_some() || has_keys(fields));
         seen += 1;
         match found || seen == LINES_LOOKED_AT {
             true => Err(cleo_model::Code::GeneralError.because("seen enough")),
@@ -44,14 +46,39 @@ fn holds_issues(file: &Path) -> bool {
     found
 }
 
-pub fn read(file: &Path, mut each: impl FnMut(Found) -> Result<()>) -> Result<()> {
+/// What `bd remember` stored.
+#[derive(Serialize)]
+#[serde(tag = "_type", rename = "memory")]
+pub struct Memory {
+    pub key: String,
+    pub value: String,
+}
+
+impl Memory {
+    fn of(fields: &Fields) -> Option<Self> {
+        let said = |key: &str| text(fields.get(key)?);
+        said("_type").filter(|kind| kind.trim().eq_ignore_ascii_case("memory"))?;
+        let (key, value) = said("key").zip(said("value"))?;
+        Some(Self { key, value })
+    }
+}
+
+/// Gives the issues to `each`, and returns the memories.
+pub fn read(file: &Path, mut each: impl FnMut(Found) -> Result<()>) -> Result<Vec<Memory>> {
+    let mut memories = Vec::new();
     jsonl::each_line(file, |line| {
+        let fields = line.parse();
+        if let Some(memory) = fields.as_ref().ok().and_then(Memory::of) {
+            memories.push(memory);
+            return Ok(());
+        }
         each(Found {
             place: format!("{}:{}", file.display(), line.number),
-            task: line.parse().and_then(task),
+            task: fields.and_then(task),
             progress: line.progress,
         })
-    })
+    })?;
+    Ok(memories)
 }
 
 pub(crate) fn task(fields: Fields) -> Result<ForeignTask, String> {
@@ -67,7 +94,11 @@ pub(crate) fn task(fields: Fields) -> Result<ForeignTask, String> {
     if row.take("ephemeral", flag).or(row.peek("wisp", flag)) == Some(true) {
         task.labels.push(EPHEMERAL.into());
     }
-    task.assignee = row.peek("assignee", text);
+    task.assignee = row.take("assignee", text);
+    task.not_before = row
+        .peek("defer_until", time)
+        .filter(|at| at.millis() > 0)
+        .map(Date);
     task.created_by = row.take("created_by", text);
     task.created_at = row.take("created_at", time);
     task.updated_at = row.take("updated_at", time);
@@ -94,7 +125,13 @@ pub(crate) fn task(fields: Fields) -> Result<ForeignTask, String> {
 
 fn status(row: &mut Row, task: &mut ForeignTask) {
     let word = row.get("status").and_then(text);
-    (task.status, task.reason) = words::status_or_blocked(word.as_deref(), "beads");
+    (task.status, task.reason) = standing(word.as_deref().unwrap_or_default(), task, row.fields());
+    let is_unread = |until: &Value| !until.is_null() && until != "" && time(until).is_none();
+    if task.status == cleo_model::task::TaskStatus::Ready
+        && row.get("defer_until").is_some_and(is_unread)
+    {
+        (task.status, task.reason) = words::status_or_blocked(Some("deferred"), "beads");
+    }
     row.map("status", words::status, |status| status_word(status).into());
 
     task.deleted = word.is_some_and(|word| word.trim().eq_ignore_ascii_case("tombstone"));
@@ -153,6 +190,9 @@ fn restore(extra: Extra, task: &mut ForeignTask) {
     if status_word(status) == status_word(task.status) && !task.deleted {
         task.status = status;
         task.reason = extra.reason.or(task.reason.take());
+    }
+    if let Some(assignee) = extra.assignee.filter(|_| task.status.is_leased()) {
+        task.claimant = task.assignee.replace(assignee);
     }
     (task.wanted_id, task.uid, task.size) = (extra.id, extra.uid, extra.size);
     (task.files, task.checks, task.governed) = (extra.files, extra.checks, extra.governed);

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use cleo_model::origin::Fields;
 use serde_json::{Value, json};
 
-use super::{Extra, edge_word, kind_word, link_of, priority_number, status_word};
+use super::{Extra, edge_word, kind_word, link_of, priority_number, standing, status_word};
 use crate::trackers::row::{self, text};
 use crate::trackers::{EPHEMERAL, ForeignTask, words};
 
@@ -15,9 +15,14 @@ pub fn issue(task: &ForeignTask) -> Fields {
         let value = task.fields.get(key)?;
         fits(&text(value)?).then(|| value.clone())
     };
-    let status_of = |word: &str| words::status_or_blocked(Some(word), "beads");
+    let status_of = |word: &str| standing(word, task, &task.fields);
     let status = kept("status", &|word| status_of(word).0 == task.status)
+        .or_else(|| {
+            (status_of("open") == (task.status, task.reason.clone())).then(|| "open".into())
+        })
         .unwrap_or(status_word(task.status).into());
+    let not_before = task.not_before.map(|date| date.0);
+    let until = kept("defer_until", &|at| row::time(&at.into()) == not_before);
     let kind = kept("issue_type", &|word| words::kind(word) == task.kind);
     let priority = kept("priority", &|word| {
         words::priority(word) == Some(task.priority)
@@ -37,6 +42,8 @@ pub fn issue(task: &ForeignTask) -> Fields {
         files: task.files.clone(),
         checks: task.checks.clone(),
         governed: task.governed,
+        assignee: (task.holder() != task.assignee.as_ref())
+            .then(|| task.assignee.clone().unwrap_or_default()),
     };
     let (ephemeral, labels): (Vec<_>, Vec<_>) =
         task.labels.iter().partition(|label| *label == EPHEMERAL);
@@ -57,7 +64,8 @@ pub fn issue(task: &ForeignTask) -> Fields {
             priority.unwrap_or(priority_number(task.priority)),
         ),
         ("issue_type", kind.unwrap_or(kind_word(task.kind).into())),
-        ("assignee", json!(task.assignee)),
+        ("assignee", json!(task.holder())),
+        ("defer_until", until.unwrap_or(json!(not_before))),
         ("created_at", json!(task.created_at)),
         ("created_by", json!(task.created_by)),
         ("updated_at", json!(task.updated_at)),
@@ -76,7 +84,10 @@ pub fn issue(task: &ForeignTask) -> Fields {
         .map(|(key, value)| (key.to_owned(), value))
         .collect();
     for (key, value) in &task.fields {
-        if !matches!(key.as_str(), "dependencies" | "acceptance_criteria") {
+        if !matches!(
+            key.as_str(),
+            "dependencies" | "acceptance_criteria" | "defer_until"
+        ) {
             issue.entry(key).or_insert_with(|| value.clone());
         }
     }

@@ -194,7 +194,7 @@ pub fn bead(task: &ForeignTask, kept: &Fields) -> Value {
         "bead_type": if task.kind == TaskType::Discovery { "discovery" } else { "implementation" },
         "status": status_word(task.status),
         "priority": kept.get("priority").filter(fits).cloned().unwrap_or(priority_number(task.priority)),
-        "owner": task.assignee.clone().map_or(kept_or("owner", Value::Null), Value::from),
+        "owner": task.holder().cloned().map_or(kept_or("owner", Value::Null), Value::from),
         "openspec_ref": kept.get("openspec_ref"),
         "boundary_registry_ref": kept.get("boundary_registry_ref"),
         "requirements_md": task.description,

@@ -1,6 +1,7 @@
 //! Taking in another tool's tasks one at a time. Only ids and links stay in memory.
 
 use std::collections::{BTreeMap, HashMap};
+use std::hash::{BuildHasher, RandomState};
 
 use cleo_core::interchange::report::Imported;
 use cleo_core::prelude::*;
@@ -29,6 +30,10 @@ pub struct Intake<'a> {
     next_number: u32,
     /// By old id, in lower case.
     taken: HashMap<String, Taken>,
+    /// Which of the records that share an id each one is, counted from 1, by that id and a hash.
+    ranks: HashMap<(String, u64), usize>,
+    sharers: HashMap<String, usize>,
+    hasher: RandomState,
     pub(super) wanted: BTreeMap<TaskId, Wanted>,
     pub(super) tally: IntakeReport,
 }
@@ -52,6 +57,9 @@ impl<'a> Intake<'a> {
             policy: cx.db.policy()?,
             next_number: cx.db.next_id::<Task, TaskId>()?.number(),
             taken: HashMap::new(),
+            ranks: HashMap::new(),
+            sharers: HashMap::new(),
+            hasher: RandomState::new(),
             wanted: BTreeMap::new(),
             tally: IntakeReport::default(),
         })
@@ -84,6 +92,7 @@ impl<'a> Intake<'a> {
             self.skip(place, &error.message);
             return Ok(());
         }
+        self.tell_apart(place, &mut row);
         let key = row.old_id.to_lowercase();
         let place = format!("{place}: {}", row.old_id);
         for remark in &row.remarks {
@@ -97,6 +106,31 @@ impl<'a> Intake<'a> {
         self.tally.count(TASKS, taken.outcome);
         self.taken.insert(key, taken);
         Ok(())
+    }
+
+    /// Gives a row an id of its own if an earlier one with its id is other work.
+    fn tell_apart(&mut self, place: &str, row: &mut ForeignTask) {
+        let key = row.old_id.to_lowercase();
+        // Where times are exact, a record keeps its time of creation through any edit.
+        let second = row.created_at.filter(|_| self.source != Source::Backlog);
+        let mark = match second.map(|at| at.millis() / 1_000) {
+            Some(second) => self.hasher.hash_one(second),
+            None if row.created_at.is_some() => self.hasher.hash_one(&row.title),
+            None => self.hasher.hash_one((&row.title, &row.description)),
+        };
+        let sharers = self.sharers.entry(key.clone()).or_default();
+        let rank = *self.ranks.entry((key, mark)).or_insert_with(|| {
+            *sharers += 1;
+            *sharers
+        });
+        if rank > 1 && !row.deleted {
+            let own = format!("{}-repeat-{}", row.old_id, rank - 1);
+            self.tally.remark(format!(
+                "{place}: an earlier task has the id {} too, so this one is called {own}; links to that id lead to the first",
+                row.old_id
+            ));
+            (row.old_id, row.wanted_id) = (own, None);
+        }
     }
 
     /// The task that had this id: in what was taken, else in an earlier import of the same project.

@@ -209,6 +209,8 @@ impl Intake<'_> {
             updated_at: row.updated_at,
             task: task.map(kept::task_digest).unwrap_or_default(),
             links: row.links.clone(),
+            assignee: row.assignee.clone(),
+            not_before: row.not_before,
         };
         let mut original = Original {
             uid,
