@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod aborts;
+mod adr_forms;
 mod adr_logs;
 mod approvals;
 mod audit;

@@ -38,6 +38,8 @@ pub(super) struct Filed {
     pub uid: Uid,
     pub number: Option<u32>,
     pub file: String,
+    /// As [`adr::Record::place`] gives it.
+    place: String,
     /// `ADR-003 "Use SQLite"`.
     pub name: String,
     /// What a command calls it.
@@ -63,7 +65,11 @@ type Listing = BTreeMap<String, Content>;
 fn is_source(path: &str, folders: &[String]) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     let ending = name.rsplit('.').next().unwrap_or_default();
-    let is_text = ["md", "markdown", "mdx", "adr-dir", "toml", "yml"];
+    let settings = ["adr-dir", "toml", "yml"];
+    let is_text = adr::Markup::of(name).is_some()
+        || settings
+            .iter()
+            .any(|known| ending.eq_ignore_ascii_case(known));
     let has_usual_name = || {
         ["adr", "decision", "architecture", "log4brains"]
             .iter()
@@ -75,10 +81,7 @@ fn is_source(path: &str, folders: &[String]) -> bool {
             .any(|folder| folder.is_empty() || folder == "." || paths::is_under(path, folder))
     };
     paths::is_under(path, FOLDER) && path != RECORDS_FILE
-        || is_text
-            .iter()
-            .any(|known| ending.eq_ignore_ascii_case(known))
-            && (is_in_log() || has_usual_name())
+        || is_text && (is_in_log() || has_usual_name())
 }
 
 fn listing(root: &Path, revision: &Revision, is_wanted: impl Fn(&str) -> bool) -> Result<Listing> {
@@ -199,21 +202,21 @@ impl Checkout {
         folders.dedup();
 
         let (mut records, mut successors) = (Vec::new(), HashMap::<_, Vec<_>>::new());
-        for folder in folders.iter().filter(|folder| copy.join(folder).is_dir()) {
+        for folder in folders.iter().filter(|folder| copy.join(folder).exists()) {
             let log = adr::read_log(copy, folder)?.records;
             for (place, record) in log.iter().enumerate() {
                 let olds = record.supersedes.iter().map(|old| (*old, place));
                 for (old, new) in olds.chain(record.superseded_by.iter().map(|new| (place, *new))) {
                     successors
-                        .entry(log[old].file.clone())
+                        .entry(log[old].place())
                         .or_default()
-                        .push(log[new].file.clone());
+                        .push(log[new].place());
                 }
             }
             records.extend(log);
         }
-        records.sort_by(|a, b| a.file.cmp(&b.file));
-        records.dedup_by(|a, b| a.file == b.file);
+        records.sort_by_cached_key(adr::Record::place);
+        records.dedup_by_key(|record| record.place());
 
         let project_id = project_id.unwrap_or(config.project_id);
         let documents = records
@@ -231,13 +234,25 @@ impl Checkout {
             .collect();
         approvers.sort();
 
+        // Of files that carry one number, all but one have another id.
+        let mut carriers = HashMap::<_, usize>::new();
+        for record in &records {
+            *carriers.entry(record.number).or_default() += 1;
+        }
+        let mut ids = HashMap::new();
+        for (record, uid) in records.iter().zip(&uids) {
+            if carriers.get(&record.number) > Some(&1) {
+                ids.extend(cx.db.decision_by_uid(*uid)?.map(|stored| (*uid, stored.id)));
+            }
+        }
+
         let filed = |(mut record, uid): (adr::Record, _)| {
             // The copy has none of the code by which a component's globs are told from the root's.
             let document = &mut record.document;
             document.set_written(document.written.clone());
             document.anchor(root, &record.file);
-            let successors = successors.remove(&record.file).unwrap_or_default();
-            Filed::new(record, uid, successors)
+            let successors = successors.remove(&record.place()).unwrap_or_default();
+            Filed::new(record, uid, ids.get(&uid).copied(), successors)
         };
         let checkout = Self {
             project_id,
@@ -254,7 +269,7 @@ impl Checkout {
     pub fn find(&self, wanted: &Filed) -> Option<&Filed> {
         let by_text = |filed: &&Filed| !wanted.is_own && filed.hash == wanted.hash;
         let in_place = self
-            .at(&wanted.file)
+            .at(&wanted.place)
             .filter(|filed| filed.uid == wanted.uid);
         in_place
             .or_else(|| self.decisions.iter().find(|filed| filed.uid == wanted.uid))
@@ -264,7 +279,7 @@ impl Checkout {
     pub fn at(&self, file: &str) -> Option<&Filed> {
         let place = self
             .decisions
-            .binary_search_by(|filed| filed.file.as_str().cmp(file));
+            .binary_search_by(|filed| filed.place.as_str().cmp(file));
         self.decisions.get(place.ok()?)
     }
 
@@ -304,16 +319,16 @@ fn export(root: &Path, files: &Listing, folder: &Path) -> Result<()> {
 }
 
 impl Filed {
-    fn new(record: adr::Record, uid: Uid, successors: Vec<String>) -> Self {
+    fn new(record: adr::Record, uid: Uid, id: Option<DecisionId>, successors: Vec<String>) -> Self {
+        let place = record.place();
         let adr::Record {
             file,
             number,
             document,
             ..
         } = record;
-        let label = number.map_or("ADR".into(), |number| {
-            DecisionId::from_number(number).to_string()
-        });
+        let id = id.or(number.map(DecisionId::from_number));
+        let label = id.map_or("ADR".into(), |id| id.to_string());
         let has_rules = !document.forbid.is_empty() || !document.rules.0.is_empty();
         let reason = has_rules.then(|| {
             let rationale = adr::sections(&document.body).rationale;
@@ -337,6 +352,7 @@ impl Filed {
             governs: document.governs,
             forbid: document.forbid,
             rules: document.rules,
+            place,
             uid,
             number,
             file,

@@ -103,6 +103,14 @@ impl<'a> Catalogue<'a> {
             by_id.extend(decision.number.map(|number| (number.into(), place)));
             entries.push(entry);
         }
+        // A file that holds several decisions names none of them.
+        let mut held = HashMap::<_, usize>::new();
+        for entry in &entries {
+            *held.entry(entry.file).or_default() += 1;
+        }
+        for places in by_name.values_mut() {
+            places.retain(|place| held.get(entries[*place].file) == Some(&1));
+        }
         by_serial.sort_unstable();
         by_id.sort_unstable();
         Self {

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, HashMap};
 use cleo_core::decisions::text;
 use cleo_core::prelude::*;
 use cleo_formats::adr::{self, Document};
+use cleo_model::Numbered;
 use cleo_model::decision::{Decision, Dialect};
 use cleo_model::lint::{Finding, Rule};
 
 pub(super) fn examine(cx: &Query, decisions: &[Decision]) -> Result<Vec<Finding>> {
     let documents = read_folders(cx)?;
-    let by_file: HashMap<_, _> = decisions.iter().map(|it| (&it.file, it)).collect();
-    let mut findings = Vec::new();
+    let by_file: HashMap<_, _> = decisions.iter().map(|it| (it.place(), it)).collect();
+    let mut findings = repeated_numbers(decisions, &documents);
 
     let mut unsynced = HashMap::new();
     for (file, document) in &documents {
@@ -43,6 +44,45 @@ pub(super) fn examine(cx: &Query, decisions: &[Decision]) -> Result<Vec<Finding>
     Ok(findings)
 }
 
+/// Each folder, and each prefix of ids, counts on its own.
+fn repeated_numbers(decisions: &[Decision], here: &BTreeMap<String, Document>) -> Vec<Finding> {
+    let mut sharers = BTreeMap::<_, Vec<_>>::new();
+    for decision in decisions {
+        if let Some((number, document)) =
+            adr::number_in(&decision.file).zip(here.get(&decision.file))
+        {
+            let folder = decision.file.rsplit_once('/').unwrap_or_default().0;
+            let prefix = document
+                .own_id
+                .as_ref()
+                .filter(|id| id.is_distinct())
+                .map(|id| &id.prefix);
+            sharers
+                .entry((folder, prefix, number))
+                .or_default()
+                .push(decision);
+        }
+    }
+    let mut findings = Vec::new();
+    for ((.., number), mut sharers) in sharers {
+        sharers.sort_by_key(|decision| (decision.id.number() != number, decision.id));
+        if let [first, others @ ..] = sharers.as_slice() {
+            findings.extend(others.iter().map(|other| {
+                let message = format!(
+                    "{} carries the number {number}, as {} does",
+                    other.file, first.file
+                );
+                Rule::RepeatedNumber.broken(
+                    other.id,
+                    message,
+                    format!("cleo adr renumber {}", other.id),
+                )
+            }));
+        }
+    }
+    findings
+}
+
 fn read_folders(cx: &Query) -> Result<BTreeMap<String, Document>> {
     let root = &cx.project.root;
     let mut folders = cx.db.adr_folders()?;
@@ -52,9 +92,9 @@ fn read_folders(cx: &Query) -> Result<BTreeMap<String, Document>> {
     folders.dedup();
 
     let mut documents = BTreeMap::new();
-    for folder in folders.iter().filter(|folder| root.join(folder).is_dir()) {
+    for folder in folders.iter().filter(|folder| root.join(folder).exists()) {
         let records = adr::read_log(root, folder)?.records.into_iter();
-        documents.extend(records.map(|record| (record.file, record.document)));
+        documents.extend(records.map(|record| (record.place(), record.document)));
     }
     Ok(documents)
 }
@@ -93,7 +133,7 @@ fn differences(decision: &Decision, document: &Document) -> Vec<Finding> {
     if text::has_drifted(decision, document) {
         let message = format!("{file} is not the text that a person approved");
         findings.push(Rule::Drift.broken(id, message, "undo the edit, or propose a successor"));
-    } else if text::hash_of(document) != decision.content_hash() {
+    } else if !decision.is_approved() && text::hash_of(document) != decision.content_hash() {
         findings.push(Rule::StaleFile.broken(id, format!("{file} was edited"), "cleo adr sync"));
     }
 

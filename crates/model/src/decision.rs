@@ -71,6 +71,12 @@ pub struct Decision {
     pub reason: Option<String>,
     pub date: Option<String>,
     pub file: String,
+    /// Which record it is, in a file that holds several.
+    pub part: Option<String>,
+    /// What its log calls it, such as `DB-002`.
+    pub own_id: Option<String>,
+    /// What its file has in place of a status that cleo knows; empty if it has nothing.
+    pub unknown_status: Option<String>,
     pub dialect: Dialect,
     pub epic_id: Option<TaskId>,
     /// None for a decision that was read from a file.
@@ -133,6 +139,14 @@ impl From<Decision> for DecisionLine {
     }
 }
 
+/// What a list shows of a decision from another tool's log, beside its [`DecisionLine`].
+#[derive(Clone, Debug)]
+pub struct DecisionMarks {
+    pub id: DecisionId,
+    pub own_id: Option<String>,
+    pub unknown_status: Option<String>,
+}
+
 /// As much of a decision as it takes to recognise a citation of it, and to notice an edit.
 #[derive(Clone, Debug)]
 pub struct DecisionStub {
@@ -181,6 +195,19 @@ impl Decision {
     /// `ADR-003 "Use SQLite"`.
     pub fn name(&self) -> String {
         format!("{} \"{}\"", self.id, self.title)
+    }
+
+    /// Its file and, in one that holds several, which of them it is.
+    pub fn place(&self) -> String {
+        match &self.part {
+            Some(part) => format!("{}#{part}", self.file),
+            None => self.file.clone(),
+        }
+    }
+
+    /// It is `proposed` only because its file gives no status that cleo knows.
+    pub fn has_unknown_status(&self) -> bool {
+        self.status == DecisionStatus::Proposed && self.unknown_status.is_some()
     }
 
     /// A person, and not just a file, stands behind its status.

@@ -70,7 +70,13 @@ fn why(cx: &Query, args: Why) -> Result<Chain> {
     );
     let is_file = cx.project.root.join(&target).exists();
 
-    match (target.parse(), target.parse(), target.parse()) {
+    let id = match is_file || target.parse::<super::target::RecordId>().is_ok() {
+        true => None,
+        false => cleo_core::calling::current_id(db, &target)?,
+    };
+    let id = id.as_ref().unwrap_or(&target);
+
+    match (id.parse(), id.parse(), id.parse()) {
         _ if is_file => tracer.path(&target, None)?,
         (Ok(ItemId::Task(id)), ..) => tracer.task(&db.task(id)?, "")?,
         (Ok(ItemId::Spec(id)), ..) => tracer.spec(&db.spec(id)?)?,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use cleo_core::calling::OneOrMany;
-use cleo_core::decisions::{accept, draft, end, govern, pictures, read, sync, waive};
+use cleo_core::decisions::{accept, draft, end, govern, pictures, read, renumber, sync, waive};
 use cleo_model::approval::Level;
 use cleo_model::decision::DecisionStatus;
 use cleo_model::{DecisionId, Result, TaskId};
@@ -74,11 +74,14 @@ pub enum Adr {
     /// Confirm what only a file calls accepted (a person's act)
     #[command(after_help = "Example: cleo adr ratify --all")]
     Ratify {
-        #[arg(required_unless_present = "all")]
+        #[arg(required_unless_present_any = ["all", "unknown"])]
         ids: Vec<DecisionId>,
         /// The whole imported log
         #[arg(long, conflicts_with = "ids")]
         all: bool,
+        /// Accept those whose files give no status that cleo knows
+        #[arg(long, conflicts_with_all = ["ids", "all"])]
+        unknown: bool,
     },
     /// Add to the paths that a decision governs (a person's act)
     #[command(
@@ -124,9 +127,12 @@ pub enum Adr {
     /// Read the ADR files again, and rewrite those that are behind
     #[command(after_help = "Example: cleo adr sync docs/adr")]
     Sync {
-        /// A folder to read, and to remember
+        /// A folder, or a file that holds a log, to read and to remember
         folder: Option<PathBuf>,
     },
+    /// Give a file that repeats a number the number of its id
+    #[command(after_help = "Example: cleo adr renumber ADR-008")]
+    Renumber { id: DecisionId },
     /// The supersessions as a graph
     #[command(after_help = "Example: cleo adr graph --format dot | dot -Tsvg > decisions.svg")]
     Graph {
@@ -266,11 +272,12 @@ impl Adr {
                 show::ruled,
             ),
             Self::Reject(args) => app.perform(&accept::REJECT, args.into(), show::ruled),
-            Self::Ratify { ids, all } => app.perform(
+            Self::Ratify { ids, all, unknown } => app.perform(
                 &accept::RATIFY,
                 accept::Ratify {
                     decision_id: OneOrMany(ids),
                     all,
+                    unknown,
                 },
                 show::ratified,
             ),
@@ -319,6 +326,11 @@ impl Adr {
                     dir: folder.map(|folder| app.path(&folder)),
                 },
                 show::synced,
+            ),
+            Self::Renumber { id } => app.perform(
+                &renumber::RENUMBER,
+                renumber::Renumber { decision_id: id },
+                show::renumbered,
             ),
             Self::Graph { format } => {
                 app.perform(&pictures::GRAPH, pictures::Graph { format }, |graph| {

@@ -6,6 +6,7 @@ use cleo_core::decisions::draft::{Drafted, Submitted};
 use cleo_core::decisions::govern::Governs;
 use cleo_core::decisions::read::{DecisionDetail, FoundDecision, Trail};
 use cleo_core::decisions::reconcile::{Reconciled, StillFlagged};
+use cleo_core::decisions::renumber::Renumbered;
 use cleo_core::decisions::sync::Synced;
 use cleo_core::decisions::view::{DecisionView, Listed, Ruled};
 use cleo_model::approval::Level;
@@ -16,8 +17,9 @@ use cleo_model::{DecisionId, Keyword, Timestamp};
 
 use super::{Lines, ago, more, page};
 
-fn status(status: DecisionStatus, successors: &[DecisionId]) -> String {
+fn status(status: DecisionStatus, is_unknown: bool, successors: &[DecisionId]) -> String {
     match successors {
+        _ if is_unknown => "unknown".to_owned(),
         [] => status.as_str().to_owned(),
         successors => format!("{status} by {}", joined(successors)),
     }
@@ -40,14 +42,19 @@ fn standing(decision: &DecisionLine) -> String {
 pub(super) fn row(
     Listed {
         line,
+        own_id,
+        status_unknown,
         superseded_by,
     }: &Listed,
 ) -> [String; 5] {
     let date = line.accepted_at.map(Timestamp::date);
     [
         line.id.to_string(),
-        clipped(&line.title, 70),
-        status(line.status, superseded_by),
+        match own_id {
+            Some(own_id) => clipped(&format!("{own_id}: {}", line.title), 70),
+            None => clipped(&line.title, 70),
+        },
+        status(line.status, *status_unknown, superseded_by),
         standing(line),
         date.or_else(|| line.date.clone()).unwrap_or_default(),
     ]
@@ -88,7 +95,11 @@ pub fn found(found: &Page<FoundDecision>) -> Lines {
             [
                 decision.id.to_string(),
                 clipped(&decision.title, 80),
-                status(decision.status, &decision.superseded_by),
+                status(
+                    decision.status,
+                    decision.status_unknown,
+                    &decision.superseded_by,
+                ),
             ]
         },
     )
@@ -97,7 +108,15 @@ pub fn found(found: &Page<FoundDecision>) -> Lines {
 pub fn detail(detail: &DecisionDetail) -> Lines {
     let decision = &detail.decision;
     let mut lines = Lines::one(format!("{} {}", decision.id, decision.title));
-    lines.field("status", status(decision.status, &decision.superseded_by));
+    lines.field(
+        "status",
+        status(
+            decision.status,
+            decision.status_unknown,
+            &decision.superseded_by,
+        ),
+    );
+    lines.field_if("own id", decision.own_id.as_ref());
     lines.field_if("reason", decision.reason.as_ref());
     if detail.current != decision.superseded_by {
         lines.field("now holds", joined(&detail.current));
@@ -265,7 +284,11 @@ pub fn ruled(ruled: &Ruled) -> Lines {
         "{} {} is {} ({}).",
         decision.id,
         decision.title,
-        status(decision.status, &decision.superseded_by),
+        status(
+            decision.status,
+            decision.status_unknown,
+            &decision.superseded_by
+        ),
         standing(&Listed::from(decision).line)
     ));
     let label = if ruled.flagged.iter().any(|flag| flag.pauses) {
@@ -406,5 +429,14 @@ pub fn synced(synced: &Synced) -> Lines {
     for skipped in &synced.skipped_files {
         lines.field("skipped", format!("{} ({})", skipped.file, skipped.reason));
     }
+    lines
+}
+
+pub fn renumbered(moved: &Renumbered) -> Lines {
+    let mut lines = Lines::one(format!(
+        "Moved {} from {} to {}.",
+        moved.id, moved.from, moved.file
+    ));
+    lines.field("relinked", joined(&moved.relinked));
     lines
 }

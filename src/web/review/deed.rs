@@ -58,9 +58,20 @@ pub fn read(visit: &Visit, fields: &Fields) -> Result<Box<dyn Deed>> {
         Action::Reject => Box::new((REJECT, with_reason()?)),
         Action::Deprecate => Box::new((DEPRECATE, with_reason()?)),
         Action::Ratify => {
-            let all = field("id") == "all";
-            let decision_id = OneOrMany(if all { vec![] } else { vec![decision()?] });
-            Box::new((RATIFY, Ratify { decision_id, all }))
+            let (all, unknown) = (field("id") == "all", field("id") == "unknown");
+            let decision_id = OneOrMany(if all || unknown {
+                vec![]
+            } else {
+                vec![decision()?]
+            });
+            Box::new((
+                RATIFY,
+                Ratify {
+                    decision_id,
+                    all,
+                    unknown,
+                },
+            ))
         }
         Action::Supersede => {
             let params = Supersede {

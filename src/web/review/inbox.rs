@@ -76,7 +76,7 @@ fn review_href(visit: &Visit, item: &Waiting) -> Option<String> {
     match (item.action, item.id.as_str()) {
         (Action::Reconcile, id) => Some(format!("/reconcile/{id}")),
         (Action::ApproveTask, id) => Some(format!("/approve/{id}")),
-        (Action::Ratify, "all") => Some("/confirm?act=ratify&id=all".into()),
+        (Action::Ratify, id @ ("all" | "unknown")) => Some(format!("/confirm?act=ratify&id={id}")),
         (Action::Accept | Action::Ratify, id) => visit.site.href(Place::named(id)?),
         _ => None,
     }

@@ -82,7 +82,7 @@ pub fn awaits_ratifying(decision: &DecisionView) -> bool {
 
 pub fn badges(decision: &DecisionView) -> Markup {
     html! {
-        (parts::status(decision.status))
+        @if decision.status_unknown { span.small { "status unknown" } } @else { (parts::status(decision.status)) }
         @if awaits_ratifying(decision) { " " (parts::badge(Tone::Plain, "not ratified")) }
         @if decision.awaits_reconciling { " " (parts::badge(Tone::Bad, "to reconcile")) }
     }

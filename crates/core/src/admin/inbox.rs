@@ -1,7 +1,7 @@
 //! Everything that waits for a person.
 
 use cleo_model::approval::Action;
-use cleo_model::decision::DecisionStatus;
+use cleo_model::decision::{Decision, DecisionStatus};
 use cleo_model::journal::Entity;
 use cleo_model::task::TaskStatus;
 use cleo_store::{DecisionFilter, TaskFilter};
@@ -117,20 +117,31 @@ fn proposals(db: &Reader) -> Result<Vec<Waiting>> {
         status: Some(DecisionStatus::Proposed),
         ..DecisionFilter::default()
     };
-    let proposals = db
-        .decisions(&filter, Window::ALL)?
-        .items
-        .into_iter()
-        .map(|decision| Waiting {
-            action: Action::Accept,
-            id: decision.id.to_string(),
-            holds_up: decision.epic_id.map(|epic| format!("the epic {epic}")),
-            by: decision.proposed_by,
-            since: decision.created_at,
-            command: format!("cleo adr accept {}", decision.id),
-            title: decision.title,
-        });
-    Ok(proposals.collect())
+    let all = db.decisions(&filter, Window::ALL)?.items.into_iter();
+    let (unknown, proposals): (Vec<_>, Vec<_>) = all.partition(Decision::has_unknown_status);
+    // Nobody proposed these, and one act settles them.
+    let unknown = unknown.first().map(|first| Waiting {
+        action: Action::Ratify,
+        id: "unknown".into(),
+        title: format!(
+            "{} whose status is unknown",
+            counted(unknown.len(), "decision")
+        ),
+        holds_up: None,
+        by: None,
+        since: first.created_at,
+        command: "cleo adr ratify --unknown".into(),
+    });
+    let proposals = proposals.into_iter().map(|decision| Waiting {
+        action: Action::Accept,
+        id: decision.id.to_string(),
+        holds_up: decision.epic_id.map(|epic| format!("the epic {epic}")),
+        by: decision.proposed_by,
+        since: decision.created_at,
+        command: format!("cleo adr accept {}", decision.id),
+        title: decision.title,
+    });
+    Ok(proposals.chain(unknown).collect())
 }
 
 fn verified_tasks(db: &Reader) -> Result<Vec<Waiting>> {

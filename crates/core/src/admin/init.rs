@@ -224,7 +224,8 @@ fn settle_config(layout: &Layout, dry_run: bool) -> Result<Project> {
             } else {
                 (None, Vec::new())
             };
-            let mut folders = adr::find_folders(&layout.root).into_iter().chain(folders);
+            let logs = adr::find_folders(&layout.root).into_iter().chain(folders);
+            let mut folders = logs.filter(|log| !layout.root.join(log).is_file());
             committed_config(layout)
                 .filter(|config| Some(config.project_id) == known)
                 .unwrap_or_else(|| Config::new(known.unwrap_or_else(Uid::now_v7), folders.next()))

@@ -312,6 +312,14 @@ impl<'a> Mutation<'a> {
             .insert(path.to_owned(), Some(content.into()));
     }
 
+    /// A file as this mutation will leave it, so that two edits of one file both count.
+    pub fn read_file(&self, path: &str) -> Result<Vec<u8>> {
+        match self.effects.borrow().files.get(path) {
+            Some(Some(content)) => Ok(content.clone()),
+            _ => cleo_formats::text::read_bytes(&self.project.root.join(path)),
+        }
+    }
+
     /// For text that the store does not hold: it is written before the commit, or the call fails.
     pub fn write_sole_copy(&self, path: &str, text: String) {
         let mut effects = self.effects.borrow_mut();

@@ -20,6 +20,7 @@ pub use context::{Mutation, Outside, Query};
 pub(crate) use context::{Need, ReadWarnings};
 pub use observer::Observer;
 pub(crate) use observer::{OBSERVERS, notify};
+pub use old_ids::current_id;
 pub use operation::{AnyOperation, Declaration, Kind, Operation, Tier};
 pub use page::{Page, window};
 pub use parameters::{Nothing, OneOrMany, parse_json};

@@ -1,5 +1,6 @@
 //! The ids that records had in other tools still name them.
 
+use cleo_model::decision::Decision;
 use cleo_model::journal::Entity;
 use cleo_model::manifest::ManifestEntry;
 use cleo_model::session::Session;
@@ -11,7 +12,7 @@ use super::operation::{AnyOperation, Bound};
 use crate::prelude::*;
 
 /// The short id of the record that was once called so.
-fn current_id(db: &Reader, old_id: &str) -> Result<Option<String>> {
+pub fn current_id(db: &Reader, old_id: &str) -> Result<Option<String>> {
     if let Ok(uid) = old_id.trim().parse()
         && let Some(id) = super::two_meanings::id_of(db, uid)?
     {
@@ -21,6 +22,7 @@ fn current_id(db: &Reader, old_id: &str) -> Result<Option<String>> {
     for alias in db.aliases_named(old_id)? {
         ids.extend(match alias.entity {
             Entity::Task => db.id_of::<Task>(alias.uid)?,
+            Entity::Decision => db.id_of::<Decision>(alias.uid)?,
             Entity::Manifest => db.id_of::<ManifestEntry>(alias.uid)?,
             Entity::Session => db.id_of::<Session>(alias.uid)?,
             _ => None,

@@ -41,10 +41,11 @@ pub(super) fn differences(cx: &Query, glances: bool) -> Result<Differences> {
     let root = &cx.project.root;
     let file = root.join(FOLDER).join(FILE);
     let basis = format!(
-        "{} {} {:?} {:?}",
+        "{} {} {:?} {:?} {:?}",
         env!("CARGO_PKG_VERSION"),
         cx.db.decisions_version()?,
         cx.project.config.adr_dir,
+        cx.project.config.statuses,
         cx.db.adr_folders()?
     );
 

@@ -62,6 +62,9 @@ impl Branches {
                 ":(icase)*.md",
                 ":(icase)*.markdown",
                 ":(icase)*.mdx",
+                ":(icase)*.adoc",
+                ":(icase)*.asciidoc",
+                ":(icase)*.rst",
                 APPROVALS,
             ];
             output(

@@ -47,6 +47,9 @@ params! {
         /// Every accepted decision that no person has confirmed.
         #[serde(default)]
         pub all: bool,
+        /// Accept every decision whose file gives no status that cleo knows.
+        #[serde(default)]
+        pub unknown: bool,
     }
 }
 
@@ -143,25 +146,32 @@ fn reject(cx: &Mutation, args: WithReason) -> Result<Ruled> {
 
 fn ratify(cx: &Mutation, args: Ratify) -> Result<Ratified> {
     let (ids, words) = match (args.decision_id.0, args.all) {
-        (ids, false) if !ids.is_empty() => {
+        (ids, false) if ids.is_empty() && args.unknown => {
+            super::sync::take_in_checkout(cx)?;
+            (of_unknown_status(cx)?, vec!["--unknown".to_owned()])
+        }
+        (ids, false) if !ids.is_empty() && !args.unknown => {
             (ids.clone(), ids.iter().map(DecisionId::to_string).collect())
         }
-        (ids, true) if ids.is_empty() => {
+        (ids, true) if ids.is_empty() && !args.unknown => {
             super::sync::take_in_checkout(cx)?;
             (unratified(cx.db)?, vec!["--all".to_owned()])
         }
         _ => {
             return Err(Code::InvalidInput
-                .because("ratify takes decisions or `all`")
+                .because("ratify takes decisions, `all` or `unknown`")
                 .fix("cleo adr ratify ADR-001, or cleo adr ratify --all"));
         }
     };
     let decisions: Vec<_> = ids
         .iter()
-        .map(|id| ratifiable(cx, *id))
+        .map(|id| match args.unknown {
+            true => text::up_to_date(cx, *id),
+            false => ratifiable(cx, *id),
+        })
         .collect::<Result<_>>()?;
 
-    let (headline, preview) = match decisions.as_slice() {
+    let (mut headline, preview) = match decisions.as_slice() {
         [] => {
             return Ok(Ratified {
                 decision: None,
@@ -179,7 +189,11 @@ fn ratify(cx: &Mutation, args: Ratify) -> Result<Ratified> {
         several => {
             let mut lines = Vec::new();
             for decision in several {
-                lines.push(format!("  {}  {}", decision.id, decision.title));
+                let said = (decision.unknown_status.as_ref()).filter(|said| !said.is_empty());
+                let said = said
+                    .map(|said| format!(" (its file says \"{said}\")"))
+                    .unwrap_or_default();
+                lines.push(format!("  {}  {}{said}", decision.id, decision.title));
                 lines.extend(preview::rules_of(decision).map(|rule| format!("         {rule}")));
             }
             (
@@ -191,6 +205,10 @@ fn ratify(cx: &Mutation, args: Ratify) -> Result<Ratified> {
             )
         }
     };
+    if args.unknown {
+        let count = counted(decisions.len(), "decision");
+        headline = format!("Accept {count} whose status is unknown, and write that in each file");
+    }
     let typed = words
         .first()
         .map(|word| word.trim_start_matches('-'))
@@ -220,6 +238,15 @@ pub(crate) fn unratified(db: &Reader) -> Result<Vec<DecisionId>> {
         .iter()
         .map(|decision| decision.id)
         .collect())
+}
+
+/// Not those whose files have been given a status since they were read.
+fn of_unknown_status(cx: &Query) -> Result<Vec<DecisionId>> {
+    let mut unknown = cx.db.all_decisions()?;
+    unknown.retain(|it| {
+        it.has_unknown_status() && text::in_file(cx, it).is_none_or(|file| file.status.is_none())
+    });
+    Ok(unknown.iter().map(|decision| decision.id).collect())
 }
 
 /// An approved decision may be ratified again, to put a signature behind it.

@@ -16,15 +16,15 @@ pub fn as_proposal(
 ) -> Result<DecisionId> {
     let title = clipped(&limits::line("title", title)?, usize::MAX);
     let body = limits::text("content", body)?;
-    let (id, file) = propose::next_place(cx, &title)?;
 
     let markdown = format!(
         "# {title}\n\n{}\n\n## Origin\n\nTransferred from {origin}.\n",
         body.trim()
     );
-    let mut decision = text::blank(id, uid, file, Dialect::Own, cx.now());
     let mut document = adr::parse("", &markdown);
     document.set_written(Default::default());
+    let (id, file) = propose::next_place(cx, &title, &document.body)?;
+    let mut decision = text::blank(id, uid, file, Dialect::Own, cx.now());
     text::fill(&mut decision, &document);
     decision.title = title;
     decision.date = Some(cx.now().date());

@@ -114,11 +114,12 @@ fn as_edited(stored: &Decision, record: &cleo_formats::adr::Record) -> Option<De
     let is_mirrored =
         stored.dialect == Dialect::Foreign && stored.status == DecisionStatus::Proposed;
     let answer = (document.status).filter(|status| is_mirrored && *status != stored.status);
-    if !is_edited && answer.is_none() && stored.file == record.file {
+    let mut seen = stored.clone();
+    let has_new_marks = intake::take_marks(&mut seen, document);
+    if !is_edited && !has_new_marks && answer.is_none() && stored.file == record.file {
         return None;
     }
 
-    let mut seen = stored.clone();
     if is_edited {
         text::fill(&mut seen, document);
     }

@@ -2,11 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use cleo_formats::adr::Record;
+use cleo_formats::adr::{self, Document, Record};
 use cleo_model::approval::{Level, Role};
 use cleo_model::decision::{
     Bearing, Decision, DecisionEvidence, DecisionStatus, Dialect, EvidenceType,
 };
+use cleo_model::journal::Entity;
+use cleo_model::origin::Alias;
 use cleo_model::{Numbered, digest};
 
 use super::proofs::Claimed;
@@ -50,14 +52,14 @@ pub(super) fn pair<'a>(
     newcomers.sort_by_key(|(record, _)| record.document.own.as_ref().map(|own| own.uid));
     let mut holders: HashMap<_, _> = known
         .iter()
-        .map(|decision| (decision.id.number(), decision.file.as_str()))
+        .map(|decision| (decision.id.number(), decision.place()))
         .collect();
     let mut unnumbered = Vec::new();
     for (record, uid) in newcomers {
         let is_free = |number: &u32| *number <= HIGHEST_NUMBER && !holders.contains_key(number);
         match record.number.filter(is_free) {
             Some(number) => {
-                holders.insert(number, &record.file);
+                holders.insert(number, record.place());
                 ids.insert(
                     *uid,
                     import(cx, record, *uid, DecisionId::from_number(number), claims)?,
@@ -66,15 +68,27 @@ pub(super) fn pair<'a>(
             None => unnumbered.push((record, uid)),
         }
     }
+    // A file that is not read keeps its number too.
+    let in_names = match unnumbered.is_empty() {
+        true => HashSet::new(),
+        false => numbers_in_names(cx)?,
+    };
     for (record, uid) in unnumbered {
-        let id = import(cx, record, *uid, cx.db.next_id::<Decision, _>()?, claims)?;
+        let mut free = cx.db.next_id::<Decision, DecisionId>()?.number();
+        while in_names.contains(&free) {
+            free += 1;
+        }
+        let id = import(cx, record, *uid, DecisionId::from_number(free), claims)?;
+        // It answers to its own id, whatever number it has here.
+        let has_own_id = own_id(&record.document).is_some();
         if let Some((number, holder)) = record
             .number
+            .filter(|_| !has_own_id)
             .and_then(|number| holders.get_key_value(&number))
         {
             cx.warn(format!(
                 "{}: the number {number} is also that of {holder}, so this one is {id}",
-                record.file
+                record.place()
             ));
         }
         ids.insert(*uid, id);
@@ -90,6 +104,45 @@ pub(super) fn pair<'a>(
             })
         })
         .collect())
+}
+
+fn numbers_in_names(cx: &Query) -> Result<HashSet<u32>> {
+    let folders = cx.db.adr_folders()?;
+    let numbers = folders
+        .iter()
+        .flat_map(|folder| adr::numbers_in(&cx.project.root, folder));
+    Ok(numbers.filter(|number| *number <= HIGHEST_NUMBER).collect())
+}
+
+fn own_id(document: &Document) -> Option<&adr::OwnId> {
+    document.own_id.as_ref().filter(|id| id.is_distinct())
+}
+
+/// Makes its own id name the decision, wherever an id is understood.
+pub(super) fn add_aliases(cx: &Mutation, uid: Uid, document: &Document) -> Result<()> {
+    for spelling in own_id(document).iter().flat_map(|id| id.spellings()) {
+        cx.db
+            .insert_if_new(&Alias::new(&spelling, Entity::Decision, uid))?;
+    }
+    Ok(())
+}
+
+/// Takes in how the log knows the decision, which is no part of its text. Says whether that is new.
+pub(super) fn take_marks(decision: &mut Decision, document: &Document) -> bool {
+    let own = own_id(document);
+    let before = (
+        decision.part.take(),
+        decision.own_id.take(),
+        decision.unknown_status.take(),
+    );
+    let after = (
+        document.part.clone(),
+        own.map(|id| id.text.clone()),
+        (document.unknown_status.clone()).filter(|_| decision.dialect == Dialect::Foreign),
+    );
+    let is_new = before != after;
+    (decision.part, decision.own_id, decision.unknown_status) = after;
+    is_new
 }
 
 /// Renumbers the stored decisions whose numbers another clone gave out first, so that both clones
@@ -150,14 +203,22 @@ pub fn identify(
     let stated = |record: &Record| record.document.own.as_ref().map(|own| own.uid);
     let at_path: HashMap<_, _> = known
         .iter()
-        .map(|decision| (decision.file.as_str(), decision.uid))
+        .map(|decision| (decision.place(), decision.uid))
         .collect();
     let in_store: HashSet<_> = known.iter().map(|decision| decision.uid).collect();
-    let from_path = |record: &Record| uid_for_path(project, &record.file);
+    let from_path = |record: &Record| uid_for_path(project, &record.place());
 
+    let files: HashSet<_> = records.iter().map(|record| &record.file).collect();
+    let places: HashSet<_> = records.iter().map(Record::place).collect();
+    let has_left_file = |it: &&Decision| files.contains(&it.file) && !places.contains(&it.place());
     let gone: Vec<_> = known
         .iter()
-        .filter(|decision| !root.join(&decision.file).exists())
+        .filter(|decision| has_left_file(decision) || !root.join(&decision.file).exists())
+        .collect();
+    // A file that was one record may become several.
+    let by_number: HashMap<_, _> = (known.iter().filter(has_left_file))
+        .filter(|decision| decision.part.is_none() && !decision.is_approved())
+        .map(|decision| ((&decision.file, Some(decision.id.number())), decision.uid))
         .collect();
     let mut by_text: HashMap<_, _> = gone
         .iter()
@@ -172,13 +233,14 @@ pub fn identify(
         .filter(|subject| !in_store.contains(&subject.uid) && !made_here.contains(&subject.uid));
     by_text.extend(elsewhere.filter_map(|subject| Some((subject.hash.clone()?, subject.uid))));
 
-    let at_own_path = |record: &Record| at_path.get(record.file.as_str()).copied();
+    let at_own_path = |record: &Record| at_path.get(&record.place()).copied();
     type Rule<'a> = &'a dyn Fn(&Record) -> Option<Uid>;
-    let rules: [Rule; 7] = [
+    let rules: [Rule; 8] = [
         &|record| stated(record).filter(|uid| at_own_path(record) == Some(*uid)),
         &stated,
         &at_own_path,
         &|record| by_text.get(&text::hash_of(&record.document)).copied(),
+        &|record| by_number.get(&(&record.file, record.number)).copied(),
         &|record| renamed::earlier_self(record, records, &gone),
         &|record| Some(from_path(record)).filter(|uid| !in_store.contains(uid)),
         &|_| Some(Uid::now_v7()),
@@ -222,6 +284,7 @@ pub(super) fn as_filed(
     };
     let mut decision = text::blank(id, uid, record.file.clone(), dialect, now);
     text::fill(&mut decision, document);
+    take_marks(&mut decision, document);
     decision.status = document.status.unwrap_or(DecisionStatus::Proposed);
     decision.approval_level = (dialect == Dialect::Foreign
         || decision.status != DecisionStatus::Proposed)
@@ -246,6 +309,7 @@ fn import(
         cx.warn(format!("{}: another file has the same uid, so this one is read as a new decision, {id}; remove its uid and approvals", record.file));
     }
 
+    add_aliases(cx, uid, &record.document)?;
     cx.create(
         &decision,
         event_for(&decision),

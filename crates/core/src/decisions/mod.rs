@@ -23,6 +23,7 @@ pub mod propose;
 pub mod read;
 pub mod reconcile;
 mod renamed;
+pub mod renumber;
 mod replacing;
 pub(crate) mod resolve;
 pub(crate) mod restored;
@@ -45,4 +46,5 @@ pub const OPERATIONS: crate::calling::Domain = &[
     pictures::OPERATIONS,
     chains::OPERATIONS,
     sync::OPERATIONS,
+    renumber::OPERATIONS,
 ];

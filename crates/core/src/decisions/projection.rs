@@ -4,6 +4,7 @@ use cleo_formats::adr::{self, ApprovalNote, Header, SuccessorLink};
 use cleo_model::approval::{ApprovalRecord, Role};
 use cleo_model::decision::{Decision, Dialect};
 
+use super::text;
 use super::view::view;
 use crate::approval::read_statement;
 use crate::checkout::elsewhere::belongs_elsewhere;
@@ -121,13 +122,13 @@ pub(crate) fn write(cx: &Mutation, decision: &Decision) -> Result<()> {
 }
 
 /// None if the file is up to date. One that cannot take the news is a warning, since the store has it.
-fn renewed(cx: &Query, decision: &Decision) -> Result<Option<Vec<u8>>> {
+fn renewed(cx: &Mutation, decision: &Decision) -> Result<Option<Vec<u8>>> {
     let path = cx.project.root.join(&decision.file);
-    let content = match (cleo_formats::text::read_bytes(&path), decision.dialect) {
+    let content = match (cx.read_file(&decision.file), decision.dialect) {
         (Ok(bytes), Dialect::Own) => updated_own(cx.db, decision, &bytes),
-        (Ok(bytes), Dialect::Foreign) => updated_foreign(cx.db, decision, &bytes),
+        (Ok(bytes), Dialect::Foreign) => updated_foreign(cx, decision, &bytes),
         (Err(_), Dialect::Own) if !path.exists() => {
-            adr::render(&header(cx.db, decision)?, &decision.content)
+            adr::render_as(&decision.file, &header(cx.db, decision)?, &decision.content)
                 .map(|text| Some(text.into_bytes()))
         }
         (Err(error), _) => Err(error),
@@ -188,25 +189,36 @@ fn updated_own(db: &Reader, decision: &Decision, bytes: &[u8]) -> Result<Option<
         return Ok(None);
     }
     header.approvals = [own.approvals, header.approvals].concat();
-    adr::update_header(bytes, &header).map(Some)
+    adr::update_header_in(&decision.file, bytes, &header).map(Some)
 }
 
-fn updated_foreign(db: &Reader, decision: &Decision, bytes: &[u8]) -> Result<Option<Vec<u8>>> {
-    let document = adr::parse(&decision.file, &cleo_formats::text::decode(bytes).text);
-    if document.status == Some(decision.status) || !decision.is_approved() {
+fn updated_foreign(cx: &Query, decision: &Decision, bytes: &[u8]) -> Result<Option<Vec<u8>>> {
+    let (db, source) = (cx.db, text::source(cx, decision));
+    let document = source.read(&cleo_formats::text::decode(bytes).text);
+    if document.and_then(|it| it.status) == Some(decision.status) || !decision.is_approved() {
         return Ok(None);
     }
     let successors = db.decisions_among(&view(db, decision.id)?.superseded_by)?;
     let link = |successor: &Decision| SuccessorLink {
-        label: successor.id.to_string(),
+        label: name_in_log(successor),
         target: relative(&decision.file, &successor.file),
     };
-    adr::restate(
-        bytes,
-        decision.status,
-        &successors.iter().map(link).collect::<Vec<_>>(),
-    )
-    .map(Some)
+    source
+        .restate(
+            bytes,
+            decision.status,
+            &successors.iter().map(link).collect::<Vec<_>>(),
+        )
+        .map(Some)
+}
+
+/// A path alone does not say which record of a file is meant.
+fn name_in_log(decision: &Decision) -> String {
+    match &decision.part {
+        Some(part) if adr::OwnId::leading(part).is_some() => part.clone(),
+        Some(_) => decision.title.clone(),
+        None => decision.own_id.clone().unwrap_or(decision.id.to_string()),
+    }
 }
 
 /// The path that leads from one file to another, both given from the project root.

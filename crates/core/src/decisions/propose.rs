@@ -77,7 +77,7 @@ pub(super) fn propose(cx: &Mutation, args: Propose) -> Result<Proposed> {
         consensus.id,
     )?;
 
-    let (id, file) = next_place(cx, &document.title)?;
+    let (id, file) = next_place(cx, &document.title, &document.body)?;
     stages::reach(cx, &mut pipeline, Stage::Adr, StageStatus::InProgress, id)?;
 
     let mut decision = text::blank(id, Uid::now_v7(), file, Dialect::Own, cx.now());
@@ -203,7 +203,8 @@ pub(super) fn document_of(args: &Propose) -> Result<Document> {
 
 /// Where new decisions are written.
 pub(super) fn folder(cx: &Query) -> Result<String> {
-    let read_before = cx.db.adr_folders()?.into_iter().next();
+    let read_before =
+        (cx.db.adr_folders()?.into_iter()).find(|log| !cx.project.root.join(log).is_file());
     Ok(cx
         .project
         .config
@@ -214,22 +215,30 @@ pub(super) fn folder(cx: &Query) -> Result<String> {
 }
 
 /// The next number, also past files that a pull brought and no sync has read yet.
-pub(super) fn next_place(cx: &Query, title: &str) -> Result<(DecisionId, String)> {
+pub(super) fn next_place(cx: &Query, title: &str, body: &str) -> Result<(DecisionId, String)> {
     let folder = folder(cx)?;
     let names = files::names_in(&cx.project.root.join(&folder));
 
     let in_store: DecisionId = cx.db.next_id::<Decision, _>()?;
-    let in_files = names
-        .iter()
-        .filter_map(|name| adr::number_in(name))
+    let in_files = adr::numbers_in(&cx.project.root, &folder)
+        .into_iter()
         .map(|number| number.saturating_add(1));
     let number = in_files.fold(in_store.number(), u32::max);
 
-    let name = adr::file_name(&names, number, &cx.now().date(), title);
+    let mut name = adr::file_name(&names, number, &cx.now().date(), title);
+    let markup = adr::Markup::of(&name).unwrap_or_default();
+    if !markup.can_hold(&format!("## {title}\n\n{body}")) {
+        name = format!("{}md", name.trim_end_matches(markup.extension()));
+        cx.warn(format!(
+            "{name} is markdown, unlike its log, since cleo cannot write all of its text as .{}",
+            markup.extension()
+        ));
+    }
     let mut file = cleo_model::paths::normalised(&format!("{folder}/{name}"));
     // Only names made of a date and a title can repeat.
     if names.contains(&name) || cx.db.decision_files()?.contains(&file) {
-        file = format!("{}-{number}.md", file.trim_end_matches(".md"));
+        let (stem, extension) = file.rsplit_once('.').unwrap_or_default();
+        file = format!("{stem}-{number}.{extension}");
     }
     Ok((DecisionId::from_number(number), file))
 }

@@ -93,12 +93,17 @@ fn read_from_file(cx: &Mutation, proposal: &Decision) -> Result<()> {
     }
 
     let records = sync::read_log_holding(cx, &proposal.file)?;
-    let Some(record) = records.iter().find(|record| record.file == proposal.file) else {
+    let Some(record) = records
+        .iter()
+        .find(|record| record.place() == proposal.place())
+    else {
         return Ok(());
     };
     let stored = cx.db.all_decisions()?;
     let id_of = |record: &Record| {
-        let found = stored.iter().find(|decision| decision.file == record.file);
+        let found = stored
+            .iter()
+            .find(|decision| decision.place() == record.place());
         found.map(|decision| decision.id)
     };
     let named = record.supersedes.iter().filter_map(|at| records.get(*at));

@@ -41,7 +41,7 @@ pub(crate) fn keep_ended(cx: &Mutation) -> Result<()> {
     let mut known = cx.db.all_decisions()?;
     known.retain(|decision| is_an_end(decision.status));
     let is_news = |record: &Record| {
-        stated_end(record).is_some() && known.iter().all(|ended| ended.file != record.file)
+        stated_end(record).is_some() && known.iter().all(|ended| ended.place() != record.place())
     };
     if !records.iter().any(is_news) {
         return Ok(());

@@ -23,7 +23,7 @@ pub const SYNC: Operation<Sync, Synced> =
 
 params! {
     pub struct Sync {
-        /// A folder in the project; it is remembered. Without it: the usual and the remembered ones.
+        /// A folder in the project, or a file that holds a log; it is remembered. Without it: the usual and the remembered ones.
         pub dir: Option<String>,
     }
 }
@@ -50,6 +50,8 @@ results! {
     pub struct SkippedFile {
         pub file: String,
         pub reason: String,
+        /// It looks like a decision, and could not be read.
+        pub is_record: bool,
     }
 }
 
@@ -64,7 +66,7 @@ fn sync(cx: &Mutation, args: Sync) -> Result<Synced> {
 fn folder_in_project(root: &Path, dir: &str) -> Result<String> {
     let path = dunce::canonicalize(root.join(dir))
         .ok()
-        .filter(|path| path.is_dir());
+        .filter(|path| path.is_dir() || adr::Markup::of(dir).is_some());
     let path = path.ok_or_else(|| {
         Code::NotFound
             .because(format!("there is no folder {dir}"))
@@ -129,6 +131,10 @@ fn sync_folders(cx: &Mutation, only: Option<String>) -> Result<Synced> {
     }
     if only.is_none() {
         disagreement::regenerate(cx, &files, &mut report)?;
+    }
+
+    for unread in report.skipped_files.iter().filter(|file| file.is_record) {
+        cx.warn(format!("{}: not read: {}", unread.file, unread.reason));
     }
 
     // What the default branch brought just before this call is part of what the caller pulled.
@@ -220,7 +226,7 @@ pub(super) fn read_logs(
         let is_covered = wanted
             .iter()
             .any(|other| other != folder && (other.is_empty() || paths::is_under(folder, other)));
-        if is_covered || report.folders.contains(folder) || !root.join(folder).is_dir() {
+        if is_covered || report.folders.contains(folder) || !root.join(folder).exists() {
             continue;
         }
         let log = adr::read_log(root, folder)?;
@@ -238,6 +244,7 @@ pub(super) fn read_logs(
             .extend(log.skipped.into_iter().map(|skipped| SkippedFile {
                 file: skipped.file,
                 reason: skipped.reason,
+                is_record: skipped.is_record,
             }));
         report.folders.push(folder.clone());
     }
@@ -258,12 +265,16 @@ fn take_in(cx: &Mutation, file: &Paired, report: &mut Synced) -> Result<()> {
     let doubts = document.doubts.iter().filter(|_| !decision.is_approved());
     doubts
         .chain(&bad_pattern)
-        .for_each(|doubt| cx.warn(format!("{path}: {doubt}")));
+        .for_each(|doubt| cx.warn(format!("{}: {doubt}", file.record.place())));
     if file.is_new {
         report.added += 1;
         return Ok(());
     }
 
+    if intake::take_marks(&mut decision, document) {
+        intake::add_aliases(cx, decision.uid, document)?;
+        cx.db.update(&decision)?;
+    }
     let has_moved = decision.file != *path;
     if has_moved {
         let from = std::mem::replace(&mut decision.file, path.clone());

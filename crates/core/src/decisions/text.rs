@@ -26,6 +26,9 @@ pub(super) fn blank(
         reason: None,
         date: None,
         file,
+        part: None,
+        own_id: None,
+        unknown_status: None,
         dialect,
         epic_id: None,
         consensus_manifest_id: None,
@@ -154,12 +157,16 @@ pub fn check_sections(body: &str) -> Result<()> {
         .fix("write something under each of the headings Context, Options Evaluated, Decision, Rationale and Consequences"))
 }
 
+pub(super) fn source<'a>(cx: &Query, decision: &'a Decision) -> adr::Source<'a> {
+    adr::Source::in_project(&cx.project.root, &decision.file, decision.part.as_deref())
+}
+
 /// What the decision's file says in this worktree, if the file is there and is still this decision's.
 pub fn in_file(cx: &Query, decision: &Decision) -> Option<Document> {
     let text = cleo_formats::text::read(&cx.project.root.join(&decision.file))
         .ok()?
         .text;
-    let mut document = adr::parse(&decision.file, &text);
+    let mut document = source(cx, decision).read(&text)?;
     document.anchor(&cx.project.root, &decision.file);
     let is_anothers = decision.dialect == Dialect::Own
         && document
@@ -180,7 +187,17 @@ fn differs(decision: &Decision, document: &Document) -> bool {
 }
 
 pub fn has_drifted(decision: &Decision, document: &Document) -> bool {
-    decision.is_approved() && differs(decision, document)
+    decision.is_approved() && differs(decision, document) && !differs_by_status(decision, document)
+}
+
+/// An approved text may hold status lines that cleo did not know for such when it was read.
+fn differs_by_status(decision: &Decision, document: &Document) -> bool {
+    let mut with_approved_body = document.clone();
+    with_approved_body.body.clone_from(&decision.content);
+    let read_today = |lead| adr::parse("", &format!("{lead}{}", decision.content)).body;
+    decision.dialect == Dialect::Foreign
+        && !differs(decision, &with_approved_body)
+        && ["", "# Title\n\n"].map(read_today).contains(&document.body)
 }
 
 pub(super) fn drift_warning(decision: &Decision) -> String {
@@ -224,6 +241,7 @@ pub(super) fn up_to_date(cx: &Mutation, id: DecisionId) -> Result<Decision> {
     if decision.is_approved() {
         document
             .iter()
+            .filter(|document| has_drifted(&decision, document))
             .for_each(|_| cx.warn(drift_warning(&decision)));
         return Ok(decision);
     }

@@ -14,7 +14,11 @@ results! {
         pub id: DecisionId,
         pub uid: Uid,
         pub title: String,
+        /// What its log calls it, such as `DB-002`.
+        pub own_id: Option<String>,
         pub status: DecisionStatus,
+        /// It is `proposed` only because its file gives no status that cleo knows.
+        pub status_unknown: bool,
         /// Why it was rejected or deprecated.
         pub reason: Option<String>,
         pub date: Option<String>,
@@ -43,6 +47,8 @@ results! {
     pub struct Listed {
         #[serde(flatten)]
         pub line: DecisionLine,
+        pub own_id: Option<String>,
+        pub status_unknown: bool,
         pub superseded_by: Vec<DecisionId>,
     }
 
@@ -80,6 +86,8 @@ impl From<&DecisionView> for Listed {
                 accepted_at: view.accepted_at,
                 date: view.date.clone(),
             },
+            own_id: view.own_id.clone(),
+            status_unknown: view.status_unknown,
             superseded_by: view.superseded_by.clone(),
         }
     }
@@ -101,7 +109,14 @@ fn olds_and_news(db: &Reader, ids: impl Iterator<Item = DecisionId>) -> Result<(
 
 pub(super) fn listed(db: &Reader, lines: Vec<DecisionLine>) -> Result<Vec<Listed>> {
     let (_, news) = olds_and_news(db, lines.iter().map(|line| line.id))?;
+    let marks = db.decision_marks()?.into_iter();
+    let marks: HashMap<_, _> = marks.map(|marks| (marks.id, marks)).collect();
     let listed = |line: DecisionLine| Listed {
+        own_id: marks.get(&line.id).and_then(|marks| marks.own_id.clone()),
+        status_unknown: line.status == DecisionStatus::Proposed
+            && marks
+                .get(&line.id)
+                .is_some_and(|marks| marks.unknown_status.is_some()),
         superseded_by: news.get(&line.id).cloned().unwrap_or_default(),
         line,
     };
@@ -111,6 +126,8 @@ pub(super) fn listed(db: &Reader, lines: Vec<DecisionLine>) -> Result<Vec<Listed
 pub(crate) fn views(db: &Reader, decisions: Vec<Decision>) -> Result<Vec<DecisionView>> {
     let (mut olds, mut news) = olds_and_news(db, decisions.iter().map(|decision| decision.id))?;
     let view = |decision: Decision| DecisionView {
+        status_unknown: decision.has_unknown_status(),
+        own_id: decision.own_id,
         supersedes: olds.remove(&decision.id).unwrap_or_default(),
         superseded_by: news.remove(&decision.id).unwrap_or_default(),
         approval: decision.approval_level.map(|level| Standing {

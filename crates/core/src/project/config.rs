@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use cleo_formats::adr::StatusWords;
 use cleo_model::paths;
 use cleo_store::ServerAddress;
 
@@ -21,6 +22,9 @@ pub struct Config {
     /// The model on Hugging Face by which the team searches. No clone fetches it unasked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub semantic_model: Option<String>,
+    /// The log's own words for a decision's status.
+    #[serde(default, skip_serializing_if = "StatusWords::is_empty")]
+    pub statuses: StatusWords,
 }
 
 impl Config {
@@ -30,6 +34,7 @@ impl Config {
             adr_dir,
             database_url: None,
             semantic_model: None,
+            statuses: StatusWords::default(),
         }
     }
 

@@ -22,6 +22,7 @@ static DATE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let pattern = format!(
         r"(?ix-u) \b(?:
             \d{{4}} [-/.] \d{{1,2}} [-/.] \d{{1,2}}
+          | \d{{4}} \s? (?:年|년) \s? \d{{1,2}} \s? (?:月|월) \s? \d{{1,2}} (?:\s?(?:日|일))?
           | \d{{1,2}} [-/.] \d{{1,2}} [-/.] \d{{4}}
           | \d{{4}} [-\s]+ {month} [-.\s]+ {day}
           | {day} [-./\s]+ (?:of\s)? {month} [-.,/\s]+ \d{{4}}

@@ -6,8 +6,10 @@ use cleo_model::rule::{Rules, Written};
 use super::date::{self, Spelled};
 use super::field::Meaning;
 use super::front_matter::{FrontMatter, Value};
+use super::language::StatusWords;
 use super::markdown::plain_line;
-use super::name::Name;
+use super::markup::Markup;
+use super::name::{Name, OwnId};
 use super::own::{self, Own};
 use super::reference::Reference;
 use super::statement::Place;
@@ -24,6 +26,12 @@ pub struct Document {
     pub has_title: bool,
     /// `None` when no status can be read; a doubt then says what was found.
     pub status: Option<DecisionStatus>,
+    /// Where there is no status, what stands in its place; empty if nothing does.
+    pub unknown_status: Option<String>,
+    /// What its log calls it.
+    pub own_id: Option<OwnId>,
+    /// Which record it is, in a file that holds several.
+    pub part: Option<String>,
     /// `YYYY-MM-DD`.
     pub date: Option<String>,
     /// The text without front matter, title heading and status statement; LF, trimmed.
@@ -57,15 +65,21 @@ impl Document {
     }
 }
 
-/// Reads a record. `file_name`, which may be empty, gives the title and date if the text has none.
+/// Reads a whole file as one record. `file_name`, which may be empty, gives the markup, and the
+/// title and date if the text has none. [`super::Source`] reads a record of a project.
 pub fn parse(file_name: &str, text: &str) -> Document {
     let text = with_lf(text.trim_start_matches('\u{feff}'));
+    let markdown = Markup::of(file_name).unwrap_or_default().as_markdown(&text);
+    read_markdown(file_name, &markdown, &StatusWords::default())
+}
+
+pub(super) fn read_markdown(file_name: &str, text: &str, words: &StatusWords) -> Document {
     let name = Name::of(file_name);
-    let mut front = FrontMatter::of(&text);
-    let (written, rule_error) = scope::read(&mut front, &text);
+    let mut front = FrontMatter::of(text);
+    let (written, rule_error) = scope::read(&mut front, text);
     let mut document = Document {
         rule_error,
-        own: Own::of(&mut front, &text),
+        own: Own::of(&mut front, text),
         ..Document::default()
     };
     document.set_written(written);
@@ -73,15 +87,26 @@ pub fn parse(file_name: &str, text: &str) -> Document {
     document.doubts.clone_from(&front.errors);
 
     let survey = match document.own {
-        Some(_) => Survey::of_keys(&text, front),
-        None => Survey::of(&text, front),
+        Some(_) => Survey::of_keys(text, front),
+        None => Survey::of(text, front).with_words(words),
     };
     let title = match document.own {
         Some(_) => document.read_own(&survey),
         None => document.read_foreign(&survey),
     };
+    if document.own.is_none() {
+        document.own_id = own_id(&name, &survey);
+    }
     document.has_title = title.is_some();
     document.title = title.unwrap_or_else(|| name.title());
+    // Approvals of markdown files cover such a title with its number, so there it stays.
+    if let Some((number, rest)) = document.title.split_once(' ')
+        && document.own.is_none()
+        && Markup::of(file_name).is_some_and(|markup| markup != Markup::Markdown)
+        && name.number.is_some_and(|own| number.parse() == Ok(own))
+    {
+        document.title = rest.to_owned();
+    }
 
     let date = read_date(&survey, &mut document.doubts);
     let date = date.unwrap_or(name.date);
@@ -130,9 +155,26 @@ impl Document {
             return heading.filter(|title| !title.is_empty());
         }
         self.status = status::settle(&survey.statements, &mut self.doubts);
+        self.doubts.extend(survey.doubts.iter().cloned());
+        if self.status.is_none() {
+            let written = status::written(&survey.statements).unwrap_or_default();
+            self.unknown_status = Some(format!("{:.80}", plain_line(written)));
+        }
         let mut titles = heading.into_iter().chain(values(survey, Meaning::Title));
         titles.find_map(|title| title::clean(&title, &survey.outline.definitions))
     }
+}
+
+/// That of the file's name, with the prefix that its `id` or its heading gives the same number.
+fn own_id(name: &Name, survey: &Survey) -> Option<OwnId> {
+    let named = OwnId::in_name(name);
+    let heading = survey.title_heading.as_ref();
+    let heading = heading.map(|heading| plain_line(at(survey.text, &heading.content)));
+    let key = survey.front.text("id");
+    let stated = key.iter().chain(heading.iter().filter(|_| named.is_some()));
+    let mut stated = stated.filter_map(|text| Some(OwnId::leading(text)?.0));
+    let agrees = |id: &OwnId| named.as_ref().is_none_or(|named| named.number == id.number);
+    stated.find(|id| id.is_distinct() && agrees(id)).or(named)
 }
 
 /// What the front matter and then the labels say under one meaning.

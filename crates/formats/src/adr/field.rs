@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::markdown::name_of;
-use super::phrase::SUPERSEDES;
-use super::status;
+use super::{date, language, status};
 use crate::splice::{Span, at, trimmed};
 use cleo_model::decision::DecisionStatus::Superseded;
 
@@ -29,7 +28,8 @@ pub enum Meaning {
 impl Meaning {
     /// What a label, key or heading stands for, given as [`name_of`] spells it.
     pub fn of(name: &str) -> Option<Self> {
-        let successor_verb = name.strip_suffix("by").map(str::trim_end);
+        let verb = name.rsplit_once(' ').filter(|(_, by)| language::is_by(by));
+        let successor_verb = verb.map(|(verb, _)| verb).or(name.strip_suffix("by"));
         Some(match name {
             "status" | "state" | "adr status" | "decision status" | "current status"
             | "status history" => Self::Status,
@@ -40,7 +40,8 @@ impl Meaning {
             "tags" | "keywords" | "topics" => Self::Keywords,
             "summary" => Self::Summary,
             "deciders" | "decision makers" | "author" | "authors" => Self::People,
-            _ if SUPERSEDES.contains(&name) => Self::Supersedes,
+            "successor" | "successors" => Self::SupersededBy,
+            _ if language::is_supersedes(name) => Self::Supersedes,
             _ if successor_verb.and_then(status::of_word) == Some(Superseded) => Self::SupersededBy,
             _ => return None,
         })
@@ -82,7 +83,10 @@ pub fn labels(text: &str, line: Span) -> Vec<Field> {
         let gap = gap.and_then(|found| found.get(1).or(found.get(2)));
         let value_end = gap.map_or(line.end, |gap| value_start + gap.start());
 
-        if let Some(meaning) = Meaning::of(&name_of(at(text, &name))) {
+        let word = name_of(at(text, &name));
+        // Portuguese for "date", and English for something else.
+        let is_date = word == "data" && date::first_in(rest).is_some();
+        if let Some(meaning) = Meaning::of(if is_date { "date" } else { &word }) {
             fields.push(Field {
                 meaning,
                 value: trimmed(text, value_start..value_end),
@@ -96,7 +100,7 @@ pub fn labels(text: &str, line: Span) -> Vec<Field> {
 }
 
 /// The name of the label that a span starts with, and where its value starts.
-fn label_at(text: &str, span: Span) -> Option<(Span, usize)> {
+pub fn label_at(text: &str, span: Span) -> Option<(Span, usize)> {
     let offset = |rest: &str| span.end - rest.len();
     let source = at(text, &span);
     let mut named = source.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '<');
@@ -107,6 +111,11 @@ fn label_at(text: &str, span: Span) -> Option<(Span, usize)> {
         named.trim_start_matches(|c: char| c.is_alphabetic() || " -\u{a0}".contains(c));
     let name = trimmed(text, offset(named)..offset(after_name));
 
+    // `**Status.** Accepted`
+    let stopped = after_name
+        .strip_prefix('.')
+        .filter(|rest| rest.starts_with(['*', '_']));
+    let after_name = stopped.unwrap_or(after_name);
     let closed = past_emphasis(after_name);
     let is_emphasised = closed.len() < after_name.len();
     let value = match closed.trim_start().strip_prefix([':', '：']) {
@@ -137,7 +146,7 @@ pub fn table_length(text: &str, lines: &[Span]) -> Option<usize> {
     length.filter(|length| *length > 0)
 }
 
-fn is_delimiter(line: &str) -> bool {
+pub fn is_delimiter(line: &str) -> bool {
     line.contains('|') && line.contains('-') && line.chars().all(|c| "|-: \t".contains(c))
 }
 
@@ -203,7 +212,7 @@ fn with_bar(text: &str, cell: &Span) -> Span {
     cell.start..cell.end + usize::from(text.as_bytes().get(cell.end) == Some(&b'|'))
 }
 
-fn cells(text: &str, line: &Span) -> Vec<Span> {
+pub fn cells(text: &str, line: &Span) -> Vec<Span> {
     let line = trimmed(text, line.clone());
     let row = at(text, &line);
     let bars = row.match_indices('|').map(|(bar, _)| bar);

@@ -1,43 +1,147 @@
 //! Where a project keeps its records.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde::Deserialize;
 use walkdir::{DirEntry, WalkDir};
 
-use super::name::{Name, is_markdown, whole_slug};
+use super::name::{self, LOG_NAMES, Name, whole_slug};
+use super::parts;
 use super::skip;
 use crate::{text, yaml};
 
-#[rustfmt::skip]
-const LOG_NAMES: &[&str] = &[
-    "adr", "adrs", "decisions", "decision-records", "decision-log", "architecture-decisions",
-    "architectural-decisions", "architecture-decision-records", "architectural-decision-records",
-    "design-decisions",
-];
-/// The top-level folders that are searched. Source trees are not: they can be huge.
+/// Under these top-level folders a log needs no numbers to be known for one.
 #[rustfmt::skip]
 const DOCUMENTATION: &[&str] = &[
     "docs", "doc", "documentation", "architecture", "design", "dev-docs", "cleo", "github",
 ];
+/// What holds other projects' files, or samples.
+#[rustfmt::skip]
+const FOREIGN: &[&str] = &[
+    "git", "node-modules", "vendor", "vendored", "third-party", "external", "deps", "target", "build",
+    "dist", "venv", "site-packages", "test", "tests", "testdata", "fixtures", "example", "examples",
+    "sample", "samples", "template", "templates", "skills", "worktrees",
+];
 const MAX_DEPTH: usize = 4;
+const MAX_COMPONENT_DEPTH: usize = 6;
+const SETTINGS: [&str; 3] = [".adr-dir", "adrs.toml", ".log4brains.yml"];
 
-/// The ADR folders under `root`, best first: those that a tool's settings name, then the fullest.
+/// The logs under `root`, best first: the folders that a tool's settings name, the usual ones from
+/// the fullest down, those of components, and last the files that hold a whole log.
 pub fn find_folders(root: &Path) -> Vec<String> {
-    let named = configured(root).into_iter().filter_map(|dir| {
-        let folder = root.join(dir.trim().replace('\\', "/"));
-        relative_within(root, &folder).filter(|_| folder.is_dir() && !dir.trim().is_empty())
-    });
+    let named = named_in(root, root).chain(conventional(root));
+    let (components, files) = elsewhere(root);
 
     let mut folders: Vec<String> = Vec::new();
-    for folder in named.chain(conventional(root)) {
+    for folder in named.chain(components) {
         let is_within = |outer: &str, inner: &str| Path::new(inner).starts_with(outer);
         let overlaps = |known: &String| is_within(known, &folder) || is_within(&folder, known);
         if !folders.iter().any(overlaps) {
             folders.push(folder);
         }
     }
-    folders
+    let numbers = std::cell::LazyCell::new(|| {
+        HashSet::<u32>::from_iter(folders.iter().flat_map(|folder| numbers_in(root, folder)))
+    });
+    let is_covered = |file: &String| {
+        folders
+            .iter()
+            .any(|folder| folder == "." || Path::new(file).starts_with(folder))
+    };
+    let files = files.into_iter().filter(|file| !is_covered(file));
+    let files: Vec<_> = files
+        .filter(|file| folders.is_empty() || !is_index(root, file, &numbers))
+        .collect();
+    [folders, files].concat()
+}
+
+/// The numbers in the names of the documents under a folder, whether or not cleo reads them.
+pub fn numbers_in(root: &Path, folder: &str) -> Vec<u32> {
+    let walk = WalkDir::new(root.join(folder)).into_iter();
+    let entries = walk.filter_entry(|entry| entry.depth() == 0 || is_searched(entry));
+    let files = entries
+        .flatten()
+        .filter_map(|entry| entry.path().strip_prefix(root).ok().map(with_slashes));
+    files
+        .filter(|file| !skip::is_template(file))
+        .filter_map(|file| name::number_in(&file))
+        .collect()
+}
+
+/// Whether a file has no records of its own, or only a table of those that have these `numbers`.
+fn is_index(root: &Path, file: &str, numbers: &HashSet<u32>) -> bool {
+    let Ok(read) = text::read(&root.join(file)) else {
+        return false;
+    };
+    let markdown = super::Markup::of(file)
+        .unwrap_or_default()
+        .as_markdown(&read.text);
+    let parts = parts::split(file, &markdown);
+    let ids = parts
+        .iter()
+        .filter(|part| part.is_row)
+        .filter_map(|part| part.id.as_ref());
+    let listed = ids.filter(|id| !id.is_distinct() && numbers.contains(&id.number));
+    parts.is_empty() || listed.count() * 2 > parts.len()
+}
+
+/// The folders that the settings in `place` name.
+fn named_in(root: &Path, place: &Path) -> impl Iterator<Item = String> {
+    configured(place).into_iter().filter_map(move |dir| {
+        let folder = place.join(dir.trim().replace('\\', "/"));
+        relative_within(root, &folder).filter(|_| folder.is_dir() && !dir.trim().is_empty())
+    })
+}
+
+/// The logs of components and tools, and the files that are named like a log.
+fn elsewhere(root: &Path) -> (Vec<String>, Vec<String>) {
+    let mut walk = ignore::WalkBuilder::new(root);
+    // Only what the repository itself ignores, so that every clone finds the same.
+    walk.standard_filters(false)
+        .git_ignore(true)
+        .require_git(false);
+    walk.max_depth(Some(MAX_COMPONENT_DEPTH));
+    walk.filter_entry(|entry| {
+        let name = entry.file_name().to_string_lossy();
+        match entry.file_type().is_some_and(|kind| kind.is_dir()) {
+            true => {
+                !FOREIGN.contains(&whole_slug(&name).as_str())
+                    && !entry.path().join(".git").exists()
+            }
+            false => SETTINGS.contains(&&*name) || name::is_log_file(&name),
+        }
+    });
+
+    let (mut folders, mut files) = (Vec::new(), Vec::new());
+    for entry in walk.build().flatten().filter(|entry| entry.depth() > 0) {
+        let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
+        let relative = path
+            .strip_prefix(root)
+            .map(with_slashes)
+            .unwrap_or_default();
+        if entry.file_type().is_some_and(|kind| kind.is_dir()) {
+            let is_log = LOG_NAMES.contains(&whole_slug(&name).as_str());
+            let is_numbered =
+                |file: &str| Name::of(file).serial.len() >= 3 && skip::by_name(file).is_none();
+            folders.extend((is_log && count_files(path, 2, is_numbered) > 0).then_some(relative));
+        } else if SETTINGS.contains(&&*name) {
+            folders.extend(
+                path.parent()
+                    .into_iter()
+                    .flat_map(|place| named_in(root, place)),
+            );
+        } else if !relative.starts_with(".cleo/") {
+            // Deeper down, such a name is as often that of a prompt or a page about decisions.
+            let is_near = entry.depth() == 1 || entry.depth() == 2 && !relative.starts_with('.');
+            files.extend(
+                (is_near || !is_index(root, &relative, &HashSet::new())).then_some(relative),
+            );
+        }
+    }
+    folders.sort();
+    files.sort();
+    (folders, files)
 }
 
 #[derive(Deserialize)]
@@ -112,7 +216,8 @@ fn conventional(root: &Path) -> Vec<String> {
 fn count_files(folder: &Path, depth: usize, is_record: impl Fn(&str) -> bool) -> usize {
     let entries = WalkDir::new(folder).max_depth(depth).into_iter().flatten();
     let files = entries.filter_map(|e| e.path().strip_prefix(folder).ok().map(with_slashes));
-    files.filter(|f| is_markdown(f) && is_record(f)).count()
+    let is_document = |file: &str| name::is_readable(file) || name::number_in(file).is_some();
+    files.filter(|f| is_document(f) && is_record(f)).count()
 }
 
 /// Hidden entries and installed packages belong to tools.

@@ -7,12 +7,17 @@ use cleo_model::decision::DecisionStatus;
 use cleo_model::{Code, Error, Result};
 use walkdir::{DirEntry, WalkDir};
 
-use super::document::{Document, parse};
+use super::document::{Document, read_markdown};
 use super::folders::{is_searched, relative_within, with_slashes};
-use super::name::{Name, is_markdown};
+use super::language::StatusWords;
+use super::markup::Markup;
+use super::name::{self, Name};
 use super::reference::{Catalogue, Reference, Unresolved};
-use super::skip;
+use super::source::read_part;
+use super::{parts, skip};
 use crate::text;
+
+const UNREAD: &str = "cleo reads only markdown, AsciiDoc and reStructuredText";
 
 #[derive(Clone, Debug, Default)]
 pub struct Log {
@@ -24,6 +29,8 @@ pub struct Log {
 pub struct Skipped {
     pub file: String,
     pub reason: String,
+    /// It looks like a record, and was not read.
+    pub is_record: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -39,10 +46,24 @@ pub struct Record {
     pub superseded_by: Vec<usize>,
 }
 
-/// Reads every markdown file under `root/dir`, in the order of their paths.
+impl Record {
+    /// Its file and, in one that holds several, which of them it is.
+    pub fn place(&self) -> String {
+        match &self.document.part {
+            Some(part) => format!("{}#{part}", self.file),
+            None => self.file.clone(),
+        }
+    }
+}
+
+/// Reads every record under `root/dir`, in the order of their paths. `dir` may also be one file.
 pub fn read_log(root: &Path, dir: &str) -> Result<Log> {
     let folder = root.join(dir);
-    folder.read_dir().map_err(|cause| match cause.kind() {
+    let opened = match folder.is_file() {
+        true => Ok(()),
+        false => folder.read_dir().map(drop),
+    };
+    opened.map_err(|cause| match cause.kind() {
         std::io::ErrorKind::NotFound => Code::NotFound
             .because(format!("there is no ADR folder {dir}"))
             .fix("give its path from the project's root"),
@@ -55,10 +76,11 @@ pub fn read_log(root: &Path, dir: &str) -> Result<Log> {
     })?;
 
     let mut log = Log::default();
+    let words = StatusWords::of_project(root);
     let walk = WalkDir::new(root.join(dir)).sort_by_file_name().into_iter();
     for entry in walk.filter_entry(|entry| entry.depth() == 0 || is_searched(entry)) {
         match entry {
-            Ok(entry) => log.add(root, &entry),
+            Ok(entry) => log.add(root, &entry, &words),
             Err(error) => {
                 let file = from_root(root, error.path().unwrap_or(&folder));
                 log.skip(file, &error.to_string());
@@ -77,18 +99,28 @@ fn from_root(root: &Path, path: &Path) -> String {
 
 impl Log {
     fn skip(&mut self, file: String, reason: &str) {
-        let reason = reason.to_owned();
-        self.skipped.push(Skipped { file, reason });
+        self.skipped.push(Skipped {
+            is_record: name::number_in(&file).is_some_and(|number| number > 0)
+                && !skip::is_template(&file),
+            file,
+            reason: reason.to_owned(),
+        });
     }
 
-    fn add(&mut self, root: &Path, entry: &DirEntry) {
+    fn add(&mut self, root: &Path, entry: &DirEntry, words: &StatusWords) {
         let file = from_root(root, entry.path());
         if entry.path_is_symlink() && entry.path().is_dir() {
             return self.skip(file, "a link to a folder, which is not followed");
         }
-        if entry.file_type().is_dir() || !is_markdown(&file) {
+        if entry.file_type().is_dir() {
             return;
         }
+        let Some(markup) = Markup::of(&file) else {
+            if name::is_unread(&file) && !Name::of(&file).serial.is_empty() {
+                self.skip(file, UNREAD);
+            }
+            return;
+        };
         if entry.path_is_symlink() && relative_within(root, entry.path()).is_none() {
             return self.skip(file, "a link to something that is not in the project");
         }
@@ -97,38 +129,92 @@ impl Log {
             Err(error) => return self.skip(file, &error.to_string()),
         };
 
+        if decoded.text.contains('\0') {
+            return self.skip(file, "it holds a NUL character, which cannot be stored");
+        }
+
         // The log's own folder never names a record.
-        let name = if entry.depth() == 1 {
+        let name = if entry.depth() <= 1 {
             file.rsplit('/').next()
         } else {
             None
         };
         let name = name.unwrap_or(&file);
-        let mut document = parse(name, &decoded.text);
-        document.anchor(root, &file);
-        if decoded.lossy {
-            let doubt = "some of its bytes are not UTF-8 and were replaced; save it as UTF-8";
-            document.doubts.push(doubt.to_owned());
+        let markdown = markup.as_markdown(&decoded.text);
+        let parts = parts::split(name, &markdown);
+        let mut found = Vec::from_iter(
+            parts
+                .iter()
+                .map(|part| (read_part(part, words), part.view.text.clone())),
+        );
+        if found.is_empty() {
+            let document = read_markdown(name, &markdown, words);
+            let is_log = entry.depth() == 0 || name::is_log_file(name) && document.body.len() > 200;
+            if is_log && document.status.is_none() && document.own.is_none() {
+                return self.skip(
+                    file,
+                    "no decision in it has a heading or a table row of its own",
+                );
+            }
+            found.push((document, decoded.text.clone()));
         }
-        self.records.push(Record {
-            number: document.own_number.or(Name::of(name).number),
-            file,
-            text: decoded.text,
-            document,
-            supersedes: Vec::new(),
-            superseded_by: Vec::new(),
-        });
+
+        for (mut document, text) in found {
+            document.anchor(root, &file);
+            if decoded.lossy {
+                let doubt = "some of its bytes are not UTF-8 and were replaced; save it as UTF-8";
+                document.doubts.push(doubt.to_owned());
+            }
+            let own_id = document.own_id.as_ref().map(|id| id.number);
+            self.records.push(Record {
+                number: document.own_number.or(own_id).or(Name::of(name).number),
+                file: file.clone(),
+                text,
+                document,
+                supersedes: Vec::new(),
+                superseded_by: Vec::new(),
+            });
+        }
     }
 
     fn drop_other_files(&mut self) {
+        let whole = || {
+            self.records
+                .iter()
+                .filter(|record| record.document.part.is_none())
+        };
         let has_serial = |record: &&Record| !Name::of(&record.file).serial.is_empty();
-        let is_numbered = self.records.iter().filter(has_serial).count() * 2 >= self.records.len();
+        let is_numbered = whole().filter(has_serial).count() * 2 >= whole().count();
+        let numbers: HashSet<_> = whole().filter_map(|record| record.number).collect();
+
+        // A file whose entries mostly have files of their own lists them.
+        let mut indexes = HashSet::new();
+        for parts in self.records.chunk_by(|a, b| a.file == b.file) {
+            let is_filed = |it: &&Record| {
+                it.document.part.is_some() && it.number.is_some_and(|n| numbers.contains(&n))
+            };
+            if parts.iter().filter(is_filed).count() * 2 > parts.len() {
+                indexes.extend(parts.first().map(|part| part.file.clone()));
+            }
+        }
+        // An export or an attachment of a record is not another one.
+        self.skipped.retain(|skipped| {
+            skipped.reason != UNREAD
+                || !name::number_in(&skipped.file).is_some_and(|n| numbers.contains(&n))
+        });
+
         for record in std::mem::take(&mut self.records) {
-            match skip::reason(&record.file, &record.document, is_numbered) {
-                Some(reason) => self.skip(record.file, reason),
+            let index = indexes.contains(&record.file).then_some("an index");
+            match index.or_else(|| skip::reason(&record.file, &record.document, is_numbered)) {
+                Some(reason) => self.skipped.push(Skipped {
+                    file: record.file,
+                    reason: reason.to_owned(),
+                    is_record: false,
+                }),
                 None => self.records.push(record),
             }
         }
+        self.skipped.dedup();
     }
 
     fn resolve_references(&mut self) {

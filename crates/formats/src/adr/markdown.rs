@@ -138,14 +138,16 @@ impl Outline {
     }
 }
 
-/// "2. Options (evaluated)" and "options_evaluated" both give "options evaluated".
+/// "2. Options (evaluated)" and "options_evaluated" both give "options evaluated". The names
+/// that matter are given in English.
 pub fn name_of(label: &str) -> String {
     let label = label.split("{#").next().unwrap_or_default().to_lowercase();
     let is_numbering =
         |word: &&str| word.chars().all(char::is_numeric) || word.chars().all(|c| "ivx".contains(c));
     let words = label.split(|c: char| !c.is_alphanumeric());
     let words = words.skip_while(is_numbering).filter(|w| !w.is_empty());
-    words.collect::<Vec<_>>().join(" ")
+    let name = words.collect::<Vec<_>>().join(" ");
+    super::language::heading(&name).map_or(name, str::to_owned)
 }
 
 /// Inline markdown as plain text.

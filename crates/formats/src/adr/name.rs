@@ -1,10 +1,13 @@
 //! File names: what one says about its record, and what a new one should be.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use jiff::civil::Date;
+use regex::Regex;
 
 use super::date;
+use super::markup::Markup;
 use crate::splice::at;
 
 const MAX_SLUG_BYTES: usize = 60;
@@ -116,11 +119,102 @@ fn is_id_prefix(prefix: &str) -> bool {
     words.len() <= 4 && (words.last().is_some_and(|word| is_id(word)) || words.contains(&"ADR"))
 }
 
-pub fn is_markdown(file: &str) -> bool {
-    has_extension(file, &["md", "markdown", "mdx", "mdown"])
+/// What may stand between an id and a title.
+pub const AFTER_ID: [char; 12] = [
+    ' ', ':', '：', '|', ')', ']', '–', '—', '·', '-', '.', '\u{a0}',
+];
+
+/// What a log calls a record: `DB-002`, `AD12`, `ADR 7`, or a bare number.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OwnId {
+    pub text: String,
+    /// Its letters, in lower case.
+    pub prefix: String,
+    pub number: u32,
 }
 
-fn has_extension(file: &str, extensions: &[&str]) -> bool {
+static OWN_ID: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let pattern = r"(?x) ^ [^A-Za-z0-9\u{c0}-\u{1fff}\u{3040}-\u{d7af}]* (?<id>
+        (?<prefix> (?: [A-Z]{1,10} [-_] ){0,3} (?: (?i-u: m?adr | decision ) [-_\ \#]* | [A-Z]{1,10} [-_]? ) )?
+        (?<number> [0-9]{1,7} ) [a-z]? ) (?: $ | [\ :：|)\]–—·\u{a0}] | [-.] (?: \ | $ ) )";
+    Regex::new(pattern).ok()
+});
+
+impl OwnId {
+    /// The id that a text starts with, and what follows it.
+    pub fn leading(text: &str) -> Option<(Self, &str)> {
+        let has_digit = text.contains(|c: char| c.is_ascii_digit());
+        let found = has_digit.then(|| OWN_ID.as_ref())??.captures(text)?;
+        let id = found.name("id")?;
+        let prefix = found.name("prefix").map_or("", |prefix| prefix.as_str());
+        let own = Self {
+            text: id.as_str().to_owned(),
+            prefix: whole_slug(prefix),
+            number: found.name("number")?.as_str().parse().ok()?,
+        };
+        Some((own, text.get(id.end()..)?.trim_start_matches(AFTER_ID)))
+    }
+
+    /// That of a file's name, or of a word that refers to a record.
+    pub(super) fn in_name(name: &Name) -> Option<Self> {
+        Some(Self {
+            text: format!("{}{}", name.prefix, name.serial),
+            prefix: whole_slug(name.prefix),
+            number: name.number?,
+        })
+    }
+
+    pub(super) fn is_of_decision(&self) -> bool {
+        is_id_prefix(&self.prefix.to_uppercase())
+    }
+
+    /// Whether it says more than cleo's id with the same number does.
+    pub fn is_distinct(&self) -> bool {
+        !matches!(self.prefix.as_str(), "" | "adr")
+    }
+
+    /// The ways in which people type it.
+    pub fn spellings(&self) -> [String; 3] {
+        let Self {
+            text,
+            prefix,
+            number,
+        } = self;
+        [
+            text.clone(),
+            format!("{prefix}-{number}"),
+            format!("{prefix}{number}"),
+        ]
+    }
+}
+
+#[rustfmt::skip]
+pub const LOG_NAMES: &[&str] = &[
+    "adr", "adrs", "decisions", "decision-records", "decision-log", "architecture-decisions",
+    "architectural-decisions", "architecture-decision-records", "architectural-decision-records",
+    "design-decisions", "decisions-log", "decisionlog", "adr-log", "technical-decisions",
+];
+
+/// `DECISIONS.md` and its like.
+pub fn is_log_file(file: &str) -> bool {
+    is_readable(file) && LOG_NAMES.contains(&whole_slug(Name::of(file).stem).as_str())
+}
+
+pub fn is_readable(file: &str) -> bool {
+    Markup::of(file).is_some()
+}
+
+/// A document in a form that cleo does not read.
+pub fn is_unread(file: &str) -> bool {
+    #[rustfmt::skip]
+    let extensions = [
+        "txt", "org", "textile", "wiki", "mediawiki", "html", "htm", "pdf", "doc", "docx", "odt",
+        "rtf", "tex", "typ", "qmd", "rmd", "ipynb", "yaml", "yml", "json", "toml", "xml",
+    ];
+    has_extension(file, &extensions)
+}
+
+pub fn has_extension(file: &str, extensions: &[&str]) -> bool {
     file.rsplit_once('.')
         .is_some_and(|(_, found)| extensions.iter().any(|e| found.eq_ignore_ascii_case(e)))
 }
@@ -128,7 +222,7 @@ fn has_extension(file: &str, extensions: &[&str]) -> bool {
 /// Links often name the page that is built from a file.
 pub fn stem(file: &str) -> &str {
     match file.rsplit_once('.') {
-        Some((stem, _)) if is_markdown(file) || has_extension(file, &["html"]) => stem,
+        Some((stem, _)) if is_readable(file) || is_unread(file) => stem,
         _ => file,
     }
 }
@@ -151,8 +245,13 @@ struct Habit<'a> {
 pub fn file_name(existing: &[String], number: u32, date: &str, title: &str) -> String {
     let names: Vec<_> = existing.iter().map(|file| Name::of(file)).collect();
     let slug = slug(title);
+    let records = existing
+        .iter()
+        .filter(|file| !Name::of(file).serial.is_empty());
+    let markup = commonest(records.filter_map(|file| Markup::of(file)));
+    let extension = markup.unwrap_or_default().extension();
     let Some(habit) = commonest(names.iter().filter_map(Name::habit)) else {
-        return format!("{number:04}-{slug}.md");
+        return format!("{number:04}-{slug}.{extension}");
     };
 
     let serial = match habit.serial {
@@ -167,7 +266,10 @@ pub fn file_name(existing: &[String], number: u32, date: &str, title: &str) -> S
             format!("{number:0width$}", width = width.min(10))
         }
     };
-    format!("{}{serial}{}{slug}.md", habit.prefix, habit.separator)
+    format!(
+        "{}{serial}{}{slug}.{extension}",
+        habit.prefix, habit.separator
+    )
 }
 
 fn commonest<T: Ord>(values: impl Iterator<Item = T>) -> Option<T> {
@@ -207,7 +309,9 @@ fn is_combining_mark(c: char) -> bool {
     matches!(c, '\u{300}'..='\u{36f}' | '\u{93c}'..='\u{963}' | '\u{9bc}'..='\u{e4e}' | '\u{3099}'..='\u{309a}')
 }
 
-/// The number that a markdown file's name gives its record.
+/// The number that a document's name gives its record, whether or not cleo reads its form.
 pub fn number_in(file: &str) -> Option<u32> {
-    Name::of(file).number.filter(|_| is_markdown(file))
+    Name::of(file)
+        .number
+        .filter(|_| is_readable(file) || is_unread(file))
 }

@@ -10,6 +10,7 @@ use serde_saphyr::{DoubleQuoted, FlowSeq};
 use uuid::Uuid;
 
 use super::front_matter::FrontMatter;
+use super::markup::Markup;
 use super::name::Name;
 use crate::splice::{self, Edit, at};
 use crate::text::{decode, with_lf};
@@ -56,7 +57,7 @@ pub struct Header {
 
 impl Own {
     pub(super) fn of(front: &mut FrontMatter, text: &str) -> Option<Self> {
-        let uid = front.text("uid")?.parse().ok()?;
+        let uid = front.text("uid").filter(|_| !front.is_toml)?.parse().ok()?;
         let approvals = front.read_key::<Option<_>>("approvals", text);
         let approvals = approvals.unwrap_or_else(|cause| {
             front.errors.push(format!(
@@ -143,6 +144,28 @@ pub fn render(header: &Header, body: &str) -> Result<String> {
         with_lf(body).trim()
     );
     Ok(text.trim_end().to_owned() + "\n")
+}
+
+/// [`render`] in the markup of `file`, where the front matter stands in a comment.
+pub fn render_as(file: &str, header: &Header, body: &str) -> Result<String> {
+    let (markup, markdown) = (Markup::of(file).unwrap_or_default(), render(header, body)?);
+    let end = FrontMatter::of(&markdown).span.end;
+    let (front, rest) = markdown.split_at_checked(end).unwrap_or_default();
+    Ok(markup.commented(front) + &markup.written(rest, ""))
+}
+
+/// [`update_header`] in the markup of `file`.
+pub fn update_header_in(file: &str, bytes: &[u8], header: &Header) -> Result<Vec<u8>> {
+    let (markup, text) = (Markup::of(file).unwrap_or_default(), decode(bytes).text);
+    let Some((span, front)) = markup.header(&text) else {
+        return update_header(bytes, header);
+    };
+    let front = decode(&update_header(front.as_bytes(), header)?).text;
+    let edit = Edit {
+        span,
+        text: markup.commented(&front),
+    };
+    Ok(splice::apply(bytes, &text, vec![edit]))
 }
 
 /// A real date goes unquoted, so that site generators take it as one.

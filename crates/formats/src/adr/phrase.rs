@@ -3,6 +3,7 @@
 use cleo_model::decision::DecisionStatus::{self, Accepted, Deprecated, Superseded};
 use jiff::civil::Date;
 
+use super::language::{self, is_east_asian};
 use super::markdown::Definitions;
 use super::reference::{self, Reference};
 use super::status;
@@ -10,7 +11,18 @@ use super::token::{Kind, Token, tokens};
 use crate::splice::{Span, at};
 
 const CLAUSE_ENDS: &str = ".,;()—>|/";
-const PARTLY: &[&str] = &["partly", "partially", "partial", "part", "parts", "mostly"];
+const PARTLY: &[&str] = &[
+    "partly",
+    "partially",
+    "partial",
+    "part",
+    "parts",
+    "mostly",
+    "teilweise",
+    "partiellement",
+    "parcialmente",
+    "частично",
+];
 const THEN: &[&str] = &["then", "now", "later", "since", "subsequently"];
 #[rustfmt::skip]
 const LEAD_IN: &[&str] = &[
@@ -20,12 +32,12 @@ const LEAD_IN: &[&str] = &[
 /// A status alone, but not in "final review" or "active discussion".
 const ADJECTIVES: &[&str] = &["final", "active", "complete", "open"];
 const PREPOSITIONS: &[&str] = &["by", "on", "in", "as", "at", "with", "since", "see"];
-pub const SUPERSEDES: &[&str] = &[
-    "supersedes",
-    "supercedes",
-    "superseeds",
-    "superseding",
-    "replaces",
+/// An answer that consists of these says that nothing has happened yet.
+#[rustfmt::skip]
+const UNANSWERED: &[&str] = &[
+    "no", "not", "yet", "nobody", "one", "none", "never", "false", "tbd", "tba", "tbc", "todo",
+    "pending", "awaiting", "review", "approval", "unknown", "to", "be", "determined", "n", "a", "na",
+    "name", "date", "xxx", "yyyy", "mm", "dd", "nein", "non", "não", "нет",
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -42,6 +54,10 @@ pub struct Phrase {
     pub is_plain: bool,
     /// "Partly superseded": the decision still holds.
     pub is_partial: bool,
+    /// "Approved by: TBD", "Deprecated: no": a field that names a status, and does not give it.
+    pub is_denied: bool,
+    /// "Approved by: Ann", which tells of one person and not of the record.
+    pub is_sign_off: bool,
 }
 
 /// A status word at the start of a clause.
@@ -55,6 +71,8 @@ struct Claim {
     is_partial: bool,
     /// Whether it is told as something that happened after what stands before it.
     is_later: bool,
+    is_denied: bool,
+    is_sign_off: bool,
 }
 
 impl Phrase {
@@ -77,10 +95,12 @@ impl Phrase {
             let claim = Claim::at(clause, source, is_first);
             index += claim.as_ref().map_or(1, |claim| claim.length);
             match (claim, phrase.status) {
+                (Some(claim), _) if claim.is_denied => phrase.is_denied |= is_first,
                 (Some(claim), None) if is_first => {
                     read_up_to = index;
                     phrase.words = claim.words.clone();
                     phrase.is_plain = claim.is_plain;
+                    phrase.is_sign_off = claim.is_sign_off;
                     phrase.take(claim);
                 }
                 (Some(claim), Some(status)) if claim.status != status => {
@@ -109,6 +129,16 @@ impl Phrase {
 
         if is_choice && is_only_statuses(&tokens) {
             phrase = Self::default();
+        }
+        if let Some((claim, end)) = successor_first(&tokens, source)
+            && phrase.successors.is_empty()
+            && phrase.status.is_none_or(status::is_retired)
+        {
+            let start = phrase
+                .status
+                .map_or(claim.words.start, |_| phrase.words.start);
+            (phrase.words, phrase.is_plain, read_up_to) = (start..claim.words.end, true, end);
+            phrase.take(claim);
         }
         let mut unread = tokens.iter().skip(read_up_to);
         let stop = unread.find(|token| ends_sentence(token, source));
@@ -145,9 +175,11 @@ impl Claim {
         })?;
         let (said, after) = rest.split_at_checked(word_count)?;
 
-        let (mut successors, taken) = match status {
-            Superseded => reference::successors(after, source),
-            _ => (Vec::new(), 0),
+        let (status, (mut successors, taken)) = match status {
+            Superseded => (status, reference::successors(after, source)),
+            Deprecated => favoured(after, source)
+                .map_or((status, (Vec::new(), 0)), |found| (Superseded, found)),
+            _ => (status, (Vec::new(), 0)),
         };
         let is_partial = status::is_retired(status) && is_partial(lead_in, after, taken);
         if is_partial {
@@ -157,7 +189,10 @@ impl Claim {
         let first = lead_in.iter().find(|token| token.is_word(PARTLY));
         let last = after.iter().take(taken).next_back().or(said.last())?;
         let next = after.first();
-        let is_plain = next.is_none_or(|t| t.word().is_none() || t.is_word(PREPOSITIONS));
+        let is_plain =
+            next.is_none_or(|t| t.word().is_none() || t.is_word(PREPOSITIONS) || is_by(t));
+        let is_sign_off = status != Superseded
+            && matches!(after, [by, colon, ..] if is_by(by) && colon.is_mark(":"));
         if !is_plain && said.iter().any(|word| word.is_word(ADJECTIVES)) {
             return None;
         }
@@ -170,6 +205,8 @@ impl Claim {
             is_later: lead_in.iter().any(|t| t.is_date() || t.is_word(THEN))
                 || after.iter().take(2).any(Token::is_date),
             successors,
+            is_denied: is_denial(after, status),
+            is_sign_off,
         })
     }
 
@@ -180,17 +217,126 @@ impl Claim {
             && is_news
             && !is_unsure
             && !self.is_partial
+            && !self.is_sign_off
             && status::stage(self.status) > status::stage(earlier)
     }
 }
 
 fn leading_status(tokens: &[Token]) -> Option<(DecisionStatus, usize)> {
-    let first = tokens.first()?.word()?;
-    let gap = usize::from(tokens.get(1).is_some_and(|token| token.is_mark("-")));
-    let second = tokens.get(1 + gap).and_then(Token::word);
-    let pair = second.and_then(|second| status::of_word(&format!("{first} {second}")));
-    pair.map(|status| (status, 2 + gap))
-        .or_else(|| Some((status::of_word(first)?, 1)))
+    let (mut words, mut found) = (tokens.first()?.word()?.to_owned(), None);
+    let mut taken = 1;
+    for _ in 0..3 {
+        found = status::of_word(&words)
+            .map(|status| (status, taken))
+            .or(found);
+        taken += usize::from(tokens.get(taken).is_some_and(|token| token.is_mark("-")));
+        let Some(next) = tokens.get(taken).and_then(Token::word) else {
+            break;
+        };
+        words = format!("{words} {next}");
+        taken += 1;
+    }
+    found
+}
+
+fn is_by(token: &Token) -> bool {
+    token.word().is_some_and(language::is_by)
+}
+
+/// Whether what follows a status word makes it a question that is answered with no, or not at all.
+fn is_denial(after: &[Token], status: DecisionStatus) -> bool {
+    let has_preposition = after
+        .first()
+        .is_some_and(|t| is_by(t) || t.is_word(&["on", "at", "date"]));
+    let rest = after
+        .get(usize::from(has_preposition)..)
+        .unwrap_or_default();
+    let is_label = rest.first().is_some_and(|token| token.is_mark(":?"));
+    // "Superseded by TBD" has ended, though its successor is not named yet.
+    if !is_label && (!has_preposition || status == Superseded) {
+        return false;
+    }
+    let answer = rest.iter().skip(usize::from(is_label)).take(12);
+    let answer: Vec<_> = answer.take_while(|token| !token.is_mark(".,;")).collect();
+    let is_blank =
+        |token: &&Token| matches!(token.kind, Kind::Mark(_)) || token.is_word(UNANSWERED);
+    let is_open = answer.is_empty() && (!has_preposition || !is_label || status == Superseded);
+    !is_open && answer.iter().all(is_blank)
+}
+
+/// The records in "deprecated by ADR-7" and "retired in favour of ADR-7".
+fn favoured(after: &[Token], source: &str) -> Option<(Vec<Reference>, usize)> {
+    let lead = after
+        .iter()
+        .take(6)
+        .position(|t| is_by(t) || t.is_mark(">") || t.is_word(&["favour", "favor"]))?;
+    let is_filler =
+        |t: &Token| t.is_date() || t.is_mark(",(-—") || t.is_word(&["in", "on", "en", "a"]);
+    after.iter().take(lead).all(is_filler).then_some(())?;
+    let start = lead + 1 + usize::from(after.get(lead + 1)?.is_word(&["of", "de"]));
+    let (references, taken) = reference::list(after.get(start..)?, source);
+    let is_record = |it: &Reference| it.is_record() && !it.is_elsewhere();
+    references
+        .iter()
+        .any(is_record)
+        .then_some((references, start + taken))
+}
+
+/// "Durch ADR-7 ersetzt", "已被 ADR-7 取代", "ADR-7 により置換": the verb comes last.
+/// Also gives how many tokens that takes.
+fn successor_first(tokens: &[Token], source: &str) -> Option<(Claim, usize)> {
+    let starts = |token: &Token| Reference::of(token, source).is_some();
+    let place = tokens.iter().take(6).position(starts)?;
+    let (successors, taken) = reference::list(tokens.get(place..)?, source);
+    let after = tokens.get(place + taken..)?;
+
+    let mut before = tokens.get(..place)?.iter().filter(|t| !t.is_word(&["adr"]));
+    let marker = before.next_back().filter(|token| {
+        token
+            .word()
+            .is_some_and(|word| word == "durch" || word.ends_with(['被', '由']))
+    });
+    // After a subject, as in "the limit is replaced by ADR-7", only that is replaced.
+    let mut lead = tokens.get(..place)?.iter().filter_map(Token::word);
+    let is_subject = |word: &str| word != "adr" && status::of_word(word).is_none();
+    if marker.is_none() && lead.any(is_subject) {
+        return None;
+    }
+    let words = after.iter().take(3).map_while(Token::word);
+    let words: Vec<_> = words.collect();
+    let particles = ["によって", "により", "に", "で", "으로", "로", "에의해"];
+    let joined = words.concat();
+    let verb = match marker {
+        Some(_) => joined.trim_start_matches('所'),
+        None => particles
+            .iter()
+            .find_map(|particle| joined.strip_prefix(particle))?,
+    };
+    let is_verb = |(at, letter): (usize, char)| {
+        let head = verb.get(..at + letter.len_utf8());
+        head.and_then(status::of_word)
+            .is_some_and(status::is_retired)
+    };
+    verb.char_indices().take(12).any(is_verb).then_some(())?;
+
+    let length = if joined.starts_with(is_east_asian) {
+        words.len()
+    } else {
+        1
+    };
+    let first = marker.or(tokens.get(place))?;
+    let claim = Claim {
+        status: Superseded,
+        words: first.span.start..after.get(length - 1)?.span.end,
+        length: taken + length,
+        successors,
+        is_plain: true,
+        is_partial: false,
+        is_later: false,
+        is_denied: false,
+        is_sign_off: false,
+    };
+    Some((claim, place + taken + length))
 }
 
 /// "partly superseded", "superseded in part by 7", "superseded by 7 (in part)".
@@ -205,7 +351,7 @@ fn is_partial(lead_in: &[Token], after: &[Token], references: usize) -> bool {
 fn superseded_in(clause: &[Token], source: &str) -> Vec<Reference> {
     let is_lead_in = |t: &&Token| t.is_date() || t.is_mark(":-") || t.is_word(LEAD_IN);
     let verb = clause.iter().take(12).take_while(is_lead_in).count();
-    let is_verb = |t: &Token| t.is_word(SUPERSEDES);
+    let is_verb = |t: &Token| t.word().is_some_and(language::is_supersedes);
     // "Accepted and supersedes 3" has no comma.
     let joined = clause.iter().take(3).position(is_verb).filter(|_| {
         let first = clause.first().and_then(Token::word);

@@ -2,12 +2,16 @@
 
 use std::collections::HashMap;
 
+use super::language;
 use super::log::Record;
-use super::name::{self, Name, whole_slug};
+use super::name::{self, Name, OwnId, whole_slug};
 use super::token::{Kind, Token};
 use crate::splice::at;
 
-const JOINING_WORDS: &[&str] = &["and", "adr", "adrs", "decision", "record", "no"];
+const JOINING_WORDS: &[&str] = &[
+    "and", "adr", "adrs", "decision", "record", "no", "und", "et", "y", "e", "и", "と", "和", "a",
+    "o", "el", "la", "l",
+];
 const NOTHING: &[&str] = &[
     "", "none", "n-a", "na", "no", "nothing", "null", "tbd", "false",
 ];
@@ -21,15 +25,15 @@ pub struct Reference {
 }
 
 impl Reference {
-    fn of(token: &Token, source: &str) -> Option<Self> {
+    pub fn of(token: &Token, source: &str) -> Option<Self> {
         let (text, target) = match &token.kind {
             Kind::Link { text, target } => (text.clone(), Some(target.clone())),
             Kind::Word(word) => {
-                let is_path = name::is_markdown(word) || word.contains("://");
-                if !is_path && Name::of_stem(word).serial.is_empty() {
+                let is_path = name::is_readable(word) || word.contains("://");
+                let text = at(source, &token.span).to_owned();
+                if !is_path && Name::of_stem(word).serial.is_empty() && !is_short_id(&text) {
                     return None;
                 }
-                let text = at(source, &token.span).to_owned();
                 (text.clone(), is_path.then_some(text))
             }
             _ => return None,
@@ -40,7 +44,11 @@ impl Reference {
     /// Whether it is a link or an id, and not just any words.
     pub fn is_record(&self) -> bool {
         let is_id = !self.text.contains(' ') && !Name::of_stem(&self.text).serial.is_empty();
-        is_id || self.target.is_some()
+        is_id || is_short_id(&self.text) || self.target.is_some()
+    }
+
+    pub fn is_elsewhere(&self) -> bool {
+        self.target.as_deref().is_some_and(is_foreign_address)
     }
 
     /// Of a record in the same repository.
@@ -69,6 +77,11 @@ impl Reference {
             target: None,
         })
     }
+}
+
+/// `D7` and `D-12`, as a log in one file numbers its records.
+fn is_short_id(word: &str) -> bool {
+    OwnId::leading(word).is_some_and(|(id, rest)| id.prefix == "d" && rest.is_empty())
 }
 
 /// The references that `tokens` start with, and how many tokens they take.
@@ -107,7 +120,7 @@ pub fn list(tokens: &[Token], source: &str) -> (Vec<Reference>, usize) {
 
 /// A pull request or a ticket, which often follows the successor.
 fn is_foreign_address(target: &str) -> bool {
-    target.contains("://") && !name::is_markdown(path_of(target)) && !target.contains("adr")
+    target.contains("://") && !name::is_readable(path_of(target)) && !target.contains("adr")
 }
 
 /// The successors in the tokens after "superseded", and how many tokens they take.
@@ -125,14 +138,17 @@ pub fn successors(tokens: &[Token], source: &str) -> (Vec<Reference>, usize) {
             let (references, taken) = list(tokens.get(index..).unwrap_or_default(), source);
             return (references, index + taken);
         }
-        follows_pointer = token.is_word(&["by", "see"])
+        follows_pointer = token.is_word(&["see"])
+            || token.word().is_some_and(language::is_by)
             || token.is_word(JOINING_WORDS)
             || follows_pointer && index > 0 && token.word().is_none();
     }
 
     let is_name = |token: &&Token| token.word().is_some() || token.is_mark("-:");
     let named = match tokens {
-        [by, rest @ ..] if by.is_word(&["by"]) => rest.iter().take_while(is_name).count(),
+        [by, rest @ ..] if by.word().is_some_and(language::is_by) => {
+            rest.iter().take_while(is_name).count()
+        }
         _ => return (Vec::new(), 0),
     };
     let text = tokens.first().zip(tokens.get(named));
@@ -152,6 +168,10 @@ enum Key {
     Path(String),
     Stem(String),
     Slug(String),
+    /// A prefix and a number, since each prefix counts on its own.
+    OwnId(String, u32),
+    /// A number within a file that holds several records.
+    Part(String, u32),
     /// A number within one folder, since sub-folders often count on their own.
     NumberIn(String, u32),
     Number(u32),
@@ -173,7 +193,20 @@ impl Catalogue {
                 Key::Slug(whole_slug(name.slug)),
                 Key::Slug(whole_slug(&record.document.title)),
             ];
+            if record.document.part.is_some() {
+                keys.drain(..3);
+            }
             keys.dedup();
+            if let Some(id) = &record.document.own_id {
+                keys.push(Key::OwnId(id.prefix.clone(), id.number));
+                keys.extend(
+                    record
+                        .document
+                        .part
+                        .as_ref()
+                        .map(|_| Key::Part(record.file.clone(), id.number)),
+                );
+            }
             if let Some(number) = record.number {
                 keys.push(Key::NumberIn(folder_of(&record.file).to_owned(), number));
                 keys.push(Key::Number(number));
@@ -193,7 +226,7 @@ impl Catalogue {
         file: &str,
     ) -> Result<usize, Unresolved> {
         let mut outcome = Unresolved::Missing;
-        for key in keys_for(reference, folder_of(file)) {
+        for key in keys_for(reference, file) {
             let found = self.by_key.get(&key).into_iter().flatten();
             let mut others = found.filter(|index| **index != from);
             match (others.next(), others.next()) {
@@ -207,12 +240,28 @@ impl Catalogue {
 }
 
 /// What to look a reference up by, the surest first.
-fn keys_for(reference: &Reference, folder: &str) -> Vec<Key> {
+fn keys_for(reference: &Reference, file: &str) -> Vec<Key> {
+    let folder = folder_of(file);
     let target = reference.target.as_deref().unwrap_or_default();
     let path = path_of(target).replace("%20", " ").replace('\\', "/");
     let (linked, named) = (Name::of(&path), Name::of_stem(&reference.text));
 
+    let id = OwnId::leading(&reference.text)
+        .map(|(id, _)| id)
+        .or(OwnId::in_name(&named));
+    let anchor = target
+        .split_once('#')
+        .and_then(|(_, anchor)| OwnId::in_name(&Name::of_stem(anchor)));
+    let id = id.or(anchor).filter(|_| !target.contains("://"));
     let mut keys = vec![Key::Path(joined(folder, &path))];
+    let distinct = id.as_ref().filter(|id| id.is_distinct());
+    keys.extend(distinct.map(|id| Key::OwnId(id.prefix.clone(), id.number)));
+    let holder = if path.is_empty() {
+        file.to_owned()
+    } else {
+        joined(folder, &path)
+    };
+    keys.extend(id.map(|id| Key::Part(holder, id.number)));
     let slugs = |names: [&str; 2]| {
         let slugs = names.map(whole_slug).into_iter();
         slugs.filter(|slug| slug.contains(char::is_alphabetic) || slug.len() >= 8)
@@ -243,11 +292,11 @@ fn path_of(target: &str) -> &str {
     path.trim_end_matches('/')
 }
 
-fn folder_of(file: &str) -> &str {
+pub fn folder_of(file: &str) -> &str {
     file.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
-fn joined(folder: &str, path: &str) -> String {
+pub fn joined(folder: &str, path: &str) -> String {
     let base = if path.starts_with('/') { "" } else { folder };
     let mut segments = Vec::new();
     for segment in base.split('/').chain(path.split('/')) {

@@ -4,9 +4,12 @@ use cleo_model::decision::DecisionStatus;
 use cleo_model::{Code, Result};
 use serde_saphyr::{DoubleQuoted, FlowSeq, SingleQuoted};
 
-use super::document::{Document, parse};
+use super::document::Document;
 use super::field::{Meaning, Shape};
 use super::front_matter::{Entry, FrontMatter};
+use super::language::{self, ENGLISH};
+use super::markup;
+use super::source::Source;
 use super::statement::{Place, Statement};
 use super::status;
 use super::survey::Survey;
@@ -24,52 +27,85 @@ pub struct SuccessorLink {
 
 impl SuccessorLink {
     fn markdown(&self) -> String {
-        match self.target.contains([' ', '(', ')']) {
-            true => format!("[{}](<{}>)", self.label, self.target),
-            false => format!("[{}]({})", self.label, self.target),
-        }
+        markup::link(&self.label, &self.target)
     }
 }
 
-/// Changes the status lines, or adds one, and keeps every other byte.
-///
-/// The result is read back first. If no edit gives the new status with the same title, body and
-/// paths, this fails and the file is for a person to change.
+/// [`Source::restate`] for a markdown file that is one record.
 pub fn restate(
     bytes: &[u8],
     status: DecisionStatus,
     superseded_by: &[SuccessorLink],
 ) -> Result<Vec<u8>> {
-    let text = decode(bytes).text;
-    let before = parse("", &text);
-    let survey = Survey::of(&text, FrontMatter::of(&text));
-    let change = Change {
-        survey: &survey,
-        status,
-        successors: superseded_by,
-    };
-    if change.is_shown_by(&before) {
-        return Ok(bytes.to_vec());
-    }
+    Source::default().restate(bytes, status, superseded_by)
+}
 
-    let additions = change.additions()?;
-    for reach in [Reach::Words, Reach::Statements] {
-        let rewrites = change.rewrites(reach)?;
-        for addition in &additions {
-            let edits = rewrites.iter().chain(addition).cloned().collect();
-            let restated = splice::apply(bytes, &text, edits);
-            let after = parse("", &decode(&restated).text);
-            if change.is_shown_by(&after) && has_same_content(&before, &after) {
-                return Ok(restated);
+impl Source<'_> {
+    /// Changes the record's status lines, or adds one, and keeps every other byte.
+    ///
+    /// The result is read back first. If no edit gives the new status with the same title, body and
+    /// paths, this fails and the file is for a person to change.
+    pub fn restate(
+        &self,
+        bytes: &[u8],
+        status: DecisionStatus,
+        superseded_by: &[SuccessorLink],
+    ) -> Result<Vec<u8>> {
+        let text = decode(bytes).text;
+        let whole = self.markup().view(&text);
+        let (before, part) = self
+            .read(&text)
+            .zip(self.part_in(&whole.text))
+            .ok_or_else(|| {
+                Code::ValidationError
+                    .because("the decision is no longer in the file")
+                    .fix("bring it back from git")
+            })?;
+        let markdown = part.as_ref().map_or(&whole.text, |part| &part.view.text);
+        let survey = Survey::of(markdown, FrontMatter::of(markdown)).with_words(&self.words);
+        let change = Change {
+            survey: &survey,
+            status,
+            successors: superseded_by,
+        };
+        if change.is_shown_by(&before) {
+            return Ok(bytes.to_vec());
+        }
+
+        let in_source = |edit: &Edit| {
+            let mut edit = edit.clone();
+            if !survey.front.span.contains(&edit.span.start) {
+                edit.text = self.markup().written(&edit.text, &text);
+            }
+            match &part {
+                Some(part) if part.is_row && edit.text.contains('\n') => None,
+                Some(part) => whole.edit_of_source(part.view.edit_of_source(edit)?),
+                None => whole.edit_of_source(edit),
+            }
+        };
+        let additions = change.additions()?;
+        for reach in [Reach::Words, Reach::Statements] {
+            let rewrites = change.rewrites(reach)?;
+            for addition in &additions {
+                let Some(edits) = rewrites.iter().chain(addition).map(in_source).collect() else {
+                    continue;
+                };
+                let restated = splice::apply(bytes, &text, edits);
+                let after = self.read(&decode(&restated).text);
+                if after.is_some_and(|after| {
+                    change.is_shown_by(&after) && has_same_content(&before, &after)
+                }) {
+                    return Ok(restated);
+                }
             }
         }
+        Err(Code::ValidationError
+            .because("the file's status cannot be changed without touching its other text")
+            .fix(format!(
+                "write the status \"{}\" in it by hand",
+                change.words("A", true)
+            )))
     }
-    Err(Code::ValidationError
-        .because("the file's status cannot be changed without touching its other text")
-        .fix(format!(
-            "write the status \"{}\" in it by hand",
-            change.words("A", true)
-        )))
 }
 
 fn has_same_content(before: &Document, after: &Document) -> bool {
@@ -110,18 +146,23 @@ impl Change<'_> {
             .collect()
     }
 
-    /// The new status in the letter case of `model`.
+    /// The new status in the language and the letter case of `model`.
     fn words(&self, model: &str, with_links: bool) -> String {
+        let said = model.to_lowercase();
+        let known = said
+            .split(|c: char| !c.is_alphabetic())
+            .chain([&*said])
+            .find_map(language::status);
+        let language = known.map_or(&ENGLISH, |(_, language)| language);
         let mut letters = model.chars().skip_while(|c| !c.is_alphabetic());
-        let mut word = self.status.to_string();
+        let word = language.word_for(self.status);
         let capitals = match (letters.next(), letters.next()) {
             (Some(first), _) if first.is_lowercase() => 0,
             (_, Some(second)) if second.is_uppercase() => word.len(),
-            _ => 1,
+            _ => word.ceil_char_boundary(1),
         };
-        if let Some(head) = word.get_mut(..capitals) {
-            head.make_ascii_uppercase();
-        }
+        let (head, tail) = word.split_at_checked(capitals).unwrap_or_default();
+        let mut word = head.to_uppercase() + tail;
         if model.contains("/badge/") {
             word = format!("![{word}](https://img.shields.io/badge/status-{word}-lightgrey)");
         }
@@ -131,7 +172,7 @@ impl Change<'_> {
         }
         let links = self.links().join(" and ");
         match self.status {
-            DecisionStatus::Superseded => format!("{word} by {links}"),
+            DecisionStatus::Superseded => format!("{word}{} {links}", language.by),
             _ => format!("{word}, superseded by {links}"),
         }
     }
@@ -222,6 +263,17 @@ impl Change<'_> {
     fn rewritten_key(&self, entry: &Entry, place: Place, value: &str) -> Result<Edit> {
         let text = self.survey.text;
         let old = at(text, &entry.inline);
+        if self.survey.front.is_toml {
+            let value = match place.holds_successors() {
+                true if self.successors.is_empty() && old.len() <= 2 => old.to_owned(),
+                true if old.starts_with('[') => toml::Value::from(self.links()).to_string(),
+                _ => toml::Value::from(value).to_string(),
+            };
+            return Ok(Edit {
+                span: entry.inline.clone(),
+                text: value,
+            });
+        }
         let written = if place.holds_successors() {
             let was_empty = self
                 .survey
@@ -262,7 +314,8 @@ impl Change<'_> {
             additions.extend(self.paragraph_at(start, &capital));
         }
         additions.extend(self.beside_other_label(&lower, &capital));
-        if survey.front.is_present() {
+        // Zola refuses keys that it does not know, so TOML gets none.
+        if survey.front.is_present() && !survey.front.is_toml {
             let written = match lower.contains(' ') {
                 true => yaml::entry("status", DoubleQuoted(&lower))?,
                 false => yaml::entry("status", &lower)?,

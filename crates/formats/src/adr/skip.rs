@@ -1,4 +1,4 @@
-//! The markdown files in an ADR folder that are not records.
+//! The files in an ADR folder that are not records.
 
 use super::document::Document;
 use super::name::{Name, whole_slug};
@@ -46,9 +46,13 @@ pub fn by_name(file: &str) -> Option<&'static str> {
     }
 }
 
+pub fn is_template(file: &str) -> bool {
+    by_name(file) == Some(TEMPLATE) || whole_slug(Name::of(file).slug).ends_with("-template")
+}
+
 /// Why a file is no record, given what it holds and whether the others in its log are numbered.
 pub fn reason(file: &str, document: &Document, log_is_numbered: bool) -> Option<&'static str> {
-    if document.own.is_some() {
+    if document.own.is_some() || document.part.is_some() {
         return None;
     }
     if document.is_draft {

@@ -4,34 +4,12 @@ use cleo_model::decision::DecisionStatus::{
     self, Accepted, Deprecated, Proposed, Rejected, Superseded,
 };
 
+use super::language;
 use super::statement::{Place, Statement};
 
-#[rustfmt::skip]
-const WORDS: [(DecisionStatus, &[&str]); 5] = [
-    (Proposed, &[
-        "proposed", "proposal", "draft", "drafted", "pending", "review", "in review",
-        "under review", "in discussion", "under discussion", "under consideration", "last call",
-        "awaiting", "submitted", "provisional", "open", "wip", "rfc",
-    ]),
-    (Accepted, &[
-        "accepted", "approved", "adopted", "agreed", "decided", "ratified", "implemented",
-        "active", "final", "done", "complete", "completed", "in effect", "in force",
-    ]),
-    (Rejected, &[
-        "rejected", "declined", "refused", "not accepted", "withdrawn", "abandoned", "cancelled",
-        "canceled",
-    ]),
-    (Superseded, &[
-        "superseded", "superceded", "superseeded", "superceeded", "supersceded", "replaced",
-        "obsoleted",
-    ]),
-    (Deprecated, &["deprecated", "obsolete", "retired", "reverted", "revoked"]),
-];
-
-/// The status that one or two lower-case words name.
+/// The status that up to three lower-case words name.
 pub fn of_word(word: &str) -> Option<DecisionStatus> {
-    let found = WORDS.iter().find(|(_, words)| words.contains(&word));
-    found.map(|(status, _)| *status)
+    language::status(word).map(|(status, _)| status)
 }
 
 /// How late in a decision's life a status comes.
@@ -107,12 +85,18 @@ pub fn settle(statements: &[Statement], doubts: &mut Vec<String>) -> Option<Deci
     }
 }
 
+/// What stands in the place of the status.
+pub fn written(statements: &[Statement]) -> Option<&str> {
+    let written = statements.iter().filter(|s| s.place.holds_status());
+    written
+        .map(|s| s.text.as_str())
+        .find(|text| !text.is_empty())
+}
+
 fn unreadable(statements: &[Statement]) -> String {
-    let mut written = statements.iter().filter(|s| s.place.holds_status());
-    match written.find(|statement| !statement.text.is_empty()) {
-        Some(found) => format!(
-            "the status \"{:.80}\" is not one cleo knows; {FIX}",
-            found.text
+    match written(statements) {
+        Some(text) => format!(
+            "the status \"{text:.80}\" is not one cleo knows; {FIX}, or map it under [statuses] in .cleo/config.toml"
         ),
         None => format!("it states no status; add a Status line and {FIX}"),
     }

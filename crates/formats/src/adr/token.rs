@@ -4,8 +4,9 @@ use jiff::civil::Date;
 use pulldown_cmark::{BrokenLink, CowStr, Event, Options, Parser, Tag, TagEnd};
 
 use super::date::{self, Spelled};
+use super::language::is_east_asian;
 use super::markdown::{self, Definitions};
-use super::name::is_markdown;
+use super::name::is_readable;
 use super::status;
 use crate::splice::{Span, at};
 
@@ -156,10 +157,11 @@ fn split(source: &str, run: Span, tokens: &mut Vec<Token>) {
 }
 
 fn leading_word(text: &str) -> &str {
-    let run_of = |belongs: fn(char) -> bool| text.split(|c| !belongs(c)).next().unwrap_or_default();
-    let letters = run_of(char::is_alphanumeric);
+    let is_wide = text.starts_with(is_east_asian);
+    let mut runs = text.split(|c: char| !c.is_alphanumeric() || is_east_asian(c) != is_wide);
+    let letters = runs.next().unwrap_or_default();
     let is_path = text.starts_with("./") || text.starts_with("../");
-    if letters.is_empty() && !is_path {
+    if letters.is_empty() && !is_path || is_wide {
         return letters;
     }
 
@@ -168,7 +170,15 @@ fn leading_word(text: &str) -> &str {
     let mut pieces = head.split(|c: char| !c.is_alphanumeric() && !"-_./:%".contains(c));
     let joined = pieces.next().unwrap_or_default();
     let joined = joined.trim_end_matches(|c: char| !c.is_alphanumeric());
-    let is_name = joined.contains(|c: char| c.is_ascii_digit()) || is_markdown(joined);
+    // `ADR-7により` is an id and a word; `0007-注文.md` is one name.
+    let latin = joined
+        .split(is_east_asian)
+        .next()
+        .filter(|_| !is_readable(joined));
+    let joined = latin
+        .unwrap_or(joined)
+        .trim_end_matches(|c: char| !c.is_alphanumeric());
+    let is_name = joined.contains(|c: char| c.is_ascii_digit()) || is_readable(joined);
     let starts_with_status = status::of_word(&letters.to_lowercase()).is_some();
     if joined.contains("://") || is_name && !starts_with_status {
         joined
@@ -189,8 +199,12 @@ fn mark(character: char) -> Option<Kind> {
         '→' | '⇒' | '➡' | '>' => '>',
         '—' | '–' | '·' | '•' => '—',
         '.' | '!' | '。' => '.',
-        '(' | '[' | '{' => '(',
-        ')' | ']' | '}' => ')',
+        '(' | '[' | '{' | '（' => '(',
+        ')' | ']' | '}' | '）' => ')',
+        '，' | '、' => ',',
+        '：' => ':',
+        '；' => ';',
+        '／' => '/',
         ',' | ';' | ':' | '|' | '/' | '&' | '-' | '?' => character,
         _ => return None,
     };

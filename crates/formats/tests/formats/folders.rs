@@ -45,3 +45,30 @@ fn settings_cannot_name_a_folder_outside_the_project() {
     let root = project::with_files(&[("project/.adr-dir", "../other"), ("other/0001-a.md", "")]);
     assert!(find_folders(&root.path().join("project")).is_empty());
 }
+
+#[test]
+fn the_logs_of_components_and_tools_are_found_but_not_those_of_other_projects() {
+    let root = project::with_files(&[
+        ("docs/adr/0001-a.adoc", ""),
+        (".archgate/adrs/ARCH-001-a.md", ""),
+        ("till/.adr-dir", "why"),
+        ("till/why/0001-a.md", ""),
+        ("services/mail/docs/decisions/0001-a.rst", ""),
+        ("DECISIONS.md", "## D1: One\n"),
+        (".gitignore", "site/\n"),
+        ("site/adr/0001-a.md", ""),
+        ("vendor/x/adr/0001-a.md", ""),
+        ("lib/.git", ""),
+        ("lib/adr/0001-a.md", ""),
+    ]);
+    assert_eq!(
+        find_folders(root.path()),
+        [
+            "docs/adr",
+            ".archgate/adrs",
+            "services/mail/docs/decisions",
+            "till/why",
+            "DECISIONS.md"
+        ]
+    );
+}

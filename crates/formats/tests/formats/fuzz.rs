@@ -73,6 +73,14 @@ fn adr_links_between_files() {
 }
 
 #[test]
+fn adr_markups() {
+    let records = crate::markups::samples().map(|(_, text)| text);
+    let logs = crate::parts::LOGS.iter().map(|text| text.to_string());
+    let seeds: Vec<_> = records.chain(logs).collect();
+    fuzz("adr_markups", |random| mutation::of_text(random, &seeds));
+}
+
+#[test]
 fn ids_names_and_times() {
     let seeds = "T001 t1 adr-7 SPEC-001 L001 0004-cache-reads.md ADR_012_x.md 20240309-x.md \
         2024-03-09-x.md a/0003-b/README.md 2030-01-31T12:00:00Z 90s 2d";

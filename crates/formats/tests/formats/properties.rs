@@ -16,6 +16,7 @@ pub fn named(name: &str) -> Property {
     match name {
         "adr_markdown" => adr_markdown,
         "adr_links" => adr_links,
+        "adr_markups" => adr_markups,
         "ids" => ids,
         "legacy_files" => legacy_files,
         "trackers_json" => trackers_json,
@@ -52,6 +53,39 @@ fn adr_markdown(_: &Path, bytes: &[u8]) {
         && let Ok(updated) = adr::update_header(bytes, &header())
     {
         assert_eq!(read(&updated).body, before.body);
+    }
+}
+
+/// In one of the markups, as one record or as a log in one file.
+fn adr_markups(root: &Path, bytes: &[u8]) {
+    let files = [
+        "2-two.adoc",
+        "2-two.rst",
+        "2-two.md",
+        "decisions.adoc",
+        "decisions.rst",
+        "decisions.md",
+    ];
+    let file = files[bytes.len() % files.len()];
+    put(root, file, bytes);
+    adr::renumbered(file, bytes, 2, 9);
+    adr::relinked(file, bytes, "0007-seven.md", 9);
+    for record in adr::read_log(root, file)
+        .expect("a log")
+        .records
+        .iter()
+        .take(2)
+    {
+        let source = adr::Source::in_project(root, file, record.document.part.as_deref());
+        if let Ok(restated) = source.restate(bytes, Superseded, &[]) {
+            let after = source
+                .read(&text::decode(&restated).text)
+                .expect("the record");
+            assert_eq!(
+                (after.status, &after.body),
+                (Some(Superseded), &record.document.body)
+            );
+        }
     }
 }
 

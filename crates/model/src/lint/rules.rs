@@ -87,6 +87,7 @@ rules! {
     DanglingReference = "dangling-reference", Coherence, Warning, "the tasks that documents and stages name exist";
     Drift = "drift", Coherence, Error, "an approved decision's file holds the approved text";
     StaleFile = "stale-file", Coherence, Warning, "a decision's file exists, and gives the status that is on record";
+    RepeatedNumber = "repeated-number", Coherence, Warning, "no two files of a log carry one number";
 
     FirstTry = "first-try", Output, Warning, "work is handed in only when it is ready";
     ChecksRan = "checks-ran", Output, Warning, "no check is waived";

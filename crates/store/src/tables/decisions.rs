@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use cleo_model::approval::Level;
 use cleo_model::decision::{
-    Decision, DecisionEvidence, DecisionLine, DecisionStatus, DecisionStub, Supersession,
+    Decision, DecisionEvidence, DecisionLine, DecisionMarks, DecisionStatus, DecisionStub,
+    Supersession,
 };
 use cleo_model::rule::Rules;
 use cleo_model::{Code, DecisionId, Result, TaskId, Uid};
@@ -23,6 +24,9 @@ record!(Decision, "decisions", numbered {
     reason,
     date,
     file as "file_path",
+    part,
+    own_id,
+    unknown_status,
     dialect,
     epic_id,
     consensus_manifest_id,
@@ -65,6 +69,8 @@ record!(DecisionLine, "decisions", {
 
 // `idx_decisions_stubs` holds these.
 record!(DecisionStub, "decisions", { id, file as "file_path", status, updated_at });
+
+record!(DecisionMarks, "decisions", { id, own_id, unknown_status });
 
 record!(Supersession, "decision_supersessions", { old_id, new_id, in_effect });
 
@@ -146,6 +152,22 @@ impl Reader<'_> {
             return Ok(windowed(all, window, |decision| decision));
         }
         self.page(&filter.conditions(), "number", window)
+    }
+
+    /// Those that have none may be left out.
+    pub fn decision_marks(&self) -> Result<Vec<DecisionMarks>> {
+        if let Some(all) = self.overlaid(&DecisionFilter::default())? {
+            let marks = |decision: Decision| DecisionMarks {
+                id: decision.id,
+                own_id: decision.own_id,
+                unknown_status: decision.unknown_status,
+            };
+            return Ok(all.into_iter().map(marks).collect());
+        }
+        self.select(
+            "WHERE own_id IS NOT NULL OR unknown_status IS NOT NULL",
+            &[],
+        )
     }
 
     pub fn decision_lines(

@@ -94,6 +94,15 @@ fn unsynced_files(cx: &Query, trial: &Cleo) -> Result<Vec<Finding>> {
             "run `cleo adr sync`",
         ));
     }
+    for unread in synced.skipped_files.iter().filter(|file| file.is_record) {
+        findings.push(Check::Decisions.advice(
+            format!(
+                "{} looks like a decision, and is not read: {}",
+                unread.file, unread.reason
+            ),
+            "save it in a form that cleo reads, or move it out of the log",
+        ));
+    }
     let db = trial.opened()?.1.read()?;
     for decision in db.decisions_among(&synced.drifted)? {
         findings.push(Check::Decisions.fault(

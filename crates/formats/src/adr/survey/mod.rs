@@ -6,6 +6,7 @@ use cleo_model::decision::DecisionStatus::Superseded;
 
 use super::field::{self, Field, Meaning, Shape};
 use super::front_matter::FrontMatter;
+use super::language::StatusWords;
 use super::markdown::{Heading, Outline, plain_line};
 use super::phrase::{self, Phrase};
 use super::reference::{self, Reference};
@@ -47,6 +48,9 @@ pub struct Survey<'a> {
     pub statements: Vec<Statement>,
     pub fields: Vec<Field>,
     pub supersedes: Vec<Reference>,
+    /// Lines under Status such as "Approved by: TBD". They give no status, and are not in the body.
+    pub sign_offs: Vec<Span>,
+    pub doubts: Vec<String>,
 }
 
 /// The kinds of region, which differ in what an unlabelled line may be.
@@ -87,6 +91,22 @@ impl<'a> Survey<'a> {
         survey.read_region(survey.front.span.end..head_end, Region::Head);
         survey.read_sections(title);
         survey
+    }
+
+    /// Gives the statements the status that the project means by their words.
+    pub fn with_words(mut self, words: &StatusWords) -> Self {
+        let statements = self.statements.iter_mut();
+        for statement in statements.filter(|s| s.place.holds_status() && !words.is_empty()) {
+            let phrase = &mut statement.phrase;
+            let meant = words.status_of(&plain_line(&statement.text));
+            if meant.is_some() && phrase.successors.is_empty() {
+                if phrase.status.is_none() {
+                    phrase.words = 0..statement.text.len();
+                }
+                phrase.status = meant;
+            }
+        }
+        self
     }
 
     fn phrase(&self, source: &str) -> Phrase {

@@ -42,7 +42,10 @@ impl Survey<'_> {
             let source = at(self.text, &value);
             let is_short = source.split_whitespace().count() <= 4 || source.contains(" | ");
             let is_relation = source.contains(['[', ':']) || source.contains(char::is_numeric);
-            if is_short && !is_relation && !source.is_empty() && !source.starts_with('|') {
+            let is_denied = self.phrase(source).is_denied;
+            if is_denied
+                || is_short && !is_relation && !source.is_empty() && !source.starts_with('|')
+            {
                 self.add(Place::Section, value, vec![line.clone()]);
             }
         }
@@ -73,6 +76,21 @@ impl Survey<'_> {
 
         let (value, taken) = self.with_wrapped_references(value, lines);
         let phrase = self.phrase(at(self.text, &value));
+        let earlier = status::current_in(&self.statements, Place::Section)
+            .or(status::current_in(&self.statements, Place::Label))
+            .and_then(|statement| statement.phrase.status);
+        let is_aside = phrase.is_denied || phrase.is_sign_off && earlier.is_some();
+        if is_aside && region == Region::Status && !is_first {
+            if let Some(earlier) = earlier.filter(|it| {
+                !phrase.is_denied && Some(*it) != phrase.status && !status::is_retired(*it)
+            }) {
+                self.doubts.push(format!(
+                    "it is read as {earlier}, but also says \"{source:.60}\"; make its status lines agree"
+                ));
+            }
+            self.sign_offs.push(line.clone());
+            return 1;
+        }
         let is_statement = phrase.status.is_some()
             && match region {
                 Region::Status => is_first || phrase.is_plain && !phrase.is_partial,

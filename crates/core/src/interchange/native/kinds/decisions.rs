@@ -138,14 +138,10 @@ fn read(fields: &Fields) -> Result<Decision> {
     let path = Path::new(&decision.file);
     let is_plain =
         |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
-    let is_markdown = path.extension().is_some_and(|ending| {
-        ["md", "markdown", "mdx"]
-            .iter()
-            .any(|known| ending.eq_ignore_ascii_case(known))
-    });
-    if !is_markdown || !path.components().all(is_plain) {
+    let is_readable = cleo_formats::adr::Markup::of(&decision.file).is_some();
+    if !is_readable || !path.components().all(is_plain) {
         return Err(Code::InvalidInput.because(format!(
-            "\"{:.200}\" is not the path of a markdown file in the project",
+            "\"{:.200}\" is not the path of a markdown file in the project, nor of one in another markup that cleo reads",
             decision.file
         )));
     }

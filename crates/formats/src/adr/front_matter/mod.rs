@@ -1,4 +1,6 @@
-//! The YAML between two `---` lines at the top of a file.
+//! The YAML between two `---` lines at the top of a file, or the TOML between two `+++`.
+
+mod toml_keys;
 
 use std::collections::BTreeMap;
 
@@ -60,6 +62,7 @@ pub struct FrontMatter {
     pub yaml: Span,
     pub entries: Vec<Entry>,
     pub errors: Vec<String>,
+    pub is_toml: bool,
     values: BTreeMap<String, Value>,
 }
 
@@ -67,7 +70,14 @@ impl FrontMatter {
     pub fn of(text: &str) -> Self {
         let mut lines = lines(text, after_notices(text)..text.len());
         let is_fence = |line: &Span| at(text, line).trim_end() == "---";
-        let Some(open) = lines.next().filter(is_fence) else {
+        let first = lines.next();
+        if let Some(open) = first
+            .clone()
+            .filter(|line| at(text, line).trim_end() == "+++")
+        {
+            return Self::of_toml(text, open);
+        }
+        let Some(open) = first.filter(is_fence) else {
             return Self::default();
         };
         let start = past_line_end(text, open.end);
@@ -119,6 +129,9 @@ impl FrontMatter {
         let Some(entry) = self.entry(key) else {
             return Ok(None);
         };
+        if self.is_toml {
+            return toml_keys::read_key(at(text, &self.yaml), &entry.key);
+        }
         let alone: BTreeMap<String, T> = read_yaml(text, &entry.span)?;
         Ok(alone.into_values().next())
     }
