@@ -3,7 +3,8 @@
 use cleo_model::{Code, Error};
 use maud::{DOCTYPE, Markup, html};
 
-use super::gate::CONTENT_POLICY;
+use super::assets::{self, Asset};
+use super::gate::content_policy;
 use super::parts;
 use super::site::{Section, Site};
 
@@ -24,6 +25,25 @@ impl View {
             body,
             is_held: false,
         }
+    }
+
+    pub fn has_diagram(&self) -> bool {
+        self.body.0.contains("<code class=\"language-mermaid\"")
+    }
+
+    /// What draws its diagrams and colours its code, if it has any.
+    pub fn scripts(&self) -> Vec<&'static Asset> {
+        let has_code = self.body.0.contains("<code class=\"language-");
+        let wanted = [
+            (self.has_diagram(), &assets::MERMAID),
+            (has_code, &assets::HIGHLIGHT),
+            (has_code, &assets::PROSE),
+        ];
+        wanted
+            .into_iter()
+            .filter(|it| it.0)
+            .map(|it| it.1)
+            .collect()
     }
 }
 
@@ -49,16 +69,18 @@ pub fn document(frame: &Frame, view: &View) -> Markup {
             head {
                 meta charset="utf-8";
                 @if !site.is_desk() {
-                    meta http-equiv="Content-Security-Policy" content=(CONTENT_POLICY);
+                    meta http-equiv="Content-Security-Policy" content=(content_policy(view.has_diagram()));
                 }
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (view.title) " · " (frame.project) }
                 link rel="icon" href=(site.asset("icon.svg"));
                 link rel="stylesheet" href=(site.asset("desk.css"));
                 link rel="stylesheet" href=(site.asset("pictures.css"));
+                link rel="stylesheet" href=(site.asset("prose.css"));
                 @if site.is_desk() {
                     script type="module" src=(site.asset("desk.js")) {}
                 }
+                @for script in view.scripts() { script defer src=(site.asset(script.name)) {} }
             }
             body {
                 a.skip href="#main" { "Skip to the content" }
@@ -101,15 +123,16 @@ fn navigation(frame: &Frame, current: Option<Section>) -> Markup {
     }
 }
 
-pub fn failure(error: &Error) -> View {
+pub fn failure(site: Site, error: &Error) -> View {
     let title = match error.code {
         Code::NotFound => "Not found",
-        _ => "That did not work",
+        Code::LifecycleTransitionInvalid => "That is not open now",
+        _ => "Nothing was changed",
     };
     let body = html! {
         (parts::heading(title, html! {}))
         (parts::problem(error))
-        p { a.button href="/" { "Go to the inbox" } }
+        p { a.button href=(site.at("/")) { "Go to the inbox" } }
     };
     View {
         title: title.into(),

@@ -2,12 +2,16 @@
 
 mod assets;
 mod authority;
+mod edit;
+mod forms;
 mod gate;
 mod layout;
 mod markdown;
+mod outcome;
 mod pages;
 mod parts;
 pub mod publish;
+mod repository;
 mod review;
 mod server;
 mod site;

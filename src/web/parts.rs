@@ -24,7 +24,9 @@ impl Tone {
             | "verification_pending"
             | "claimed" => Self::Busy,
             "proposed" | "verified" | "approval_pending" | "needs_review" | "paused"
-            | "contested" => Self::Waiting,
+            | "changes_requested" | "sent_back" | "partly_superseded" | "contested" => {
+                Self::Waiting
+            }
             "rejected"
             | "blocked"
             | "failed"

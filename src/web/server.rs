@@ -2,26 +2,29 @@
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, RawPathParams, State};
 use axum::http::{StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{MethodRouter, get, post};
-use axum::{Router, middleware};
+use axum::{Extension, Router, middleware};
 use cleo_core::admin::{inbox, journal, status};
 use cleo_core::calling::Cleo;
 use cleo_core::project::Caller;
-use cleo_model::{Code, Error, Result};
+use cleo_model::{Code, Error, Result, digest};
+use maud::html;
 
-use super::assets::ASSETS;
+use super::assets;
 use super::authority::Authority;
-use super::gate::{self, Gate};
+use super::forms::FROM_FIELD;
+use super::gate::{self, Gate, HasDiagram};
 use super::layout::{self, Frame, Live, View};
-use super::site::Site;
+use super::outcome::{self, Done, Mistake, OUTCOME_FIELD, Outcome, Outcomes};
+use super::site::{Root, Site};
 use super::visit::{Fields, Visit};
-use super::{pages, review};
+use super::{edit, pages, review};
 
 const MOST_BODY_BYTES: usize = 1024 * 1024;
 
@@ -36,6 +39,10 @@ pub struct Desk {
     caller: Caller,
     project: String,
     authority: Authority,
+    site: Site,
+    outcomes: Outcomes,
+    /// Held while a form is carried out, so that a second click finds the outcome of the first.
+    turn: Mutex<()>,
 }
 
 pub struct Server {
@@ -46,18 +53,23 @@ pub struct Server {
 
 impl Server {
     pub fn bind(cleo: &Cleo, port: u16, authority: Authority) -> Result<Self> {
+        let root = Root::random();
+        let site = Site::Desk(root);
         let desk = Desk {
             start: cleo.start().to_owned(),
             caller: Caller {
                 progress: |_, _, _| {},
                 ..cleo.caller.clone()
             },
-            project: project_name(&Visit::new(cleo, Site::Desk))?,
+            project: project_name(&Visit::new(cleo, site))?,
             authority,
+            site,
+            outcomes: Outcomes::default(),
+            turn: Mutex::default(),
         };
         let bound = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).and_then(|listener| {
             listener.set_nonblocking(true)?;
-            Ok((Gate::new(listener.local_addr()?.port()), listener))
+            Ok((Gate::new(listener.local_addr()?.port(), root), listener))
         });
         let (gate, listener) = bound.map_err(|cause| {
             Code::GeneralError
@@ -76,20 +88,24 @@ impl Server {
     }
 
     pub fn run(self) -> Result<()> {
-        let assets = ASSETS.iter().fold(Routes::new(), |routes, asset| {
+        let assets = assets::on_desk().fold(Routes::new(), |routes, asset| {
             let file = ([(header::CONTENT_TYPE, asset.media_type)], asset.content);
-            routes.route(&Site::Desk.asset(asset.name), get(file))
+            routes.route(&format!("/assets/{}", asset.name), get(file))
         });
         let routes = assets
             .merge(review::routes())
+            .merge(edit::routes())
             .merge(pages::routes())
             .route("/head", get(head))
             .fallback(page(|_| {
                 Err(Code::NotFound.because("there is no page at this address"))
             }))
             .layer(DefaultBodyLimit::max(MOST_BODY_BYTES))
-            .layer(middleware::from_fn_with_state(self.gate, gate::guard))
             .with_state(Arc::new(self.desk));
+        // The gate takes the root off each address, so it must come before the routing.
+        let routes = Router::new()
+            .fallback_service(routes)
+            .layer(middleware::from_fn_with_state(self.gate, gate::guard));
 
         let serve =
             async { axum::serve(tokio::net::TcpListener::from_std(self.listener)?, routes).await };
@@ -118,43 +134,68 @@ pub fn page(render: fn(&Visit) -> Result<View>) -> MethodRouter<Arc<Desk>> {
             let id = path.iter().next().map(|(_, id)| id.to_owned());
             desk.blocking(move |desk, cleo| {
                 let query = Fields::parse(uri.query().unwrap_or_default().as_bytes());
-                let mut visit = Visit::at(cleo, id, query);
-                visit.authority = Some(&desk.authority);
+                let mut visit = desk.visit(cleo).asking(id, query);
+                visit.here = format!("{}?{}", uri.path(), visit.fields.lasting());
+                let mut done = None;
+                match visit
+                    .text(OUTCOME_FIELD)
+                    .and_then(|key| desk.outcomes.get(key))
+                {
+                    Some(Outcome::Done(outcome)) => done = Some(outcome),
+                    Some(Outcome::Mistake(mistake)) => visit.mistake = Some(mistake),
+                    None => {}
+                }
 
                 // Read first, so that a change while the page is made is not missed.
                 let head = journal_head(&visit).unwrap_or_default();
-                desk.show(&visit, Some(head), render(&visit))
+                match render(&visit) {
+                    Err(error) => desk.refuse(&visit, Some(head), error),
+                    Ok(mut view) => {
+                        let untold = visit.mistake.as_ref().filter(|_| !visit.has_told.get());
+                        view.body = html! {
+                            @if let Some(done) = done { (done.notice()) }
+                            @if let Some(mistake) = untold { (outcome::complaint(&mistake.error)) }
+                            (view.body)
+                        };
+                        desk.show(&visit, Some(head), StatusCode::OK, &view)
+                    }
+                }
             })
         },
     )
 }
 
 /// The target of a form, and the only kind of route that may write. A read-only desk runs none.
-pub fn form(submit: fn(&Visit) -> Result<View>) -> MethodRouter<Arc<Desk>> {
-    post(move |State(desk): State<Arc<Desk>>, body: Bytes| {
-        desk.blocking(move |desk, cleo| {
-            let mut visit = Visit::at(cleo, None, Fields::parse(&body));
-            visit.authority = Some(&desk.authority);
+pub fn form(submit: fn(&Visit) -> Result<Done>) -> MethodRouter<Arc<Desk>> {
+    post(
+        move |State(desk): State<Arc<Desk>>, uri: Uri, body: Bytes| {
+            desk.blocking(move |desk, cleo| {
+                let visit = desk.visit(cleo).asking(None, Fields::parse(&body));
+                let key = digest::of_fields([uri.path(), &digest::of_bytes(&body)]);
 
-            let view = match desk.authority.why_read_only() {
-                Some(why) => Err(Code::HandoffRequired
-                    .because(format!("this desk is read-only: {why}"))
-                    .fix("a person starts `cleo web` at a terminal")),
-                None => submit(&visit),
-            };
-            desk.show(&visit, None, view)
-        })
-    })
+                let _turn = desk.turn.lock();
+                let done = match (desk.authority.why_read_only(), desk.outcomes.get(&key)) {
+                    (Some(why), _) => Err(Code::HandoffRequired
+                        .because(format!("this desk is read-only: {why}"))
+                        .fix("a person starts `cleo web` at a terminal")),
+                    (None, Some(Outcome::Done(earlier))) => Ok(earlier),
+                    (None, _) => submit(&visit),
+                };
+                match done {
+                    Ok(done) => desk.lead_to(&done.path.clone(), &key, Outcome::Done(done)),
+                    Err(error) => desk.refuse(&visit, None, error),
+                }
+            })
+        },
+    )
 }
 
 /// Pages poll this, and fetch themselves again when it changes.
 async fn head(State(desk): State<Arc<Desk>>) -> Response {
-    desk.blocking(
-        |_, cleo| match journal_head(&Visit::new(cleo, Site::Desk)) {
-            Ok(head) => head.into_response(),
-            Err(error) => (status_of(&error), error.to_string()).into_response(),
-        },
-    )
+    desk.blocking(|desk, cleo| match journal_head(&desk.visit(cleo)) {
+        Ok(head) => head.into_response(),
+        Err(error) => (status_of(&error), error.to_string()).into_response(),
+    })
     .await
 }
 
@@ -183,12 +224,38 @@ impl Desk {
         response.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
     }
 
-    fn show(&self, visit: &Visit, head: Option<String>, view: Result<View>) -> Response {
-        let (status, view) = match view {
-            Ok(view) => (StatusCode::OK, view),
-            Err(error) => (status_of(&error), layout::failure(&error)),
-        };
+    fn visit<'a>(&'a self, cleo: &'a Cleo) -> Visit<'a> {
+        let mut visit = Visit::new(cleo, self.site);
+        visit.authority = Some(&self.authority);
+        visit
+    }
 
+    fn lead_to(&self, path: &str, key: &str, outcome: Outcome) -> Response {
+        self.outcomes.keep(key, outcome);
+        let (path, query) = path.split_once('?').unwrap_or((path, ""));
+        let mut query = form_urlencoded::Serializer::new(Fields::parse(query.as_bytes()).lasting());
+        let query = query.append_pair(OUTCOME_FIELD, key).finish();
+        let address = self.site.at(format!("{path}?{query}"));
+        (StatusCode::SEE_OTHER, [(header::LOCATION, address)]).into_response()
+    }
+
+    /// Back to the form that the request came from, if it names one.
+    fn refuse(&self, visit: &Visit, head: Option<String>, error: Error) -> Response {
+        let Some(from) = visit.text(FROM_FIELD) else {
+            let view = layout::failure(self.site, &error);
+            return self.show(visit, head, status_of(&error), &view);
+        };
+        let (key, typed) = (uuid::Uuid::new_v4().to_string(), visit.fields.clone());
+        self.lead_to(from, &key, Outcome::Mistake(Mistake { error, typed }))
+    }
+
+    fn show(
+        &self,
+        visit: &Visit,
+        head: Option<String>,
+        status: StatusCode,
+        view: &View,
+    ) -> Response {
         let count_only = inbox::Inbox {
             limit: Some(0),
             offset: None,
@@ -203,7 +270,8 @@ impl Desk {
                 why_read_only: self.authority.why_read_only(),
             }),
         };
-        (status, Html(layout::document(&frame, &view).into_string())).into_response()
+        let page = Html(layout::document(&frame, view).into_string());
+        (status, Extension(HasDiagram(view.has_diagram())), page).into_response()
     }
 }
 

@@ -1,13 +1,37 @@
 //! Where pages are, so that one template serves the desk and a published site.
 
+use std::fmt;
 use std::time::SystemTime;
 
 use cleo_model::{DecisionId, ItemId, ManifestId, MemoryId, SpecId, TaskId, Timestamp};
 use maud::{Markup, Render, html};
+use uuid::Uuid;
+
+/// The random folder under which a desk serves. Browsers send a cookie to every port of a host,
+/// but only for the path that it names.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Root(Uuid);
+
+impl Root {
+    pub fn random() -> Self {
+        Self(Uuid::new_v4())
+    }
+}
+
+impl fmt::Display for Root {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "/{}", self.0.simple())
+    }
+}
+
+pub fn now() -> Timestamp {
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    Timestamp::from_millis(now.as_millis() as i64)
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Site {
-    Desk,
+    Desk(Root),
     /// One flat folder of files, with the decision log alone: no forms, and no other records.
     Published,
 }
@@ -44,6 +68,10 @@ impl Section {
         (Self::Memory, "Memory", "/memory", None),
         (Self::Journal, "Journal", "/journal", None),
     ];
+
+    fn row(self) -> Option<(Self, &'static str, &'static str, Option<&'static str>)> {
+        Self::ALL.into_iter().find(|row| row.0 == self)
+    }
 }
 
 /// Anything that has an address.
@@ -80,6 +108,19 @@ impl From<ItemId> for Place {
 }
 
 impl Place {
+    /// On the desk, from its root.
+    pub fn path(self) -> String {
+        match self {
+            Self::Section(section) => section.row().map_or("/", |row| row.2).to_owned(),
+            Self::Decision(id) => format!("/decisions/{id}"),
+            Self::Task(id) => format!("/tasks/{id}"),
+            Self::Epic(id) => format!("/epics/{id}"),
+            Self::Spec(id) => format!("/specs/{id}"),
+            Self::Research(id) => format!("/research/{id}"),
+            Self::Memory(id) => format!("/memories/{id}"),
+        }
+    }
+
     /// The record that an id of any kind names.
     pub fn named(id: &str) -> Option<Self> {
         fn read<Id: std::str::FromStr + Into<Place>>(id: &str) -> Option<Place> {
@@ -100,30 +141,30 @@ impl Place {
 
 impl Site {
     pub fn is_desk(self) -> bool {
-        self == Self::Desk
+        self != Self::Published
     }
 
     /// None where this site has no such page. In a published site it is also the file's name.
     pub fn href(self, place: impl Into<Place>) -> Option<String> {
-        Some(match (self, place.into()) {
-            (_, Place::Section(section)) => {
-                let (.., path, file) = Section::ALL.into_iter().find(|row| row.0 == section)?;
-                if self.is_desk() { path } else { file? }.to_owned()
-            }
-            (Self::Published, Place::Decision(id)) => format!("{id}.html"),
-            (Self::Published, _) => return None,
-            (Self::Desk, Place::Decision(id)) => format!("/decisions/{id}"),
-            (Self::Desk, Place::Task(id)) => format!("/tasks/{id}"),
-            (Self::Desk, Place::Epic(id)) => format!("/epics/{id}"),
-            (Self::Desk, Place::Spec(id)) => format!("/specs/{id}"),
-            (Self::Desk, Place::Research(id)) => format!("/research/{id}"),
-            (Self::Desk, Place::Memory(id)) => format!("/memories/{id}"),
-        })
+        match (self, place.into()) {
+            (Self::Desk(_), place) => Some(self.at(place.path())),
+            (Self::Published, Place::Section(section)) => section.row()?.3.map(str::to_owned),
+            (Self::Published, Place::Decision(id)) => Some(format!("{id}.html")),
+            (Self::Published, _) => None,
+        }
+    }
+
+    /// The address of a path on the desk.
+    pub fn at(self, path: impl fmt::Display) -> String {
+        match self {
+            Self::Desk(root) => format!("{root}{path}"),
+            Self::Published => path.to_string(),
+        }
     }
 
     pub fn asset(self, name: &str) -> String {
         match self {
-            Self::Desk => format!("/assets/{name}"),
+            Self::Desk(root) => format!("{root}/assets/{name}"),
             Self::Published => name.to_owned(),
         }
     }
@@ -150,8 +191,7 @@ impl Site {
 
     /// How long ago, if that is lately and the page is not for keeping; else the date.
     pub fn when(self, time: Timestamp) -> Markup {
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        let ago = Timestamp::from_millis(now.as_millis() as i64).since(time);
+        let ago = now().since(time);
         html! {
             time datetime=(time) title=(time) {
                 @if self.is_desk() && ago.seconds() >= 0 && ago.days() < 14 {

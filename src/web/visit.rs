@@ -1,5 +1,6 @@
 //! What a page is made from: the project, and what the address asks for.
 
+use std::cell::Cell;
 use std::str::FromStr;
 
 use cleo_core::calling::{AnyOperation, Call, Cleo, Kind, Operation, Page};
@@ -8,6 +9,7 @@ use maud::{Markup, html};
 
 use super::authority::Authority;
 use super::gate::TOKEN_FIELD;
+use super::outcome::{Mistake, OUTCOME_FIELD};
 use super::site::Site;
 
 /// How many rows a list shows at once.
@@ -40,6 +42,16 @@ impl Fields {
         named.map(|(_, value)| value)
     }
 
+    /// As a query string, without those that serve one request only.
+    pub fn lasting(&self) -> String {
+        let lasting = self
+            .iter()
+            .filter(|field| ![TOKEN_FIELD, OUTCOME_FIELD].contains(&field.0));
+        form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(lasting)
+            .finish()
+    }
+
     /// A field that was left blank is absent.
     pub fn text(&self, name: &str) -> Option<&str> {
         let value = self.iter().find(|field| field.0 == name);
@@ -56,6 +68,11 @@ pub struct Visit<'a> {
     pub fields: Fields,
     /// None in a published site.
     pub authority: Option<&'a Authority>,
+    /// This page's address, from the desk's root.
+    pub here: String,
+    pub mistake: Option<Mistake>,
+    /// A form on the page has told of the mistake.
+    pub has_told: Cell<bool>,
 }
 
 impl<'a> Visit<'a> {
@@ -66,17 +83,14 @@ impl<'a> Visit<'a> {
             id: None,
             fields: Fields::default(),
             authority: None,
+            here: String::new(),
+            mistake: None,
+            has_told: Cell::default(),
         }
     }
 
-    pub fn at(cleo: &'a Cleo, id: Option<String>, fields: Fields) -> Self {
-        Self {
-            cleo,
-            site: Site::Desk,
-            id,
-            fields,
-            authority: None,
-        }
+    pub fn asking(self, id: Option<String>, fields: Fields) -> Self {
+        Self { id, fields, ..self }
     }
 
     /// Runs a query. A mutation is refused, so that no page can write.
@@ -113,7 +127,8 @@ impl<'a> Visit<'a> {
     /// A link to this page, with one field set otherwise, from the start of its list.
     pub fn href_with(&self, name: &str, value: &str) -> String {
         let kept = self.fields.iter();
-        let kept = kept.filter(|field| ![name, "offset", TOKEN_FIELD].contains(&field.0));
+        let kept =
+            kept.filter(|field| ![name, "offset", TOKEN_FIELD, OUTCOME_FIELD].contains(&field.0));
         let mut query = form_urlencoded::Serializer::new(String::new());
         query.extend_pairs(kept.chain([(name, value)]));
         format!("?{}", query.finish())

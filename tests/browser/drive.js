@@ -7,6 +7,7 @@ import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { pictures, published } from "./pictures.js";
 import { decide, follow, tour } from "./scenarios.js";
+import { loops, work } from "./working.js";
 
 const [scenario, url, binary] = process.argv.slice(2);
 
@@ -18,7 +19,7 @@ const browser = await chromium.launch({
 });
 
 try {
-  const page = await browser.newPage({ baseURL: new URL(url).origin });
+  const page = await browser.newPage({ baseURL: new URL(".", url).href });
   page.setDefaultTimeout(90_000);
 
   const complaints = [];
@@ -50,7 +51,8 @@ try {
   const cleo = (...words) => spawnSync(binary, words, { encoding: "utf8" });
 
   await page.goto(url);
-  await { decide, follow, pictures, published, tour }[scenario]({ page, audit, cleo });
+  const scenarios = { decide, follow, loops, pictures, published, tour, work };
+  await scenarios[scenario]({ page, audit, cleo });
   assert.deepEqual(complaints, []);
 } finally {
   await browser.close();

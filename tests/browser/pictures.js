@@ -13,18 +13,18 @@ async function inBothLooks(page, audit) {
 }
 
 export async function pictures({ page, audit, cleo }) {
-  await page.goto("/graph");
+  await page.goto("graph");
   await page.getByRole("link", { name: "Work to reconcile" }).press("Enter");
   await page.getByRole("heading", { name: "Around ADR-001" }).waitFor();
   await inBothLooks(page, audit);
 
-  await page.goto("/search");
+  await page.goto("search");
   await page.getByRole("searchbox").fill("storage");
   await page.keyboard.press("Enter");
   await page.getByRole("link", { name: "Storage" }).first().waitFor();
   await inBothLooks(page, audit);
 
-  await page.goto("/board");
+  await page.goto("board");
   await page.getByLabel("Type").selectOption("bug");
   await page.getByRole("button", { name: "Filter" }).click();
   await page.getByRole("heading", { name: "No tasks here" }).waitFor();
@@ -54,6 +54,13 @@ export async function published({ page, audit }) {
 
   await open("Café <img src=x onerror=alert(1)>");
   await page.getByText("We keep one file.").first().waitFor();
+  await inBothLooks(page, audit);
+
+  await page.goto(`${site}ADR-003.html`);
+  await page.locator(".hljs-keyword").waitFor();
+  for (const name of ["A diagram", "The plan"]) {
+    await page.getByRole("img", { name }).evaluate((image) => image.decode());
+  }
   await inBothLooks(page, audit);
 
   await open("Graph");

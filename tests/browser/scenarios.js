@@ -2,13 +2,35 @@
 
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 
 const heading = (page, name) => page.getByRole("heading", { name }).waitFor();
 const press = (page, name) => page.getByRole("button", { name }).click();
 const open = (page, name) => page.getByRole("link", { name }).first().click();
 
+/** Follows a link from the desk to another server on the same host. */
+async function assertNeighbourLearnsNothing(page) {
+  const [desk, seen] = [page.url(), []];
+  const neighbour = createServer((request, response) => {
+    const { cookie, referer } = request.headers;
+    seen.push(cookie, referer?.startsWith(new URL(desk).origin));
+    response.end("A neighbour");
+  });
+  await new Promise((listening) => neighbour.listen(0, "127.0.0.1", listening));
+  await page.evaluate(
+    (url) => location.assign(url),
+    `http://127.0.0.1:${neighbour.address().port}/`,
+  );
+  await page.getByText("A neighbour").waitFor();
+  await page.goto(desk);
+  neighbour.close().closeAllConnections();
+  assert.deepEqual(seen.filter(Boolean), []);
+}
+
 export async function decide({ page, audit }) {
   assert.equal(new URL(page.url()).search, "", "the token stays in the address");
+
+  await assertNeighbourLearnsNothing(page);
 
   await page.getByRole("link", { name: "Review ADR-002" }).press("Enter");
   await page.getByRole("button", { name: "Accept ADR-002" }).press("Enter");
@@ -39,7 +61,7 @@ export async function tour({ page, audit }) {
     .evaluateAll((links) => links.map((link) => link.pathname));
   assert.equal(linked.length, 11, "nine sections, a proposal and verified work");
 
-  const records = ["/tasks/T005", "/epics/T001", "/specs/SPEC-001", "/research/M002"];
+  const records = ["tasks/T005", "epics/T001", "specs/SPEC-001", "research/M002"];
   for (const path of [...linked, ...records]) {
     assert.equal((await page.goto(path)).status(), 200, path);
     await page.emulateMedia({ colorScheme: "light" });
@@ -59,19 +81,18 @@ export async function follow({ page, cleo }) {
   await page.locator(".never-reloaded").getByText("cleo policy set approval signed").waitFor();
   assert.equal(await page.locator("#waiting").textContent(), "2");
 
-  await page.goto("/decisions/ADR-001");
+  await page.goto("decisions/ADR-001");
   await page.getByText("Deprecate…").click();
   await page.getByLabel("Reason").fill("Half a thought");
   cleo("add", "One more", "--parent", "T001");
   await stale.waitFor();
   assert.equal(await page.getByLabel("Reason").inputValue(), "Half a thought");
 
-  await page.goto("/decisions/ADR-002");
+  await page.goto("decisions/ADR-002");
   const { file } = JSON.parse(cleo("adr", "show", "ADR-002", "--json").stdout).result;
   writeFileSync(file, readFileSync(file, "utf8").replace("We keep one file.", "We keep none."));
-  cleo("adr", "sync");
   await stale.waitFor();
   assert.equal(await page.getByText("We keep none.").count(), 0);
   await press(page, "Reload");
-  await page.getByText("We keep none.").waitFor();
+  await page.getByText("We keep none.").first().waitFor();
 }

@@ -360,3 +360,16 @@ fn a_task_waits_for_another_projects_finished_task_while_that_is_paused() {
         .succeeds();
     assert_eq!(ready(&shop), ["T001"]);
 }
+
+#[test]
+fn another_projects_decision_is_reconciled_at_the_desk() {
+    let (platform, shop) = pair();
+    platform.supersede("ADR-001");
+    let desk = shop.desk();
+    desk.page("/").says("href=\"/reconcile/platform:ADR-001\"");
+    desk.page("/reconcile/platform:ADR-001")
+        .says("Call the API");
+    let confirm = desk.page("/confirm?act=reconcile&id=platform:ADR-001&rest=keep");
+    desk.post("/act", &confirm.form()).is(200);
+    assert_eq!(rests_on(&shop, "T001"), ["platform:ADR-002"]);
+}

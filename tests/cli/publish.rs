@@ -8,12 +8,50 @@ use serde_json::json;
 use crate::web_browser::browse;
 use crate::world::{ADR_TEXT, World};
 
+const SVG: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" width="40" height="20"/>"#;
+
+const RICH: &str = "# Rich text
+
+Status: accepted
+
+<!-- a secret aside -->
+## First part
+
+Press <kbd>Esc</kbd>[^why] <!-- a secret word --> and see https://example.com/page.
+
+> [!WARNING]
+> Mind the step.
+
+![The plan](a%20plan.svg) ![A photo](photo.png) ![Ignored](ignored.png) ![Outside](../../../outside.png)
+
+[Code](../../src/main.rs#L3), [not ours](../other/0001-choice.md), [up](#first-part).
+
+<details><summary>More</summary><script>alert(1)</script><img alt=far src=https://example.com/far.png></details>
+
+```rust
+fn main() {}
+```
+
+```mermaid
+flowchart LR
+  A[\"<img src=x onerror=alert(2)>\"] --> B[Store]
+```
+
+[^why]: It closes the dialog.
+";
+
 /// Each file's text by its name.
 fn publish(world: &World) -> BTreeMap<String, String> {
     world.cleo(&["publish", "site"]).succeeds();
     let entries = fs::read_dir(world.root.join("site")).unwrap();
     let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let with_text = |name: String| (name.clone(), world.read(&format!("site/{name}")));
+    let with_text = |name: String| {
+        (
+            name.clone(),
+            String::from_utf8_lossy(&fs::read(world.root.join("site").join(name)).unwrap())
+                .into_owned(),
+        )
+    };
     names.map(with_text).collect()
 }
 
@@ -67,7 +105,16 @@ fn only_the_decision_log_is_published() {
     assert!(site["graph.html"].contains("ADR-001 is superseded by ADR-002."));
     assert!(site["ADR-001.html"].contains("We keep one file."));
     let root = world.root.to_str().unwrap();
-    let private = ["T001", "T002", "SPEC-001", "Schema", "postgres", root];
+    let private = [
+        "T001",
+        "T002",
+        "SPEC-001",
+        "Schema",
+        "postgres",
+        "Files are fast",
+        "Which store?",
+        root,
+    ];
     for (name, text) in &site {
         for word in private {
             assert!(!text.contains(word), "{name} holds {word}");
@@ -134,6 +181,80 @@ fn publishing_again_replaces_only_what_cleo_wrote() {
 fn the_site_and_its_search_work_from_the_disk_in_a_browser() {
     let world = World::new();
     world.supersede(&world.accepted("Café <img src=x onerror=alert(1)>"));
+    world.write("docs/decisions/0003-rich.md", RICH);
+    world.write("docs/decisions/a plan.svg", SVG);
     publish(&world);
     browse(&world, "published");
+}
+
+#[test]
+fn a_page_has_what_github_shows_and_nothing_that_it_hides() {
+    let world = with_log(1);
+    world.git(&[
+        "remote",
+        "add",
+        "origin",
+        "https://me:hunter2@github.com/team/shop.git",
+    ]);
+    for (file, content) in [
+        ("docs/adr/0002-rich.md", RICH),
+        ("docs/adr/a plan.svg", SVG),
+        ("docs/adr/photo.png", "a photo"),
+        ("docs/adr/ignored.png", "a secret photo"),
+        ("../outside.png", "a secret photo"),
+        (".gitignore", "ignored.png"),
+        ("src/main.rs", ""),
+    ] {
+        world.write(file, content);
+    }
+    let mut site = publish(&world);
+
+    let page = site["ADR-002.html"].clone();
+    for shown in [
+        "<h2 id=\"first-part\">",
+        "href=\"#first-part\"",
+        "<kbd>Esc</kbd>",
+        "href=\"#why\"",
+        "href=\"https://example.com/page\"",
+        "markdown-alert-warning",
+        "src=\"data:image/svg+xml;base64,",
+        "href=\"https://github.com/team/shop/blob/HEAD/src/main.rs#L3\"",
+        "<summary>More</summary>",
+    ] {
+        assert!(page.contains(shown), "{shown} is not in {page}");
+    }
+    assert!(!page.contains("ADR-001.html") && !page.contains("far.png"));
+    let photo = values(&page, "src")
+        .into_iter()
+        .find(|it| it.ends_with(".png"));
+    assert_eq!(site[photo.unwrap()], "a photo");
+    assert!(site["mermaid.min.js"].contains("Permission is hereby granted"));
+
+    site.retain(|name, _| !name.ends_with(".min.js"));
+    for (name, text) in &site {
+        assert!(
+            !text.contains("secret") && !text.contains("hunter2"),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn the_site_follows_the_files_and_keeps_their_words_for_a_status() {
+    let world = with_log(2);
+    assert!(!publish(&world).contains_key("mermaid.min.js"));
+    world.edit("docs/adr/0001-choice.md", "accepted", "Partly superseded");
+    world.write("docs/adr/0003-choice.md", "# Undecided\n\nNo word on it.\n");
+    fs::remove_file(world.root.join("docs/adr/0002-choice.md")).unwrap();
+
+    let site = publish(&world);
+    assert!(site["ADR-001.html"].contains("Partly superseded"));
+    assert!(site["ADR-003.html"].contains("no status"));
+    assert!(!site.contains_key("ADR-002.html"));
+    for list in ["index.html", "graph.html"] {
+        assert!(
+            !site[list].contains("accepted") && !site[list].contains("proposed"),
+            "{list}"
+        );
+    }
 }

@@ -35,7 +35,7 @@ fn the_token_becomes_a_strict_cookie_under_a_strict_policy() {
     let path = desk.url.strip_prefix(&format!("http://{}", desk.host));
     assert!(desk.host.starts_with("127.0.0.1:"));
 
-    let first = desk.send(
+    let first = desk.send_exactly(
         &format!("GET {}", path.unwrap()),
         &[("Host", &desk.host)],
         "",
@@ -46,6 +46,14 @@ fn the_token_becomes_a_strict_cookie_under_a_strict_policy() {
             .header("set-cookie")
             .ends_with("HttpOnly; SameSite=Strict")
     );
+    // Another server on this host gets the cookie only for a path that it cannot know.
+    let scope = format!("; Path={}/;", desk.root);
+    assert!(desk.root.len() > 32 && first.header("set-cookie").contains(&scope));
+    for guess in ["/", "/head", &format!("/{}/", "0".repeat(32))] {
+        let headers = [("Host", &*desk.host), ("Cookie", &desk.cookie)];
+        let refused = desk.send_exactly(&format!("GET {guess}"), &headers, "");
+        refused.is(403).never_says(&desk.root);
+    }
     let policy = first.header("content-security-policy");
     assert!(policy.contains("default-src 'none'") && policy.contains("frame-ancestors 'none'"));
     assert!(!policy.contains("unsafe"));
@@ -141,7 +149,7 @@ fn under_the_signed_policy_a_click_signs_or_counts_for_nothing() {
     let form = with_key.page(&page).form();
 
     let without_key = world.desk();
-    let shown = without_key.page(&page).never_says("method=\"post\"");
+    let shown = without_key.page(&page).never_says("/act");
     shown.says("cleo adr accept ADR-001 --key KEY_FILE");
     without_key.post("/act", &form).is(403).says("signature");
     let stranger = world.cleo(&["web", "--key", &world.key("stranger")]);
@@ -181,7 +189,9 @@ fn an_approval_is_bound_to_the_text_that_was_shown_and_looking_writes_nothing() 
     let accepted = world.decision("ADR-001");
     assert_eq!(accepted["status"], "accepted");
     assert!(accepted["content"].as_str().unwrap().contains("two files"));
-    desk.post("/act", &fresh).is(409);
+    let after = world.journal_length();
+    desk.post("/act", &fresh).is(200).says("Done: ");
+    assert_eq!(world.journal_length(), after);
 }
 
 #[test]
@@ -231,7 +241,7 @@ fn a_proposal_shows_its_votes_evidence_conflicts_diff_and_stakes() {
 
     let mut page = world.desk().page(&format!("/decisions/{proposal}"));
     for text in [
-        "<h2>Rationale</h2>",
+        "<h2 id=\"rationale\">Rationale</h2>",
         "Voting matrix",
         "90%",
         "Files are fast",
@@ -292,7 +302,7 @@ fn work_is_approved_on_its_checks_and_its_change_unless_they_are_stale() {
     let before = world.journal_length();
     desk.page("/").says("stale evidence");
     let stale = desk.page(&path).says("is stale");
-    stale.never_says("method=\"post\"").never_says("unchecked");
+    stale.never_says("/act").never_says("unchecked");
     assert_eq!(world.journal_length(), before);
     desk.post("/act", &form).is(409).says("is stale");
 

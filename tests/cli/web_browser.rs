@@ -67,3 +67,43 @@ fn pages_follow_changes_but_not_under_a_form_or_a_proposal() {
     browse(&world, "follow");
     assert_eq!(world.decision("ADR-002")["status"], "proposed");
 }
+
+#[test]
+fn both_loops_and_an_amendment_go_through_the_desk() {
+    let world = World::new();
+    world.propose("Keep one file");
+    let task = world.verified_work();
+    browse(&world, "loops");
+    assert_eq!(world.task(&task)["status"], "done");
+    let content = world.decision("ADR-001")["content"].to_string();
+    assert!(content.contains("hourly"), "{content}");
+    world.verifies();
+}
+
+#[test]
+fn a_person_works_on_tasks_memories_and_imported_decisions() {
+    let world = World::before_init();
+    for number in 1..=3 {
+        let text = format!("---\nstatus: accepted\n---\n# Choice {number}\n\nText.\n");
+        world.write(&format!("docs/adr/000{number}-choice.md"), text);
+    }
+    let world = world.founded();
+    let learning = json!({"insight": "The tests need UTC", "source": "a build", "confidence": 0.8});
+    world.ok("memory.learning.store", learning);
+    browse(&world, "work");
+
+    let task = world.task("T001");
+    assert_eq!(
+        (&task["priority"], &task["assignee"]),
+        (&json!("high"), &json!("sam"))
+    );
+    assert_eq!(task["description"], "One\nTwo");
+    assert_eq!(task["notes"].as_array().unwrap().len(), 1);
+    assert_eq!(task["status"], "ready");
+    assert_eq!(world.ok("memory.list", json!({}))["total"], 0);
+    let level = |id| world.decision(id)["approval"]["level"].take();
+    assert_eq!(
+        ["ADR-001", "ADR-002", "ADR-003"].map(level),
+        ["confirmed", "imported", "confirmed"]
+    );
+}

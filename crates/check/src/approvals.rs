@@ -104,6 +104,8 @@ impl Review<'_> {
 pub(super) fn check(review: &Review) -> Result<Vec<Finding>> {
     let mut findings = new_approvals(review)?;
     findings.extend(lost_approvals(review));
+    // Under `merged`, the review of this very change is the approval.
+    let needs_approval = review.cx.db.policy()?.approval != Level::Merged;
     let mut approved = HashMap::<_, HashSet<_>>::new();
     let statements = review
         .after
@@ -122,7 +124,12 @@ pub(super) fn check(review: &Review) -> Result<Vec<Finding>> {
                 .get(&filed.uid)
                 .is_some_and(|texts| !texts.contains(&filed.hash))
     };
-    for filed in review.after.decisions.iter().filter(is_in_doubt) {
+    for filed in review
+        .after
+        .decisions
+        .iter()
+        .filter(|it| needs_approval && is_in_doubt(it))
+    {
         findings.extend(match drift(review, filed)? {
             None => status_claim(review, filed)?,
             drifted => drifted,
@@ -317,7 +324,7 @@ fn drifted(filed: &Filed) -> Finding {
     Kind::Drift.broken(
         Some(&filed.file),
         cause,
-        "undo the edit, and propose a successor if the decision should change".into(),
+        "undo the edit, have a person run `cleo adr amend`, or propose a successor".into(),
     )
 }
 

@@ -19,6 +19,7 @@ pub mod memory;
 pub mod numbering;
 pub mod pipeline;
 pub mod project;
+mod remarks;
 pub mod remote;
 pub mod search;
 pub mod session;

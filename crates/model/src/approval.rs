@@ -11,6 +11,7 @@ keyword! {
     Level, "approval level" {
         Imported = "imported",
         Confirmed = "confirmed",
+        Merged = "merged",
         Signed = "signed",
     }
 }
@@ -21,6 +22,7 @@ keyword! {
         Dialog = "dialog",
         Desk = "desk",
         Signature = "signature",
+        Merge = "merge",
     }
 }
 
@@ -30,6 +32,7 @@ keyword! {
         Accept = "accept",
         Reject = "reject",
         Ratify = "ratify",
+        Amend = "amend",
         Supersede = "supersede",
         Deprecate = "deprecate",
         Reconcile = "reconcile",
@@ -56,7 +59,15 @@ impl Action {
         use Action::*;
         matches!(
             self,
-            Accept | Reject | Ratify | Supersede | Deprecate | Reconcile | Govern | WaiveRule
+            Accept
+                | Reject
+                | Ratify
+                | Amend
+                | Supersede
+                | Deprecate
+                | Reconcile
+                | Govern
+                | WaiveRule
         )
     }
 }

@@ -51,6 +51,8 @@ keyword! {
         DecisionProposed = "decision_proposed",
         DecisionImported = "decision_imported",
         DecisionEdited = "decision_edited",
+        DecisionAmended = "decision_amended",
+        RemarkAdded = "remark_added",
         DecisionLinked = "decision_linked",
         DecisionRecorded = "decision_recorded",
         DecisionRejected = "decision_rejected",

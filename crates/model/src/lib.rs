@@ -32,6 +32,7 @@ pub mod paths;
 pub mod pipeline;
 pub mod policy;
 pub mod prose;
+pub mod remark;
 pub mod report;
 pub mod risk;
 pub mod routing;

@@ -38,6 +38,9 @@ pub fn mover(task: &Task, to: TaskStatus) -> Option<Mover> {
         // Its evidence was invalidated.
         (GOVERNED, Verified | ApprovalPending, VerificationPending) => Engine,
 
+        // A reviewer sent it back.
+        (GOVERNED, VerificationPending, InProgress) => Engine,
+
         // Its claim was given back.
         (_, InProgress | VerificationPending, Ready) => Anyone,
         (_, _, Blocked) if open => Anyone,

@@ -36,6 +36,9 @@ keyword! {
 #[serde(rename_all = "camelCase", default)]
 pub struct Policy {
     pub approval: Level,
+    /// Under `merged`: the repository whose default branch counts, as a person saw it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub merged_into: Option<String>,
     pub enforcement: Enforcement,
     pub profile: Profile,
     pub consensus_threshold: f64,
@@ -54,6 +57,7 @@ impl Default for Policy {
     fn default() -> Self {
         Self {
             approval: Level::Confirmed,
+            merged_into: None,
             enforcement: Enforcement::default(),
             profile: Profile::default(),
             consensus_threshold: 0.5,
@@ -126,7 +130,7 @@ impl Policy {
 
         match key {
             Key::Approval => {
-                self.approval = within(key, &value, "confirmed or signed", |level| {
+                self.approval = within(key, &value, "confirmed, merged or signed", |level| {
                     *level > Level::Imported
                 })?;
             }

@@ -51,6 +51,8 @@ results! {
         pub text: String,
         /// There is no such link; `text` says why.
         pub missing: bool,
+        /// It was made from the draft of a decision, and only repeats that.
+        pub from_draft: bool,
     }
 }
 
@@ -109,6 +111,7 @@ impl Tracer<'_> {
             id,
             text,
             missing: false,
+            from_draft: false,
         }));
         is_new
     }
@@ -119,6 +122,7 @@ impl Tracer<'_> {
             id: None,
             text: text.into(),
             missing: true,
+            from_draft: false,
         });
     }
 
@@ -375,10 +379,11 @@ impl Tracer<'_> {
             .consensus_outcome()
             .or(entry.findings.first().cloned())
             .unwrap_or(entry.file.clone());
-        self.add(
-            kind,
-            entry.id,
-            format!("{} ({})", entry.title, clipped(&substance, 200)),
-        );
+        let text = format!("{} ({})", entry.title, clipped(&substance, 200));
+        if self.add(kind, entry.id, text)
+            && let Some(step) = self.links.last_mut()
+        {
+            step.from_draft = entry.from_draft;
+        }
     }
 }

@@ -24,6 +24,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/012_knowledge.sql"),
     include_str!("../migrations/013_rules.sql"),
     include_str!("../migrations/014_own_ids.sql"),
+    include_str!("../migrations/015_remarks.sql"),
 ];
 
 pub const SCHEMA_VERSION: u32 = MIGRATIONS.len() as u32;

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use cleo_core::calling::OneOrMany;
-use cleo_core::decisions::{accept, draft, end, govern, pictures, read, renumber, sync, waive};
+use cleo_core::decisions::{
+    accept, amend, draft, end, govern, pictures, read, renumber, review, sync, waive,
+};
 use cleo_model::approval::Level;
 use cleo_model::decision::DecisionStatus;
 use cleo_model::{DecisionId, Result, TaskId};
@@ -42,7 +44,7 @@ pub enum Adr {
         /// Only this epic's
         #[arg(long)]
         epic: Option<TaskId>,
-        /// imported, confirmed or signed
+        /// imported, confirmed, merged or signed
         #[arg(long)]
         level: Option<Level>,
         #[command(flatten)]
@@ -68,6 +70,25 @@ pub enum Adr {
     /// Accept a proposal (a person's act)
     #[command(after_help = "Example: cleo adr accept ADR-001")]
     Accept { id: DecisionId },
+    /// Return a proposal to its author; it stays open
+    #[command(
+        after_help = "Example: cleo adr request-changes ADR-001 --reason \"Say how backups work\""
+    )]
+    RequestChanges(WithReason),
+    /// Hand a proposal in again, after editing its file
+    #[command(after_help = "Example: cleo adr revise ADR-001 --note \"Backups are covered now\"")]
+    Revise {
+        id: DecisionId,
+        /// A file with the whole new text, or - for standard input
+        #[arg(long)]
+        file: Option<PathBuf>,
+        /// For the reviewer
+        #[arg(long)]
+        note: Option<String>,
+    },
+    /// Approve the edited file of an accepted decision (a person's act)
+    #[command(after_help = "Example: cleo adr amend ADR-001")]
+    Amend { id: DecisionId },
     /// Turn a proposal down (a person's act)
     #[command(after_help = "Example: cleo adr reject ADR-001 --reason \"We need several writers\"")]
     Reject(WithReason),
@@ -271,6 +292,22 @@ impl Adr {
                 },
                 show::ruled,
             ),
+            Self::RequestChanges(args) => {
+                app.perform(&review::REQUEST_CHANGES, args.into(), show::returned)
+            }
+            Self::Revise { id, file, note } => {
+                let revise = review::Revise {
+                    decision_id: id,
+                    content: file.map(|file| input::file(&file)).transpose()?,
+                    note,
+                };
+                app.perform(&review::REVISE, revise, |it| {
+                    Lines::one(format!("Revised {} {}.", it.id, it.title))
+                })
+            }
+            Self::Amend { id } => {
+                app.perform(&amend::AMEND, read::Show { decision_id: id }, show::amended)
+            }
             Self::Reject(args) => app.perform(&accept::REJECT, args.into(), show::ruled),
             Self::Ratify { ids, all, unknown } => app.perform(
                 &accept::RATIFY,

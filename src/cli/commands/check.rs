@@ -125,10 +125,15 @@ fn folder_in_repository(app: &App) -> Option<String> {
 }
 
 fn chain(chain: &Chain) -> Lines {
+    let is_asked_for = chain.chain.first().is_some_and(|link| link.from_draft);
+    let links = chain
+        .chain
+        .iter()
+        .filter(|link| is_asked_for || !link.from_draft);
     let mut lines = Lines::new();
     lines.table(
         "",
-        chain.chain.iter().map(|link| {
+        links.map(|link| {
             let id = match (&link.id, link.kind) {
                 (None, _) => "missing".into(),
                 (Some(id), StepKind::Commit) => format!("{id:.10}"),

@@ -123,6 +123,7 @@ impl Command {
                     status,
                     open,
                     needs_review: flagged,
+                    without_bare_epics: kind.is_none() && !flagged && !app.globals.wants_json(),
                     parent,
                     kind,
                     priority,

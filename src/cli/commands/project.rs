@@ -148,12 +148,16 @@ impl Command {
             ),
             Self::Inbox {
                 dismiss: Some(id), ..
-            } => app.perform(&inbox::DISMISS, inbox::Dismiss { id }, |done| {
-                Lines::one(format!(
-                    "Withdrew {}.",
-                    cleo_model::prose::counted(done.dismissed as usize, "request")
-                ))
-            }),
+            } => app.perform(
+                &inbox::DISMISS,
+                inbox::Dismiss { id, action: None },
+                |done| {
+                    Lines::one(format!(
+                        "Withdrew {}.",
+                        cleo_model::prose::counted(done.dismissed as usize, "request")
+                    ))
+                },
+            ),
             Self::Inbox {
                 paging: Paging { limit, offset },
                 ..

@@ -3,7 +3,7 @@
 use clap::Subcommand;
 use cleo_core::tasks::add::Add;
 use cleo_core::tasks::view::OfTask;
-use cleo_core::tasks::{approve, ledger, review, verify};
+use cleo_core::tasks::{approve, ledger, review, send_back, verify};
 use cleo_model::check::Check;
 use cleo_model::ledger::EntryType;
 use cleo_model::task::Size;
@@ -53,6 +53,14 @@ pub enum Command {
     /// Approve a verified task, which makes it done (a person's act)
     #[command(after_help = "Example: cleo approve T002")]
     Approve { id: TaskId },
+    /// Return verified work to its agent, who must verify it again
+    #[command(after_help = "Example: cleo send-back T002 --reason \"The error message is wrong\"")]
+    SendBack {
+        id: TaskId,
+        /// What must change
+        #[arg(long, short)]
+        reason: Option<String>,
+    },
     /// Record an assumption, a tradeoff or an exception on a task
     #[command(after_help = "Example: cleo decide T002 assumption \"Ids fit in 32 bits\"")]
     Decide {
@@ -106,6 +114,20 @@ impl Command {
             ),
             Self::Approve { id } => {
                 app.perform(&approve::APPROVE, OfTask { task_id: id }, show::moved)
+            }
+            Self::SendBack { id, reason } => {
+                let send_back = send_back::SendBack {
+                    task_id: id,
+                    reason,
+                };
+                app.perform(&send_back::SEND_BACK, send_back, |view| {
+                    let agent = view.task.claimed_by.as_deref().unwrap_or("its agent");
+                    let mut lines = Lines::one(format!(
+                        "Sent {id} back to {agent}. It is in progress again."
+                    ));
+                    lines.next(format!("the agent mends it, and runs `cleo verify {id}`"));
+                    lines
+                })
             }
             Self::Decide {
                 id,

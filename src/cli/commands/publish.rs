@@ -20,16 +20,24 @@ pub enum Command {
         /// A new or empty folder, or an earlier publication
         #[arg(value_name = "DIR")]
         folder: PathBuf,
+        /// Where links to other files of the repository lead; known for GitHub, GitLab and Bitbucket
+        #[arg(long, value_name = "URL")]
+        source_url: Option<String>,
     },
 }
 
 impl Command {
     pub fn run(self, app: &App) -> Result<Exit> {
-        let Self::Publish { folder } = self;
+        let Self::Publish { folder, source_url } = self;
         let dry_run = app.globals.dry_run;
+        let published = publish(&app.cleo, &folder, source_url, dry_run);
         let reply = Reply {
             dry_run,
-            ..publish(&app.cleo, &folder, dry_run).into()
+            warnings: published
+                .iter()
+                .flat_map(|it| it.warnings.clone())
+                .collect(),
+            ..published.into()
         };
 
         Ok(app.report(reply, |site: &Published| {

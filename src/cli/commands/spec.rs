@@ -24,6 +24,9 @@ pub enum Spec {
         /// The decision's epic, or a new one, unless given
         #[arg(long)]
         epic: Option<TaskId>,
+        /// Also activate it, and make this task from it: a title, or JSON as tasks.add takes it; repeat for more
+        #[arg(long = "task", value_parser = input::task, value_name = "TASK")]
+        tasks: Vec<cleo_core::tasks::add::Add>,
         #[command(flatten)]
         text: Text,
     },
@@ -102,6 +105,7 @@ impl Spec {
                 title,
                 decision,
                 epic,
+                tasks,
                 text,
             } => {
                 let content = text.read()?.ok_or_else(|| {
@@ -116,6 +120,7 @@ impl Spec {
                         decision_id: decision,
                         title,
                         content,
+                        tasks,
                     },
                     show::spec::changed,
                 )

@@ -2,16 +2,20 @@
 
 use clap::{Args, Subcommand};
 use cleo_core::calling::OneOrMany;
+use cleo_core::decisions::review;
+use cleo_core::pipeline::spec;
 use cleo_core::project::locate;
 use cleo_core::tasks::view::OfTask;
 use cleo_core::tasks::{abort, add, claim, finish, unblock, update};
 use cleo_model::check::Check;
 use cleo_model::nexus::Anywhere;
 use cleo_model::task::{Priority, Protocol, Size, TaskProfile, TaskStatus, TaskType};
-use cleo_model::{Date, DecisionId, Result, Span, TaskId};
+use cleo_model::{Code, Date, DecisionId, ItemId, Result, Span, TaskId};
 
+use super::look::AnyId;
 use crate::cli::app::{App, Exit};
 use crate::cli::input;
+use crate::cli::lines::Lines;
 use crate::cli::show::task as show;
 
 #[derive(Subcommand)]
@@ -42,10 +46,10 @@ pub enum Command {
     /// Change a task
     #[command(after_help = "Example: cleo update T002 -p high --depends T001")]
     Update(Update),
-    /// Append a note to a task
+    /// Append a note to a task, a decision or a specification
     #[command(after_help = "Example: cleo note T002 \"The index needs a migration\"")]
     Note {
-        id: TaskId,
+        id: AnyId,
         #[arg(required = true)]
         text: Vec<String>,
     },
@@ -284,14 +288,7 @@ impl Command {
                 show::added,
             ),
             Self::Update(change) => app.perform(&update::UPDATE, change.into(), show::changed),
-            Self::Note { id, text } => app.perform(
-                &update::NOTE,
-                update::AddNote {
-                    task_id: id,
-                    text: text.join(" "),
-                },
-                show::noted,
-            ),
+            Self::Note { id, text } => note(app, id, text.join(" ")),
             Self::Claim {
                 id,
                 epic,
@@ -412,5 +409,28 @@ impl From<Update> for update::Update {
             remove_checks: change.remove_checks,
             add_decisions: fields.decisions,
         }
+    }
+}
+
+fn note(app: &App, id: AnyId, text: String) -> Result<Exit> {
+    match id {
+        AnyId::Item(ItemId::Task(task_id)) => app.perform(
+            &update::NOTE,
+            update::AddNote { task_id, text },
+            show::noted,
+        ),
+        AnyId::Item(ItemId::Spec(spec_id)) => {
+            app.perform(&spec::NOTE, spec::AddNote { spec_id, text }, |_| {
+                Lines::one(format!("Noted on {spec_id}."))
+            })
+        }
+        AnyId::Decision(decision_id) => {
+            app.perform(&review::NOTE, review::AddNote { decision_id, text }, |_| {
+                Lines::one(format!("Noted on {decision_id}."))
+            })
+        }
+        _ => Err(Code::InvalidInput
+            .because("only a task, a decision or a specification takes notes")
+            .fix("write its id like T001, ADR-001 or SPEC-001")),
     }
 }

@@ -13,6 +13,7 @@ use cleo_model::approval::Level;
 use cleo_model::cascade::Flag;
 use cleo_model::decision::{DecisionLine, DecisionStatus};
 use cleo_model::prose::{clipped, counted, joined};
+use cleo_model::remark::Remark;
 use cleo_model::{DecisionId, Keyword, Timestamp};
 
 use super::{Lines, ago, more, page};
@@ -178,10 +179,73 @@ pub fn detail(detail: &DecisionDetail) -> Lines {
     lines.field("file", &decision.file);
     lines.blank();
     lines.indented("", &detail.content);
-    if let Some(step) = next_step(decision) {
+    lines.append(remarks(&detail.remarks));
+    let diffs = [
+        (
+            "Since changes were requested:",
+            &detail.changes_since_review,
+        ),
+        ("Its file was edited:", &detail.amendment),
+    ];
+    for (heading, diff) in diffs {
+        if let Some(diff) = diff {
+            lines.blank();
+            lines.add(heading);
+            lines.indented("  ", diff);
+        }
+    }
+
+    let step = match () {
+        () if detail.awaits_revision => Some(way_to_revise(decision)),
+        () if detail.amendment.is_some() => Some(format!("cleo adr amend {}", decision.id)),
+        () => next_step(decision),
+    };
+    if let Some(step) = step {
         lines.blank();
         lines.next(step);
     }
+    lines
+}
+
+pub(super) fn remarks(remarks: &[Remark]) -> Lines {
+    let mut lines = Lines::new();
+    for (place, remark) in remarks.iter().enumerate() {
+        if place == 0 {
+            lines.add("");
+        }
+        let kind = remark.kind.as_str().replace('_', " ");
+        lines.add(format!(
+            "{kind} by {}, {}",
+            remark.author,
+            ago(remark.created_at)
+        ));
+        lines.indented("  ", &remark.text);
+    }
+    lines
+}
+
+fn way_to_revise(proposal: &DecisionView) -> String {
+    format!(
+        "its author edits {}, and runs `cleo adr revise {}`",
+        proposal.file, proposal.id
+    )
+}
+
+pub fn returned(proposal: &DecisionView) -> Lines {
+    let mut lines = Lines::one(format!(
+        "Asked for changes to {} {}. It stays proposed.",
+        proposal.id, proposal.title
+    ));
+    lines.next(way_to_revise(proposal));
+    lines
+}
+
+pub fn amended(decision: &DecisionView) -> Lines {
+    let mut lines = Lines::one(format!(
+        "Amended {} {}. Nothing is paused.",
+        decision.id, decision.title
+    ));
+    lines.next(format!("commit {}", decision.file));
     lines
 }
 

@@ -3,7 +3,7 @@
 use cleo_core::admin::backup::BackedUp;
 use cleo_core::admin::doctor::Diagnosis;
 use cleo_core::admin::help::Described;
-use cleo_core::admin::inbox::Waiting;
+use cleo_core::admin::inbox::InboxItem;
 use cleo_core::admin::init::Initialised;
 use cleo_core::admin::journal::EntryView;
 use cleo_core::admin::rebuild::Rebuilt;
@@ -106,9 +106,14 @@ pub fn status(status: &Status) -> Lines {
     lines
 }
 
-pub fn inbox(inbox: &Page<Waiting>) -> Lines {
+pub fn inbox(inbox: &Page<InboxItem>) -> Lines {
     let mut lines = Lines::new();
-    for item in &inbox.items {
+    for InboxItem {
+        waiting: item,
+        diff,
+        waits_for,
+    } in &inbox.items
+    {
         lines.blank();
         lines.add(format!("{}  {}", item.id, clipped(&item.title, 200)));
         let by = item
@@ -122,6 +127,8 @@ pub fn inbox(inbox: &Page<Waiting>) -> Lines {
             .map(|what| format!("; holds up {what}"))
             .unwrap_or_default();
         lines.add(format!("  {}{by}{holds_up}", ago(item.since)));
+        lines.add_if(waits_for.as_ref().map(|what| format!("  not yet: {what}")));
+        lines.indented("    ", &clipped(diff.as_deref().unwrap_or_default(), 2_000));
         lines.add(format!("  {}", item.command));
     }
     lines.add_if((inbox.total == 0).then_some("Nothing waits for a person."));

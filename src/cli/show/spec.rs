@@ -28,6 +28,7 @@ pub fn changed(view: &SpecView) -> Lines {
         "{} {} is {}, on {}, in the epic {}.",
         spec.id, spec.title, spec.status, spec.decision_id, spec.epic_id
     ));
+    lines.table("  ", view.tasks.iter().map(tasks::row));
     next_step(view)
         .into_iter()
         .for_each(|step| lines.next(step));
@@ -54,6 +55,7 @@ pub fn detail(view: &SpecView) -> Lines {
         .for_each(|flag| lines.field("flagged", &flag.note));
     lines.blank();
     lines.indented("", &spec.content);
+    lines.append(super::decision::remarks(&view.remarks));
     lines.blank();
     lines.table("", view.tasks.iter().map(tasks::row));
     next_step(view)

@@ -1,11 +1,15 @@
 // Keeps a page up to date. Every page and form also works without this script.
 
 const POLL_MS = 1500;
+// An edit of a file and the end of a claim leave no trace in the journal, so a page is also
+// fetched again after this long, or after this many times what the last fetch took.
+const REFETCH = { ms: 4000, times: 20 };
 
 const main = document.querySelector("main");
-const news = document.querySelector("#news");
+const news = document.querySelector("body > #news");
 let shown = main.innerHTML;
 let isEdited = false;
+let refetchAt = Date.now() + REFETCH.ms;
 
 // The token is a cookie by now, and should not be copied along with the address.
 const address = new URL(location.href);
@@ -53,20 +57,23 @@ function swap(fresh) {
   stops()
     .find((it) => it.outerHTML === focused)
     ?.focus({ preventScroll: true });
+  document.dispatchEvent(new Event("swapped"));
 }
 
 async function follow() {
-  const answer = await fetch("/head");
+  const answer = await fetch(new URL("../head", import.meta.url));
   if (!answer.ok) throw new Error(answer.statusText);
-  if ((await answer.text()) === main.dataset.head) return;
+  const start = Date.now();
+  if ((await answer.text()) === main.dataset.head && start < refetchAt) return;
 
   const page = await fetch(location.href);
+  refetchAt = Date.now() + Math.max(REFETCH.ms, (Date.now() - start) * REFETCH.times);
   const fresh = new DOMParser().parseFromString(await page.text(), "text/html");
   const freshMain = fresh.querySelector("main");
   document.querySelector("#waiting").replaceWith(fresh.querySelector("#waiting"));
   main.dataset.head = freshMain.dataset.head;
 
-  const timeless = (html) => html.replace(/(<time[^>]*>)[^<]*/g, "$1");
+  const timeless = (html) => html.replace(/(<time[^>]*>)[^<]*|name="once" value="\w*"/g, "$1");
   if (timeless(freshMain.innerHTML) === timeless(shown)) return;
   if (main.hasAttribute("data-held") || isInUse()) {
     say("This has changed since you opened it.", true);
@@ -85,6 +92,7 @@ async function poll(wasLost) {
     isLost = true;
     say("The desk does not answer. If it was stopped, run cleo web and open its new address.");
   }
+  document.body.classList.toggle("lost", isLost);
   setTimeout(poll, isLost ? POLL_MS * 4 : POLL_MS, isLost);
 }
 

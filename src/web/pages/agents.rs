@@ -1,10 +1,9 @@
 //! Who works on what, and how the latest tries ended.
 
 use cleo_core::admin::journal;
-use cleo_core::tasks::read::{LIST, List};
+use cleo_core::tasks::lanes::{LANES, Lane, Wanted};
 use cleo_model::journal::Event;
 use cleo_model::run::Outcome;
-use cleo_model::task::TaskStatus;
 use cleo_model::{Result, TaskId};
 use cleo_run::healing::{HEALTH, Pulse, Within};
 use cleo_run::orchestrate::registry::{CAPACITY, Capacity};
@@ -61,20 +60,21 @@ fn pulse_of(site: Site, pulse: &Pulse) -> Markup {
 }
 
 fn claims(visit: &Visit, running: &[Pulse]) -> Result<Option<Markup>> {
-    let wanted = List {
-        status: Some(TaskStatus::InProgress),
-        ..List::default()
+    let wanted = Wanted {
+        lane: Some(Lane::InProgress),
+        ..Wanted::default()
     };
-    let mut tasks = visit.ask(&LIST, wanted)?;
+    let Some(mut tasks) = visit.ask(&LANES, wanted)?.lanes.remove(&Lane::InProgress) else {
+        return Ok(None);
+    };
     let listed = tasks.items.len();
     let is_run = |id| running.iter().any(|pulse| pulse.running.task_id == id);
-    tasks.items.retain(|task| !is_run(task.id));
+    tasks.items.retain(|it| !is_run(it.task.id));
 
     let total = tasks.total - (listed - tasks.items.len());
-    Ok(pieces::list_of(total, &tasks.items, |task| {
-        let holder =
-            html! { span.muted { (line(task.claimed_by.as_deref().unwrap_or_default())) } };
-        entry(visit.site.titled(task.id, &line(&task.title)), holder)
+    Ok(pieces::list_of(total, &tasks.items, |it| {
+        let holder = html! { span.muted { (line(it.worker.as_deref().unwrap_or_default())) } };
+        entry(visit.site.titled(it.task.id, &line(&it.task.title)), holder)
     }))
 }
 

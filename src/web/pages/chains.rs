@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use cleo_core::calling::Page;
 use cleo_core::decisions::chains::{CHAINS, Chain, Chained, Chains, RESTING, Resting, RestingOn};
 use cleo_model::cascade::ItemKind;
+use cleo_model::decision::DecisionStatus;
 use cleo_model::prose::{counted, joined};
 use cleo_model::{DecisionId, ItemId, Result};
 use maud::{Markup, html};
@@ -16,91 +17,114 @@ use crate::web::parts::{self, Tone};
 use crate::web::site::{Section, Site};
 use crate::web::visit::{PAGE_ROWS, Visit};
 
-const CHAINS_ON_A_PAGE: u32 = 30;
+pub const CHAINS_ON_A_PAGE: u32 = 30;
 
 /// Of each kind, in the picture of what rests on one decision.
 const MOST_DRAWN: usize = 6;
 
+/// A word to show in place of a decision's status.
+type Standing<'a> = &'a dyn Fn(DecisionId) -> Option<String>;
+const AS_STORED: Standing = &|_| None;
+
 pub fn all(visit: &Visit) -> Result<View> {
     let number = visit.text("page").and_then(|number| number.parse().ok());
-    Ok(numbered(visit, number.unwrap_or(1).max(1))?.0)
+    let number: u32 = number.unwrap_or(1).max(1);
+    let wanted = Chains {
+        limit: Some(CHAINS_ON_A_PAGE),
+        offset: Some((number - 1).saturating_mul(CHAINS_ON_A_PAGE)),
+        ..Chains::default()
+    };
+    let chains = visit.ask(&CHAINS, wanted)?;
+    Ok(view(
+        visit.site,
+        &chains.items,
+        chains.total,
+        number,
+        AS_STORED,
+    ))
 }
 
 /// Where the graph's page of this number is. Pages count from 1.
 pub fn href(site: Site, number: u32) -> String {
     match (site, number) {
         (_, 1) => site.href(Section::Graph).unwrap_or_default(),
-        (Site::Desk, _) => format!("?page={number}"),
+        (Site::Desk(_), _) => format!("?page={number}"),
         (Site::Published, _) => format!("graph-{number}.html"),
     }
 }
 
-/// One page, and whether another follows.
-pub fn numbered(visit: &Visit, number: u32) -> Result<(View, bool)> {
-    let site = visit.site;
-    let wanted = Chains {
-        without_work: !site.is_desk(),
-        limit: Some(CHAINS_ON_A_PAGE),
-        offset: Some((number - 1).saturating_mul(CHAINS_ON_A_PAGE)),
-        ..Chains::default()
-    };
-    let chains = visit.ask(&CHAINS, wanted)?;
+/// One page of `total` chains.
+pub fn view(site: Site, chains: &[Chain], total: usize, number: u32, standing: Standing) -> View {
     let is_alone = |chain: &&Chain| matches!(&chain.decisions[..], [one] if one.resting.is_empty());
-    let (alone, linked): (Vec<_>, Vec<_>) = chains.items.iter().partition(is_alone);
+    let (alone, linked): (Vec<_>, Vec<_>) = chains.iter().partition(is_alone);
 
-    let pages = chains.total.div_ceil(CHAINS_ON_A_PAGE as usize);
+    let pages = total.div_ceil(CHAINS_ON_A_PAGE as usize);
     let previous = (number > 1).then(|| href(site, number - 1));
-    let next = chains.next_offset.map(|_| href(site, number + 1));
-    let has_next = next.is_some();
+    let next = ((number as usize) < pages).then(|| href(site, number + 1));
     let explanation = match site {
-        Site::Desk => {
-            "Arrows lead from a decision to its successor, and to the work that rests on it."
+        Site::Desk(_) => {
+            "Arrows lead from a decision to its successor; dotted ones to what amends it, and to the work that rests on it."
         }
-        Site::Published => "Arrows lead from a decision to the one that replaced it.",
+        Site::Published => {
+            "Arrows lead from a decision to the one that replaced it, and dotted ones to what amends it."
+        }
     };
 
     let body = html! {
         (parts::heading("Graph", explanation))
-        @if chains.total == 0 {
+        @if total == 0 {
             (parts::empty("No decisions yet", "Draft the first with `cleo adr new TITLE`."))
         }
         @if !linked.is_empty() {
-            div.chains { @for chain in &linked { div.card { (overview(site, chain)) } } }
+            div.chains { @for chain in &linked { div.card { (overview(site, chain, standing)) } } }
         }
         @if !alone.is_empty() {
             h2 { "On their own" }
-            div.tiles { @for chain in &alone { (node(site, &chain.decisions[0])) } }
+            div.tiles { @for chain in &alone { (node(site, &chain.decisions[0], standing)) } }
         }
         (pieces::pager("Pages", &format!("Page {number} of {pages}"), previous, next))
     };
-    Ok((View::new(Section::Graph, "Graph", body), has_next))
+    View::new(Section::Graph, "Graph", body)
 }
 
-fn node(site: Site, decision: &Chained) -> Node {
-    Node::of(site, decision.id, &decision.title, decision.status)
+fn node(site: Site, decision: &Chained, standing: Standing) -> Node {
+    let state = standing(decision.id).unwrap_or_else(|| decision.status.to_string());
+    Node::of(site, decision.id, &decision.title, state)
 }
 
 /// The chain's decisions are the graph's first nodes, in their order.
-fn successions(site: Site, chain: &Chain) -> Graph {
+fn successions(site: Site, chain: &Chain, standing: Standing) -> Graph {
     let mut graph = Graph::default();
     let nodes: HashMap<_, _> = (chain.decisions.iter())
-        .map(|decision| (decision.id, graph.add(node(site, decision))))
+        .map(|decision| (decision.id, graph.add(node(site, decision, standing))))
         .collect();
     for link in &chain.successions {
+        let holds = |it: &Chained| it.id == link.old_id && it.status == DecisionStatus::Accepted;
         let (verb, stroke) = match link.in_effect {
             true => ("is superseded by", Stroke::Solid),
-            false => ("would be superseded by", Stroke::Dashed),
+            false if chain.decisions.iter().any(holds) => {
+                ("would be superseded by", Stroke::Dashed)
+            }
+            false => ("was also to be superseded by", Stroke::Faint),
         };
         graph.join(nodes[&link.old_id], verb, nodes[&link.new_id], stroke);
+    }
+    for link in &chain.amendments {
+        graph.join(
+            nodes[&link.old_id],
+            "is amended by",
+            nodes[&link.new_id],
+            Stroke::Faint,
+        );
     }
     graph
 }
 
-fn overview(site: Site, chain: &Chain) -> Markup {
-    let mut graph = successions(site, chain);
+fn overview(site: Site, chain: &Chain, standing: Standing) -> Markup {
+    let mut graph = successions(site, chain, standing);
     for (at, decision) in chain.decisions.iter().enumerate() {
         if !decision.resting.is_empty() {
-            let work = graph.add(work_on(decision));
+            let work = graph.add(work_on(site, decision));
             graph.join(at, "carries", work, Stroke::Faint);
         }
     }
@@ -124,14 +148,14 @@ fn noun(kind: ItemKind) -> &'static str {
     }
 }
 
-fn work_on(decision: &Chained) -> Node {
+fn work_on(site: Site, decision: &Chained) -> Node {
     let counts = (decision.resting.iter()).map(|(kind, count)| counted(*count, noun(*kind)));
     let counts = counts.map(|count| count.replace(' ', "\u{a0}"));
     let (name, tone) = match decision.awaits_reconciling {
         true => ("Work to reconcile", Tone::Waiting),
         false => ("Work", Tone::Plain),
     };
-    let href = format!("/graph/{}", decision.id);
+    let href = site.at(format!("/graph/{}", decision.id));
     Node {
         tone,
         ..Node::crowd(name.into(), joined(counts), Some(href))
@@ -159,7 +183,7 @@ pub fn around(visit: &Visit) -> Result<View> {
     let mut pictures = Vec::new();
     for chain in &chains {
         if chain.decisions.len() > 1 {
-            pictures.push(parts::card("Its chain", overview(site, chain)));
+            pictures.push(parts::card("Its chain", overview(site, chain, AS_STORED)));
         }
         if let Some(decision) = chain.decisions.first().filter(|_| rows.total > 0) {
             let picture = work(site, decision, resting)?.draw(&format!("What rests on {id}"));
@@ -199,7 +223,7 @@ fn work(
     resting: impl Fn(u32, u32) -> Result<Page<Resting>>,
 ) -> Result<Graph> {
     let mut graph = Graph::default();
-    let root = graph.add(node(site, decision));
+    let root = graph.add(node(site, decision, AS_STORED));
     let (mut nodes, mut offset) = (HashMap::<ItemId, _>::new(), 0);
 
     for (kind, &count) in &decision.resting {

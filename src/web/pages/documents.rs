@@ -8,6 +8,7 @@ use maud::{Markup, html};
 
 use super::memory;
 use super::pieces::{self, card_if, entry, line, plain};
+use crate::web::edit::remarks;
 use crate::web::layout::View;
 use crate::web::parts;
 use crate::web::site::{Place, Section};
@@ -40,7 +41,7 @@ pub fn all_research(visit: &Visit) -> Result<View> {
         }
     };
     let body = html! {
-        (memory::top("/research"))
+        (memory::top(visit.site, "/research"))
         @if entries.total == 0 {
             (parts::empty("No research yet", "`cleo research add` records a document with its findings."))
         } @else {
@@ -137,7 +138,7 @@ pub fn all_specs(visit: &Visit) -> Result<View> {
         }
     };
     let body = html! {
-        (memory::top("/specs"))
+        (memory::top(site, "/specs"))
         @if specs.total == 0 {
             (parts::empty("No specifications yet", "`cleo spec add` drafts one on an accepted decision."))
         } @else {
@@ -169,13 +170,14 @@ pub fn spec(visit: &Visit) -> Result<View> {
     let body = html! {
         (parts::heading(html! { span.id { (id) } " " (spec.title) }, html! {
             (parts::status(spec.status))
-            a href={ "/journal?record=" (id) } { "History" }
+            a href=(site.at(format!("/journal?record={id}"))) { "History" }
         }))
-        (pieces::flags(&view.flags))
+        (pieces::flags(site, &view.flags))
         div.split {
             div.card { (pieces::prose(&spec.content, &format!("cleo spec show {id}"))) }
             div.stack {
                 (parts::card("Details", facts))
+                (remarks::card(visit, id, &view.remarks))
                 (card_if("Tasks", pieces::list(&view.tasks, |task| pieces::task_entry(site, task))))
             }
         }

@@ -30,6 +30,7 @@ pub fn all(visit: &Visit) -> Result<View> {
         let wanted = tasks::List {
             kind: Some(TaskType::Epic),
             open,
+            without_bare_epics: open,
             limit,
             offset,
             ..tasks::List::default()
@@ -130,9 +131,9 @@ pub fn one(visit: &Visit) -> Result<View> {
             }
             (pieces::progress(&detail.progress))
             (site.link(id, "Description and notes"))
-            a href={ "/board?parent=" (id) } { "Its board" }
+            a href=(site.at(format!("/board?parent={id}"))) { "Its board" }
         }))
-        (pieces::flags(&detail.flags))
+        (pieces::flags(site, &detail.flags))
         @if let Some(PipelineDetail { pipeline, .. }) = &pipeline {
             (parts::card("Stages", html! {
                 (stages(site, pipeline, true))
@@ -151,7 +152,7 @@ pub fn one(visit: &Visit) -> Result<View> {
             }
             (card_if("Documents", research))
         }
-        (waves::waves(visit, id)?)
+        (waves::waves(visit, id, &detail.progress)?)
     };
     let title = format!("{id} {}", line(&epic.title));
     Ok(View::new(Section::Epics, title, body))

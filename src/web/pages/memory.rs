@@ -6,6 +6,7 @@ use cleo_model::{MemoryId, Result, any_memory};
 use maud::{Markup, html};
 
 use super::pieces::{self, card_if, line, plain, words};
+use crate::web::edit;
 use crate::web::layout::View;
 use crate::web::parts::{self, Tone};
 use crate::web::site::{Section, Site};
@@ -14,7 +15,7 @@ use crate::web::visit::{PAGE_ROWS, Visit};
 const FIELD_BYTES: usize = 10_000;
 
 /// The top of each list in this section. `here` is the address of one of its tabs.
-pub fn top(here: &str) -> Markup {
+pub fn top(site: Site, here: &str) -> Markup {
     let tabs = [
         ("Memories", "/memory"),
         ("Small decisions", "/memory?type=decision"),
@@ -25,7 +26,7 @@ pub fn top(here: &str) -> Markup {
     ];
     html! {
         (parts::heading("Memory", "What the project knows, newest first."))
-        (pieces::tabs("Kinds of record", tabs.map(|(label, href)| (label, href.into(), href == here))))
+        (pieces::tabs("Kinds of record", tabs.map(|(label, href)| (label, site.at(href), href == here))))
     }
 }
 
@@ -43,7 +44,7 @@ pub fn all(visit: &Visit) -> Result<View> {
     let memories = visit.ask(&LIST, wanted)?;
 
     let body = html! {
-        (top(&kind.map_or("/memory".into(), |kind| format!("/memory?type={kind}"))))
+        (top(site, &kind.map_or("/memory".into(), |kind| format!("/memory?type={kind}"))))
         @if memories.items.is_empty() {
             (parts::empty("Nothing is remembered here yet", "Keep what you find out with `cleo remember TEXT`."))
         } @else {
@@ -99,7 +100,7 @@ pub fn one(visit: &Visit) -> Result<View> {
     let body = html! {
         (parts::heading(html! { span.id { (id) } " " (line(memory.text())) }, html! {
             (byline(site, memory))
-            a href={ "/journal?record=" (id) } { "History" }
+            a href=(site.at(format!("/journal?record={id}"))) { "History" }
         }))
         @if let Some(successor) = memory.superseded_by_id() {
             (parts::notice(Tone::Waiting, html! { p { (site.id(successor)) " has replaced it." } }))
@@ -109,7 +110,10 @@ pub fn one(visit: &Visit) -> Result<View> {
         }
         div.split {
             div.stack { (texts(memory)) }
-            (parts::card("Details", parts::facts(facts(site, memory).into_iter().chain(shared))))
+            div.stack {
+                (edit::memory::card(visit, memory))
+                (parts::card("Details", parts::facts(facts(site, memory).into_iter().chain(shared))))
+            }
         }
     };
     Ok(View::new(Section::Memory, title, body))

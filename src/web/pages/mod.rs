@@ -11,7 +11,7 @@ mod layers;
 mod memory;
 pub mod pieces;
 pub mod search;
-mod task;
+pub mod task;
 mod waves;
 
 use super::{Routes, page};

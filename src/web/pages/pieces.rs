@@ -1,5 +1,7 @@
 //! Small components of these pages. Each keeps to a size, however large the record.
 
+use std::collections::BTreeSet;
+
 use cleo_core::calling::Page;
 use cleo_core::tasks::hierarchy::Progress;
 use cleo_core::tasks::view::TaskSummary;
@@ -11,11 +13,13 @@ use maud::{Markup, Render, html};
 
 use crate::web::gate::TOKEN_FIELD;
 use crate::web::markdown::markdown;
+use crate::web::outcome::OUTCOME_FIELD;
 use crate::web::parts::{self, Tone};
 use crate::web::site::Site;
 use crate::web::visit::{PAGE_ROWS, Visit};
 
 const MOST_LISTED: usize = 25;
+const MOST_OPTIONS: usize = 500;
 const LINE_BYTES: usize = 240;
 const TEXT_BYTES: usize = 40_000;
 
@@ -104,12 +108,12 @@ pub fn task_status(task: &TaskSummary) -> Markup {
     }
 }
 
-pub fn flags(flags: &[Flag]) -> Markup {
+pub fn flags(site: Site, flags: &[Flag]) -> Markup {
     html! {
         @for flag in flags.iter().filter(|flag| flag.resolution.is_none()).take(MOST_LISTED) {
             (parts::notice(Tone::Waiting, html! {
                 p { (clipped(&flag.note, 1_000)) }
-                p { a href={ "/reconcile/" (flag.decision_id) } { "Reconcile " (flag.decision_id) } }
+                p { a href=(site.at(format!("/reconcile/{}", flag.decision_id))) { "Reconcile " (flag.decision_id) } }
             }))
         }
     }
@@ -194,9 +198,25 @@ pub fn choice<K: Keyword + PartialEq>(label: &str, name: &str, chosen: Option<K>
     }
 }
 
+/// One of the values that are in use.
+pub fn choice_among(visit: &Visit, label: &str, name: &str, values: &BTreeSet<String>) -> Markup {
+    let chosen = visit.text(name);
+    let others = values.iter().filter(|value| Some(value.as_str()) != chosen);
+    html! {
+        label {
+            (label)
+            select name=(name) {
+                option value="" { "any" }
+                @if let Some(chosen) = chosen { option selected value=(chosen) { (clipped(chosen, 60)) } }
+                @for value in others.take(MOST_OPTIONS) { option value=(value) { (clipped(value, 60)) } }
+            }
+        }
+    }
+}
+
 pub fn filters(visit: &Visit, fields: Markup) -> Markup {
     let is_set = |(name, value): (&str, &str)| {
-        !["offset", "after", TOKEN_FIELD].contains(&name) && !value.is_empty()
+        !["offset", "after", TOKEN_FIELD, OUTCOME_FIELD].contains(&name) && !value.is_empty()
     };
     html! {
         form.filters aria-label="Filters" {

@@ -9,9 +9,10 @@ use cleo_run::healing::{TRIES, TriesOf};
 use maud::{Markup, html};
 
 use super::pieces::{self, card_if, entry, line, plain};
+use crate::web::edit::{self, remarks};
 use crate::web::layout::View;
 use crate::web::parts::{self, Tone};
-use crate::web::site::{Place, Section, Site};
+use crate::web::site::{self, Place, Section, Site};
 use crate::web::visit::Visit;
 
 const NOTE_BYTES: usize = 2_000;
@@ -40,6 +41,11 @@ pub fn task(visit: &Visit) -> Result<View> {
         card_if("Notes, newest first", notes(site, &detail.notes, &whole)),
     ];
 
+    let forms = html! {
+        (edit::task::editing(visit, task))
+        (remarks::noting(visit, &id.to_string()))
+        (edit::task::blocking(visit, task))
+    };
     let body = html! {
         (parts::heading(html! { span.id { (id) } " " (task.title) }, html! {
             (parts::status(task.status))
@@ -47,18 +53,19 @@ pub fn task(visit: &Visit) -> Result<View> {
             @if task.governed { span.chip { "governed" } }
             (pieces::progress(&detail.progress))
             @if task.kind == TaskType::Epic { (site.link(Place::Epic(id), "Stages and waves")) }
-            a href={ "/journal?record=" (id) } { "History" }
+            a href=(site.at(format!("/journal?record={id}"))) { "History" }
         }))
-        (pieces::flags(&detail.flags))
-        (obstacles(&detail))
+        (pieces::flags(site, &detail.flags))
+        (obstacles(site, &detail))
         div.split {
             div.stack {
                 @for card in &cards { (card) }
                 @if cards.iter().all(|card| card.0.is_empty()) {
-                    (parts::empty("Only a title so far", &format!("Say more with `cleo note {id} TEXT`.")))
+                    (parts::empty("Only a title so far", "A description and notes would stand here."))
                 }
             }
             div.stack {
+                (card_if("Change it", Some(forms).filter(|forms| !forms.0.is_empty())))
                 (parts::card("Details", facts(site, &detail)))
                 (card_if("Memories that apply", memories(visit, id)?))
             }
@@ -68,18 +75,19 @@ pub fn task(visit: &Visit) -> Result<View> {
     Ok(View::new(Section::Board, title, body))
 }
 
-fn obstacles(detail: &TaskDetail) -> Markup {
+fn obstacles(site: Site, detail: &TaskDetail) -> Markup {
     let task = &detail.view.task;
     html! {
-        @if task.status == TaskStatus::ApprovalPending {
+        @if task.status == TaskStatus::ApprovalPending && detail.holds.is_empty() {
             (parts::notice(Tone::Waiting, html! {
-                p { "It waits for a person's approval. " a href={ "/approve/" (task.id) } { "Review it" } }
+                p { "It waits for a person's approval. " a href=(site.at(format!("/approve/{}", task.id))) { "Review it" } }
                 @if let Some(stale) = &detail.stale { p { "Its evidence is stale: " (line(stale)) } }
             }))
         }
         @if let Some(reason) = &task.reason {
             (parts::notice(Tone::of(&task.status.to_string()), html! { p { b { "Reason: " } (line(reason)) } }))
-        } @else if let Some(holds) = pieces::list(&detail.holds, |hold| html! { (line(hold)) }).filter(|_| detail.flags.is_empty()) {
+        }
+        @if let Some(holds) = pieces::list(&detail.holds, |hold| html! { (line(hold)) }) {
             (parts::notice(Tone::Plain, holds))
         }
     }
@@ -101,7 +109,17 @@ fn facts(site: Site, detail: &TaskDetail) -> Markup {
         ("Size", task.size.map(plain)),
         ("Assignee", task.assignee.as_ref().map(plain)),
         ("Not before", task.not_before.map(plain)),
-        ("Claimed by", task.claimed_by.as_ref().map(plain)),
+        (
+            "Old id",
+            detail
+                .original
+                .as_ref()
+                .and_then(|it| it.old_id.as_ref())
+                .map(plain),
+        ),
+        ("Assignee", task.assignee.as_ref().map(plain)),
+        ("Not before", task.not_before.map(plain)),
+        ("Claimed by", task.holder(site::now()).map(plain)),
         ("Parent", task.parent.map(|id| site.id(id))),
         ("Specification", task.spec_id.map(|id| site.id(id))),
         ("Depends on", ids(&detail.view.depends)),
@@ -145,7 +163,7 @@ fn children(visit: &Visit, id: TaskId) -> Result<Option<Markup>> {
     let children = visit.ask(&LIST, wanted)?;
     let show = |child: &_| pieces::task_entry(visit.site, child);
     let list = pieces::list_of(children.total, &children.items, show);
-    Ok(list.map(|list| html! { (list) a href={ "/board?parent=" (id) } { "All on the board" } }))
+    Ok(list.map(|list| html! { (list) a href=(visit.site.at(format!("/board?parent={id}"))) { "All on the board" } }))
 }
 
 fn tries(visit: &Visit, task_id: TaskId) -> Result<Option<Markup>> {
@@ -163,7 +181,7 @@ fn tries(visit: &Visit, task_id: TaskId) -> Result<Option<Markup>> {
     }))
 }
 
-fn notes(site: Site, notes: &[Note], whole: &str) -> Option<Markup> {
+pub fn notes(site: Site, notes: &[Note], whole: &str) -> Option<Markup> {
     let notes: Vec<_> = notes.iter().rev().collect();
     pieces::list(&notes, |note| {
         html! {

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
+use cleo_core::tasks::hierarchy::Progress;
 use cleo_model::prose::{counted, joined};
 use cleo_model::task::TaskStatus;
 use cleo_model::{Result, TaskId};
@@ -18,8 +19,15 @@ use crate::web::visit::Visit;
 const WAVES_DRAWN: usize = 5;
 const DRAWN_IN_A_WAVE: usize = 6;
 
-pub fn waves(visit: &Visit, epic_id: TaskId) -> Result<Markup> {
+pub fn waves(visit: &Visit, epic_id: TaskId, progress: &Progress) -> Result<Markup> {
     let plan = visit.ask(&ANALYZE, OfEpic { epic_id })?;
+    if plan.waves.is_empty() && progress.done < progress.total {
+        let title = counted(progress.total - progress.done, "open task");
+        return Ok(parts::empty(
+            &title,
+            "None is offered to agents as work, so there are no waves. Its board shows them.",
+        ));
+    }
     if plan.waves.is_empty() {
         let hint = format!("Add one with `cleo add TITLE --parent {epic_id}`.");
         return Ok(parts::empty("No open tasks", &hint));

@@ -11,7 +11,7 @@ use cleo_model::{Code, Error, Result};
 const RECORD: &str = ".cleo-publication";
 
 /// Each file's content by its name. There are no sub-folders.
-pub type Files = BTreeMap<String, String>;
+pub type Files = BTreeMap<String, Vec<u8>>;
 
 pub struct Folder {
     path: PathBuf,
@@ -80,11 +80,11 @@ impl Folder {
 
     fn record<'a>(&self, names: impl Iterator<Item = &'a String>) -> Result<()> {
         let lines: String = names.map(|name| format!("{name}\n")).collect();
-        self.write(RECORD, &lines)
+        self.write(RECORD, lines.as_bytes())
     }
 
     /// By renaming, which leaves no half-written page and follows no link.
-    fn write(&self, name: &str, content: &str) -> Result<()> {
+    fn write(&self, name: &str, content: &[u8]) -> Result<()> {
         let (path, draft) = (self.path.join(name), uuid::Uuid::new_v4());
         let draft = self.path.join(format!(".{draft}"));
         let written = fs::write(&draft, content).and_then(|()| fs::rename(&draft, &path));

@@ -1,24 +1,26 @@
 //! The decision log as a static site: one flat folder, so that it works wherever it is put.
 
+mod decision;
 mod folder;
 mod index;
+mod log;
 mod search;
 
 use std::path::Path;
 
 use cleo_core::calling::Cleo;
-use cleo_model::Result;
+use cleo_model::{Code, Result};
 use serde::Serialize;
 
-use super::assets::ASSETS;
+use super::assets::LOOKS;
 use super::layout::{self, Frame, View};
-use super::pages::chains;
-use super::review::decision;
-use super::review::log::Log;
+use super::pages::chains::{self, CHAINS_ON_A_PAGE};
+use super::repository::Repository;
 use super::server::project_name;
 use super::site::{Section, Site};
 use super::visit::Visit;
 use folder::{Files, Folder};
+use log::Log;
 
 const SITE: Site = Site::Published;
 
@@ -27,18 +29,35 @@ pub struct Published {
     pub path: String,
     pub decisions: usize,
     pub files: usize,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
 }
 
-/// The whole site is made before any of it is written.
-pub fn publish(cleo: &Cleo, path: &Path, dry_run: bool) -> Result<Published> {
+/// The whole site is made before any of it is written. `source` is where the project's files are shown.
+pub fn publish(
+    cleo: &Cleo,
+    path: &Path,
+    source: Option<String>,
+    dry_run: bool,
+) -> Result<Published> {
+    if source
+        .as_ref()
+        .is_some_and(|url| !url.starts_with("https://") && !url.starts_with("http://"))
+    {
+        return Err(Code::InvalidInput
+            .because("--source-url is no web address")
+            .fix("write it like https://git.example.com/team/shop/blob/main"));
+    }
     let folder = Folder::claim(path)?;
-    let visit = Visit::new(cleo, SITE);
-    let log = Log::of(&visit)?;
+    let log = Log::of(cleo)?;
 
-    let mut files = pages(&visit, &log)?;
-    files.extend(search::scripts(&visit, &log)?);
-    let looks = ASSETS.iter().filter(|asset| !asset.name.ends_with(".js"));
-    files.extend(looks.map(|asset| (SITE.asset(asset.name), asset.content.into())));
+    let mut files = pages(cleo, &log, &Repository::of(cleo, source)?)?;
+    files.extend(search::scripts(&log));
+    files.extend(
+        LOOKS
+            .iter()
+            .map(|asset| (asset.name.into(), asset.content.into())),
+    );
 
     folder.check_room_for(&files)?;
     if !dry_run {
@@ -46,13 +65,14 @@ pub fn publish(cleo: &Cleo, path: &Path, dry_run: bool) -> Result<Published> {
     }
     Ok(Published {
         path: path.display().to_string(),
-        decisions: log.decisions.len(),
+        decisions: log.entries.len(),
         files: files.len(),
+        warnings: log.warnings,
     })
 }
 
-fn pages(visit: &Visit, log: &Log) -> Result<Files> {
-    let project = project_name(visit)?;
+fn pages(cleo: &Cleo, log: &Log, repository: &Repository) -> Result<Files> {
+    let project = project_name(&Visit::new(cleo, SITE))?;
     let frame = Frame {
         site: SITE,
         project: &project,
@@ -60,22 +80,36 @@ fn pages(visit: &Visit, log: &Log) -> Result<Files> {
     };
     let mut files = Files::new();
     let mut add = |name: Option<String>, view: View| {
-        files.extend(name.map(|name| (name, layout::document(&frame, &view).into_string())));
+        for script in view.scripts() {
+            files
+                .entry(script.name.into())
+                .or_insert_with(|| script.content.into());
+        }
+        files.extend(name.map(|name| (name, layout::document(&frame, &view).0.into())));
     };
 
     for (name, view) in index::pages(log) {
         add(name, view);
     }
-    add(SITE.href(Section::Search), search::page());
-    for one in &log.decisions {
-        add(SITE.href(one.id), decision::view(visit, log, one.id)?);
+    add(SITE.href(Section::Search), search::page(log));
+    let decisions = decision::Pages::new(log, repository);
+    for entry in log.entries.values() {
+        add(SITE.href(entry.id), decisions.view(entry));
     }
-    for number in 1.. {
-        let (view, has_next) = chains::numbered(visit, number)?;
+
+    let all = log.chains()?;
+    let standing = |id| log.entries.get(&id).map(log::Entry::standing);
+    let mut shown = all.chunks(CHAINS_ON_A_PAGE as usize);
+    for number in 1..=shown.len().max(1) as u32 {
+        let view = chains::view(
+            SITE,
+            shown.next().unwrap_or_default(),
+            all.len(),
+            number,
+            &standing,
+        );
         add(Some(chains::href(SITE, number)), view);
-        if !has_next {
-            break;
-        }
     }
+    files.extend(decisions.into_images());
     Ok(files)
 }

@@ -1,25 +1,24 @@
 //! Search without a server. The index is a script, because a page from `file://` may fetch nothing.
 
-use cleo_core::decisions::read::{SHOW, Show};
+use std::collections::BTreeSet;
+
 use cleo_formats::plain::{self, CodeBlocks};
-use cleo_model::decision::DecisionStatus;
-use cleo_model::{Keyword, Result};
 use maud::html;
 use serde_json::{Value, json};
 
 use super::SITE;
 use super::folder::Files;
+use super::log::{Entry, Log};
 use crate::web::layout::View;
 use crate::web::pages::search::{form, hit};
 use crate::web::parts;
-use crate::web::review::log::Log;
 use crate::web::site::Section;
-use crate::web::visit::Visit;
 
 const INDEX: &str = "search-index.js";
 const SCRIPT: &str = "site-search.js";
 
-pub fn page() -> View {
+pub fn page(log: &Log) -> View {
+    let standings: BTreeSet<_> = log.entries.values().map(Entry::standing).collect();
     let body = html! {
         (parts::heading("Search", "The titles and texts of all decisions."))
         (form(None))
@@ -27,7 +26,7 @@ pub fn page() -> View {
         p #found .muted role="status" {}
         ul #hits .rows {}
         template #hit { (hit("", "", None, html! {}, "")) }
-        @for status in DecisionStatus::ALL {
+        @for status in &standings {
             template id={ "status-" (status) } { (parts::status(status)) }
         }
         script defer src=(INDEX) {}
@@ -36,16 +35,14 @@ pub fn page() -> View {
     View::new(Section::Search, "Search", body)
 }
 
-pub fn scripts(visit: &Visit, log: &Log) -> Result<Files> {
+pub fn scripts(log: &Log) -> Files {
     let mut entries = Vec::new();
-    for one in log.decisions.iter().rev() {
-        let decision_id = one.id;
-        let content = visit.ask(&SHOW, Show { decision_id })?.content;
-        let text = plain::text(&content, CodeBlocks::Kept);
+    for one in log.entries.values().rev() {
+        let text = plain::text(&one.document.body, CodeBlocks::Kept);
         entries.push(json!({
             "id": one.id,
-            "title": one.title,
-            "status": one.status,
+            "title": one.document.title,
+            "status": one.standing(),
             "href": SITE.href(one.id),
             "text": text.split_whitespace().collect::<Vec<_>>().join(" "),
         }));
@@ -53,11 +50,14 @@ pub fn scripts(visit: &Visit, log: &Log) -> Result<Files> {
 
     // Without `<` it stays data even where a host serves it as HTML, or inlines it.
     let index = Value::from(entries).to_string().replace('<', "\\u003c");
-    Ok(Files::from([
-        (INDEX.into(), format!("window.cleoDecisions = {index};\n")),
+    Files::from([
+        (
+            INDEX.into(),
+            format!("window.cleoDecisions = {index};\n").into(),
+        ),
         (
             SCRIPT.into(),
             include_str!("../assets/site-search.js").into(),
         ),
-    ]))
+    ])
 }

@@ -4,11 +4,12 @@ use cleo_core::calling::{Call, Page, window};
 use cleo_model::Result;
 use maud::{Markup, html};
 
+use super::deed;
 use super::offer::{Click, Offer};
-use super::{deed, inbox};
 use crate::web::layout::View;
 use crate::web::markdown::markdown;
-use crate::web::parts::{self, Tone};
+use crate::web::outcome::Done;
+use crate::web::parts;
 use crate::web::site::{Place, Section};
 use crate::web::visit::Visit;
 
@@ -16,6 +17,7 @@ const PAGE_LINES: u32 = 1_000;
 
 /// Before each line of a record's own text, in a preview.
 const QUOTE: &str = "  │ ";
+const DIFF: &str = "  ┆ ";
 
 pub fn page(visit: &Visit) -> Result<View> {
     let offer = Offer::of(visit, visit.fields.clone(), &mut |_| Ok(()))?;
@@ -25,7 +27,7 @@ pub fn page(visit: &Visit) -> Result<View> {
 
     let body = html! {
         (parts::heading(&act.headline, "Nothing has changed yet. Read what this does, then confirm it."))
-        section.card.narrow aria-label="What this does" {
+        section.card.narrow.wrapped aria-label="What this does" {
             (preview(&lines.items))
             (visit.pager_by(PAGE_LINES, &lines))
         }
@@ -45,9 +47,13 @@ fn subject(visit: &Visit) -> Place {
     named.unwrap_or(Section::Decisions.into())
 }
 
-/// Quoted lines are markdown, indented ones are columns, and the others are sentences.
+/// Quoted lines are markdown or a diff, indented ones are columns, and the others are sentences.
 fn preview(lines: &[&str]) -> Markup {
-    let shape = |line: &str| (line.starts_with(QUOTE), line.starts_with(' '));
+    let shape = |line: &str| {
+        [QUOTE, DIFF, " "]
+            .into_iter()
+            .find(|start| line.starts_with(start))
+    };
     let unindented = |block: &[&str], indent: &str| {
         let lines = block.iter().map(|line| &line[indent.len()..]);
         lines.collect::<Vec<_>>().join("\n")
@@ -55,15 +61,16 @@ fn preview(lines: &[&str]) -> Markup {
     html! {
         @for block in lines.chunk_by(|one, next| shape(one) == shape(next)) {
             @match shape(block[0]) {
-                (true, _) => div.card { (markdown(&unindented(block, QUOTE))) },
-                (_, true) => (parts::verbatim(unindented(block, " "))),
-                _ => @for line in block.iter().filter(|line| !line.is_empty()) { p { (line) } },
+                Some(QUOTE) => div.card { (markdown(&unindented(block, QUOTE))) },
+                Some(DIFF) => (parts::diff(&unindented(block, DIFF))),
+                Some(_) => (parts::verbatim(unindented(block, " "))),
+                None => @for line in block.iter().filter(|line| !line.is_empty()) { p { (line) } },
             }
         }
     }
 }
 
-pub fn submit(visit: &Visit) -> Result<View> {
+pub fn submit(visit: &Visit) -> Result<Done> {
     let click = Click::of(visit);
     let call = Call {
         dry_run: false,
@@ -72,22 +79,12 @@ pub fn submit(visit: &Visit) -> Result<View> {
     let reply = deed::read(visit, &visit.fields)?.perform(visit.cleo, call);
     reply.outcome?;
 
-    let answered = click.answered.take();
-    let title = answered
-        .as_ref()
-        .map_or("Nothing was left to do", |_| "Done");
-    let body = html! {
-        (parts::heading(title, ""))
-        @if let Some(headline) = answered {
-            (parts::notice(Tone::Good, html! {
-                p { strong { (headline) } }
-                p { "It is on record. " (visit.site.link(subject(visit), "See how it stands now")) }
-            }))
-        }
-        @for warning in &reply.warnings {
-            (parts::notice(Tone::Waiting, parts::sentence(warning)))
-        }
-        (inbox::up_next(visit).unwrap_or_else(|error| parts::problem(&error)))
-    };
-    Ok(View::new(Section::Inbox, title, body))
+    Ok(Done {
+        headline: click
+            .answered
+            .take()
+            .unwrap_or("Nothing was left to do.".into()),
+        warnings: reply.warnings,
+        path: Place::from(Section::Inbox).path(),
+    })
 }

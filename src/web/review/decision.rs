@@ -1,6 +1,8 @@
 //! One decision: its text, and all that bears on it.
 
+use cleo_core::decisions::chains::{CHAINS, Chains};
 use cleo_core::decisions::dossier::{DOSSIER, Dossier, DossierOf};
+use cleo_core::decisions::filed::Amends;
 use cleo_core::decisions::read::DecisionDetail;
 use cleo_model::approval::Action;
 use cleo_model::decision::{DecisionStatus, EvidenceType};
@@ -11,9 +13,11 @@ use maud::{Markup, html};
 use super::log::{self, Log};
 use super::offer::Offer;
 use super::{ruling, votes};
+use crate::web::edit::remarks;
 use crate::web::layout::View;
-use crate::web::markdown::markdown_linking;
+use crate::web::markdown::{Audience, markdown_for};
 use crate::web::parts::{self, Tone};
+use crate::web::repository::{self, Repository};
 use crate::web::site::{Place, Section, Site};
 use crate::web::visit::Visit;
 
@@ -21,18 +25,14 @@ const MOST_SOURCES: usize = 20;
 const MOST_FINDINGS: usize = 7;
 
 pub fn page(visit: &Visit) -> Result<View> {
-    view(visit, &Log::of(visit)?, visit.id()?)
-}
-
-pub fn view(visit: &Visit, log: &Log, decision_id: DecisionId) -> Result<View> {
-    let site = visit.site;
+    let (site, log, decision_id) = (visit.site, &Log::of(visit)?, visit.id()?);
     let wanted = DossierOf {
         decision_id,
-        record_only: !site.is_desk(),
+        record_only: false,
     };
     let mut dossier = visit.ask(&DOSSIER, wanted.clone())?;
     let due = match &dossier.detail.decision {
-        _ if !site.is_desk() => None,
+        _ if dossier.detail.amendment.is_some() => Some(Action::Amend),
         it if it.status == DecisionStatus::Proposed => Some(Action::Accept),
         it => log::awaits_ratifying(it).then_some(Action::Ratify),
     };
@@ -45,9 +45,12 @@ pub fn view(visit: &Visit, log: &Log, decision_id: DecisionId) -> Result<View> {
     });
 
     let (detail, decision) = (&dossier.detail, &dossier.detail.decision);
+    // What was made from the draft only repeats it.
+    let voted = detail.consensus.as_ref().filter(|entry| !entry.from_draft);
     let title = html! { span.id { (decision.id) } " " (decision.title) };
     let byline = html! {
         (log::badges(decision))
+        @if detail.awaits_revision { (parts::status("changes_requested")) }
         @if let Some(by) = &decision.proposed_by {
             span { "Proposed by " (by) ", " (site.when(decision.created_at)) }
         } @else if let Some(date) = &decision.date {
@@ -60,10 +63,10 @@ pub fn view(visit: &Visit, log: &Log, decision_id: DecisionId) -> Result<View> {
         (cautions(site, &dossier))
         div.split {
             div.stack {
-                article.card.paper {
-                    (markdown_linking(&detail.content, |link| site.href(log.linked_by(link)?)))
-                }
-                @if let Some(consensus) = detail.consensus.as_ref().and_then(|it| it.consensus.as_ref()) {
+                @if let Some(diff) = &detail.amendment { (parts::card("The edit in its file", parts::diff(diff))) }
+                @if let Some(diff) = &detail.changes_since_review { (parts::card("Since changes were requested", parts::diff(diff))) }
+                (paper(visit, log, detail)?)
+                @if let Some(consensus) = voted.and_then(|it| it.consensus.as_ref()) {
                     (parts::card("Voting matrix", html! { p.muted { (consensus.question) } (votes::matrix(consensus)) }))
                 }
                 @for old in &dossier.replaces {
@@ -73,13 +76,14 @@ pub fn view(visit: &Visit, log: &Log, decision_id: DecisionId) -> Result<View> {
                 }
             }
             div.stack {
-                @if site.is_desk() { (ruling::card(visit, log, &dossier, offer.as_ref())) }
-                @if let Some(entry) = &detail.consensus { (consensus(site, entry)) }
+                (ruling::card(visit, log, &dossier, offer.as_ref()))
+                (remarks::card(visit, decision_id, &detail.remarks))
+                @if let Some(entry) = voted { (consensus(site, entry)) }
                 (evidence(site, &dossier))
-                @if dossier.resting.total > 0 && site.is_desk() {
+                @if dossier.resting.total > 0 {
                     (parts::card("What rests on it", ruling::items(site, &dossier.resting)))
                 }
-                (record(site, log, detail))
+                (record(site, log, &dossier, &amendments(visit, decision_id)?))
             }
         }
     };
@@ -93,13 +97,44 @@ pub fn view(visit: &Visit, log: &Log, decision_id: DecisionId) -> Result<View> {
     })
 }
 
+fn paper(visit: &Visit, log: &Log, detail: &DecisionDetail) -> Result<Markup> {
+    let (site, repository) = (visit.site, Repository::of(visit.cleo, None)?);
+    let resolve = |link: &str| {
+        let (path, fragment) = repository::target(&detail.decision.file, link);
+        match log.in_file(&path) {
+            Some(id) => Some(site.href(id)? + fragment),
+            None => (repository.image(&path).map(|image| image.inline()))
+                .or_else(|| repository.address(&path, fragment)),
+        }
+    };
+    Ok(html! {
+        article.card.paper.signed {
+            (markdown_for(Audience::Approver, &detail.content, &resolve))
+            details.fold.small.wrapped {
+                summary.muted { "The text as it was typed" }
+                (parts::verbatim(&detail.content))
+            }
+        }
+    })
+}
+
+fn amendments(visit: &Visit, id: DecisionId) -> Result<Vec<Amends>> {
+    let around = Chains {
+        decision_id: Some(id),
+        without_work: true,
+        ..Chains::default()
+    };
+    let chains = visit.ask(&CHAINS, around)?.items.into_iter();
+    Ok(chains.flat_map(|chain| chain.amendments).collect())
+}
+
 /// Why the text below may not be what holds.
 fn standing(site: Site, log: &Log, detail: &DecisionDetail) -> Markup {
     let decision = &detail.decision;
     html! {
-        @if decision.awaits_reconciling && site.is_desk() {
+        @if decision.awaits_reconciling {
             (parts::notice(Tone::Bad, html! {
-                p { "What rested on this decision is not reconciled. " a href={ "/reconcile/" (decision.id) } { "Reconcile it" } }
+                p { "What rested on this decision is not reconciled. " a href=(site.at(format!("/reconcile/{}", decision.id))) { "Reconcile it" } }
             }))
         }
         @if let Some(current) = log.links(site, &detail.current).filter(|_| decision.status == DecisionStatus::Superseded) {
@@ -123,13 +158,12 @@ fn cautions(site: Site, dossier: &Dossier) -> Markup {
         }
     };
     let is_clear = dossier.doubts.is_empty() && dossier.conflicts.is_empty();
-    html! { @if site.is_desk() && !is_clear { (parts::notice(Tone::Waiting, body)) } }
+    html! { @if !is_clear { (parts::notice(Tone::Waiting, body)) } }
 }
 
 fn consensus(site: Site, entry: &ManifestEntry) -> Markup {
     let body = html! {
         @match &entry.consensus {
-            Some(_) if entry.from_draft => p { "Only its author's vote, made from the draft." },
             Some(consensus) => {
                 div.row {
                     (parts::status(consensus.verdict))
@@ -149,7 +183,7 @@ fn evidence(site: Site, dossier: &Dossier) -> Markup {
     // An imported decision is on record as its own source.
     let external = external.filter(|it| it.reference_id != dossier.detail.decision.file);
     let body = html! {
-        @for entry in dossier.research.iter().take(MOST_SOURCES) {
+        @for entry in dossier.research.iter().filter(|entry| !entry.from_draft).take(MOST_SOURCES) {
             div.prose {
                 (site.titled(entry.id, &entry.title))
                 ul.small { @for finding in entry.findings.iter().take(MOST_FINDINGS) { li { (finding) } } }
@@ -165,8 +199,20 @@ fn evidence(site: Site, dossier: &Dossier) -> Markup {
     html! { @if !body.0.is_empty() { (parts::card("Evidence", body)) } }
 }
 
-fn record(site: Site, log: &Log, detail: &DecisionDetail) -> Markup {
-    let decision = &detail.decision;
+fn record(site: Site, log: &Log, dossier: &Dossier, amendments: &[Amends]) -> Markup {
+    let decision = &dossier.detail.decision;
+    let amends: Vec<_> = (amendments.iter())
+        .filter_map(|it| (it.new_id == decision.id).then_some(it.old_id))
+        .collect();
+    let amended_by: Vec<_> = (amendments.iter())
+        .filter_map(|it| (it.old_id == decision.id).then_some(it.new_id))
+        .collect();
+    let all_hold = (dossier.replaces.iter()).all(|old| old.status == DecisionStatus::Accepted);
+    let replacing = match decision.status {
+        DecisionStatus::Proposed if all_hold => "Would replace",
+        DecisionStatus::Proposed => "Was to replace",
+        _ => "Replaces",
+    };
     let approval = decision.approval.as_ref().map(|approval| {
         html! {
             (approval.level)
@@ -174,12 +220,14 @@ fn record(site: Site, log: &Log, detail: &DecisionDetail) -> Markup {
             @if let Some(channel) = approval.channel { span.muted { " (" (channel) ")" } }
         }
     });
-    let epic = decision.epic_id.filter(|_| site.is_desk());
+    let epic = decision.epic_id;
     let facts = [
         ("Approval", approval),
         ("Accepted", decision.accepted_at.map(|at| site.when(at))),
-        ("Replaces", log.links(site, &decision.supersedes)),
+        (replacing, log.links(site, &decision.supersedes)),
         ("Replaced by", log.links(site, &decision.superseded_by)),
+        ("Amends", log.links(site, &amends)),
+        ("Amended by", log.links(site, &amended_by)),
         (
             "Epic",
             epic.map(|id| site.link(Place::Epic(id), id.to_string())),

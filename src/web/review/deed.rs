@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use cleo_core::approval::Question;
 use cleo_core::calling::{Call, Cleo, OneOrMany, Operation, Query, Reply};
 use cleo_core::decisions::accept::{ACCEPT, Accept, RATIFY, REJECT, Ratify, WithReason};
+use cleo_core::decisions::amend::AMEND;
 use cleo_core::decisions::end::{DEPRECATE, SUPERSEDE, Supersede};
+use cleo_core::decisions::read::Show;
 use cleo_core::decisions::reconcile::{FLAGGED, Flagged, RECONCILE, Reconcile};
 use cleo_core::tasks::approve::APPROVE;
 use cleo_core::tasks::view::OfTask;
@@ -55,15 +57,22 @@ pub fn read(visit: &Visit, fields: &Fields) -> Result<Box<dyn Deed>> {
             };
             Box::new((ACCEPT, params))
         }
+        Action::Amend => Box::new((
+            AMEND,
+            Show {
+                decision_id: decision()?,
+            },
+        )),
         Action::Reject => Box::new((REJECT, with_reason()?)),
         Action::Deprecate => Box::new((DEPRECATE, with_reason()?)),
         Action::Ratify => {
             let (all, unknown) = (field("id") == "all", field("id") == "unknown");
-            let decision_id = OneOrMany(if all || unknown {
-                vec![]
-            } else {
-                vec![decision()?]
-            });
+            let are_named = !all && !unknown;
+            let ids = fields.all("id").filter(|_| are_named).map(str::parse);
+            let decision_id = OneOrMany(ids.collect::<Result<Vec<_>>>()?);
+            if are_named && decision_id.0.is_empty() {
+                return Err(Code::InvalidInput.because("choose at least one decision"));
+            }
             Box::new((
                 RATIFY,
                 Ratify {
@@ -80,7 +89,9 @@ pub fn read(visit: &Visit, fields: &Fields) -> Result<Box<dyn Deed>> {
             };
             Box::new((SUPERSEDE, params))
         }
-        Action::Reconcile => Box::new((RECONCILE, reconciling(visit, decision()?, fields)?)),
+        Action::Reconcile => {
+            Box::new((RECONCILE, reconciling(visit, field("id").parse()?, fields)?))
+        }
         Action::ApproveTask => {
             let task_id = field("id").parse()?;
             Box::new((APPROVE, OfTask { task_id }))
@@ -93,7 +104,11 @@ pub fn read(visit: &Visit, fields: &Fields) -> Result<Box<dyn Deed>> {
     })
 }
 
-fn reconciling(visit: &Visit, decision_id: DecisionId, fields: &Fields) -> Result<Reconcile> {
+fn reconciling(
+    visit: &Visit,
+    decision_id: Anywhere<DecisionId>,
+    fields: &Fields,
+) -> Result<Reconcile> {
     let mut chosen = Vec::new();
     for (name, choice) in fields.iter().filter(|(_, choice)| !choice.is_empty()) {
         if let Some(item) = name.strip_prefix(ITEM_PREFIX) {
@@ -103,9 +118,14 @@ fn reconciling(visit: &Visit, decision_id: DecisionId, fields: &Fields) -> Resul
 
     let rest = fields.text("rest").map(str::parse::<Resolution>);
     let rest = rest.transpose()?;
+    if rest.is_none() && chosen.is_empty() {
+        return Err(
+            Code::InvalidInput.because("choose what becomes of at least one item, or of the rest")
+        );
+    }
     if let Some(rest) = rest.filter(|rest| *rest != Resolution::Keep) {
         let all = Flagged {
-            decision_id: Anywhere::Here(decision_id),
+            decision_id: decision_id.clone(),
             limit: Some(limits::PAGE_ITEMS),
             offset: None,
         };
@@ -120,7 +140,7 @@ fn reconciling(visit: &Visit, decision_id: DecisionId, fields: &Fields) -> Resul
         those.map(|(item, _)| *item).collect()
     };
     Ok(Reconcile {
-        decision_id: Anywhere::Here(decision_id),
+        decision_id,
         keep_all: rest == Some(Resolution::Keep),
         keep: those(Resolution::Keep),
         rework: those(Resolution::Rework),

@@ -1,23 +1,26 @@
 //! The first page: all that waits for a person.
 
-use cleo_core::admin::inbox::{DISMISS, Dismiss, INBOX, Inbox, Waiting};
+use cleo_core::admin::inbox::{DISMISS, Dismiss, INBOX, Inbox, InboxItem, Waiting};
 use cleo_core::calling::{Call, Page};
 use cleo_core::tasks::read::SHOW;
 use cleo_core::tasks::view::OfTask;
 use cleo_model::Result;
 use cleo_model::approval::Action;
+use cleo_model::prose::clipped;
 use maud::{Markup, html};
 
 use super::offer::verb;
 use crate::web::authority::Authority;
+use crate::web::forms;
 use crate::web::layout::View;
+use crate::web::outcome::Done;
 use crate::web::parts::{self, Tone};
 use crate::web::site::{Place, Section};
 use crate::web::visit::Visit;
 
 /// Fewer than in other lists, since git is asked about each task's evidence.
 const ROWS: u32 = 20;
-const ROWS_UP_NEXT: u32 = 3;
+const DIFF_BYTES: usize = 1_000;
 
 pub fn page(visit: &Visit) -> Result<View> {
     let waiting = waiting(visit, ROWS, visit.offset())?;
@@ -29,36 +32,26 @@ pub fn page(visit: &Visit) -> Result<View> {
     Ok(View::new(Section::Inbox, "Inbox", body))
 }
 
-/// The top of the inbox, for after an act.
-pub fn up_next(visit: &Visit) -> Result<Markup> {
-    let waiting = waiting(visit, ROWS_UP_NEXT, 0)?;
-    Ok(html! {
-        @if waiting.total > 0 { h2 { "Up next" } }
-        (list(visit, &waiting))
-        @if waiting.next_offset.is_some() {
-            p { (visit.site.link(Section::Inbox, format!("All {} in the inbox", waiting.total))) }
-        }
+pub fn dismiss(visit: &Visit) -> Result<Done> {
+    let request = Dismiss {
+        id: visit.text("id").unwrap_or_default().to_owned(),
+        action: visit.parsed("action")?,
+    };
+    let reply = visit.cleo.run(&DISMISS, request, Call::default());
+    reply.outcome?;
+    Ok(Done {
+        headline: "The request is withdrawn. Nothing was approved.".into(),
+        warnings: reply.warnings,
+        path: Place::from(Section::Inbox).path(),
     })
 }
 
-pub fn dismiss(visit: &Visit) -> Result<View> {
-    let id = visit.text("id").unwrap_or_default().to_owned();
-    let reply = visit.cleo.run(&DISMISS, Dismiss { id }, Call::default());
-    reply.outcome?;
-
-    let body = html! {
-        (parts::heading("Dismissed", "The request is withdrawn. Nothing was approved."))
-        (up_next(visit)?)
-    };
-    Ok(View::new(Section::Inbox, "Dismissed", body))
-}
-
-fn waiting(visit: &Visit, limit: u32, offset: u32) -> Result<Page<Waiting>> {
+fn waiting(visit: &Visit, limit: u32, offset: u32) -> Result<Page<InboxItem>> {
     let (limit, offset) = (Some(limit), Some(offset));
     visit.ask(&INBOX, Inbox { limit, offset })
 }
 
-fn list(visit: &Visit, waiting: &Page<Waiting>) -> Markup {
+fn list(visit: &Visit, waiting: &Page<InboxItem>) -> Markup {
     html! {
         @if waiting.total == 0 {
             (parts::empty(
@@ -73,13 +66,15 @@ fn list(visit: &Visit, waiting: &Page<Waiting>) -> Markup {
 
 /// Where the item is judged. None for a request that a command settles.
 fn review_href(visit: &Visit, item: &Waiting) -> Option<String> {
-    match (item.action, item.id.as_str()) {
-        (Action::Reconcile, id) => Some(format!("/reconcile/{id}")),
-        (Action::ApproveTask, id) => Some(format!("/approve/{id}")),
-        (Action::Ratify, id @ ("all" | "unknown")) => Some(format!("/confirm?act=ratify&id={id}")),
-        (Action::Accept | Action::Ratify, id) => visit.site.href(Place::named(id)?),
-        _ => None,
-    }
+    let path = match (item.action, item.id.as_str()) {
+        (Action::Reconcile, id) => format!("/reconcile/{id}"),
+        (Action::ApproveTask, id) => format!("/approve/{id}"),
+        (Action::Ratify, "all") => "/ratify".into(),
+        (Action::Ratify, "unknown") => "/confirm?act=ratify&id=unknown".into(),
+        (Action::Accept | Action::Ratify | Action::Amend, id) => Place::named(id)?.path(),
+        _ => return None,
+    };
+    Some(visit.site.at(path))
 }
 
 fn staleness(visit: &Visit, item: &Waiting) -> Option<String> {
@@ -88,12 +83,19 @@ fn staleness(visit: &Visit, item: &Waiting) -> Option<String> {
     visit.ask(&SHOW, OfTask { task_id }).ok()?.stale
 }
 
-fn row(visit: &Visit, item: &Waiting) -> Markup {
+fn row(
+    visit: &Visit,
+    InboxItem {
+        waiting: item,
+        diff,
+        waits_for,
+    }: &InboxItem,
+) -> Markup {
     let review = review_href(visit, item);
     let record = Place::named(&item.id);
     let tone = match item.action {
         Action::Reconcile => Tone::Bad,
-        Action::Accept => Tone::Waiting,
+        Action::Accept | Action::Amend => Tone::Waiting,
         Action::ApproveTask => Tone::Busy,
         _ => Tone::Plain,
     };
@@ -104,7 +106,7 @@ fn row(visit: &Visit, item: &Waiting) -> Markup {
 
     html! {
         li {
-            (parts::badge(tone, verb(item.action)))
+            @if waits_for.is_some() { (parts::badge(Tone::Plain, "Not yet")) } @else { (parts::badge(tone, verb(item.action))) }
             div.tight {
                 div.subject {
                     @match review.clone().or_else(|| visit.site.href(record?)) {
@@ -116,6 +118,8 @@ fn row(visit: &Visit, item: &Waiting) -> Markup {
                     @if let Some(held) = &item.holds_up { strong { "Holds up " (held) } }
                     span { (visit.site.when(item.since)) @if let Some(by) = &item.by { ", by " (by) } }
                 }
+                @if let Some(what) = waits_for { p.small { (what) } }
+                @if let Some(diff) = diff { (parts::diff(&clipped(diff, DIFF_BYTES))) }
                 @if let Some(why) = staleness(visit, item) {
                     p.small { (parts::badge(Tone::Bad, "stale evidence")) " " (why) }
                 }
@@ -124,7 +128,9 @@ fn row(visit: &Visit, item: &Waiting) -> Markup {
             @if let Some(href) = review {
                 a.button href=(href) aria-label={ "Review " (item.id) } { "Review" }
             } @else if matches!(visit.authority, Some(Authority::Person { .. })) {
-                form method="post" action="/dismiss" {
+                form method="post" action=(visit.site.at("/dismiss")) {
+                    (forms::once())
+                    (forms::hidden("action", item.action))
                     button name="id" value=(item.id) aria-label={ "Dismiss " (item.id) } { "Dismiss" }
                 }
             }

@@ -1,7 +1,5 @@
 //! The decision log.
 
-use std::collections::HashMap;
-
 use cleo_core::calling::{Page, window};
 use cleo_core::decisions::read::{LIST, List};
 use cleo_core::decisions::view::DecisionView;
@@ -19,11 +17,6 @@ use crate::web::visit::{PAGE_ROWS, Visit};
 /// Every decision, oldest first, for the pages that refer to others.
 pub struct Log {
     pub decisions: Vec<DecisionView>,
-    by_file_name: HashMap<String, Vec<DecisionId>>,
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 impl Log {
@@ -37,25 +30,12 @@ impl Log {
         };
         let mut decisions = visit.ask(&LIST, all)?.items;
         decisions.sort_by_key(|decision| decision.id);
-
-        let mut by_file_name = HashMap::<_, Vec<_>>::new();
-        for decision in &decisions {
-            let name = file_name(&decision.file).to_owned();
-            by_file_name.entry(name).or_default().push(decision.id);
-        }
-        Ok(Self {
-            decisions,
-            by_file_name,
-        })
+        Ok(Self { decisions })
     }
 
-    /// The decision that a relative link means, if only one has a file of that name.
-    pub fn linked_by(&self, link: &str) -> Option<DecisionId> {
-        let path = link.split('#').next()?;
-        match self.by_file_name.get(file_name(path))?.as_slice() {
-            [only] => Some(*only),
-            _ => None,
-        }
+    pub fn in_file(&self, path: &str) -> Option<DecisionId> {
+        let found = self.decisions.iter().find(|decision| decision.file == path);
+        found.map(|decision| decision.id)
     }
 
     /// Links with their titles. None for no ids.
@@ -88,7 +68,7 @@ pub fn badges(decision: &DecisionView) -> Markup {
     }
 }
 
-/// Newest first. A published site has all of them on one page.
+/// Newest first.
 pub fn page(visit: &Visit) -> Result<View> {
     let (site, log) = (visit.site, Log::of(visit)?);
     let status = visit.parsed::<DecisionStatus>("status")?;
@@ -108,13 +88,11 @@ pub fn page(visit: &Visit) -> Result<View> {
                 "`cleo adr new TITLE` begins one, and `cleo adr sync` reads the ADR files that the repository already has.",
             ))
         } @else {
-            @if site.is_desk() {
-                nav.tabs aria-label="Status" {
-                    @for tab in tabs {
-                        @let word = tab.map(Keyword::as_str);
-                        a href=(visit.href_with("status", word.unwrap_or_default())) aria-current=[(tab == status).then_some("true")] {
-                            (word.unwrap_or("all")) " " (with_status(tab).count())
-                        }
+            nav.tabs aria-label="Status" {
+                @for tab in tabs {
+                    @let word = tab.map(Keyword::as_str);
+                    a href=(visit.href_with("status", word.unwrap_or_default())) aria-current=[(tab == status).then_some("true")] {
+                        (word.unwrap_or("all")) " " (with_status(tab).count())
                     }
                 }
             }
@@ -129,18 +107,42 @@ pub fn page(visit: &Visit) -> Result<View> {
     Ok(View::new(Section::Decisions, "Decisions", body))
 }
 
-pub fn row(site: Site, decision: &DecisionView) -> Markup {
-    html! {
-        li {
-            div { (badges(decision)) }
-            div.tight {
-                div.subject { (site.titled(decision.id, &clipped(&decision.title, 300))) }
-                p.muted.small { (clipped(&decision.summary, 240)) }
-                @if !decision.superseded_by.is_empty() {
-                    p.small { "Superseded by " @for id in &decision.superseded_by { (site.id(*id)) " " } }
+fn row(site: Site, decision: &DecisionView) -> Markup {
+    let row = Row {
+        id: decision.id,
+        title: &decision.title,
+        badges: badges(decision),
+        summary: &decision.summary,
+        successors: &decision.superseded_by,
+        date: decision.date.as_deref(),
+    };
+    row.draw(site)
+}
+
+/// A decision in a list, on the desk or in a published site.
+pub struct Row<'a> {
+    pub id: DecisionId,
+    pub title: &'a str,
+    pub badges: Markup,
+    pub summary: &'a str,
+    pub successors: &'a [DecisionId],
+    pub date: Option<&'a str>,
+}
+
+impl Row<'_> {
+    pub fn draw(&self, site: Site) -> Markup {
+        html! {
+            li {
+                div { (self.badges) }
+                div.tight {
+                    div.subject { (site.titled(self.id, &clipped(self.title, 300))) }
+                    p.muted.small { (clipped(self.summary, 240)) }
+                    @if !self.successors.is_empty() {
+                        p.small { "Superseded by " @for id in self.successors { (site.id(*id)) " " } }
+                    }
                 }
+                span.muted.small { (self.date.unwrap_or_default()) }
             }
-            span.muted.small { @if let Some(date) = &decision.date { (date) } }
         }
     }
 }

@@ -1,13 +1,14 @@
 //! The pages on which a person judges and decides.
 
 mod confirm;
-pub mod decision;
+mod decision;
 mod deed;
 mod inbox;
 pub mod log;
 mod offer;
+mod ratify;
 mod reconcile;
-mod ruling;
+pub mod ruling;
 pub mod votes;
 mod work;
 
@@ -19,6 +20,7 @@ pub fn routes() -> Routes {
         .route("/decisions", page(log::page))
         .route("/decisions/{id}", page(decision::page))
         .route("/reconcile/{id}", page(reconcile::page))
+        .route("/ratify", page(ratify::page))
         .route("/approve/{id}", page(work::page))
         .route("/confirm", page(confirm::page))
         .route("/act", form(confirm::submit))

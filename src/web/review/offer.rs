@@ -10,6 +10,7 @@ use maud::{Markup, html};
 
 use super::deed::{self, Look};
 use crate::web::authority::Authority;
+use crate::web::forms::{self, FROM_FIELD};
 use crate::web::gate::TOKEN_FIELD;
 use crate::web::parts;
 use crate::web::visit::{Fields, Visit};
@@ -51,18 +52,24 @@ impl Offer {
     /// The button, or else the command for a terminal.
     pub fn button(&self, visit: &Visit) -> Markup {
         let act = &self.question.act;
-        let is_the_acts = |name: &str| ![DIGEST_FIELD, TOKEN_FIELD, "offset"].contains(&name);
+        let object = match self.fields.all("id").count() {
+            0 | 1 => act.typed.clone(),
+            count => format!("these {count}"),
+        };
+        let is_the_acts =
+            |name: &str| ![DIGEST_FIELD, TOKEN_FIELD, FROM_FIELD, "offset"].contains(&name);
         html! {
             @if let Some(obstacle) = self.obstacle(visit) {
                 p.muted { (parts::sentence(&obstacle)) " At a terminal, run:" }
                 (parts::command(&self.question.command()))
             } @else {
-                form.tight method="post" action="/act" {
+                form.tight method="post" action=(visit.site.at("/act")) {
+                    (forms::once())
                     @for (name, value) in self.fields.iter().filter(|field| is_the_acts(field.0)) {
                         input type="hidden" name=(name) value=(value);
                     }
                     input type="hidden" name=(DIGEST_FIELD) value=(self.question.digest());
-                    button.primary { (verb(act.action)) " " (act.typed) }
+                    button.primary { (verb(act.action)) " " (object) }
                     @if let Some(key) = visit.authority.and_then(Authority::key) {
                         p.muted.small {
                             "Signs with " (key.display()) ". A passphrase is asked for at the desk's terminal."
@@ -79,6 +86,7 @@ pub fn verb(action: Action) -> &'static str {
         Action::Accept => "Accept",
         Action::Reject => "Reject",
         Action::Ratify => "Ratify",
+        Action::Amend => "Amend",
         Action::Supersede => "Supersede",
         Action::Deprecate => "Deprecate",
         Action::Reconcile => "Reconcile",

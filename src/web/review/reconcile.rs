@@ -1,6 +1,6 @@
 //! Saying what becomes of the work that rested on an ended decision.
 
-use cleo_core::decisions::read::{SHOW, Show};
+use cleo_core::decisions::read::{DecisionDetail, SHOW, Show};
 use cleo_core::decisions::reconcile::{FLAGGED, Flagged, FlaggedItem};
 use cleo_model::approval::Action;
 use cleo_model::nexus::Anywhere;
@@ -11,6 +11,7 @@ use maud::{Markup, html};
 use super::deed::ITEM_PREFIX;
 use super::log::Log;
 use super::ruling;
+use crate::web::forms::Form;
 use crate::web::layout::View;
 use crate::web::parts::{self, Tone};
 use crate::web::site::{Section, Site};
@@ -39,29 +40,36 @@ const CHOICES: [(&str, &str, Tone, &str); 3] = [
 ];
 
 pub fn page(visit: &Visit) -> Result<View> {
-    let (site, decision_id) = (visit.site, visit.id()?);
-    let detail = visit.ask(&SHOW, Show { decision_id })?;
+    let (site, decision_id) = (visit.site, visit.id::<Anywhere<DecisionId>>()?);
+    let detail = match decision_id {
+        Anywhere::Here(decision_id) => Some(visit.ask(&SHOW, Show { decision_id })?),
+        Anywhere::There(_) => None,
+    };
     let these = Flagged {
-        decision_id: Anywhere::Here(decision_id),
+        decision_id: decision_id.clone(),
         limit: Some(PAGE_ROWS),
         offset: Some(visit.offset()),
     };
     let flagged = visit.ask(&FLAGGED, these)?;
-    let (decision, page) = (&detail.decision, &flagged.page);
+    let page = &flagged.page;
 
     let title = format!("Reconcile {decision_id}");
     let byline = html! {
         p {
-            (site.titled(decision_id, &decision.title)) " is " (decision.status) "."
-            @if let Some(current) = Log::of(visit)?.links(site, &detail.current).filter(|_| flagged.awaits_reconciling) {
-                " In its place: " (current)
+            @if let Some(DecisionDetail { decision, current, .. }) = &detail {
+                (site.titled(decision.id, &decision.title)) " is " (decision.status) "."
+                @if let Some(current) = Log::of(visit)?.links(site, current).filter(|_| flagged.awaits_reconciling) {
+                    " In its place: " (current)
+                }
+            } @else {
+                "It is a decision of another project, on which work here rests."
             }
         }
     };
     let body = html! {
         (parts::heading(&title, byline))
         @if flagged.awaits_reconciling {
-            form.split action="/confirm" {
+            form.split action=(site.at("/confirm")) {
                 div.stack {
                     @if page.total == 0 {
                         (parts::empty("No task or specification is flagged", "Reconciling lets work go on in the paths that the decision governed."))
@@ -72,11 +80,12 @@ pub fn page(visit: &Visit) -> Result<View> {
                 }
                 section.card.ruling {
                     h2 { (counted(page.total, "flagged item")) }
-                    @if let Some(paths) = ruling::patterns(&decision.governs) { p { "It governed " (paths) } }
+                    (Form::new(visit, "reconcile").origin())
+                    @if let Some(paths) = detail.as_ref().and_then(|it| ruling::patterns(&it.decision.governs)) { p { "It governed " (paths) } }
                     input type="hidden" name="act" value=(Action::Reconcile);
                     input type="hidden" name="id" value=(decision_id);
                     @if page.total == 0 { input type="hidden" name="rest" value="keep"; } @else { (the_rest()) }
-                    @if detail.current.len() > 1 { (under(&detail.current)) }
+                    @if let Some(detail) = detail.as_ref().filter(|it| it.current.len() > 1) { (under(&detail.current)) }
                     @if page.total > page.items.len() {
                         p.small { "Turning the page forgets your choices. To go page by page, leave the rest flagged." }
                     }

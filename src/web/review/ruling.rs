@@ -12,6 +12,8 @@ use maud::{Markup, html};
 
 use super::log::Log;
 use super::offer::{Offer, verb};
+use crate::web::edit::remarks;
+use crate::web::forms::{Form, hidden};
 use crate::web::parts::{self, Tone};
 use crate::web::site::{Place, Site};
 use crate::web::visit::Visit;
@@ -19,14 +21,17 @@ use crate::web::visit::Visit;
 const MOST_SUCCESSORS: usize = 300;
 const ITEMS_IN_SIGHT: usize = 5;
 
-/// `offer` is to accept or to ratify it, where one of those is due.
+/// `offer` is to accept, ratify or amend it, where one of those is due.
 pub fn card(visit: &Visit, log: &Log, dossier: &Dossier, offer: Option<&Result<Offer>>) -> Markup {
     let decision = &dossier.detail.decision;
     let others = match decision.status {
-        DecisionStatus::Proposed => form(Action::Reject, decision, reason()),
+        DecisionStatus::Proposed => html! {
+            (remarks::requesting_changes(visit, decision.id))
+            (form(visit, Action::Reject, decision, reason))
+        },
         DecisionStatus::Accepted => html! {
-            (supersede(log, decision))
-            (form(Action::Deprecate, decision, reason()))
+            (supersede(visit, log, decision))
+            (form(visit, Action::Deprecate, decision, reason))
         },
         _ => return html! {},
     };
@@ -35,7 +40,11 @@ pub fn card(visit: &Visit, log: &Log, dossier: &Dossier, offer: Option<&Result<O
             @match offer {
                 Some(Ok(offer)) => {
                     h2 { "If you " (offer.question.act.action) }
-                    (effects(visit.site, dossier))
+                    @if offer.question.act.action == Action::Amend {
+                        p { "The edited text takes the place of the approved one. Nothing is paused." }
+                    } @else {
+                        (effects(visit.site, dossier))
+                    }
                     (offer.button(visit))
                 },
                 Some(Err(error)) => { h2 { "It cannot be approved as it is" } (parts::problem(error)) },
@@ -57,7 +66,8 @@ fn effects(site: Site, dossier: &Dossier) -> Markup {
         }
         @if let Some(paths) = patterns(&decision.governs) { p { (parts::badge(Tone::Plain, "governs")) " " (paths) } }
         @if let Some(code) = patterns(&decision.forbid) { p { (parts::badge(Tone::Plain, "forbids")) " " (code) } }
-        @for old in dossier.replaces.iter().filter(|_| is_proposal) {
+        @for rule in &decision.rules { p { (parts::badge(Tone::Plain, "rule")) " " (rule.described()) } }
+        @for old in dossier.replaces.iter().filter(|old| is_proposal && old.status == DecisionStatus::Accepted) {
             p { (parts::badge(Tone::Waiting, "replaces")) " " (site.titled(old.id, &old.title)) }
             @if old.resting.total > 0 {
                 p { (parts::badge(Tone::Bad, "pauses")) " " (counted(old.resting.total, "item")) ", until you reconcile:" }
@@ -96,30 +106,30 @@ pub fn items(site: Site, page: &Page<FlaggedItem>) -> Markup {
 }
 
 /// It changes nothing, but leads to the page that shows the act and asks.
-fn form(action: Action, decision: &DecisionView, field: Markup) -> Markup {
-    html! {
-        details.fold {
-            summary { (verb(action)) "…" }
-            form.stack action="/confirm" {
-                input type="hidden" name="act" value=(action);
-                input type="hidden" name="id" value=(decision.id);
-                (field)
-                div { button { "Continue" } }
-            }
+fn form(
+    visit: &Visit,
+    action: Action,
+    decision: &DecisionView,
+    field: impl FnOnce(&Form) -> Markup,
+) -> Markup {
+    let form = Form::new(visit, verb(action));
+    let body = html! {
+        form.stack action=(visit.site.at("/confirm")) {
+            (form.origin())
+            (hidden("act", action))
+            (hidden("id", decision.id))
+            (field(&form))
+            div { button { "Continue" } }
         }
-    }
+    };
+    form.folded(verb(action), body)
 }
 
-fn reason() -> Markup {
-    html! {
-        label.field {
-            "Reason"
-            input name="reason" required maxlength=(cleo_model::limits::LINE_CHARS) autocomplete="off";
-        }
-    }
+fn reason(form: &Form) -> Markup {
+    form.line("Reason", "reason", "")
 }
 
-fn supersede(log: &Log, old: &DecisionView) -> Markup {
+fn supersede(visit: &Visit, log: &Log, old: &DecisionView) -> Markup {
     let candidates = [DecisionStatus::Proposed, DecisionStatus::Accepted].map(|status| {
         let newest_first = log.decisions.iter().rev();
         newest_first.filter(move |new| new.status == status && new.id != old.id)
@@ -136,5 +146,5 @@ fn supersede(log: &Log, old: &DecisionView) -> Markup {
         }
         p.muted.small { (parts::sentence("`cleo adr new TITLE` begins a new one.")) }
     };
-    form(Action::Supersede, old, field)
+    form(visit, Action::Supersede, old, |_| field)
 }

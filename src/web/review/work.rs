@@ -5,20 +5,26 @@ use cleo_core::tasks::change::{CHANGE, FileChange};
 use cleo_core::tasks::ledger::JOURNAL;
 use cleo_core::tasks::read::{SHOW, TaskDetail};
 use cleo_core::tasks::view::OfTask;
-use cleo_model::Result;
 use cleo_model::approval::Action;
+use cleo_model::board::Hold;
 use cleo_model::evidence::{Coverage, CoveredBy};
 use cleo_model::ledger::LedgerEntry;
 use cleo_model::prose::{clipped, counted, joined};
 use cleo_model::task::TaskStatus;
+use cleo_model::{Result, TaskId};
 use maud::{Markup, html};
 
 use super::offer::Offer;
+use crate::web::edit::remarks;
 use crate::web::layout::View;
 use crate::web::markdown::markdown;
+use crate::web::pages::pieces::card_if;
+use crate::web::pages::task::notes;
 use crate::web::parts::{self, Tone};
 use crate::web::site::{Section, Site};
 use crate::web::visit::Visit;
+
+const MOST_DEPENDANTS: usize = 50;
 
 pub fn page(visit: &Visit) -> Result<View> {
     let (site, task_id) = (visit.site, visit.id()?);
@@ -29,6 +35,8 @@ pub fn page(visit: &Visit) -> Result<View> {
     let ledger = visit.ask(&JOURNAL, OfTask { task_id })?.ledger;
     let change = visit.ask(&CHANGE, OfTask { task_id });
     let task = &detail.view.task;
+
+    let freed = freed_by(visit, &detail)?;
 
     let byline = html! {
         (parts::status(task.status))
@@ -61,8 +69,8 @@ pub fn page(visit: &Visit) -> Result<View> {
                         Ok(offer) => {
                             h2 { "If you approve" }
                             p { "The task is done, on this evidence." }
-                            @if !detail.dependants.is_empty() {
-                                p { (parts::badge(Tone::Good, "frees")) " " (joined(&detail.dependants)) }
+                            @if !freed.is_empty() {
+                                p { (parts::badge(Tone::Good, "frees")) " " (joined(&freed)) }
                             }
                             (offer.button(visit))
                         },
@@ -70,9 +78,10 @@ pub fn page(visit: &Visit) -> Result<View> {
                         Err(error) => { h2 { "It cannot be approved now" } (parts::problem(error)) },
                     }
                     @if task.status == TaskStatus::ApprovalPending {
-                        p.fold.muted.small { (parts::sentence(&format!("To turn it down, run `cleo abort {task_id} --reason WHY`."))) }
+                        (remarks::sending_back(visit, task_id))
                     }
                 }
+                (card_if("Notes, newest first", notes(site, &detail.notes, &format!("cleo show {task_id}"))))
                 @if !ledger.is_empty() { (decided(&ledger)) }
                 (record(site, &detail))
             }
@@ -82,6 +91,23 @@ pub fn page(visit: &Visit) -> Result<View> {
         is_held: offer.is_ok_and(|offer| offer.is_open(visit)),
         ..View::new(Section::Inbox, format!("Approve {task_id}"), body)
     })
+}
+
+/// The tasks that wait for nothing else.
+fn freed_by(visit: &Visit, detail: &TaskDetail) -> Result<Vec<TaskId>> {
+    let this = Hold::Waits {
+        on: detail.view.task.id,
+        through: None,
+        flagged_by: None,
+    };
+    let mut freed = Vec::new();
+    for &task_id in detail.dependants.iter().take(MOST_DEPENDANTS) {
+        let other = visit.ask(&SHOW, OfTask { task_id })?;
+        if other.view.task.status == TaskStatus::Ready && other.holds == [this.to_string()] {
+            freed.push(task_id);
+        }
+    }
+    Ok(freed)
 }
 
 fn check(coverage: &Coverage) -> Markup {

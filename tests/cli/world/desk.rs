@@ -12,6 +12,8 @@ pub struct Desk {
     pub url: String,
     /// `127.0.0.1` and the port.
     pub host: String,
+    /// The folder that it serves under. Requests get it put before their path.
+    pub root: String,
     pub cookie: String,
     child: Child,
     _keyboard: Option<File>,
@@ -48,7 +50,9 @@ impl Desk {
             panic!("no address: {line}{:?}", Ran::of(child));
         };
 
+        let (root, query) = query.split_once('/').unwrap();
         let mut desk = Self {
+            root: format!("/{root}"),
             url: line.trim().into(),
             host: host.into(),
             cookie: String::new(),
@@ -72,7 +76,7 @@ impl Desk {
         self.get(path).is(200)
     }
 
-    /// As one of the desk's own forms would.
+    /// As one of the desk's own forms would, and on to the page that it leads to.
     pub fn post(&self, path: &str, form: &str) -> Response {
         let origin = format!("http://{}", self.host);
         let headers = [
@@ -80,11 +84,30 @@ impl Desk {
             ("Cookie", &self.cookie),
             ("Origin", &origin),
         ];
-        self.send(&format!("POST {path}"), &headers, form)
+        self.follow(self.send(&format!("POST {path}"), &headers, form))
     }
 
-    /// With no header but these and the length.
+    pub fn follow(&self, answer: Response) -> Response {
+        match answer.status {
+            303 => self.get(answer.header("location").strip_prefix(&self.root).unwrap()),
+            _ => answer,
+        }
+    }
+
+    /// With no header but these and the length. The links in the answer are left without the root.
     pub fn send(&self, method_and_path: &str, headers: &[(&str, &str)], body: &str) -> Response {
+        let below_root = method_and_path.replacen(' ', &format!(" {}", self.root), 1);
+        let mut answer = self.send_exactly(&below_root, headers, body);
+        answer.body = answer.body.replace(&self.root, "");
+        answer
+    }
+
+    pub fn send_exactly(
+        &self,
+        method_and_path: &str,
+        headers: &[(&str, &str)],
+        body: &str,
+    ) -> Response {
         let mut request = format!("{method_and_path} HTTP/1.0\r\n");
         for (name, value) in headers {
             request += &format!("{name}: {value}\r\n");

@@ -6,11 +6,13 @@ use cleo_model::journal::Entity;
 use cleo_model::task::TaskStatus;
 use cleo_store::{DecisionFilter, TaskFilter};
 
+use crate::decisions::{amend, review};
 use crate::prelude::*;
+use crate::tasks::board;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&INBOX, &DISMISS];
 
-pub const INBOX: Operation<Inbox, Page<Waiting>> =
+pub const INBOX: Operation<Inbox, Page<InboxItem>> =
     Operation::query("admin.inbox", Tier::Lifecycle, inbox)
         .help("Everything that waits for a person, with the command for each");
 
@@ -28,6 +30,8 @@ params! {
     pub struct Dismiss {
         /// As the inbox shows it.
         pub id: String,
+        /// Only the request for this act.
+        pub action: Option<Action>,
     }
 }
 
@@ -42,13 +46,83 @@ results! {
         pub command: String,
     }
 
+    pub struct InboxItem {
+        #[serde(flatten)]
+        pub waiting: Waiting,
+        /// What an amendment changes.
+        pub diff: Option<String>,
+        /// What should happen before a person acts on it.
+        pub waits_for: Option<String>,
+    }
+
     pub struct Dismissed {
         pub dismissed: u64,
     }
 }
 
-fn inbox(cx: &Query, args: Inbox) -> Result<Page<Waiting>> {
-    Ok(Page::cut(waiting(cx.db)?, window(args.limit, args.offset)?))
+/// Unlike [`waiting`], it reads the decisions' files.
+fn inbox(cx: &Query, args: Inbox) -> Result<Page<InboxItem>> {
+    let mut items = Vec::new();
+    // A request to amend is listed below, for as long as there is an edit.
+    for waiting in waiting(cx.db)?
+        .into_iter()
+        .filter(|it| it.action != Action::Amend)
+    {
+        let waits_for = comes_first(cx, &waiting)?;
+        items.push(InboxItem {
+            waiting,
+            diff: None,
+            waits_for,
+        });
+    }
+    for (decision, diff) in amend::waiting(cx)? {
+        let edited = cx
+            .project
+            .root
+            .join(&decision.file)
+            .metadata()
+            .and_then(|file| file.modified());
+        let edited = edited
+            .ok()
+            .and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+        let waiting = Waiting {
+            action: Action::Amend,
+            id: decision.id.to_string(),
+            title: format!("{} (its file was edited)", decision.title),
+            holds_up: None,
+            by: None,
+            since: edited.map_or(cx.now(), |time| {
+                Timestamp::from_millis(time.as_millis() as i64)
+            }),
+            command: format!("cleo adr amend {}", decision.id),
+        };
+        items.push(InboxItem {
+            waiting,
+            diff: Some(diff),
+            waits_for: None,
+        });
+    }
+    items.sort_by_key(|item| item.waits_for.is_some());
+    Ok(Page::cut(items, window(args.limit, args.offset)?))
+}
+
+fn comes_first(cx: &Query, item: &Waiting) -> Result<Option<String>> {
+    Ok(match (item.action, item.id.parse(), item.id.parse()) {
+        (Action::Accept, Ok(id), _) => {
+            review::open_request(cx, &cx.db.decision(id)?)?.map(|request| {
+                format!(
+                    "{} asked for changes: {}",
+                    request.author,
+                    clipped(&request.text, 300)
+                )
+            })
+        }
+        (Action::ApproveTask, _, Ok(id)) => {
+            let holds = board::around(cx.db, &[cx.db.task(id)?])?.holds(id);
+            holds.first().map(|hold| format!("it {hold}"))
+        }
+        _ => None,
+    })
 }
 
 /// Paused work first, since it holds up the most.
@@ -196,7 +270,7 @@ fn unratified(db: &Reader) -> Result<Option<Waiting>> {
 
 fn dismiss(cx: &Mutation, args: Dismiss) -> Result<Dismissed> {
     let id = super::journal::canonical(&args.id);
-    let dismissed = cx.db.delete_requests(&id, None)?;
+    let dismissed = cx.db.delete_requests(&id, args.action)?;
     if dismissed > 0 {
         cx.log(Entity::Request, id, Event::RequestDismissed, ())?;
     }

@@ -1,13 +1,15 @@
 //! The project's rules. Changing one is a person's act.
 
-use cleo_model::approval::Action;
+use cleo_model::approval::{Action, Level};
 use cleo_model::journal::{Audited, Entity};
-use cleo_model::policy::Policy;
+use cleo_model::policy::{Key, Policy};
 
 use crate::admit::policy::locks_out;
 use crate::approval::command_line;
 use crate::calling::Nothing;
+use crate::decisions::merged;
 use crate::prelude::*;
+use crate::system::origin;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SHOW, &SET];
 
@@ -62,6 +64,16 @@ fn set(cx: &Mutation, args: Set) -> Result<Policy> {
     let before = cx.db.policy()?;
     let mut policy = before.clone();
     policy.set(&key, &value)?;
+    if policy.approval != Level::Merged {
+        policy.merged_into = None;
+    } else if key.parse::<Key>().is_ok_and(|key| key == Key::Approval) {
+        // Otherwise an agent could point `origin` at a repository of its own.
+        policy.merged_into = Some(origin::place(&cx.project.root).ok_or_else(|| {
+            Code::ConfigError
+                .because("this clone has no remote named origin, so nothing can be merged")
+                .fix("add it with `git remote add origin URL`")
+        })?);
+    }
     if policy == before {
         return Ok(policy);
     }
@@ -80,6 +92,8 @@ fn set(cx: &Mutation, args: Set) -> Result<Policy> {
         own.map(|(key, value)| format!("  {when}  {key} = {value}"))
             .collect::<Vec<_>>()
     };
+    let newly_trusted =
+        (policy.merged_into.as_ref()).filter(|_| policy.merged_into != before.merged_into);
     let act = Act::new(
         Action::SetPolicy,
         &key,
@@ -88,12 +102,19 @@ fn set(cx: &Mutation, args: Set) -> Result<Policy> {
     )
     .detail(format!("{key}={value}"))
     .showing(only_in(&before, &policy, "now  "))
-    .showing(only_in(&policy, &before, "after"));
+    .showing(only_in(&policy, &before, "after"))
+    .showing(newly_trusted.map(|place| {
+        format!("Whoever can change the default branch of {place} can then approve decisions.")
+    }));
     let approval = cx.approval(act)?;
     store(
         cx,
         &policy,
         json!({"key": key, "value": value, "approval": approval.record().id}),
     )?;
+    if newly_trusted.is_some() {
+        cx.admit()?;
+        merged::approve(cx)?;
+    }
     Ok(policy)
 }

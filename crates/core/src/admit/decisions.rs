@@ -46,10 +46,11 @@ impl Gate<'_> {
                     .because(format!("{id} is {from}, and cannot become {to}"))
                     .fix("a new proposal can take its place"));
             }
-            if !after.is_approved() || ruled.content_hash() != after.content_hash() {
+            let is_edited = ruled.content_hash() != after.content_hash();
+            if !after.is_approved() || is_edited && !self.is_amended(after) {
                 return Err(Code::LifecycleTransitionInvalid
                     .because(format!("{id} was approved as it reads, and stays so"))
-                    .fix("propose a successor"));
+                    .fix("have a person amend it, or propose a successor"));
             }
             let reach = |it: &Decision| (it.governs.clone(), it.all_rules(), it.scope.clone());
             // A record without a scope has yet to be given what its file means.
@@ -82,6 +83,15 @@ impl Gate<'_> {
             return Err(only_a_person(format!("reconcile {id}")));
         }
         Ok(())
+    }
+
+    fn is_amended(&self, decision: &Decision) -> bool {
+        let hash = Some(decision.content_hash());
+        self.authority.on_decision(decision.uid).any(|grant| {
+            grant.action == Action::Amend
+                && grant.hash == hash
+                && Some(grant.level) >= decision.approval_level
+        })
     }
 
     fn is_ruled(&self, decision: &Decision) -> bool {

@@ -70,6 +70,7 @@ pub(super) fn admit(db: &Reader, changes: &Changes, authority: &Authority) -> Re
     }
     let is_weak = |(action, level): &&(Action, Level)| {
         *level < Level::Signed && needs_signature(&earlier, &listed_earlier, *action)
+            || *level == Level::Merged && earlier.approval != Level::Merged
     };
     match authority.acts().iter().find(is_weak) {
         Some((action, _)) => Err(only_a_person(format!("{action}, and only by signing"))),

@@ -5,7 +5,7 @@ mod question;
 
 use cleo_formats::adr::ApprovalNote;
 use cleo_model::actor::{Actor, ActorKind};
-use cleo_model::approval::{Action, ApprovalRecord, Channel, Level, Statement};
+use cleo_model::approval::{Action, ApprovalRecord, Channel, Level, Statement, Subject};
 use cleo_model::digest;
 
 pub use act::{Act, command_line};
@@ -52,6 +52,22 @@ impl Approval {
             signature,
         };
         Ok(Self { record, statement })
+    }
+
+    /// What the remote's default branch holds at this commit. The gate admits it only under `merged`.
+    pub(crate) fn merged(
+        cx: &Mutation,
+        action: Action,
+        subjects: Vec<Subject>,
+        commit: &str,
+    ) -> Result<Self> {
+        let mut act = Act::new(action, "", String::new(), String::new()).detail(commit);
+        act.subjects = subjects;
+        let by = format!("commit {commit:.12}");
+        let mut approval = Self::new(act.statement(cx)?, by, Channel::Merge, None)?;
+        approval.record.level = Level::Merged;
+        approval.store(cx, Event::ApprovalGiven, json!({"commit": commit}))?;
+        Ok(approval)
     }
 
     /// The approval that a note in a file proves, which takes a listed approver's signature.

@@ -1,12 +1,13 @@
 //! The decision log as chains of supersessions, and the work that rests on each decision.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use cleo_model::cascade::{DecisionLink, ItemKind};
 use cleo_model::decision::{Decision, DecisionStatus};
 
 use super::cascade::{self, Item};
+use super::filed::{self, Amends};
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&CHAINS, &RESTING];
@@ -48,6 +49,7 @@ results! {
         /// The one that was asked for, or else the newest, and then its nearest relatives.
         pub decisions: Vec<Chained>,
         pub successions: Vec<Succession>,
+        pub amendments: Vec<Amends>,
         /// How many more decisions the chain has.
         pub left_out: usize,
     }
@@ -60,6 +62,7 @@ results! {
         pub awaits_reconciling: bool,
     }
 
+    #[derive(Copy)]
     pub struct Succession {
         pub old_id: DecisionId,
         pub new_id: DecisionId,
@@ -84,18 +87,20 @@ fn chains(cx: &Query, args: Chains) -> Result<Page<Chain>> {
     let decisions = db.all_decisions()?.into_iter();
     let decisions: BTreeMap<_, _> = decisions.map(|one| (one.id, one)).collect();
     let newest_first: Vec<_> = decisions.keys().rev().copied().collect();
-    let links = db.supersessions(&newest_first)?;
-
-    let mut neighbours = HashMap::<_, Vec<_>>::new();
-    for link in &links {
-        neighbours.entry(link.old_id).or_default().push(link.new_id);
-        neighbours.entry(link.new_id).or_default().push(link.old_id);
-    }
+    let successions = db
+        .supersessions(&newest_first)?
+        .into_iter()
+        .map(|link| Succession {
+            old_id: link.old_id,
+            new_id: link.new_id,
+            in_effect: link.in_effect,
+        });
+    let relations = Relations::new(successions, filed::amendments_in(cx, decisions.values()));
     let starts = match args.decision_id {
         Some(id) => vec![db.decision(id)?.id],
         None => newest_first,
     };
-    let mut groups = connected(starts, &neighbours);
+    let mut groups = relations.groups(starts);
 
     let with_work = match args.without_work {
         true => HashSet::new(),
@@ -104,46 +109,91 @@ fn chains(cx: &Query, args: Chains) -> Result<Page<Chain>> {
     let has_work = |group: &[_]| group.iter().any(|id| with_work.contains(id));
     groups.sort_by_cached_key(|group| Reverse((group.len() > 1, has_work(group))));
 
-    let chain = |mut group: Vec<DecisionId>| {
-        let left_out = group.drain(MOST_IN_CHAIN.min(group.len())..).count();
-        let members = group.iter().filter_map(|id| decisions.get(id));
-        Ok(Chain {
-            decisions: members
-                .map(|decision| chained(cx, decision, args.without_work))
-                .collect::<Result<_>>()?,
-            successions: (links.iter())
-                .filter(|link| group.contains(&link.old_id) && group.contains(&link.new_id))
-                .map(|link| Succession {
-                    old_id: link.old_id,
-                    new_id: link.new_id,
-                    in_effect: link.in_effect,
-                })
-                .collect(),
-            left_out,
-        })
+    let node = |id| match decisions.get(&id) {
+        Some(decision) => chained(cx, decision, args.without_work),
+        None => Err(Code::NotFound.because(format!("there is no {id}"))),
     };
+    let chain = |group| relations.chain(group, node);
     Page::cut(groups, window).convert(|groups| groups.into_iter().map(chain).collect())
 }
 
-/// Each group in the order of distance from its start.
-fn connected(
-    starts: Vec<DecisionId>,
-    neighbours: &HashMap<DecisionId, Vec<DecisionId>>,
-) -> Vec<Vec<DecisionId>> {
-    let (mut groups, mut seen) = (Vec::new(), HashSet::new());
-    for start in starts {
-        if !seen.insert(start) {
-            continue;
+/// What replaces and what amends what.
+#[derive(Default)]
+pub struct Relations {
+    neighbours: HashMap<DecisionId, Vec<DecisionId>>,
+    /// These two are by the older decision.
+    successions: HashMap<DecisionId, Vec<Succession>>,
+    amendments: HashMap<DecisionId, Vec<Amends>>,
+}
+
+impl Relations {
+    pub fn new(
+        successions: impl IntoIterator<Item = Succession>,
+        amendments: impl IntoIterator<Item = Amends>,
+    ) -> Self {
+        let mut all = Self::default();
+        for link in successions {
+            all.join(link.old_id, link.new_id);
+            all.successions.entry(link.old_id).or_default().push(link);
         }
-        let (mut group, mut visited) = (vec![start], 0);
-        while let Some(id) = group.get(visited) {
-            let near = neighbours.get(id).into_iter().flatten();
-            group.extend(near.filter(|id| seen.insert(**id)));
-            visited += 1;
+        for link in amendments {
+            all.join(link.old_id, link.new_id);
+            all.amendments.entry(link.old_id).or_default().push(link);
         }
-        groups.push(group);
+        all
     }
-    groups
+
+    fn join(&mut self, one: DecisionId, other: DecisionId) {
+        self.neighbours.entry(one).or_default().push(other);
+        self.neighbours.entry(other).or_default().push(one);
+    }
+
+    /// Each group in the order of distance from its start.
+    pub fn groups(&self, starts: Vec<DecisionId>) -> Vec<Vec<DecisionId>> {
+        let (mut groups, mut seen) = (Vec::new(), HashSet::new());
+        for start in starts {
+            if !seen.insert(start) {
+                continue;
+            }
+            let (mut group, mut visited) = (vec![start], 0);
+            while let Some(id) = group.get(visited) {
+                let near = self.neighbours.get(id).into_iter().flatten();
+                group.extend(near.filter(|id| seen.insert(**id)));
+                visited += 1;
+            }
+            groups.push(group);
+        }
+        groups
+    }
+
+    pub fn chain(
+        &self,
+        mut group: Vec<DecisionId>,
+        node: impl Fn(DecisionId) -> Result<Chained>,
+    ) -> Result<Chain> {
+        let left_out = group.drain(MOST_IN_CHAIN.min(group.len())..).count();
+        let members = BTreeSet::from_iter(group.iter().copied());
+        let successions = members
+            .iter()
+            .filter_map(|id| self.successions.get(id))
+            .flatten();
+        let amendments = members
+            .iter()
+            .filter_map(|id| self.amendments.get(id))
+            .flatten();
+        Ok(Chain {
+            decisions: group.into_iter().map(node).collect::<Result<_>>()?,
+            successions: successions
+                .filter(|link| members.contains(&link.new_id))
+                .copied()
+                .collect(),
+            amendments: amendments
+                .filter(|link| members.contains(&link.new_id))
+                .copied()
+                .collect(),
+            left_out,
+        })
+    }
 }
 
 /// Leaves governed paths aside, which would cost a look at every task for every decision.

@@ -50,6 +50,7 @@ results! {
     pub struct Replaced {
         pub id: DecisionId,
         pub title: String,
+        pub status: DecisionStatus,
         /// From its text to this decision's, unified.
         pub diff: String,
         /// What its replacement will pause. Empty once it has ended.
@@ -83,6 +84,7 @@ fn dossier(cx: &Query, args: DossierOf) -> Result<Dossier> {
             diff: diff::unified(&old.content, &decision.content),
             resting: resting_on(cx, &old, record_only)?,
             id: old.id,
+            status: old.status,
             title: old.title,
         });
     }

@@ -2,6 +2,7 @@
 
 pub mod accept;
 pub mod adopt;
+pub mod amend;
 pub(crate) mod carried;
 pub mod cascade;
 pub mod chains;
@@ -10,9 +11,11 @@ mod disagreement;
 pub mod dossier;
 pub mod draft;
 pub mod end;
+pub mod filed;
 pub mod govern;
 pub mod governing;
 pub mod intake;
+pub(crate) mod merged;
 mod mirror;
 mod named_files;
 pub mod pictures;
@@ -27,6 +30,7 @@ pub mod renumber;
 mod replacing;
 pub(crate) mod resolve;
 pub(crate) mod restored;
+pub mod review;
 pub(crate) mod ruling;
 pub mod sync;
 pub mod text;
@@ -38,7 +42,9 @@ pub const OPERATIONS: crate::calling::Domain = &[
     dossier::OPERATIONS,
     propose::OPERATIONS,
     draft::OPERATIONS,
+    review::OPERATIONS,
     accept::OPERATIONS,
+    amend::OPERATIONS,
     end::OPERATIONS,
     govern::OPERATIONS,
     waive::OPERATIONS,

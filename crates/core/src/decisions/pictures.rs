@@ -54,6 +54,7 @@ fn graph(cx: &Query, args: Graph) -> Result<Text> {
             .map(|decision| decision.id)
             .collect::<Vec<_>>(),
     )?;
+    let amendments = super::filed::amendments_in(cx, decisions.iter());
     let node = |id: DecisionId| format!("adr{}", id.number());
     let label = |decision: &Decision| {
         format!(
@@ -89,6 +90,13 @@ fn graph(cx: &Query, args: Graph) -> Result<Text> {
                     node(link.new_id)
                 ));
             }
+            for link in &amendments {
+                lines.push(format!(
+                    "  {} -.->|amended by| {}",
+                    node(link.old_id),
+                    node(link.new_id)
+                ));
+            }
             lines.push("  classDef inactive stroke-dasharray: 4 4".to_owned());
         }
         GraphFormat::Dot => {
@@ -118,6 +126,12 @@ fn graph(cx: &Query, args: Graph) -> Result<Text> {
                     "  {} -> {} [{look}];",
                     node(link.old_id),
                     node(link.new_id)
+                ));
+            }
+            for link in &amendments {
+                let (old, new) = (node(link.old_id), node(link.new_id));
+                lines.push(format!(
+                    "  {old} -> {new} [label=\"amended by\", style=dotted];"
                 ));
             }
             lines.push("}".to_owned());

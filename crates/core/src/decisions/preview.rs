@@ -4,7 +4,7 @@ use cleo_model::cascade::ItemKind;
 use cleo_model::decision::Decision;
 
 use super::cascade::{self, Item};
-use super::propose;
+use super::{propose, review};
 use crate::code::{reach, standing};
 use crate::prelude::*;
 
@@ -50,7 +50,35 @@ pub(super) fn in_full(
             .chain(overlaps.iter().map(ToString::to_string))
             .map(|doubt| format!("  mind       {doubt}")),
     );
+
+    for remark in db.remarks_on(decision.uid)? {
+        let (kind, text) = (
+            remark.kind.to_string().replace('_', " "),
+            clipped(&remark.text, 300),
+        );
+        lines.push(
+            format!("  {kind} by {}  {text}", remark.author)
+                .trim_end()
+                .into(),
+        );
+    }
+    if let Some(diff) = review::changes_since_review(db, decision)? {
+        lines.extend([String::new(), "Since changes were requested:".into()]);
+        lines.extend(changes(&diff));
+    }
     Ok(lines)
+}
+
+/// All that an approval covers, in a form that can be compared line by line.
+pub(super) fn as_text(decision: &Decision) -> String {
+    let rules: String = rules_of(decision)
+        .map(|rule| format!("{}\n", rule.trim_start()))
+        .collect();
+    format!("# {}\n{rules}\n{}\n", decision.title, decision.content)
+}
+
+pub(super) fn changes(diff: &str) -> impl Iterator<Item = String> {
+    diff.lines().map(|line| format!("  ┆ {line}"))
 }
 
 pub(super) fn rules_of(decision: &Decision) -> impl Iterator<Item = String> {

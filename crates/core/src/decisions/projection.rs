@@ -1,7 +1,7 @@
 //! Writing the store's word into the repository. Text that cleo did not write is never overwritten.
 
 use cleo_formats::adr::{self, ApprovalNote, Header, SuccessorLink};
-use cleo_model::approval::{ApprovalRecord, Role};
+use cleo_model::approval::{ApprovalRecord, Level, Role};
 use cleo_model::decision::{Decision, Dialect};
 
 use super::text;
@@ -66,7 +66,8 @@ pub(crate) fn note_file(folder: &str, record: &ApprovalRecord) -> String {
 /// The file that an approval lacks, if it is long, or names a file that must stay as it is.
 fn beside(cx: &Query, record: &ApprovalRecord) -> Result<Option<(String, Vec<u8>)>> {
     let file = note_file(APPROVALS, record);
-    if cx.project.root.join(&file).exists() {
+    // The branch itself is the record of a merge.
+    if record.level == Level::Merged || cx.project.root.join(&file).exists() {
         return Ok(None);
     }
     let mut is_needed = record.statement.len() > LONGEST_INLINE_STATEMENT;
@@ -142,11 +143,20 @@ fn renewed(cx: &Mutation, decision: &Decision) -> Result<Option<Vec<u8>>> {
     }))
 }
 
+/// For a proposal whose file holds nothing that the store lacks.
+pub(super) fn rewrite(cx: &Mutation, proposal: &Decision) -> Result<()> {
+    let text = adr::render_as(&proposal.file, &header(cx.db, proposal)?, &proposal.content)?;
+    cx.write_file(&proposal.file, text);
+    Ok(())
+}
+
 fn header(db: &Reader, decision: &Decision) -> Result<Header> {
     let view = view(db, decision.id)?;
     let labels = |ids: &[DecisionId]| ids.iter().map(DecisionId::to_string).collect();
     let mut approvals = db.approvals_of(decision.uid)?;
-    approvals.retain(|record| record.statement.len() <= LONGEST_INLINE_STATEMENT);
+    approvals.retain(|record| {
+        record.statement.len() <= LONGEST_INLINE_STATEMENT && record.level != Level::Merged
+    });
 
     Ok(Header {
         id: decision.id.to_string(),

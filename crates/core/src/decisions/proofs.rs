@@ -80,6 +80,16 @@ pub fn gather<'a>(
     claims
 }
 
+/// Whether a claim that says it is signed names its present text. After an amendment, only the last does.
+pub(super) fn is_signed_text(claims: &[Claimed], decision: &Decision) -> bool {
+    let hash = Some(decision.content_hash());
+    let signed = claims.iter().filter(|claim| claim.says_signed());
+    let mut subjects = signed
+        .flat_map(|claim| &claim.statement)
+        .flat_map(|it| &it.subjects);
+    subjects.any(|subject| subject.uid == decision.uid && subject.hash == hash)
+}
+
 /// Warns of drift, and fails where a file claims a signature that does not hold for a decision
 /// that has no person's approval in the store either.
 pub fn verify_files(cx: &Query, decisions: &[Decision]) -> Result<()> {

@@ -4,12 +4,13 @@ use cleo_model::approval::{ApprovalRecord, Level};
 use cleo_model::cascade::Flag;
 use cleo_model::decision::{Consequences, DecisionEvidence, DecisionStatus, EvidenceType};
 use cleo_model::manifest::ManifestEntry;
+use cleo_model::remark::Remark;
 use cleo_model::spec::SpecStatus;
 use cleo_model::task::TaskStatus;
 use cleo_store::{DecisionFilter, SearchKind};
 
 use super::view::{DecisionView, Listed, listed, view, views};
-use super::{cascade, text};
+use super::{amend, cascade, review, text};
 use crate::prelude::*;
 use crate::search::{self, Ranked, Wanted};
 
@@ -71,6 +72,14 @@ results! {
         pub current: Vec<DecisionId>,
         /// Its file no longer says what was approved.
         pub drifted: bool,
+        /// That edit as a diff, while it waits for a person.
+        pub amendment: Option<String>,
+        /// Notes, requests for changes and revisions, oldest first.
+        pub remarks: Vec<Remark>,
+        /// Changes were requested, and its author has not answered.
+        pub awaits_revision: bool,
+        /// A diff from the text on which changes were last requested.
+        pub changes_since_review: Option<String>,
         pub content_hash: String,
         pub content: String,
         pub context: Option<String>,
@@ -148,6 +157,15 @@ fn show(cx: &Query, args: Show) -> Result<DecisionDetail> {
             .map(|successor| successor.id)
             .collect(),
         drifted,
+        amendment: drifted.then(|| amend::waiting_on(cx, &decision)).flatten(),
+        remarks: cx.db.remarks_on(decision.uid)?,
+        awaits_revision: review::open_request(cx, &decision)?.is_some(),
+        changes_since_review: match decision.status {
+            DecisionStatus::Proposed => {
+                review::changes_since_review(cx.db, &text::as_filed(cx, &decision))?
+            }
+            _ => None,
+        },
         content_hash: decision.content_hash(),
         consensus: decision
             .consensus_manifest_id

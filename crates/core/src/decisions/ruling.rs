@@ -1,12 +1,12 @@
 //! Carrying out what a person ruled, whether they did so here or their signature came in a file.
 //! No other code changes the status of a decision that is on record.
 
-use cleo_model::approval::{Action, Role};
+use cleo_model::approval::{Action, Level, Role};
 use cleo_model::cascade::Flag;
 use cleo_model::decision::{Decision, DecisionStatus, Supersession};
 use cleo_model::pipeline::{Stage, StageEvidenceType};
 
-use super::{cascade, govern, projection};
+use super::{amend, cascade, govern, projection};
 use crate::code::standing;
 use crate::pipeline::stages;
 use crate::prelude::*;
@@ -47,6 +47,9 @@ fn note_violations(cx: &Mutation, approval: &Approval) -> Result<()> {
 
 /// Applying an approval again changes nothing.
 pub(super) fn apply(cx: &Mutation, approval: &Approval) -> Result<Vec<Flag>> {
+    if approval.statement().action == Action::Amend {
+        amend::apply(cx, approval)?;
+    }
     govern::apply(cx, approval.statement())?;
     let mut flags = Vec::new();
     let mut successors = Vec::new();
@@ -144,7 +147,9 @@ fn settle(
     decision.approval_channel = Some(record.channel);
     decision.approved_by = Some(record.by.clone());
     decision.updated_at = Some(cx.now());
-    let reason = Some(approval.statement().detail.clone()).filter(|reason| !reason.is_empty());
+    // The detail of a merge is its commit.
+    let reason = Some(approval.statement().detail.clone())
+        .filter(|reason| !reason.is_empty() && record.level != Level::Merged);
 
     let mut flags = Vec::new();
     let event = match status {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use cleo_formats::adr::{self, Record};
+use cleo_model::approval::Level;
 use cleo_model::decision::DecisionStatus;
 
 use cleo_model::paths;
@@ -10,7 +11,7 @@ use cleo_model::paths;
 use super::carried::{self, Ends, Recorded};
 use super::intake::{self, Paired, ids_at};
 use super::proofs::{self, Claimed};
-use super::{cascade, disagreement, govern, mirror, replacing, ruling, text};
+use super::{cascade, disagreement, govern, merged, mirror, replacing, ruling, text};
 use crate::admin::approver_notes;
 use crate::prelude::*;
 
@@ -60,7 +61,23 @@ fn sync(cx: &Mutation, args: Sync) -> Result<Synced> {
         .dir
         .map(|dir| folder_in_project(&cx.project.root, &dir))
         .transpose()?;
-    sync_all(cx, folder)
+    sync_with_merges(cx, folder)
+}
+
+/// Under the policy `merged`, it also asks the remote.
+pub(crate) fn sync_with_merges(cx: &Mutation, only: Option<String>) -> Result<Synced> {
+    if cx.db.policy()?.approval != Level::Merged {
+        return sync_all(cx, only);
+    }
+    // What the first pass finds waiting for a person may turn out to be merged.
+    let first = cx.warning_only_if(|| sync_all(cx, only.clone()), |_| false)?;
+    let approved = merged::approve(cx)?;
+    let mut report = sync_all(cx, only)?;
+    report.added = first.added;
+    report.updated = (first.updated.max(approved)).min(report.total.saturating_sub(report.added));
+    report.unchanged = report.total.saturating_sub(report.added + report.updated);
+    report.rewritten += first.rewritten;
+    Ok(report)
 }
 
 fn folder_in_project(root: &Path, dir: &str) -> Result<String> {
@@ -355,7 +372,7 @@ fn apply_signatures(cx: &Mutation, claims: &[Claimed], ends: &Ends) -> Result<()
                 .decision_by_uid(subject.uid)?
                 .filter(|decision| !decision.is_approved());
             if let Some(decision) =
-                decision.filter(|decision| subject.hash != Some(decision.content_hash()))
+                decision.filter(|decision| !proofs::is_signed_text(claims, decision))
             {
                 cx.warn(format!(
                     "{}: its text is not what {} signed, so the signature does not hold for it",

@@ -176,6 +176,24 @@ pub fn in_file(cx: &Query, decision: &Decision) -> Option<Document> {
     (!is_anothers).then_some(document)
 }
 
+/// Broken front matter hides `governs` and `forbid`, so such a file says nothing.
+pub(super) fn sound_in_file(cx: &Query, decision: &Decision) -> Option<Document> {
+    in_file(cx, decision).filter(|document| document.front_matter_error.is_none())
+}
+
+/// The decision as it would be with the edits in its file.
+pub(super) fn as_filed(cx: &Query, decision: &Decision) -> Decision {
+    let mut edited = decision.clone();
+    let is_edited = |document: &Document| match decision.is_approved() {
+        true => has_drifted(decision, document),
+        false => differs(decision, document),
+    };
+    if let Some(document) = sound_in_file(cx, decision).filter(is_edited) {
+        fill(&mut edited, &document);
+    }
+    edited
+}
+
 pub fn hash_of(document: &Document) -> String {
     content_hash(&document.title, &document.body, &document.written)
 }
@@ -202,8 +220,8 @@ fn differs_by_status(decision: &Decision, document: &Document) -> bool {
 
 pub(super) fn drift_warning(decision: &Decision) -> String {
     format!(
-        "{}: drifted: its text is not what a person approved for {}, and the approved text still holds; undo the edit, or propose a successor",
-        decision.file, decision.id
+        "{}: drifted: its text is not what a person approved for {}, and the approved text still holds; undo the edit, have a person run `cleo adr amend {}`, or propose a successor",
+        decision.file, decision.id, decision.id
     )
 }
 

@@ -45,7 +45,7 @@ pub(crate) fn take_in_file(cx: &Mutation) -> Result<(Imported, Carried)> {
 fn sync(cx: &Mutation, _: Nothing) -> Result<Synced> {
     // Decisions travel as markdown, and the file's records name them.
     let read = cx.warning_only_if(
-        || decisions::sync::sync_all(cx, None),
+        || decisions::sync::sync_with_merges(cx, None),
         |read| read.added + read.updated + read.claimed.len() > 0,
     )?;
 

@@ -25,7 +25,7 @@ params! {
     }
 }
 
-fn decompose(cx: &Mutation, args: Decompose) -> Result<Page<TaskSummary>> {
+pub(super) fn decompose(cx: &Mutation, args: Decompose) -> Result<Page<TaskSummary>> {
     let spec = cx.db.spec(args.spec_id)?;
     if args.tasks.is_empty() {
         return Err(Code::InvalidInput

@@ -5,19 +5,23 @@ use cleo_model::decision::{Bearing, Decision, DecisionEvidence, DecisionStatus, 
 use cleo_model::gate::{GateResult, GateStatus};
 use cleo_model::manifest::agent_type;
 use cleo_model::pipeline::{Pipeline, Stage, StageEvidenceType, StageStatus};
+use cleo_model::remark::Remark;
 use cleo_model::spec::{Spec, SpecStatus};
 use cleo_model::task::TaskType;
 use cleo_store::TaskFilter;
 
+use super::decompose::{Decompose, decompose};
 use super::stages;
-use crate::decisions::cascade;
 use crate::decisions::view::{self, DecisionView};
+use crate::decisions::{cascade, merged};
 use crate::memory::manifest;
 use crate::prelude::*;
+use crate::remarks;
 use crate::tasks::view::{TaskSummary, summaries};
 use crate::tasks::{add, hierarchy};
 
-pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&ADD, &ACTIVATE, &UPDATE, &SHOW, &LIST];
+pub(super) const OPERATIONS: &[&dyn AnyOperation] =
+    &[&ADD, &ACTIVATE, &UPDATE, &NOTE, &SHOW, &LIST];
 
 pub const ADD: Operation<Add, SpecView> = Operation::mutate("pipeline.spec.add", Tier::Lifecycle, add)
     .help("Draft a specification on a decision that a person accepted")
@@ -32,6 +36,11 @@ pub const UPDATE: Operation<Update, SpecView> =
     Operation::mutate("pipeline.spec.update", Tier::Rare, update)
         .help("Rewrite a draft specification, or retire one as DEPRECATED or SUPERSEDED")
         .example(r#"{"specId":"SPEC-001","status":"DEPRECATED"}"#);
+
+pub const NOTE: Operation<AddNote, Remark> =
+    Operation::mutate("pipeline.spec.note", Tier::Rare, note)
+        .help("Leave a note on a specification")
+        .example(r#"{"specId":"SPEC-001","text":"Atomic also across a crash?"}"#);
 
 pub const SHOW: Operation<Show, SpecView> =
     Operation::query("pipeline.spec.show", Tier::Lifecycle, show)
@@ -50,6 +59,14 @@ params! {
         pub decision_id: DecisionId,
         pub title: String,
         pub content: String,
+        /// With any, it is also activated and decomposed into these, each as in `tasks.add`.
+        #[serde(default)]
+        pub tasks: Vec<add::Add>,
+    }
+
+    pub struct AddNote {
+        pub spec_id: SpecId,
+        pub text: String,
     }
 
     pub struct Update {
@@ -77,6 +94,7 @@ results! {
         pub spec: Spec,
         pub needs_review: bool,
         pub flags: Vec<Flag>,
+        pub remarks: Vec<Remark>,
         pub decision: DecisionView,
         pub tasks: Vec<TaskSummary>,
     }
@@ -96,7 +114,10 @@ fn add(cx: &Mutation, args: Add) -> Result<SpecView> {
         limits::line("title", &args.title)?,
         limits::prose("content", &args.content)?,
     );
-    let decision = cx.db.decision(args.decision_id)?;
+    let mut decision = cx.db.decision(args.decision_id)?;
+    if !decision.is_approved() && merged::approve(cx)? > 0 {
+        decision = cx.db.decision(args.decision_id)?;
+    }
     let epic = args
         .epic_id
         .or(decision.epic_id)
@@ -154,7 +175,26 @@ fn add(cx: &Mutation, args: Add) -> Result<SpecView> {
         entry.id,
         &spec.title,
     )?;
-    spec_view(cx.db, spec)
+    if args.tasks.is_empty() {
+        return spec_view(cx.db, spec);
+    }
+
+    cx.admit()?;
+    activate(cx, Show { spec_id: id })?;
+    cx.admit()?;
+    decompose(
+        cx,
+        Decompose {
+            spec_id: id,
+            tasks: args.tasks,
+        },
+    )?;
+    spec_view(cx.db, cx.db.spec(id)?)
+}
+
+fn note(cx: &Mutation, args: AddNote) -> Result<Remark> {
+    let spec = cx.db.spec(args.spec_id)?;
+    remarks::note(cx, &spec, spec.uid, &args.text)
 }
 
 /// The person's gate, which no enforcement mode softens.
@@ -313,6 +353,7 @@ fn spec_view(db: &Reader, spec: Spec) -> Result<SpecView> {
         Window::ALL,
     )?;
     Ok(SpecView {
+        remarks: db.remarks_on(spec.uid)?,
         needs_review: !flags.is_empty(),
         flags,
         decision: view::view(db, spec.decision_id)?,

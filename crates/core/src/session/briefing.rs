@@ -1,6 +1,6 @@
 //! What an agent must know as it starts, within a budget of tokens.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use cleo_model::board::Board;
 use cleo_model::decision::DecisionStatus;
@@ -8,7 +8,7 @@ use cleo_model::session::Session;
 use cleo_model::task::Task;
 
 use super::budget::{self, BYTES_PER_TOKEN, Section};
-use super::{handoff, remembered};
+use super::{handoff, remembered, returned};
 use crate::admin::{inbox, status};
 use crate::knowledge::{self, Knowledge};
 use crate::prelude::*;
@@ -61,10 +61,13 @@ fn show(cx: &Query, args: Show) -> Result<Briefing> {
     let known = known.collect::<Result<Vec<_>>>()?;
     let remembered = remembered::sections(cx, &known, most, bytes)?;
 
+    let returned = returned::returned(cx, most)?;
     let mut sections = vec![remembered.rules];
     sections.extend(in_hand(cx, &board, tasks, &known, most)?);
+    sections.push(returned.to_caller);
     sections.extend(remembered.for_tasks);
-    sections.extend(for_a_person(cx.db, most)?);
+    sections.push(returned.to_others);
+    sections.extend(for_a_person(cx.db, &returned.proposals, most)?);
     sections.extend(continuity(cx, session.as_ref(), most)?);
     sections.extend(work(
         cx,
@@ -167,8 +170,9 @@ fn in_hand(
     ])
 }
 
-fn for_a_person(db: &Reader, most: u32) -> Result<Vec<Section>> {
-    let waiting = inbox::waiting(db)?;
+fn for_a_person(db: &Reader, returned: &HashSet<String>, most: u32) -> Result<Vec<Section>> {
+    let mut waiting = inbox::waiting(db)?;
+    waiting.retain(|item| !returned.contains(&item.id));
     let lines = waiting
         .iter()
         .take(most as usize)

@@ -6,6 +6,7 @@ pub mod context;
 pub mod handoff;
 pub mod lifecycle;
 mod remembered;
+mod returned;
 
 pub const OPERATIONS: crate::calling::Domain = &[
     briefing::OPERATIONS,

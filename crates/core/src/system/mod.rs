@@ -6,6 +6,7 @@ pub mod default_branch;
 pub mod files;
 pub mod git;
 pub mod history;
+pub mod origin;
 pub mod passwords;
 pub mod platform;
 pub mod process;

@@ -13,6 +13,7 @@ pub mod finish;
 pub mod ground;
 pub mod hand_in;
 pub mod hierarchy;
+pub mod lanes;
 pub mod ledger;
 pub mod moves;
 mod near;
@@ -21,6 +22,7 @@ pub mod read;
 pub mod relate;
 pub mod review;
 pub mod safeguards;
+pub mod send_back;
 mod stage_gate;
 pub mod unblock;
 mod unmerged;
@@ -32,6 +34,7 @@ mod workspace;
 pub const OPERATIONS: crate::calling::Domain = &[
     add::OPERATIONS,
     read::OPERATIONS,
+    lanes::OPERATIONS,
     next::OPERATIONS,
     claim::OPERATIONS,
     update::OPERATIONS,
@@ -44,6 +47,7 @@ pub const OPERATIONS: crate::calling::Domain = &[
     ground::OPERATIONS,
     verify::OPERATIONS,
     approve::OPERATIONS,
+    send_back::OPERATIONS,
     change::OPERATIONS,
     abort::OPERATIONS,
     ledger::OPERATIONS,

@@ -42,6 +42,9 @@ params! {
         /// Only those that an ended decision has flagged.
         #[serde(default)]
         pub needs_review: bool,
+        /// Leave out the epics that hold nothing but a decision and what was made from its draft.
+        #[serde(default)]
+        pub without_bare_epics: bool,
         pub parent: Option<TaskId>,
         #[serde(rename = "type")]
         pub kind: Option<TaskType>,
@@ -139,6 +142,7 @@ pub(crate) fn list(cx: &Query, args: List) -> Result<Page<TaskSummary>> {
         status: args.status,
         only_open: args.open,
         only_flagged: args.needs_review,
+        without_bare_epics: args.without_bare_epics,
         parent: args.parent,
         kind: args.kind,
         priority: args.priority,

@@ -233,12 +233,7 @@ pub(super) fn fresh_evidence(
     cx: &Mutation,
     task: &mut Task,
 ) -> Result<Result<EvidenceBundle, String>> {
-    let no_evidence = || {
-        Code::ChecksumMismatch
-            .because(format!("{} has no evidence", task.id))
-            .fix("run `cleo audit verify`")
-    };
-    let mut bundle = cx.db.latest_evidence(task.id)?.ok_or_else(no_evidence)?;
+    let mut bundle = evidence_of(cx.db, task)?;
 
     let (start, here, hash) = (
         task.workspace.clone(),
@@ -257,18 +252,35 @@ pub(super) fn fresh_evidence(
         return Ok(Ok(bundle));
     };
 
-    (bundle.status, bundle.signal) = (EvidenceStatus::Invalidated, Some(signal.clone()));
+    invalidate(cx, task, &mut bundle, &signal)?;
+    Ok(Err(signal))
+}
+
+pub(super) fn evidence_of(db: &Reader, task: &Task) -> Result<EvidenceBundle> {
+    db.latest_evidence(task.id)?.ok_or_else(|| {
+        Code::ChecksumMismatch
+            .because(format!("{} has no evidence", task.id))
+            .fix("run `cleo audit verify`")
+    })
+}
+
+/// The task must then be verified again.
+pub(super) fn invalidate(
+    cx: &Mutation,
+    task: &mut Task,
+    bundle: &mut EvidenceBundle,
+    signal: &str,
+) -> Result<()> {
+    (bundle.status, bundle.signal) = (EvidenceStatus::Invalidated, Some(signal.to_owned()));
     cx.save(
-        &bundle,
+        bundle,
         Event::EvidenceInvalidated,
         json!({"signal": signal}),
     )?;
-    let going_back = Move::by_engine(TaskStatus::VerificationPending)
-        .linking(ArtifactType::EvidenceBundle.link(bundle.uid));
-    going_back
+    Move::by_engine(TaskStatus::VerificationPending)
+        .linking(ArtifactType::EvidenceBundle.link(bundle.uid))
         .noting(format!("The evidence was invalidated: {signal}."))
-        .make(cx, task)?;
-    Ok(Err(signal))
+        .make(cx, task)
 }
 
 /// Why the evidence no longer counts, without recording anything.

@@ -32,6 +32,9 @@ pub struct Document {
     pub own_id: Option<OwnId>,
     /// Which record it is, in a file that holds several.
     pub part: Option<String>,
+    /// What the file says of its status, as markdown, a line for each place.
+    pub status_text: Vec<String>,
+    pub is_partly_superseded: bool,
     /// `YYYY-MM-DD`.
     pub date: Option<String>,
     /// The text without front matter, title heading and status statement; LF, trimmed.
@@ -115,6 +118,10 @@ pub(super) fn read_markdown(file_name: &str, text: &str, words: &StatusWords) ->
     document.summary = values(&survey, Meaning::Summary)
         .map(|summary| plain_line(&summary))
         .find(|summary| !summary.is_empty());
+
+    let stated = || survey.statements.iter().filter(|s| s.place.holds_status());
+    document.status_text = stated().map(|s| s.text.trim().to_owned()).collect();
+    document.is_partly_superseded = survey.statements.iter().any(|s| s.phrase.is_partial);
 
     let successors = survey.statements.iter().map(|s| &s.phrase.successors);
     document.superseded_by = successors.flatten().cloned().collect();

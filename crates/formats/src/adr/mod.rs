@@ -5,6 +5,7 @@
 //! (what it says there) → `status` (what that adds up to). `restate` edits the same statements,
 //! and they are what `body` leaves out, so a change of status cannot change the signed text.
 
+mod amends;
 mod body;
 mod date;
 mod document;
@@ -35,6 +36,7 @@ mod title;
 mod token;
 mod view;
 
+pub use amends::{Other, amendments};
 pub use document::{Document, parse};
 pub use draft::{draft, without_hints};
 pub use folders::{find_folders, numbers_in};

@@ -14,6 +14,7 @@ use cleo_model::metrics::{Compliance, TokenUsage};
 use cleo_model::nexus::RemoteLink;
 use cleo_model::origin::{Alias, Original};
 use cleo_model::pipeline::{StageEvidence, StageTransition};
+use cleo_model::remark::Remark;
 use cleo_model::risk::Answered;
 use cleo_model::run::{Agent, Try};
 use cleo_model::session::{SavedContext, Session};
@@ -50,6 +51,7 @@ pub(crate) static TABLES: &[Table] = &[
         .followed_by(remote_links::follow),
     Table::keyed::<ManifestEntry>("manifest entry", ID).followed_by(index_record::<ManifestEntry>),
     Table::keyed::<Spec>("specification", ID).followed_by(index_record::<Spec>),
+    Table::keyed::<Remark>("remark", UID),
     Table::keyed::<Flag>("flag", UID).labelled("item_id"),
     Table::keyed::<PipelineRow>("pipeline of", ID).labelled("epic_id"),
     Table::keyed::<StageRow>("pipeline's stage", ID).labelled("stage_name"),

@@ -17,6 +17,7 @@ mod metrics;
 mod origins;
 mod pipelines;
 mod reasoning;
+mod remarks;
 pub(crate) mod remote_links;
 mod runs;
 mod sessions;

@@ -1,6 +1,6 @@
 //! Tasks and their notes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use cleo_model::board::TaskHeading;
 use cleo_model::task::{Note, Priority, Task, TaskStatus, TaskType};
@@ -56,6 +56,7 @@ pub struct TaskFilter {
     pub status: Option<TaskStatus>,
     pub only_open: bool,
     pub only_flagged: bool,
+    pub without_bare_epics: bool,
     pub parent: Option<TaskId>,
     pub kind: Option<TaskType>,
     pub priority: Option<Priority>,
@@ -64,6 +65,16 @@ pub struct TaskFilter {
     pub claimed_by: Option<String>,
     pub spec: Option<SpecId>,
 }
+
+/// The epics that were made from a decision's draft, and hold nothing else.
+const BARE_EPICS: &str = "
+    SELECT epic.id FROM decisions AS decision
+    JOIN tasks AS epic ON epic.id = decision.epic_id AND epic.created_at = decision.created_at
+    WHERE epic.description = '' AND epic.version = 1
+      AND NOT EXISTS (SELECT 1 FROM tasks AS child WHERE child.parent_id = epic.id)
+      AND NOT EXISTS (SELECT 1 FROM document_manifest AS entry
+                      WHERE entry.epic_id = epic.id AND entry.from_draft = 0
+                        AND entry.agent_type <> 'decision')";
 
 impl TaskFilter {
     fn conditions(&self) -> Conditions<'_> {
@@ -74,6 +85,7 @@ impl TaskFilter {
             .with("status = ?", &self.status)
             .and(self.only_open.then(open))
             .and(self.only_flagged.then(flagged))
+            .and((self.without_bare_epics).then(|| format!("id NOT IN ({BARE_EPICS})")))
             .with("parent_id = ?", &self.parent)
             .with("type = ?", &self.kind)
             .with("priority = ?", &self.priority)
@@ -123,6 +135,26 @@ impl Reader<'_> {
             &format!("SELECT id FROM tasks {} ORDER BY number", conditions.sql()),
             &conditions.params,
         )
+    }
+
+    /// The one that changed last comes first.
+    pub fn tasks_by_activity(&self, filter: &TaskFilter) -> Result<Vec<(TaskId, TaskStatus)>> {
+        let conditions = filter.conditions();
+        let sql = format!(
+            "SELECT id, status FROM tasks {} ORDER BY updated_at DESC, number DESC",
+            conditions.sql()
+        );
+        self.pairs(&sql, &conditions.params)
+    }
+
+    pub fn labels_in_use(&self) -> Result<BTreeSet<String>> {
+        let lists: Vec<Vec<String>> = self.column("SELECT DISTINCT labels_json FROM tasks", &[])?;
+        Ok(lists.into_iter().flatten().collect())
+    }
+
+    /// Who is assigned a task, and who has claimed one.
+    pub fn names_on_tasks(&self) -> Result<Vec<(Option<String>, Option<String>)>> {
+        self.pairs("SELECT DISTINCT assignee, claimed_by FROM tasks", &[])
     }
 
     /// Those of the tasks that exist, in the order asked for.

@@ -7,6 +7,7 @@ use cleo_model::ledger::{ExecutionRecord, LedgerEntry, OnTask};
 use cleo_model::manifest::ManifestEntry;
 use cleo_model::metrics::{Compliance, TokenUsage};
 use cleo_model::origin::{Alias, Fields, Original, Source};
+use cleo_model::remark::Remark;
 use cleo_model::session::{SavedContext, Session};
 use cleo_model::task::Note;
 use cleo_store::Record;
@@ -46,6 +47,16 @@ pub(super) const NOTE: Kind = Kind {
         Ok(Taken::Added)
     }),
     ..Kind::log::<Note>("note", "notes", &["taskId", "createdAt"])
+};
+
+pub(super) const REMARK: Kind = Kind {
+    taking: Taking::Once(|arrival, fields| {
+        let remark = Remark::from_fields(fields)?;
+        limits::text("remark", &remark.text)?;
+        arrival.cx.db.insert(&remark)?;
+        Ok(Taken::Added)
+    }),
+    ..Kind::table::<Remark>("remark", "remarks")
 };
 
 pub(super) const LEDGER_ENTRY: Kind = Kind {

@@ -44,6 +44,7 @@ pub(super) const KINDS: &[Kind] = &[
     memories::LEARNING,
     memories::LINK,
     history::NOTE,
+    history::REMARK,
     history::LEDGER_ENTRY,
     history::EXECUTION_RECORD,
     history::EVIDENCE,

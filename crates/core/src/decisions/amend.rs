@@ -1,0 +1,118 @@
+//! Approving an edit of an approved text. The decision stays the same one, so nothing is paused.
+
+use cleo_model::approval::{Action, Level, Role};
+use cleo_model::decision::{Decision, DecisionStatus};
+use cleo_store::DecisionFilter;
+
+use super::accept::concerning;
+use super::read::Show;
+use super::view::{DecisionView, view};
+use super::{preview, ruling, text};
+use crate::diff;
+use crate::prelude::*;
+
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&AMEND];
+
+pub const AMEND: Operation<Show, DecisionView> =
+    Operation::mutate("pipeline.decision.amend", Tier::Rare, amend)
+        .help("A person's act: approve the edited file of an accepted decision; nothing is paused")
+        .example(r#"{"decisionId":"ADR-001"}"#);
+
+fn amend(cx: &Mutation, args: Show) -> Result<DecisionView> {
+    let decision = cx.db.decision(args.decision_id)?;
+    let (id, name, file) = (decision.id, decision.name(), &decision.file);
+    let refusal =
+        |cause: String, fix: String| Code::LifecycleTransitionInvalid.because(cause).fix(fix);
+    if !decision.opens_gates() {
+        let fix = match decision.status {
+            DecisionStatus::Proposed => format!("`cleo adr accept {id}` takes the edit in"),
+            DecisionStatus::Accepted => format!("`cleo adr ratify {id}` takes the edit in"),
+            _ => "it no longer holds, so its text stays as it was".into(),
+        };
+        return Err(refusal(
+            format!("{name} is no decision in force that a person approved"),
+            fix,
+        ));
+    }
+    let edited = text::in_file(cx, &decision).filter(|it| text::has_drifted(&decision, it));
+    let document = edited.ok_or_else(|| {
+        refusal(
+            format!("no edit of {name} waits"),
+            format!("edit {file} first"),
+        )
+    })?;
+    text::check_front_matter(&document)
+        .and_then(|()| text::check_patterns(&document))
+        .and_then(|()| match decision.consensus_manifest_id {
+            Some(_) => text::check_sections(&document.body),
+            None => Ok(()),
+        })
+        .map_err(|error| error.within(file))?;
+
+    let amended = text::as_filed(cx, &decision);
+    let was_signed = decision.approval_level == Some(Level::Signed);
+    let act =
+        Act::new(
+            Action::Amend,
+            id,
+            format!("Amend {name}"),
+            format!("cleo adr amend {id}"),
+        )
+        .showing(preview::changes(&changes(&decision, &amended)))
+        .showing(["The edited text takes the place of the approved one. Nothing is paused.".into()])
+        .showing(was_signed.then(|| {
+            "It was signed: other clones accept the edit only if that is signed too.".into()
+        }));
+    ruling::carry_out(cx, &cx.approval(concerning(act, Role::Accepted, &amended))?)?;
+    view(cx.db, id)
+}
+
+fn changes(approved: &Decision, amended: &Decision) -> String {
+    diff::unified(&preview::as_text(approved), &preview::as_text(amended))
+}
+
+/// The edit in its file that waits for a person, as a diff.
+pub(super) fn waiting_on(cx: &Query, decision: &Decision) -> Option<String> {
+    let amended = decision
+        .opens_gates()
+        .then(|| text::as_filed(cx, decision))?;
+    (amended.content_hash() != decision.content_hash()).then(|| changes(decision, &amended))
+}
+
+/// Every decision with such an edit.
+pub(crate) fn waiting(cx: &Query) -> Result<Vec<(Decision, String)>> {
+    let accepted = DecisionFilter {
+        status: Some(DecisionStatus::Accepted),
+        ..DecisionFilter::default()
+    };
+    let accepted = cx.db.decisions(&accepted, Window::ALL)?.items.into_iter();
+    let with_edit = |decision| waiting_on(cx, &decision).map(|edit| (decision, edit));
+    Ok(accepted.filter_map(with_edit).collect())
+}
+
+/// Takes in the text that the approval names, where the decision's file holds it.
+pub(super) fn apply(cx: &Mutation, approval: &Approval) -> Result<()> {
+    let record = approval.record();
+    for subject in approval.statement().in_role(Role::Accepted) {
+        let decision = cx.db.decision_by_uid(subject.uid)?;
+        let Some(decision) = decision.filter(Decision::opens_gates) else {
+            continue;
+        };
+        let mut amended = text::as_filed(cx, &decision);
+        let hash = amended.content_hash();
+        // An old signature must not bring back a text that a later amendment replaced.
+        let is_outdated = (cx.db.approvals_of(subject.uid)?.iter())
+            .any(|other| other.action == Action::Amend && other.at > record.at);
+        if is_outdated || hash == decision.content_hash() || subject.hash != Some(hash) {
+            continue;
+        }
+
+        amended.approval_level = Some(record.level);
+        amended.approval_channel = Some(record.channel);
+        amended.approved_by = Some(record.by.clone());
+        amended.updated_at = Some(cx.now());
+        let details = json!({"approval": record.id, "level": record.level, "by": record.by});
+        cx.save(&amended, Event::DecisionAmended, details)?;
+    }
+    Ok(())
+}

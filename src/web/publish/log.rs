@@ -1,0 +1,155 @@
+//! The decisions as the repository's files show them. Of the store, only their ids are used.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use cleo_core::calling::Cleo;
+use cleo_core::decisions::chains::{Chain, Chained, Relations, Succession};
+use cleo_core::decisions::filed::{self, Amends, Filed};
+use cleo_core::decisions::text;
+use cleo_formats::adr::Document;
+use cleo_model::decision::DecisionStatus;
+use cleo_model::{Code, DecisionId, Result};
+
+pub struct Log {
+    pub entries: BTreeMap<DecisionId, Entry>,
+    pub by_file: HashMap<String, DecisionId>,
+    pub warnings: Vec<String>,
+    relations: Relations,
+}
+
+pub struct Entry {
+    pub id: DecisionId,
+    pub file: String,
+    pub document: Document,
+    pub replaces: Vec<DecisionId>,
+    pub replaced_by: Vec<DecisionId>,
+    pub amends: Vec<DecisionId>,
+    pub amended_by: Vec<DecisionId>,
+}
+
+impl Entry {
+    /// One word for a badge. The file's own words stand on its page.
+    pub fn standing(&self) -> String {
+        match self.document.status {
+            Some(DecisionStatus::Accepted) if self.document.is_partly_superseded => {
+                "partly_superseded".into()
+            }
+            Some(status) => status.to_string(),
+            None if self.document.status_text.is_empty() => "no_status".into(),
+            None => "other_status".into(),
+        }
+    }
+}
+
+impl Log {
+    pub fn of(cleo: &Cleo) -> Result<Self> {
+        let files = cleo.read(filed::all)?;
+        let texts = files.iter().map(|it| {
+            let Filed { id, record, .. } = it;
+            let is_alone = record.document.part.is_none();
+            let text = if is_alone {
+                &record.text
+            } else {
+                &record.document.body
+            };
+            (*id, record.file.as_str(), text.as_str())
+        });
+        let amendments = filed::amendments(texts);
+        let successions = successions(&files);
+        let warnings = files.iter().filter_map(disagreement).collect();
+
+        let entry = |filed: Filed| Entry {
+            id: filed.id,
+            file: filed.record.file,
+            document: filed.record.document,
+            replaces: Vec::new(),
+            replaced_by: Vec::new(),
+            amends: Vec::new(),
+            amended_by: Vec::new(),
+        };
+        let mut entries: BTreeMap<_, _> = files.into_iter().map(|it| (it.id, entry(it))).collect();
+        for link in successions.iter().filter(|link| link.in_effect) {
+            entries
+                .entry(link.old_id)
+                .and_modify(|old| old.replaced_by.push(link.new_id));
+            entries
+                .entry(link.new_id)
+                .and_modify(|new| new.replaces.push(link.old_id));
+        }
+        for &Amends { old_id, new_id } in &amendments {
+            entries
+                .entry(old_id)
+                .and_modify(|old| old.amended_by.push(new_id));
+            entries
+                .entry(new_id)
+                .and_modify(|new| new.amends.push(old_id));
+        }
+        Ok(Self {
+            by_file: entries
+                .values()
+                .rev()
+                .map(|it| (it.file.clone(), it.id))
+                .collect(),
+            entries,
+            warnings,
+            relations: Relations::new(successions, amendments),
+        })
+    }
+
+    /// Chains come before single decisions, and then the newest.
+    pub fn chains(&self) -> Result<Vec<Chain>> {
+        let mut groups = self
+            .relations
+            .groups(self.entries.keys().rev().copied().collect());
+        groups.sort_by_key(|group| group.len() == 1);
+        let node = |id| {
+            let entry = self.entries.get(&id);
+            let entry = entry.ok_or_else(|| Code::NotFound.because(format!("there is no {id}")))?;
+            Ok(Chained {
+                id,
+                title: entry.document.title.clone(),
+                status: entry.document.status.unwrap_or(DecisionStatus::Proposed),
+                resting: BTreeMap::new(),
+                awaits_reconciling: false,
+            })
+        };
+        groups
+            .into_iter()
+            .map(|group| self.relations.chain(group, node))
+            .collect()
+    }
+}
+
+/// Either side may state one. What a rejected proposal meant to replace is left out.
+fn successions(files: &[Filed]) -> Vec<Succession> {
+    use DecisionStatus::*;
+    let statuses: HashMap<_, _> = files
+        .iter()
+        .map(|it| (it.id, it.record.document.status))
+        .collect();
+    let mut stated = BTreeSet::new();
+    for file in files {
+        stated.extend(file.supersedes.iter().map(|old| (*old, file.id)));
+        stated.extend(file.superseded_by.iter().map(|new| (file.id, *new)));
+    }
+    let succession = |(old_id, new_id)| {
+        let status = *statuses.get(&new_id)?;
+        (status != Some(Rejected)).then_some(Succession {
+            old_id,
+            new_id,
+            in_effect: status != Some(Proposed),
+        })
+    };
+    stated.into_iter().filter_map(succession).collect()
+}
+
+fn disagreement(filed: &Filed) -> Option<String> {
+    let stored = filed
+        .stored
+        .as_ref()
+        .filter(|stored| stored.is_approved())?;
+    let (file, document) = (&filed.record.file, &filed.record.document);
+    (document.status != Some(stored.status) || text::has_drifted(stored, document)).then(|| {
+        format!("{file} is published as it reads, which is not what a person approved; see `cleo adr show {}`", filed.id)
+    })
+}
