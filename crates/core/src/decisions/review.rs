@@ -92,7 +92,10 @@ fn revise(cx: &Mutation, args: Revise) -> Result<DecisionView> {
         Some(content) => rewrite(cx, id, &content)?,
         None => text::up_to_date(cx, id)?,
     };
-    if note.is_none() && open_request(cx, &proposal)?.is_some() && is_as_reviewed(cx, &proposal)? {
+    if note.is_none()
+        && open_request(cx, &proposal)?.is_some()
+        && is_as_reviewed(cx, &proposal)? == Some(true)
+    {
         return Err(Code::ValidationError
             .because(format!("{id} reads as it did when changes were requested"))
             .fix(format!(
@@ -151,13 +154,17 @@ fn note(cx: &Mutation, args: AddNote) -> Result<Remark> {
     remarks::note(cx, &decision, decision.uid, &args.text)
 }
 
+/// Only the clone in which the request was made has that text.
 fn last_reviewed(db: &Reader, proposal: &Decision) -> Result<Option<String>> {
-    let remarks = db.remarks_on(proposal.uid)?;
-    Ok(remarks.into_iter().rev().find_map(|remark| remark.reviewed))
+    let mut remarks = db.remarks_on(proposal.uid)?.into_iter();
+    let request = remarks.rfind(|remark| remark.kind == RemarkKind::ChangesRequested);
+    Ok(request.and_then(|request| request.reviewed))
 }
 
-fn is_as_reviewed(cx: &Query, proposal: &Decision) -> Result<bool> {
-    Ok(last_reviewed(cx.db, proposal)? == Some(preview::as_text(&text::as_filed(cx, proposal))))
+/// None where that is not known.
+fn is_as_reviewed(cx: &Query, proposal: &Decision) -> Result<Option<bool>> {
+    let is_same = |reviewed: String| reviewed == preview::as_text(&text::as_filed(cx, proposal));
+    Ok(last_reviewed(cx.db, proposal)?.map(is_same))
 }
 
 /// The request that its author has yet to answer, by an edit or by handing it in again.
@@ -166,7 +173,7 @@ pub(crate) fn open_request(cx: &Query, proposal: &Decision) -> Result<Option<Rem
     let last = remarks.rfind(|remark| remark.kind != RemarkKind::Note);
     match last.filter(|remark| remark.kind == RemarkKind::ChangesRequested) {
         Some(request) if proposal.status == DecisionStatus::Proposed => {
-            Ok(is_as_reviewed(cx, proposal)?.then_some(request))
+            Ok((is_as_reviewed(cx, proposal)? != Some(false)).then_some(request))
         }
         _ => Ok(None),
     }

@@ -42,6 +42,13 @@ pub(super) static SHARED: &[Shared] = &[
         ..table("task_notes", "task_id text author created_at")
     },
     Shared {
+        added: "uid subject_uid kind text author recipient created_at",
+        // It may hold an edit of a proposal that was never committed.
+        local: "reviewed",
+        treated: &[("text", Report)],
+        ..table("remarks", "")
+    },
+    Shared {
         added: "rules_json scope_json",
         ..table(
             "decisions",
