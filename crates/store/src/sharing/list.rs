@@ -49,7 +49,7 @@ pub(super) static SHARED: &[Shared] = &[
         ..table("remarks", "")
     },
     Shared {
-        added: "rules_json scope_json",
+        added: "rules_json scope_json part own_id unknown_status",
         ..table(
             "decisions",
             "id uid title status reason date file_path dialect epic_id consensus_manifest_id
