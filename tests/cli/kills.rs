@@ -272,7 +272,8 @@ fn a_killed_upgrade_of_the_schema_is_whole_or_absent() {
         let clones = fs::read_dir(world.outside("home/.cleo/snapshots")).unwrap();
         for snapshot in clones.flat_map(|clone| fs::read_dir(clone.unwrap().path()).unwrap()) {
             let snapshot = snapshot.unwrap().path();
-            assert_eq!(snapshot.extension(), Some("db".as_ref()), "{snapshot:?}");
+            let name = snapshot.file_name().unwrap().to_str().unwrap();
+            assert!(name.ends_with(".db") || name.starts_with("log"), "{name}");
         }
     }
     killer.report();

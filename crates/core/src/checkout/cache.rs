@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::decisions::differences::{self, Differences};
@@ -56,6 +57,7 @@ pub(super) fn differences(cx: &Query, glances: bool) -> Result<Differences> {
                 true => stamp_of_folders(root, &survey.folders) == survey.of_folders,
                 false => Survey::of(root, logs) == *survey,
             }
+            && (glances || sync::usual_folders(cx, root).is_ok_and(|now| now == *logs))
     };
     let known = fs::read(&file).ok();
     let known = known.and_then(|json| serde_json::from_slice(&json).ok());
@@ -76,7 +78,9 @@ pub(super) fn differences(cx: &Query, glances: bool) -> Result<Differences> {
         file.with_file_name(".gitignore").exists(),
         serde_json::to_vec(&cache),
     ) {
-        let _ = fs::write(&file, json);
+        // Made anew, since a repository may have committed a link under this name.
+        let _ = fs::remove_file(&file);
+        let _ = fs::File::create_new(&file).and_then(|mut file| file.write_all(&json));
     }
     Ok(cache.differences)
 }

@@ -94,7 +94,9 @@ pub(crate) fn work_out(cx: &Query, folders: &[String]) -> Result<Differences> {
     let read: HashSet<_> = uids.iter().collect();
     let unread = known
         .iter()
-        .filter(|it| !read.contains(&it.uid) && !it.is_approved());
+        .filter(|it| !read.contains(&it.uid) && !it.is_approved())
+        // Deleting a file must not lift a pause.
+        .filter(|it| !it.awaits_reconciling);
     let gone = Vec::from_iter(unread.filter(|it| text::in_file(cx, it).is_none()));
     if !gone.is_empty() {
         let from_files = cx.db.decisions_read_from_files()?;

@@ -98,8 +98,8 @@ fn govern(cx: &Mutation, args: Govern) -> Result<Governs> {
     Ok(Governs { items })
 }
 
-pub(super) fn live(cx: &Query, id: DecisionId) -> Result<Decision> {
-    let decision = cx.db.decision(id)?;
+pub(super) fn live(cx: &Mutation, id: DecisionId) -> Result<Decision> {
+    let decision = super::text::stored_or_filed(cx, id)?;
     match decision.status {
         DecisionStatus::Accepted | DecisionStatus::Proposed => Ok(decision),
         ended => Err(Code::LifecycleTransitionInvalid

@@ -182,7 +182,7 @@ pub(super) fn take_in_all<'a>(
 ) -> Result<Vec<Paired<'a>>> {
     let files = intake::pair(cx, root, records, claims)?;
     for file in &files {
-        take_in(cx, file, report)?;
+        take_in(cx, root, file, report)?;
     }
     link(cx, &files)?;
     govern::take_in(cx, claims)?;
@@ -268,7 +268,7 @@ pub(super) fn read_logs(
     Ok(records)
 }
 
-fn take_in(cx: &Mutation, file: &Paired, report: &mut Synced) -> Result<()> {
+fn take_in(cx: &Mutation, root: &Path, file: &Paired, report: &mut Synced) -> Result<()> {
     let Record {
         file: path,
         document,
@@ -285,6 +285,12 @@ fn take_in(cx: &Mutation, file: &Paired, report: &mut Synced) -> Result<()> {
         .for_each(|doubt| cx.warn(format!("{}: {doubt}", file.record.place())));
     if file.is_new {
         report.added += 1;
+        return Ok(());
+    }
+
+    // The default branch has yet to learn of a rename that was made here.
+    let here = &cx.project.root;
+    if root != here && decision.file != *path && here.join(&decision.file).exists() {
         return Ok(());
     }
 
