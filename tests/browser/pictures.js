@@ -25,7 +25,7 @@ export async function pictures({ page, audit, cleo }) {
   await inBothLooks(page, audit);
 
   await page.goto("board");
-  await page.getByLabel("Type").selectOption("bug");
+  await page.getByLabel("Type").first().selectOption("bug");
   await page.getByRole("button", { name: "Filter" }).click();
   await page.getByRole("heading", { name: "No tasks here" }).waitFor();
   cleo("add", "A leak", "--type", "bug");

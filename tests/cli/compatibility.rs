@@ -158,6 +158,8 @@ fn the_comparison_tells_a_break_from_an_addition() {
         ("title=string", "title=string? note=string?", false),
         ("id=string", "id=string count=integer", false),
         ("m=word", "m=word l=word", false),
+        ("@Size?", "string?", false),
+        ("@Out[]", "string[]", true),
         ("result=@Out", "result=@Out|@In", false),
         ("id=string", "id=string|integer", true),
         ("a.b", "a.c", true),

@@ -293,6 +293,11 @@ impl Comparison<'_> {
                         is_input,
                     );
                 }
+                // Further words are an addition, and so is any text where there were only words.
+                (Some(old), None) if new == "string" => {
+                    let words = self.before.0.get(&format!("type {old}"));
+                    fits &= words.is_some_and(|words| words.values().all(|kind| kind == "word"));
+                }
                 _ => fits &= old == new,
             }
         }
