@@ -165,22 +165,19 @@ fn whoever_claims_a_task_hears_that_what_it_depends_on_is_not_merged() {
         .never_says("not merged");
 }
 
-const IMPORTED: &str =
-    "---\ngoverns: src/**\n---\n\n# 1. Old\n\n## Status\n\nAccepted\n\n## Context\n\nLong ago.\n";
-
 #[test]
 fn deleting_the_file_of_an_unreconciled_decision_lifts_no_pause() {
     let world = World::on_sqlite();
-    world.write("docs/adr/0001-old.md", IMPORTED);
-    world.cleo(&["adr", "sync"]).succeeds();
-    world.add(json!({"title": "Rests on it", "files": ["src/a.rs"]}));
-    world.edit("docs/adr/0001-old.md", "Accepted", "Superseded");
+    world.write(
+        "docs/adr/0001-old.md",
+        adr("Old", "superseded", "Long ago."),
+    );
     world.cleo(&["adr", "sync"]).succeeds();
     std::fs::remove_file(world.root.join("docs/adr/0001-old.md")).unwrap();
     world
         .cleo(&["context", "src/b.rs"])
         .succeeds()
-        .says("ADR-001");
+        .says("STOP: ADR-001");
 }
 
 #[test]
@@ -190,7 +187,7 @@ fn the_cache_of_the_checkout_follows_no_link() {
     std::fs::write(&precious, "Mine").unwrap();
     let _ = std::fs::remove_file(world.root.join(cache));
     std::os::unix::fs::symlink(&precious, world.root.join(cache)).unwrap();
-    world.write("docs/adr/0001-old.md", IMPORTED);
+    world.write("docs/adr/0001-old.md", adr("Old", "accepted", "Long ago."));
     world.cleo(&["adr", "list"]).succeeds().says("Old");
     assert_eq!(std::fs::read_to_string(precious).unwrap(), "Mine");
 }
