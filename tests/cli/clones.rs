@@ -356,3 +356,21 @@ fn a_renumbered_id_never_silently_means_another_task() {
         .succeeds()
         .never_says("two meanings");
 }
+
+#[test]
+fn news_from_the_default_branch_does_not_undo_a_local_rename() {
+    let lead = lead(false);
+    lead.specify();
+    lead.push();
+    let colleague = lead.teammate("colleague");
+    let renamed = "docs/decisions/0001-renamed.md";
+    colleague.git(&["mv", &lead.file_of("ADR-001"), renamed]);
+    colleague.cleo(&["adr", "sync"]).succeeds();
+
+    lead.propose("Unrelated");
+    lead.push();
+    colleague.git(&["fetch", "--quiet"]);
+    colleague.cleo(&["list"]).succeeds().says("from origin");
+    let stored = colleague.sql("SELECT file_path FROM decisions WHERE id = 'ADR-001'");
+    assert_eq!(stored, [renamed]);
+}

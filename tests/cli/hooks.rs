@@ -245,7 +245,7 @@ fn a_prompt_brings_what_bears_on_it_and_nothing_is_said_twice_until_compaction()
 
 #[test]
 fn a_session_in_which_no_hook_has_run_is_told_so() {
-    let world = World::new();
+    let world = World::on_sqlite();
     world.cleo(&["setup", "codex"]).succeeds().says("snapshots");
     let in_codex = |args: &[&str]| {
         let call = world.cleo(args).env("CODEX_THREAD_ID", "one");
