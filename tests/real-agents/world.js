@@ -4,6 +4,7 @@ import { spawn, spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { networkInterfaces, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { startModel } from "./model.js";
 
@@ -102,7 +103,10 @@ export class World {
         });
       }
       child.stdin.on("error", () => {}).end(prompt);
+      const drained = new Promise((closed) => child.on("close", closed));
       const code = await new Promise((ended) => child.on("exit", ended));
+      // Output may arrive after the exit, but a leftover process may also keep the pipes open.
+      await Promise.race([drained, setTimeout(2000)]);
       return { code, output, requests: model.requests };
     } finally {
       model.close();
