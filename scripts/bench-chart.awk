@@ -1,7 +1,7 @@
 # Draws the table of scripts/bench-everyday at 10,000 tasks:
 #   awk -f scripts/bench-chart.awk docs/measurements.md >docs/speed.svg
 
-BEGIN { FS = " *[|] *"; left = 190; step = 26; scale = 110 }
+BEGIN { FS = " *[|] *"; left = 190; step = 26; scale = 42 }
 
 $3 == "10000" && $5 ~ /ms$/ { name[++rows] = $2; time[rows] = $4; ratio[rows] = $6 }
 
