@@ -181,6 +181,25 @@ fn deleting_the_file_of_an_unreconciled_decision_lifts_no_pause() {
 }
 
 #[test]
+fn a_new_log_is_noticed_near_the_top_at_once_and_anywhere_once_git_knows_it() {
+    let world = World::on_sqlite();
+    for number in 0..200 {
+        world.write(&format!("parts/p{number:03}/main.rs"), "");
+    }
+    // A search that ran just after a write is not trusted, and would hide a missing stamp.
+    let settle = || {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        titles(&world)
+    };
+    assert!(settle().is_empty());
+    world.write("parts/p000/adr/0001-near.md", adr("Near", "Accepted", "A."));
+    assert_eq!(settle(), ["Near"]);
+    world.write("parts/p199/adr/0002-far.md", adr("Far", "Accepted", "B."));
+    world.git(&["add", "parts"]);
+    assert_eq!(titles(&world), ["Near", "Far"]);
+}
+
+#[test]
 fn the_cache_of_the_checkout_follows_no_link() {
     let (world, cache) = (World::on_sqlite(), ".cleo/cleo.db-checkout");
     let precious = world.outside("precious");

@@ -2,7 +2,8 @@
 
 use clap::{Subcommand, ValueEnum};
 use cleo_core::calling::{Nothing, Reply};
-use cleo_core::project::{Project, locate};
+use cleo_core::project::Project;
+use cleo_core::system::git;
 use cleo_model::Result;
 use cleo_reason::why::{self, Chain, StepKind};
 
@@ -115,7 +116,7 @@ impl Format {
 /// With a slash at its end.
 fn folder_in_repository(app: &App) -> Option<String> {
     let root = Project::find(app.cleo.start()).ok()?.root;
-    let below = root.strip_prefix(locate::top_of_repository(&root)?).ok()?;
+    let below = root.strip_prefix(git::top_of_repository(&root)?).ok()?;
     Some(
         below
             .iter()

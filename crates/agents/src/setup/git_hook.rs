@@ -159,7 +159,7 @@ fn folder(root: &Path) -> Result<PathBuf> {
 }
 
 pub(super) fn top_of(root: &Path) -> Result<&Path> {
-    locate::top_of_repository(root).ok_or_else(|| {
+    git::top_of_repository(root).ok_or_else(|| {
         Code::DependencyError
             .because(format!("{} is not in a git repository", root.display()))
             .fix("run `git init` first")

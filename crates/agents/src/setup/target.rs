@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use cleo_core::prelude::*;
 use cleo_core::project::locate;
+use cleo_core::system::git;
 use cleo_formats::agents::{Block, Comments, Hook, Hooks, Part, Place};
 use cleo_model::{Keyword, keyword};
 
@@ -84,7 +85,7 @@ impl Target {
 impl Piece {
     fn new(root: &Path, name: &'static str, role: Role, part: Part) -> Self {
         let file = locate::resolved(&root.join(name));
-        let is_inside = file.starts_with(locate::top_of_repository(root).unwrap_or(root));
+        let is_inside = file.starts_with(git::top_of_repository(root).unwrap_or(root));
         Self {
             role,
             file,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use cleo_model::Span;
-use cleo_store::Store;
+use cleo_store::{Store, Writer};
 use serde_json::Value;
 
 use super::context::{Effects, Need, Outside, Prepared};
@@ -13,10 +13,11 @@ use super::operation::{Bound, Declaration, Handler, Kind};
 use super::{Handoff, Reply, old_ids, registry, two_meanings};
 use crate::approval::{Nobody, Person, Question};
 use crate::checkout;
-use crate::interchange::default_branch;
+use crate::interchange::default_branch::{self, News};
 use crate::interchange::report::Imported;
 use crate::prelude::*;
-use crate::project::{Caller, Location, Project, RECORDS_FILE, left_behind, log_copy, snapshots};
+use crate::project::log_copy::{self, Copied};
+use crate::project::{Caller, Location, Project, RECORDS_FILE, left_behind, snapshots};
 use crate::system::files;
 
 /// How often one call may start again after work done with the store unlocked.
@@ -49,6 +50,8 @@ pub struct Cleo {
     pub typed: Vec<String>,
     start: PathBuf,
     opened: OnceCell<(Project, Store)>,
+    /// Whether the store has been held against the copy of its log.
+    is_compared: Cell<bool>,
     /// What opening had to say, for the next reply.
     notice: Cell<Option<String>>,
 }
@@ -60,6 +63,7 @@ impl Cleo {
             typed: Vec::new(),
             start,
             opened: OnceCell::new(),
+            is_compared: Cell::new(false),
             notice: Cell::default(),
         }
     }
@@ -70,6 +74,7 @@ impl Cleo {
             typed: Vec::new(),
             start: project.root.clone(),
             opened: OnceCell::from((project, store)),
+            is_compared: Cell::new(true),
             notice: Cell::default(),
         }
     }
@@ -79,30 +84,50 @@ impl Cleo {
     }
 
     pub(crate) fn opened(&self) -> Result<&(Project, Store)> {
+        let opened @ (project, store) = self.connected()?;
+        if !self.is_compared.get() {
+            let forwarded = log_copy::fast_forward(project, store)?;
+            self.notice.set(self.notice.take().or(forwarded));
+            self.is_compared.set(true);
+        }
+        Ok(opened)
+    }
+
+    /// The store may still be older than the copy of its log; see [`Self::is_behind`].
+    fn connected(&self) -> Result<&(Project, Store)> {
         if let Some(opened) = self.opened.get() {
             return Ok(opened);
         }
         let project = Project::find(&self.start)?;
-        let brought_back = project.bring_back_store()?;
+        self.notice.set(project.bring_back_store()?);
         let store = project.open_store()?;
-        (self.notice).set(brought_back.or(log_copy::fast_forward(&project, &store)?));
         Ok(self.opened.get_or_init(|| (project, store)))
     }
 
+    /// Asked in the call's own transaction, so that the usual call needs no other.
+    /// If it is, the call drops that one, catches up, and begins again.
+    fn is_behind(&self, project: &Project, db: &Reader, copied: &Copied, sight: Sight) -> bool {
+        (self.is_compared).set(self.is_compared.get() || !copied.is_ahead_of(db));
+        !self.is_compared.get()
+            || sight > Sight::Record && default_branch::has_moved(project, db).is_some()
+    }
+
+    fn catch_up(&self, sight: Sight) -> Result<News> {
+        self.opened()?;
+        let news = (sight > Sight::Record).then(|| default_branch::catch_up(self));
+        Ok(news.unwrap_or_default())
+    }
+
     pub fn run<P: Clone, O>(&self, operation: &Operation<P, O>, params: P, call: Call) -> Reply<O> {
-        let ids = two_meanings::ids_among(operation.declaration.name, &self.typed);
+        let declared = operation.declaration;
+        let ids = two_meanings::ids_among(declared.name, &self.typed);
         match operation.handler {
             Handler::Standalone(run) => run(params).into(),
             Handler::Global(run) => self.global(call, &|cx| run(cx, params.clone())),
-            Handler::Query(run) => self.query(operation.declaration, &|cx| {
-                two_meanings::warn(cx, &ids)?;
-                run(cx, params.clone())
-            }),
-            Handler::Mutate(run) => self.mutate(call, &|cx| {
-                cx.db.set_operation(operation.declaration.name);
-                two_meanings::refuse(cx, operation.declaration.name, &ids)?;
-                run(cx, params.clone())
-            }),
+            Handler::Query(run) => self.query(declared, &ids, &|cx| run(cx, params.clone())),
+            Handler::Mutate(run) => {
+                self.mutation(declared, &ids, call, &|cx| run(cx, params.clone()))
+            }
             Handler::Rehearse(run) => self.rehearse(&|cx| run(cx, params.clone())),
         }
     }
@@ -119,18 +144,11 @@ impl Cleo {
         match bound {
             Ok((_, Bound::Standalone(run))) => run().into(),
             Ok((_, Bound::Global(run))) => self.global(call, &run),
-            Ok((declared, Bound::Query(run))) => self.query(declared, &|cx| {
-                two_meanings::warn(cx, &ids)?;
-                run(cx)
-            }),
+            Ok((declared, Bound::Query(run))) => self.query(declared, &ids, &run),
             Ok((declared, Bound::Mutate(run))) if declared.kind == Kind::Query => {
                 self.rehearse(&run)
             }
-            Ok((declared, Bound::Mutate(run))) => self.mutate(call, &|cx| {
-                cx.db.set_operation(declared.name);
-                two_meanings::refuse(cx, declared.name, &ids)?;
-                run(cx)
-            }),
+            Ok((declared, Bound::Mutate(run))) => self.mutation(declared, &ids, call, &run),
             Err(error) => Err(error).into(),
         }
     }
@@ -178,85 +196,135 @@ impl Cleo {
         }
     }
 
-    fn query<O>(&self, declared: Declaration, run: &dyn Fn(&Query) -> Result<O>) -> Reply<O> {
-        let answer = || {
-            if declared.spares_store
-                && self.opened.get().is_none()
-                && !Project::find(&self.start)?.has_store()
-            {
-                return Ok(self.without_store()?.query(declared, run));
-            }
-            let (project, store) = self.opened()?;
-            let news = (declared.sight > Sight::Record).then(|| default_branch::catch_up(self));
-            let db = project.read(store)?;
-            checkout::notice(&db, project, &self.caller, declared.sight);
-            let cx = Query::new(&db, project, &self.caller);
-            cx.warnings.replace(news.unwrap_or_default().warnings);
-            if let Some(outdated) = left_behind(&db)? {
-                cx.warn(outdated.to_string());
-            }
-            let mut reply = Reply::from(run(&cx));
-            reply.warnings = cx.take_warnings();
-            reply.warnings.extend(self.notice.take());
-            drop(cx);
-            if !log_copy::is_current(project, &db) {
-                drop(db);
-                reply.warnings.extend(log_copy::catch_up(project, store));
-            }
-            Ok(reply)
-        };
-        answer().unwrap_or_else(|error: Error| Err(error).into())
+    /// `ids` are those among the call's words, any of which may have two meanings.
+    fn query<O>(
+        &self,
+        declared: Declaration,
+        ids: &[String],
+        run: &dyn Fn(&Query) -> Result<O>,
+    ) -> Reply<O> {
+        let mut output = None;
+        let reply = self.answer(declared, &mut |cx| {
+            two_meanings::warn(cx, ids)?;
+            output = Some(run(cx)?);
+            Ok(())
+        });
+        with_output(reply, output)
+    }
+
+    fn answer(
+        &self,
+        declared: Declaration,
+        run: &mut dyn FnMut(&Query) -> Result<()>,
+    ) -> Result<Reply<()>> {
+        if declared.spares_store
+            && self.opened.get().is_none()
+            && !Project::find(&self.start)?.has_store()
+        {
+            return self.without_store()?.answer(declared, run);
+        }
+        let (project, store) = self.connected()?;
+        let copied = Copied::now(project);
+        let (mut db, mut news) = (project.read(store)?, News::default());
+        if self.is_behind(project, &db, &copied, declared.sight) {
+            drop(db);
+            news = self.catch_up(declared.sight)?;
+            db = project.read(store)?;
+        }
+
+        checkout::notice(&db, project, &self.caller, declared.sight);
+        let cx = Query::new(&db, project, &self.caller);
+        cx.warnings.replace(news.warnings);
+        if let Some(outdated) = left_behind(&db)? {
+            cx.warn(outdated.to_string());
+        }
+        let mut reply = Reply::from(run(&cx));
+        reply.warnings = cx.take_warnings();
+        reply.warnings.extend(self.notice.take());
+        drop(cx);
+        if !copied.is_current(&db) {
+            drop(db);
+            reply.warnings.extend(log_copy::catch_up(project, store));
+        }
+        Ok(reply)
     }
 
     /// One try that is never committed. Its files, snapshot and needs are dropped with it.
     fn rehearse<O>(&self, run: &dyn Fn(&Mutation) -> Result<O>) -> Reply<O> {
-        let answer = || {
-            let (project, store) = self.opened()?;
-            // An older store is upgraded for good, as by any query, and not again in each rehearsal.
-            drop(project.read(store)?);
+        let mut output = None;
+        let reply = self.try_out(&mut |cx| run(cx).map(|it| output = Some(it)));
+        with_output(reply, output)
+    }
 
-            let prepared = Prepared {
-                dry_run: true,
-                rehearsal: true,
-                ..Prepared::default()
-            };
-            let db = project.write(store)?;
-            let cx = Mutation::new(&db, project, &self.caller, &prepared)?;
-            let admitted = run(&cx).and_then(|output| cx.admit().map(|()| output));
-            let mut reply = Reply::from(admitted);
-            reply.warnings = cx.query.warnings.take();
-            Ok(reply)
+    fn try_out(&self, run: &mut dyn FnMut(&Mutation) -> Result<()>) -> Result<Reply<()>> {
+        let (project, store) = self.opened()?;
+        // An older store is upgraded for good, as by any query, and not again in each rehearsal.
+        drop(project.read(store)?);
+
+        let prepared = Prepared {
+            dry_run: true,
+            rehearsal: true,
+            ..Prepared::default()
         };
-        answer().unwrap_or_else(|error: Error| Err(error).into())
+        let db = project.write(store)?;
+        let cx = Mutation::new(&db, project, &self.caller, &prepared)?;
+        let mut reply = Reply::from(run(&cx).and_then(|()| cx.admit()));
+        reply.warnings = cx.query.warnings.take();
+        Ok(reply)
     }
 
-    pub fn mutate<O>(&self, call: Call, run: &dyn Fn(&Mutation) -> Result<O>) -> Reply<O> {
-        let news = default_branch::catch_up(self);
-        let mut reply = self.mutate_after(news.imported, call, run);
-        reply.warnings.splice(..0, news.warnings);
-        reply
-    }
-
-    /// Without a look at the default branch, which has just brought what `arrived` says.
-    pub(crate) fn mutate_after<O>(
+    /// A declared operation's, with `ids` as for a query.
+    fn mutation<O>(
         &self,
-        arrived: Option<Imported>,
+        declared: Declaration,
+        ids: &[String],
         call: Call,
         run: &dyn Fn(&Mutation) -> Result<O>,
     ) -> Reply<O> {
-        let mut output = None;
-        let reply = self.transact_until_done(arrived, call, &mut |cx| {
-            output = Some(run(cx)?);
-            Ok(())
-        });
-        let reply = reply.unwrap_or_else(|error| Err(error).into());
-        reply.and_then(|()| {
-            output.ok_or_else(|| Code::GeneralError.because("the operation gave no result"))
+        self.mutate(call, &|cx| {
+            cx.db.set_operation(declared.name);
+            two_meanings::refuse(cx, declared.name, ids)?;
+            run(cx)
         })
     }
 
+    pub fn mutate<O>(&self, call: Call, run: &dyn Fn(&Mutation) -> Result<O>) -> Reply<O> {
+        let mut output = None;
+        let reply = self.change(call, &mut |cx| run(cx).map(|it| output = Some(it)));
+        with_output(reply, output)
+    }
+
+    /// Without a look at the default branch, for what takes that in.
+    pub(crate) fn mutate_as_it_stands<O>(&self, run: &dyn Fn(&Mutation) -> Result<O>) -> Reply<O> {
+        let mut output = None;
+        let run = &mut |cx: &Mutation| run(cx).map(|it| output = Some(it));
+        let reply = self.transact_until_done(None, None, Call::default(), run);
+        with_output(reply, output)
+    }
+
+    fn change(
+        &self,
+        call: Call,
+        run: &mut dyn FnMut(&Mutation) -> Result<()>,
+    ) -> Result<Reply<()>> {
+        let (project, store) = self.connected()?;
+        let copied = Copied::now(project);
+        let db = project.write(store)?;
+        if !self.is_behind(project, &db, &copied, Sight::Whole) {
+            return self.transact_until_done(Some(db), None, call, run);
+        }
+        drop(db);
+        let news = self.catch_up(Sight::Whole)?;
+        let reply = self.transact_until_done(None, news.imported, call, run);
+        let mut reply = reply.unwrap_or_else(|error| Err(error).into());
+        reply.warnings.splice(..0, news.warnings);
+        Ok(reply)
+    }
+
+    /// `arrived` is what the default branch has just brought.
     fn transact_until_done(
         &self,
+        mut begun: Option<Writer>,
         arrived: Option<Imported>,
         call: Call,
         run: &mut dyn FnMut(&Mutation) -> Result<()>,
@@ -267,7 +335,7 @@ impl Cleo {
             ..Prepared::default()
         };
         for _ in 0..MOST_TRIES {
-            match self.transact(&prepared, run)? {
+            match self.transact(begun.take(), &prepared, run)? {
                 (reply, None) => return Ok(reply),
                 (_, Some(Need::Work { key, work })) => drop(prepared.work.insert(key, work()?)),
                 (_, Some(Need::Person(question))) => match question.put_to(call.person)? {
@@ -285,11 +353,15 @@ impl Cleo {
 
     fn transact(
         &self,
+        begun: Option<Writer>,
         prepared: &Prepared,
         run: &mut dyn FnMut(&Mutation) -> Result<()>,
     ) -> Result<(Reply<()>, Option<Need>)> {
         let (project, store) = self.opened()?;
-        let db = project.write(store)?;
+        let db = match begun {
+            Some(db) => db,
+            None => project.write(store)?,
+        };
         let cx = Mutation::new(&db, project, &self.caller, prepared)?;
         let outcome = run(&cx);
         let (mut warnings, mut effects) = (cx.take_warnings(), cx.effects.take());
@@ -327,7 +399,7 @@ impl Cleo {
     }
 
     fn leave_for_a_person(&self, question: &Question, why_not: &str) -> Result<Reply<()>> {
-        let (recorded, _) = self.transact(&Prepared::default(), &mut |cx| {
+        let (recorded, _) = self.transact(None, &Prepared::default(), &mut |cx| {
             question.record_request(cx, why_not)
         })?;
         recorded.outcome?;
@@ -341,6 +413,14 @@ impl Cleo {
             ..Err(error).into()
         })
     }
+}
+
+/// The runner's steps leave the output with their caller, so that they are compiled once and not for each operation.
+fn with_output<O>(reply: Result<Reply<()>>, output: Option<O>) -> Reply<O> {
+    let reply = reply.unwrap_or_else(|error| Err(error).into());
+    reply.and_then(|()| {
+        output.ok_or_else(|| Code::GeneralError.because("the operation gave no result"))
+    })
 }
 
 /// The change is stored by now, so a failure here is only a warning.

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use cleo_formats::adr::Markup;
+
 use crate::decisions::projection::APPROVALS;
 use crate::prelude::*;
 use crate::system::git::{self, git, output};
@@ -58,15 +60,8 @@ impl Branches {
                 "--relative",
             ];
             let not_here = ["--ignore-missing", "--not", "HEAD", "--"];
-            let paths = [
-                ":(icase)*.md",
-                ":(icase)*.markdown",
-                ":(icase)*.mdx",
-                ":(icase)*.adoc",
-                ":(icase)*.asciidoc",
-                ":(icase)*.rst",
-                APPROVALS,
-            ];
+            let paths = Markup::all_extensions().map(|ending| format!(":(icase)*.{ending}"));
+            let paths = paths.chain([APPROVALS.to_owned()]);
             output(
                 git(root)
                     .args(options)

@@ -2,6 +2,7 @@
 
 mod cache;
 pub(crate) mod elsewhere;
+mod survey;
 
 use std::cell::Cell;
 

@@ -105,13 +105,21 @@ pub(crate) fn note(db: &Reader, record: &ApprovalRecord) -> Result<ApprovalNote>
     paused.truncate(MOST_PAUSED_LISTED);
     Ok(ApprovalNote {
         paused,
+        ..bare_note(record)
+    })
+}
+
+/// Without the tasks that the act paused.
+pub(crate) fn bare_note(record: &ApprovalRecord) -> ApprovalNote {
+    ApprovalNote {
+        paused: Vec::new(),
         action: record.action.to_string(),
         level: record.level.to_string(),
         by: record.by.clone(),
         at: record.at.to_string(),
         statement: Some(record.statement.clone()),
         signature: record.signature.clone(),
-    })
+    }
 }
 
 /// Brings the status, links and approvals in the decision's file up to date, where an act is made.

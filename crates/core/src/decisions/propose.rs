@@ -94,7 +94,7 @@ pub(super) fn propose(cx: &Mutation, args: Propose) -> Result<Proposed> {
         json!({"title": decision.title, "consensus": consensus.id}),
     )?;
     for old_id in args.supersedes.0 {
-        cx.db.put_supersession(Supersession {
+        cx.db.put(&Supersession {
             old_id,
             new_id: id,
             in_effect: false,

@@ -168,7 +168,7 @@ pub(super) fn take_in<'a>(
     if intended != &stored - &in_effect {
         cx.db.drop_intended_supersessions(proposal.id)?;
         for old_id in intended {
-            cx.db.put_supersession(Supersession {
+            cx.db.put(&Supersession {
                 old_id,
                 new_id: proposal.id,
                 in_effect: false,

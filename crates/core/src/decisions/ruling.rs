@@ -109,7 +109,7 @@ pub(super) fn covered(db: &Reader, approval: &Approval, role: Role) -> Result<Ve
 
 /// Records that `new` took the place of `old`, on both of them.
 pub(crate) fn link(cx: &Mutation, old: &mut Decision, new_id: DecisionId) -> Result<()> {
-    cx.db.put_supersession(Supersession {
+    cx.db.put(&Supersession {
         old_id: old.id,
         new_id,
         in_effect: true,

@@ -109,13 +109,7 @@ pub(super) fn take_in_checkout(cx: &Mutation) -> Result<Ends> {
     let (root, mut report) = (&cx.project.root, Synced::default());
     let take_in = || {
         let records = read_folders(cx, root, None, &mut report)?;
-        let files = take_in_all(
-            cx,
-            root,
-            &records,
-            &claims_in(cx, root, &records),
-            &mut report,
-        )?;
+        let files = take_in_worktree(cx, &records, &mut report)?;
         Ok(carried::stated_ends(&files))
     };
     cx.warning_only_if(|| cx.importing(take_in), |_| false)
@@ -136,13 +130,7 @@ pub(crate) fn take_in_default_branch(cx: &Mutation, root: &Path) -> Result<(Sync
 fn sync_folders(cx: &Mutation, only: Option<String>) -> Result<Synced> {
     let (root, mut report) = (&cx.project.root, Synced::default());
     let records = read_folders(cx, root, only.clone(), &mut report)?;
-    let files = take_in_all(
-        cx,
-        root,
-        &records,
-        &claims_in(cx, root, &records),
-        &mut report,
-    )?;
+    let files = take_in_worktree(cx, &records, &mut report)?;
     for file in &files {
         disagreement::compare_status(cx, file, &files, &mut report)?;
     }
@@ -170,6 +158,15 @@ pub(super) fn claims_in(cx: &Query, root: &Path, records: &[Record]) -> Vec<Clai
         .iter()
         .map(|record| (record.file.as_str(), &record.document));
     proofs::gather(cx, root, documents)
+}
+
+fn take_in_worktree<'a>(
+    cx: &Mutation,
+    records: &'a [Record],
+    report: &mut Synced,
+) -> Result<Vec<Paired<'a>>> {
+    let root = &cx.project.root;
+    take_in_all(cx, root, records, &claims_in(cx, root, records), report)
 }
 
 /// All that files may change in the store without a person. It writes no file.
@@ -202,12 +199,13 @@ pub(super) fn read_log_holding(cx: &Query, file: &str) -> Result<Vec<Record>> {
 
 /// The configured, the remembered and the conventional ones.
 pub(crate) fn usual_folders(cx: &Query, root: &Path) -> Result<Vec<String>> {
+    with_known_folders(cx, adr::find_folders(root))
+}
+
+pub(crate) fn with_known_folders(cx: &Query, found: Vec<String>) -> Result<Vec<String>> {
     let configured = cx.project.config.adr_dir.iter().cloned();
     let mut folders = Vec::new();
-    for folder in configured
-        .chain(cx.db.adr_folders()?)
-        .chain(adr::find_folders(root))
-    {
+    for folder in configured.chain(cx.db.adr_folders()?).chain(found) {
         if !folders.contains(&folder) {
             folders.push(folder);
         }

@@ -8,10 +8,10 @@ use super::native::{self, Scope};
 use super::report::{Counts, Imported, MOST_REMARKS};
 use crate::admin::{approver_notes, approvers};
 use crate::admit::Basis;
-use crate::calling::{Call, Cleo};
+use crate::calling::Cleo;
 use crate::decisions::{projection, propose, sync};
 use crate::prelude::*;
-use crate::project::{Config, FOLDER, RECORDS_FILE};
+use crate::project::{Config, FOLDER, Project, RECORDS_FILE};
 use crate::system::default_branch::{content_at, copy_out, stamp, tip};
 
 /// One record can open the gate for another that was read before it: a decision, its specification, a stage.
@@ -25,7 +25,9 @@ pub(crate) struct News {
 
 /// It never fails the command. What could not be taken in is told once, and tried again when the branch moves.
 pub(crate) fn catch_up(cleo: &Cleo) -> News {
-    let Some((refs, known)) = has_moved(cleo) else {
+    let opened = cleo.opened().ok();
+    let moved = opened.and_then(|(project, store)| has_moved(project, &project.read(store).ok()?));
+    let Some((refs, known)) = moved else {
         return News::default();
     };
     look(cleo, &refs, &known).unwrap_or_else(|error| {
@@ -40,19 +42,17 @@ pub(crate) fn catch_up(cleo: &Cleo) -> News {
 }
 
 /// The present stamp of the refs, and the content that was last taken in.
-fn has_moved(cleo: &Cleo) -> Option<(String, String)> {
-    let (project, store) = cleo.opened().ok()?;
+pub(crate) fn has_moved(project: &Project, db: &Reader) -> Option<(String, String)> {
     // Clones that share a server have nothing to tell each other.
     project.store_file()?;
     let refs = stamp(&project.root)?;
-    let db = project.read(store).ok()?;
     let (seen, content) = db.default_branch_seen().ok()?;
     (seen != refs && db.moved_to().ok()?.is_none()).then_some((refs, content))
 }
 
 /// A store that cannot be written only makes the next command look again.
 fn note(cleo: &Cleo, refs: &str, content: &str) {
-    cleo.mutate_after(None, Call::default(), &|cx| {
+    cleo.mutate_as_it_stands(&|cx| {
         cx.db.note_default_branch(refs, content);
         Ok(())
     });
@@ -93,7 +93,7 @@ fn look(cleo: &Cleo, refs: &str, known: &str) -> Result<News> {
         return Ok(News::default());
     }
 
-    let reply = cleo.mutate_after(None, Call::default(), &|cx| {
+    let reply = cleo.mutate_as_it_stands(&|cx| {
         // Another process may have been quicker.
         if cx.db.default_branch_seen()?.1 == content {
             return Ok(None);

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use cleo_model::{Error, Result};
 
 use super::FOLDER;
+use crate::system::git;
 
 /// A file in a linked worktree's git folder that names the main worktree. Git itself cannot find that
 /// one where its git folder lies elsewhere, as in a submodule.
@@ -66,15 +67,14 @@ impl Layout {
 
 /// None for a submodule, which is part of whatever holds it.
 fn main_worktree(top: &Path) -> Option<PathBuf> {
-    let Ok(pointer) = fs::read_to_string(top.join(".git")) else {
+    let git_dir = git::own_folder(top)?;
+    if git_dir == top.join(".git") {
         return Some(top.to_owned());
-    };
-    let git_dir = top.join(pointer.strip_prefix("gitdir:")?.trim());
+    }
     if let Ok(main) = fs::read_to_string(git_dir.join(MAIN_WORKTREE_NOTE)) {
         return Some(main.into());
     }
-    let common = git_dir.join(fs::read_to_string(git_dir.join("commondir")).ok()?.trim());
-    let common = dunce::canonicalize(common).ok()?;
+    let common = dunce::canonicalize(git::common_folder(&git_dir)?).ok()?;
 
     // A bare repository has no main worktree; its own folder stands in.
     Some(match common.parent() {

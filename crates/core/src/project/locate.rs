@@ -101,7 +101,3 @@ fn canonical_so_far(path: &Path) -> PathBuf {
     }
     real
 }
-
-pub fn top_of_repository(root: &Path) -> Option<&Path> {
-    root.ancestors().find(|folder| folder.join(".git").exists())
-}

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path};
 
 use cleo_model::{Error, Result, digest};
 
 use super::contents::{self, Contents};
 use super::files;
-use super::git::{git, output};
+use super::git::{common_folder, git, output, own_folder, top_of_repository};
 
 /// In the order in which they are tried.
 const NAMES: [&str; 3] = ["HEAD", "main", "master"];
@@ -21,7 +21,8 @@ pub struct Tip {
 
 /// Changes whenever the branch may have moved, and costs no process. None without a remote's refs.
 pub fn stamp(root: &Path) -> Option<String> {
-    let folder = common_folder(root)?;
+    let own = own_folder(top_of_repository(root)?)?;
+    let folder = common_folder(&own).unwrap_or(own);
     let mut signs = Vec::new();
     for remote in files::names_in(&folder.join("refs/remotes")) {
         for name in NAMES {
@@ -44,19 +45,6 @@ pub fn stamp(root: &Path) -> Option<String> {
     let version = env!("CARGO_PKG_VERSION");
     (!signs.is_empty())
         .then(|| digest::of_fields(signs.iter().map(String::as_str).chain([version])))
-}
-
-/// Where git keeps the refs that all worktrees share.
-fn common_folder(root: &Path) -> Option<PathBuf> {
-    let top = root
-        .ancestors()
-        .find(|folder| folder.join(".git").exists())?;
-    let Ok(pointer) = fs::read_to_string(top.join(".git")) else {
-        return Some(top.join(".git"));
-    };
-    let own = top.join(pointer.strip_prefix("gitdir:")?.trim());
-    let common = fs::read_to_string(own.join("commondir")).unwrap_or_default();
-    Some(own.join(common.trim()))
 }
 
 /// That of `origin`, or of the only remote.

@@ -58,7 +58,25 @@ pub fn committed_text(root: &Path, path: &str) -> Option<String> {
 }
 
 pub fn is_repository(root: &Path) -> bool {
-    root.ancestors().any(|folder| folder.join(".git").exists())
+    top_of_repository(root).is_some()
+}
+
+pub fn top_of_repository(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+/// Git's folder for the worktree at `top`. In a linked worktree or a submodule, `.git` only points to it.
+pub fn own_folder(top: &Path) -> Option<PathBuf> {
+    let git = top.join(".git");
+    match fs::read_to_string(&git) {
+        Ok(pointer) => Some(top.join(pointer.strip_prefix("gitdir:")?.trim())),
+        Err(_) => Some(git),
+    }
+}
+
+/// The folder that a linked worktree shares with the others, given its own. None for any other.
+pub fn common_folder(own: &Path) -> Option<PathBuf> {
+    Some(own.join(fs::read_to_string(own.join("commondir")).ok()?.trim()))
 }
 
 /// The files in the index that match a pathspec.

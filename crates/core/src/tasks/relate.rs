@@ -34,7 +34,7 @@ fn relate(cx: &Mutation, args: Relate) -> Result<Page<Relation>> {
     if !args.remove {
         add_relation(cx, &task, args.kind, &other)?;
     } else if cx.db.relations(&[task.id])?.contains(&relation) {
-        cx.db.remove_relation(relation)?;
+        cx.db.delete(&relation)?;
         cx.log(
             Entity::Task,
             task.id,

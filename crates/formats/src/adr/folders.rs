@@ -1,7 +1,7 @@
 //! Where a project keeps its records.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use walkdir::{DirEntry, WalkDir};
@@ -30,8 +30,20 @@ const SETTINGS: [&str; 3] = [".adr-dir", "adrs.toml", ".log4brains.yml"];
 /// The logs under `root`, best first: the folders that a tool's settings name, the usual ones from
 /// the fullest down, those of components, and last the files that hold a whole log.
 pub fn find_folders(root: &Path) -> Vec<String> {
+    search(root).logs
+}
+
+pub struct Search {
+    /// As [`find_folders`] gives them.
+    pub logs: Vec<String>,
+    /// The folders and settings that were looked at, from the root, the likeliest place for a new log first.
+    pub places: Vec<PathBuf>,
+}
+
+pub fn search(root: &Path) -> Search {
     let named = named_in(root, root).chain(conventional(root));
-    let (components, files) = elsewhere(root);
+    let mut places = Vec::new();
+    let (components, files) = elsewhere(root, &mut places);
 
     let mut folders: Vec<String> = Vec::new();
     for folder in named.chain(components) {
@@ -53,7 +65,16 @@ pub fn find_folders(root: &Path) -> Vec<String> {
     let files: Vec<_> = files
         .filter(|file| folders.is_empty() || !is_index(root, file, &numbers))
         .collect();
-    [folders, files].concat()
+    places.sort_by_cached_key(|place| {
+        let name = whole_slug(&place.file_name().unwrap_or_default().to_string_lossy());
+        let is_likely = LOG_NAMES.contains(&&*name) || DOCUMENTATION.contains(&&*name);
+        let depth = place.components().count();
+        (depth > 1 && !is_likely, depth, place.clone())
+    });
+    Search {
+        logs: [folders, files].concat(),
+        places,
+    }
 }
 
 /// The numbers in the names of the documents under a folder, whether or not cleo reads them.
@@ -95,7 +116,7 @@ fn named_in(root: &Path, place: &Path) -> impl Iterator<Item = String> {
 }
 
 /// The logs of components and tools, and the files that are named like a log.
-fn elsewhere(root: &Path) -> (Vec<String>, Vec<String>) {
+fn elsewhere(root: &Path, places: &mut Vec<PathBuf>) -> (Vec<String>, Vec<String>) {
     let mut walk = ignore::WalkBuilder::new(root);
     // Only what the repository itself ignores, so that every clone finds the same.
     walk.standard_filters(false)
@@ -120,6 +141,7 @@ fn elsewhere(root: &Path) -> (Vec<String>, Vec<String>) {
             .strip_prefix(root)
             .map(with_slashes)
             .unwrap_or_default();
+        places.push(PathBuf::from(&relative));
         if entry.file_type().is_some_and(|kind| kind.is_dir()) {
             let is_log = LOG_NAMES.contains(&whole_slug(&name).as_str());
             let is_numbered =

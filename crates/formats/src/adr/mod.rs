@@ -39,7 +39,7 @@ mod view;
 pub use amends::{Other, amendments};
 pub use document::{Document, parse};
 pub use draft::{draft, without_hints};
-pub use folders::{find_folders, numbers_in};
+pub use folders::{Search, find_folders, numbers_in, search};
 pub use gist::gist;
 pub use language::StatusWords;
 pub use log::{Log, Record, Skipped, read_log};

@@ -346,10 +346,6 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    pub fn put_supersession(&self, link: Supersession) -> Result<()> {
-        self.put(&link)
-    }
-
     pub fn drop_intended_supersessions(&self, new: DecisionId) -> Result<()> {
         self.delete_where::<Supersession>("new_id = ?1 AND in_effect = 0", params![new])
             .map(drop)

@@ -88,13 +88,4 @@ impl Writer<'_> {
             depends_on_id,
         })
     }
-
-    /// Says whether it is new.
-    pub fn add_relation(&self, relation: Relation) -> Result<bool> {
-        self.insert_if_new(&relation)
-    }
-
-    pub fn remove_relation(&self, relation: Relation) -> Result<()> {
-        self.delete(&relation)
-    }
 }

@@ -135,7 +135,7 @@ impl<'a> Linker<'a> {
         let db = self.cx.db;
         let bar = match (link.kind, link.kind.relation()) {
             (_, Some(kind)) => {
-                db.remove_relation(Relation {
+                db.delete(&Relation {
                     task_id: id,
                     kind,
                     other_id,
@@ -285,7 +285,7 @@ impl<'a> Linker<'a> {
     fn relate(&mut self, due: &Due) -> Result<()> {
         let (cx, (task_id, other_id)) = (self.cx, due.edge);
         let kind = due.link.kind.relation().unwrap_or(RelationType::RelatesTo);
-        if !cx.db.add_relation(Relation {
+        if !cx.db.insert_if_new(&Relation {
             task_id,
             kind,
             other_id,

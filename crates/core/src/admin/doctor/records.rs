@@ -51,7 +51,7 @@ fn uncopied_log(cx: &Query) -> Option<Finding> {
             "run `cleo doctor --rebuild`, which writes it again",
         ));
     }
-    (!log_copy::is_current(cx.project, cx.db)).then(|| {
+    (!log_copy::Copied::now(cx.project).is_current(cx.db)).then(|| {
         Check::Store.advice(
             "the copy of the log in CLEO_HOME lacks the latest writes, so `git clean -x` would lose them",
             "run any cleo command, such as `cleo status`, where that folder can be written",

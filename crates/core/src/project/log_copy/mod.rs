@@ -16,7 +16,7 @@ use cleo_store::{JournalFilter, LogEntry, Replay, Store};
 
 use self::note::Note;
 pub(crate) use self::upkeep::{
-    bring_back, catch_up, check, check_none_is_hidden, fast_forward, is_current, renew_if_damaged,
+    Copied, bring_back, catch_up, check, check_none_is_hidden, fast_forward, renew_if_damaged,
 };
 use super::{Project, snapshots};
 use crate::prelude::*;

@@ -7,23 +7,16 @@ use cleo_model::digest;
 
 use super::LogCopy;
 use crate::project::home;
-use crate::system::files;
+use crate::system::{files, git};
 
 pub(super) struct Note(pub PathBuf);
 
 impl Note {
     pub fn of(store_file: &Path) -> Option<Self> {
-        let (top, git) = store_file.ancestors().find_map(|top| {
-            let git = top.join(".git");
-            if git.is_dir() {
-                return Some((top, git));
-            }
-            let pointer = fs::read_to_string(git).ok()?;
-            Some((top, top.join(pointer.strip_prefix("gitdir:")?.trim())))
-        })?;
+        let top = git::top_of_repository(store_file)?;
         let place = store_file.strip_prefix(top).ok()?.as_os_str();
         let name = format!("cleo-{:.12}", digest::of_bytes(place.as_encoded_bytes()));
-        Some(Self(git.join(name)))
+        Some(Self(git::own_folder(top)?.join(name)))
     }
 
     pub fn read(&self) -> Option<LogCopy> {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use cleo_model::journal::Head;
 use cleo_store::Store;
 
 use super::{LogCopy, Note};
@@ -9,9 +10,35 @@ use crate::prelude::*;
 use crate::project::{Project, home, ignore_store, snapshots};
 use crate::system::files;
 
-/// Whether the copy holds all that this view of the store does. A store on a server needs none.
-pub(crate) fn is_current(project: &Project, db: &Reader) -> bool {
-    LogCopy::of(project).is_none_or(|copy| copy.head() == db.log_head().ok())
+/// Where the copy ended at one moment. Take it before the transaction that it is compared with,
+/// so that a write in between cannot make the copy look ahead.
+pub(crate) enum Copied {
+    /// A store on a server has no copy.
+    Needless,
+    /// The last line is not whole.
+    Cut,
+    UpTo(Head),
+}
+
+impl Copied {
+    pub fn now(project: &Project) -> Self {
+        LogCopy::of(project).map_or(Self::Needless, |copy| {
+            copy.head().map_or(Self::Cut, Self::UpTo)
+        })
+    }
+
+    /// Whether the copy held all that this view of the store does.
+    pub fn is_current(&self, db: &Reader) -> bool {
+        match self {
+            Self::Needless => true,
+            Self::Cut => false,
+            Self::UpTo(head) => head == db.log_head_at_start(),
+        }
+    }
+
+    pub fn is_ahead_of(&self, db: &Reader) -> bool {
+        matches!(self, Self::UpTo(head) if head.seq > db.log_head_at_start().seq)
+    }
 }
 
 /// Brings the copy up to date. No transaction of `store` may be open.
@@ -26,22 +53,16 @@ pub(crate) fn catch_up(project: &Project, store: &Store) -> Option<String> {
 
 /// Gives a store its later writes back, if an older file of it was put in its place, and says so.
 pub(crate) fn fast_forward(project: &Project, store: &Store) -> Result<Option<String>> {
-    // The copy is read first, so that a write in between cannot make it look ahead.
-    let Some((head, copy)) = LogCopy::of(project).and_then(|copy| Some((copy.head()?, copy)))
-    else {
+    let (copied, Some(copy)) = (Copied::now(project), LogCopy::of(project)) else {
         return Ok(None);
     };
-    let is_behind = |own: cleo_model::journal::Head| own.seq < head.seq && copy.has_passed(&own);
-    if !store
-        .read()
-        .and_then(|db| db.log_head())
-        .is_ok_and(is_behind)
-    {
+    let is_behind = |db: &Reader| copied.is_ahead_of(db) && copy.has_passed(db.log_head_at_start());
+    if !store.read().is_ok_and(|db| is_behind(&db)) {
         return Ok(None);
     }
 
     let (scratch, db) = (Store::scratch()?, project.write(store)?);
-    if !is_behind(db.log_head()?) {
+    if !is_behind(&db) {
         return Ok(None);
     }
     db.replace_with(copy.replay(&scratch)?.tables()?, &|_, _| {})?;

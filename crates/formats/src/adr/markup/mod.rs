@@ -36,6 +36,11 @@ impl Markup {
         found.map(|(markup, _)| *markup)
     }
 
+    /// Those of every file that cleo reads.
+    pub fn all_extensions() -> impl Iterator<Item = &'static str> {
+        EXTENSIONS.into_iter().flat_map(|(_, all)| all).copied()
+    }
+
     pub fn extension(self) -> &'static str {
         match self {
             Self::Markdown => "md",

@@ -194,7 +194,7 @@ fn take_supersession(arrival: &Arrival, fields: &Fields) -> Result<Taken> {
             ruling::link(cx, &mut old, new.id)?
         }
         false if new.status == DecisionStatus::Proposed && arrival.is_new(new.uid) => {
-            cx.db.put_supersession(link)?
+            cx.db.put(&link)?
         }
         _ => return Ok(Taken::Held(None)),
     }

@@ -2,14 +2,13 @@
 
 use std::collections::HashSet;
 
-use cleo_formats::adr::ApprovalNote;
 use cleo_model::approval::{ApprovalRecord, Level};
 use cleo_model::journal::{Entry, Head};
 use cleo_model::origin::{Fields, Original, Source};
 use cleo_store::Record;
 
 use super::{Arrival, Kind, Scope, Sink, Taken, Taking};
-use crate::decisions::ruling;
+use crate::decisions::{projection, ruling};
 use crate::prelude::*;
 
 pub(super) const APPROVAL: Kind = Kind {
@@ -45,16 +44,7 @@ fn each_approval(db: &Reader, sink: Sink) -> Result<()> {
 /// One that proves nothing is kept apart from those that count, where no rule can mistake it for one.
 fn take_approval(arrival: &Arrival, fields: &Fields) -> Result<Taken> {
     let (cx, record) = (arrival.cx, ApprovalRecord::from_fields(fields)?);
-    let note = ApprovalNote {
-        paused: Vec::new(),
-        action: record.action.to_string(),
-        level: record.level.to_string(),
-        by: record.by.clone(),
-        at: record.at.to_string(),
-        statement: Some(record.statement.clone()),
-        signature: record.signature.clone(),
-    };
-    if let Ok(approval) = Approval::proved_by(cx.db, &note) {
+    if let Ok(approval) = Approval::proved_by(cx.db, &projection::bare_note(&record)) {
         approval.store(cx, Event::ApprovalImported, ())?;
         return ruling::carry_out(cx, &approval).map(|_| Taken::Added);
     }

@@ -228,7 +228,7 @@ fn save(arrival: &Arrival, before: Option<&Fields>, after: &Fields) -> Result<()
             update(arrival, &mut task)?;
             for gone in old_edges.iter().filter(|edge| !edges.contains(edge)) {
                 match gone.relation() {
-                    Some(relation) => cx.db.remove_relation(relation)?,
+                    Some(relation) => cx.db.delete(&relation)?,
                     None => cx.db.remove_dependency(gone.task, gone.other)?,
                 }
             }
@@ -312,7 +312,7 @@ pub(in crate::interchange::native) fn finish(arrival: &Arrival) -> Result<()> {
         }
     }
     for relation in relations.into_iter().filter_map(Edge::relation) {
-        cx.db.add_relation(relation)?;
+        cx.db.insert_if_new(&relation)?;
     }
 
     inherit_being_governed(arrival)?;
