@@ -252,7 +252,19 @@ fn only_a_person_frees_a_task_that_waits_for_a_paused_or_governed_one() {
     let epic = world.epic();
     world.add(json!({"title": "Guarded part", "governed": true, "parent": epic}));
 
-    for awaited in [&built.tasks[0], &governed, &epic] {
+    let behind = |awaited: &String| {
+        let near = world.add(json!({"title": "Plain, and waiting", "depends": [awaited]}));
+        world.add(json!({"title": "Plain, and further off", "depends": [near]}))
+    };
+    let (behind_paused, behind_governed) = (behind(&built.tasks[0]), behind(&governed));
+
+    for awaited in [
+        &built.tasks[0],
+        &governed,
+        &epic,
+        &behind_paused,
+        &behind_governed,
+    ] {
         let task = world.add(json!({"title": "Waiting", "depends": [awaited]}));
         let below = world.add(json!({"title": "Below", "parent": task}));
         let freeing = ["update", &task, "--remove-depends", awaited];
@@ -275,6 +287,38 @@ fn only_a_person_frees_a_task_that_waits_for_a_paused_or_governed_one() {
     let task = world.add(json!({"title": "Waiting", "depends": [plain]}));
     world
         .cleo(&["update", &task, "--remove-depends", &plain])
+        .succeeds();
+    world.verifies();
+}
+
+#[test]
+fn only_a_person_frees_a_task_from_checks_that_it_waits_for() {
+    let world = World::new();
+    let epic = world.epic();
+    let checked = world.add(json!({"title": "Checked", "checks": failing(), "parent": epic}));
+    let between = world.add(json!({"title": "Between", "depends": [checked]}));
+    let other = world.add(json!({"title": "Other"}));
+
+    for awaited in [&checked, &epic, &between] {
+        let task = world.add(json!({"title": "Waiting", "depends": [awaited]}));
+        world
+            .cleo(&["update", &task, "--remove-depends", awaited])
+            .exits(65);
+        sync_edited(&world, |lines| line_of(lines, &task)["depends"] = json!([]));
+        world.cleo(&["start", &task]).exits(5);
+    }
+
+    let cancel = ["cancel", &between, "--reason", "In the way"];
+    world.cleo(&cancel).exits(65);
+    world
+        .cleo(&["move", &between, "superseded", "--by", &other])
+        .exits(65);
+    world.cleo(&["update", &checked, "--no-parent"]).exits(65);
+    world.cleo(&cancel).signed().succeeds();
+
+    let unawaited = world.add(json!({"title": "Nothing waits for this", "depends": [checked]}));
+    world
+        .cleo(&["cancel", &unawaited, "--reason", "Not needed"])
         .succeeds();
     world.verifies();
 }

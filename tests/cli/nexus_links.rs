@@ -236,9 +236,45 @@ fn a_dependency_elsewhere_is_met_only_when_it_is_seen_to_be() {
 
     api.sql("UPDATE schema_meta SET value = '999' WHERE key = 'schema_version'");
     shop.cleo(&["start", "T001"]).exits(5).says("newer");
-    shop.cleo(&["update", "T001", "--remove-depends", "api:T001"])
-        .succeeds();
+    let freeing = ["update", "T001", "--remove-depends", "api:T001"];
+    shop.cleo(&freeing).exits(65);
+    shop.cleo(&freeing).signed().succeeds();
     assert_eq!(ready(&shop), ["T001"]);
+}
+
+#[test]
+fn only_a_person_frees_a_task_from_guarded_work_of_another_project() {
+    let api = registered(World::new(), "api");
+    let shop = beside(&api, "shop");
+    api.add(json!({"title": "Endpoint", "governed": true}));
+    api.add(json!({"title": "Its manual", "depends": ["T001"]}));
+    api.add(json!({"title": "Plain"}));
+
+    for awaited in ["api:T001", "api:T002"] {
+        let task = shop.add(json!({"title": "Page", "depends": [awaited]}));
+        let below = shop.add(json!({"title": "Below", "parent": task}));
+        let after = shop.add(json!({"title": "After", "depends": [task]}));
+        let freeing = ["update", &task, "--remove-depends", awaited];
+        shop.cleo(&freeing).exits(65);
+        shop.call(
+            "nexus.coordinate",
+            json!({"taskId": task, "removeDepends": [awaited]}),
+        )
+        .exits(65);
+        shop.cleo(&["update", &below, "--no-parent"]).exits(65);
+        shop.cleo(&["update", &after, "--remove-depends", &task])
+            .exits(65);
+        import_with_links_retired(&shop, "keeps its dependency");
+        shop.cleo(&["start", &below]).exits(5);
+
+        shop.cleo(&freeing).signed().succeeds();
+        shop.cleo(&["start", &below]).succeeds();
+    }
+
+    let task = shop.add(json!({"title": "Page", "depends": ["api:T003"]}));
+    shop.cleo(&["update", &task, "--remove-depends", "api:T003"])
+        .succeeds();
+    shop.verifies();
 }
 
 #[test]
@@ -293,14 +329,12 @@ fn links_travel_and_survive_renumbering_on_both_sides() {
     clones[1].verifies();
 }
 
-#[test]
-fn a_file_cannot_retire_a_link_to_a_decision() {
-    let (platform, shop) = pair();
-    platform.supersede("ADR-001");
+#[track_caller]
+fn import_with_links_retired(shop: &World, warning: &str) {
     shop.cleo(&["export", "all.jsonl"]).succeeds();
     let retired = |line: &str| {
         let mut line: Value = serde_json::from_str(line).unwrap();
-        if line.get("targetUid").is_some() {
+        if line.get("targetUid").is_some() && line["retiredAt"].is_null() {
             line["retiredAt"] = line["createdAt"].clone();
         }
         format!("{line}\n")
@@ -313,9 +347,14 @@ fn a_file_cannot_retire_a_link_to_a_decision() {
             .collect::<String>(),
     );
 
-    shop.cleo(&["import", "all.jsonl"])
-        .succeeds()
-        .says("goes on resting");
+    shop.cleo(&["import", "all.jsonl"]).succeeds().says(warning);
+}
+
+#[test]
+fn a_file_cannot_retire_a_link_to_a_decision() {
+    let (platform, shop) = pair();
+    platform.supersede("ADR-001");
+    import_with_links_retired(&shop, "goes on resting");
     shop.cleo(&["start", "T001"]).exits(18);
 }
 

@@ -3,6 +3,7 @@
 use cleo_core::prelude::*;
 use cleo_core::remote::links;
 use cleo_core::remote::status::{self, LinkView};
+use cleo_core::tasks::update::stop_depending_elsewhere;
 use cleo_model::nexus::{Anywhere, Registration, Remote, RemoteLink, Tie};
 use cleo_model::task::Task;
 
@@ -53,7 +54,7 @@ fn coordinate(cx: &Mutation, args: Coordinate) -> Result<Coordination> {
 
     let links = match args.task_id {
         Some(task) => {
-            change(cx, cx.db.task(task)?.id, &args)?;
+            change(cx, &cx.db.task(task)?, &args)?;
             cx.db.remote_links_of([task])?
         }
         None if args.depends.len() + args.decisions.len() + args.remove_depends.len() > 0 => {
@@ -105,17 +106,16 @@ fn links_to(own: Uid) -> Result<Vec<(Registration, Result<Vec<RemoteLink>>)>> {
     Ok(others.into_iter().zip(links).collect())
 }
 
-fn change(cx: &Mutation, task: TaskId, args: &Coordinate) -> Result<()> {
+fn change(cx: &Mutation, task: &Task, args: &Coordinate) -> Result<()> {
     limits::count("depends", args.depends.len() + args.remove_depends.len())?;
     limits::count("decisions", args.decisions.len())?;
-    for on in &args.remove_depends {
-        links::stop_depending(cx, task, elsewhere(on)?)?;
-    }
+    let dropped = args.remove_depends.iter().map(|on| elsewhere(on).cloned());
+    stop_depending_elsewhere(cx, task, &dropped.collect::<Result<Vec<_>>>()?)?;
     for on in &args.depends {
-        links::depend(cx, task, elsewhere(on)?)?;
+        links::depend(cx, task.id, elsewhere(on)?)?;
     }
     for decision in &args.decisions {
-        links::rest_on(cx, task, elsewhere(decision)?)?;
+        links::rest_on(cx, task.id, elsewhere(decision)?)?;
     }
     Ok(())
 }

@@ -16,6 +16,7 @@ mod safeguards;
 mod specs;
 mod statuses;
 mod tasks;
+mod waiting;
 mod work;
 
 use std::collections::HashSet;

@@ -5,6 +5,7 @@ use cleo_model::task::{Task, TaskStatus, TaskType};
 
 use super::{Objection, Part, Rules, governance};
 use crate::prelude::*;
+use crate::tasks::hierarchy;
 
 const GATED: &str = "its epic has not passed the gate to implementation";
 
@@ -86,6 +87,15 @@ impl Rules<'_> {
             if why.is_some() {
                 return Ok(why);
             }
+        }
+
+        let kept = hierarchy::lineage(self.db, after)?;
+        let above = hierarchy::lineage(self.db, before)?
+            .into_iter()
+            .map(|card| card.id);
+        let left = Vec::from_iter(above.filter(|id| kept.iter().all(|card| card.id != *id)));
+        if let Some(why) = self.guard_of_leaving(before.id, &left)? {
+            return Ok(Some(why));
         }
 
         match stays_plain.zip(after.parent) {

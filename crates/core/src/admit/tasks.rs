@@ -9,6 +9,7 @@ use cleo_store::Changed;
 
 use super::graph::Edge;
 use super::objection::{only_a_person, sides};
+use super::waiting::is_given_up;
 use super::{Bar, Basis, Gate, Part, cycles, governance};
 use crate::prelude::*;
 
@@ -138,11 +139,15 @@ impl Gate<'_> {
 
     fn admit_removal(&self, gone: &Dependency) -> Result<()> {
         let (task, on) = (gone.task_id, gone.depends_on_id);
+        let waiting = self.db.task(task)?;
+        if is_given_up(waiting.status) {
+            return Ok(());
+        }
         let Some(why) = self.rules.guard_of_waiting_for(on)? else {
             return Ok(());
         };
         // What waited for a task that a person superseded waits for its replacement.
-        let is_approved = (self.authority).allows(self.db.task(task)?.uid, Action::LoosenTask)
+        let is_approved = (self.authority).allows(waiting.uid, Action::LoosenTask)
             || (self.authority).allows(self.db.task(on)?.uid, Action::MoveTask);
         match is_approved {
             true => Ok(()),

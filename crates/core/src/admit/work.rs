@@ -6,6 +6,7 @@ use cleo_model::pipeline::{Pipeline, PipelineStatus, Stage};
 use cleo_model::task::{Task, TaskStatus, TaskType};
 
 use super::Rules;
+use super::waiting::Checks;
 use crate::decisions::cascade;
 use crate::pipeline::stages;
 use crate::prelude::*;
@@ -15,7 +16,7 @@ use crate::tasks::hierarchy;
 
 impl Rules<'_> {
     /// The tasks count as they are given, whatever the store says of them.
-    fn surroundings(&self, cards: Vec<Card>) -> Result<Surroundings> {
+    pub(super) fn surroundings(&self, cards: Vec<Card>) -> Result<Surroundings> {
         match self.sees_other_projects {
             true => Surroundings::of(self.db, cards),
             false => Surroundings::in_this_project(self.db, cards),
@@ -38,7 +39,9 @@ impl Rules<'_> {
         for hold in self.holds(task)? {
             let binds = match hold {
                 _ if !self.is_history() => true,
-                Hold::Waits { on, .. } => self.guard_of_waiting_for(on)?.is_some(),
+                Hold::Waits { on, .. } => self
+                    .guarded_work(vec![on], Checks::MayHavePassed)?
+                    .is_some(),
                 _ => hold.is_pause() || matches!(hold, Hold::Gated { .. }),
             };
             if binds {
@@ -169,31 +172,12 @@ impl Rules<'_> {
         let has_pipeline = task.kind == TaskType::Epic
             && (self.db.pipeline(task.id)?).is_some_and(|pipeline| pipeline.is_running());
         let sheds_checks = !task.checks.is_empty() && task.status != TaskStatus::Done;
+        let frees_others = !task.status.is_terminal() && self.passes_on_a_guard(task)?;
         Ok(self
             .guard_on(std::slice::from_ref(task))?
             .or(has_pipeline.then_some("the epic's pipeline is running"))
-            .or(sheds_checks.then_some("the task has checks to pass")))
-    }
-
-    /// Why only a person may free what waits for this task: only a person could finish it.
-    pub fn guard_of_waiting_for(&self, awaited: TaskId) -> Result<Option<String>> {
-        let task = self.db.task(awaited)?;
-        let mut work = match task.status {
-            TaskStatus::Cancelled => return Ok(None),
-            TaskStatus::Done => Vec::new(),
-            _ => self.below(awaited)?,
-        };
-        work.retain(|below| !below.status.is_terminal());
-        work.insert(0, task);
-
-        let board = (self.surroundings(work.iter().map(Card::from).collect())?).board;
-        Ok(work.iter().find_map(|task| {
-            let is_paused = board.holds(task.id).iter().any(Hold::is_pause);
-            let is_governed = task.governed && task.status != TaskStatus::Done;
-            let why = is_paused
-                .then_some("paused")
-                .or(is_governed.then_some("governed"))?;
-            Some(format!("it waits for {}, which is {why}", task.id))
-        }))
+            .or(sheds_checks.then_some("the task has checks to pass"))
+            .or(frees_others
+                .then_some("other work waits, through the task, for work that is guarded")))
     }
 }

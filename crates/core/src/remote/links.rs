@@ -5,8 +5,9 @@ use cleo_model::decision::Decision;
 use cleo_model::nexus::{Registration, Remote, RemoteLink, Tie};
 use cleo_model::task::Task;
 
+use super::cycles;
 use super::projects::{self, visit};
-use super::{cycles, status};
+use super::status::{self, Seen};
 use crate::prelude::*;
 use crate::tasks::add::check_implementable;
 use crate::tasks::hierarchy;
@@ -95,10 +96,17 @@ pub(super) fn retire(
     cx.save(&link, event, details)
 }
 
-pub fn stop_depending(cx: &Mutation, task: TaskId, on: &Remote<TaskId>) -> Result<()> {
-    let seen = status::look(cx.db, cx.db.remote_links_of([task])?).into_iter();
-    seen.filter(|seen| seen.link.tie == Tie::DependsOn && seen.id() == *on)
-        .try_for_each(|seen| retire(cx, seen.link, Event::RemoteLinked, json!({"removed": on})))
+/// The task's links to this task of another project.
+pub(crate) fn dependencies(db: &Reader, task: TaskId, on: &Remote<TaskId>) -> Result<Vec<Seen>> {
+    let mut seen = status::look(db, db.remote_links_of([task])?);
+    seen.retain(|seen| seen.link.tie == Tie::DependsOn && seen.id() == *on);
+    Ok(seen)
+}
+
+/// The caller has asked a person, if the rules want one.
+pub(crate) fn stop_depending(cx: &Mutation, task: TaskId, on: &Remote<TaskId>) -> Result<()> {
+    let mut links = dependencies(cx.db, task, on)?.into_iter();
+    links.try_for_each(|seen| retire(cx, seen.link, Event::RemoteLinked, json!({"removed": on})))
 }
 
 /// The parts of a task wait for what it waits for.

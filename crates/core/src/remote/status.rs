@@ -45,6 +45,11 @@ impl Seen {
         project.with(Id::from_number(*number))
     }
 
+    /// Reads the store that the record was seen in.
+    pub(crate) fn ask_its_project<T>(&self, read: impl FnMut(&Reader) -> Result<T>) -> Result<T> {
+        projects::visit(&projects::named(&self.sighting.project)?, read)
+    }
+
     pub fn view(&self) -> LinkView {
         let Self { link, sighting } = self;
         LinkView {

@@ -2,13 +2,18 @@
 
 use cleo_model::approval::{Action, Role};
 use cleo_model::check::{self, Check};
+use cleo_model::nexus::Anywhere;
 use cleo_model::task::{Task, TaskStatus};
 
-use super::update::{Update, dropped_dependencies};
+use super::update::Update;
 use super::{hierarchy, moves};
 use crate::admit::{Bar, Part, governance};
 use crate::approval::command_line;
 use crate::prelude::*;
+use crate::remote::links;
+
+/// A change that only a person may make: in words, and as flags of `cleo update`.
+type Loosening = (String, Vec<String>);
 
 pub(super) fn edited_checks(task: &Task, args: &Update) -> Result<Vec<Check>> {
     if let Some(unknown) = args
@@ -30,14 +35,13 @@ pub(super) fn edited_checks(task: &Task, args: &Update) -> Result<Vec<Check>> {
     Ok(checks)
 }
 
-/// The changes that only a person may make: each in words, and as flags of `cleo update`.
-/// Fails on one that nobody may make.
+/// The edits that only a person may make. Fails on one that nobody may make.
 pub(super) fn loosenings(
     cx: &Mutation,
     before: &Task,
     after: &Task,
     args: &Update,
-) -> Result<Vec<(String, Vec<String>)>> {
+) -> Result<Vec<Loosening>> {
     let (rules, mut found) = (cx.rules(), Vec::new());
     let (mut parts, mut against_moving) = (Vec::new(), Vec::new());
     for objection in rules.against_edit(before, after)? {
@@ -69,8 +73,27 @@ pub(super) fn loosenings(
         let why = against_moving.join(", and ");
         found.push((format!("moves under {place}, though {why}"), words));
     }
-    for on in dropped_dependencies(cx.db, before.id, args)? {
-        found.extend(rules.guard_of_waiting_for(on)?.map(|why| {
+    Ok(found)
+}
+
+/// The same, among dependencies that are dropped.
+pub(super) fn freeings(
+    cx: &Mutation,
+    task: TaskId,
+    dropped: &[Anywhere<TaskId>],
+) -> Result<Vec<Loosening>> {
+    let (rules, mut found) = (cx.rules(), Vec::new());
+    for on in dropped {
+        let mut guards = Vec::new();
+        match on {
+            Anywhere::Here(id) => guards.extend(rules.guard_of_waiting_for(*id)?),
+            Anywhere::There(id) => {
+                for seen in links::dependencies(cx.db, task, id)? {
+                    guards.extend(rules.guard_of_waiting_elsewhere(&seen)?);
+                }
+            }
+        }
+        found.extend(guards.first().map(|why| {
             let words = vec!["--remove-depends".into(), on.to_string()];
             (format!("may go ahead, though {why}"), words)
         }));
@@ -81,7 +104,7 @@ pub(super) fn loosenings(
 pub(super) fn approve_loosening(
     cx: &Mutation,
     task: &Task,
-    loosenings: Vec<(String, Vec<String>)>,
+    loosenings: Vec<Loosening>,
 ) -> Result<Option<Approval>> {
     let (changes, flags): (Vec<_>, Vec<_>) = loosenings.into_iter().unzip();
     if changes.is_empty() {

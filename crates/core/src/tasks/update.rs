@@ -1,13 +1,15 @@
 //! Changing a task's fields, and adding notes. Nothing that is replaced is lost: the journal keeps it.
 
 use cleo_model::check::Check;
-use cleo_model::nexus::Anywhere;
+use cleo_model::nexus::{Anywhere, Remote};
 use cleo_model::task::{Note, Priority, Protocol, Size, Task, TaskStatus, TaskType};
 use serde_json::Value;
 
 use super::finish::{self, Transition};
 use super::moves;
-use super::safeguards::{approve_loosening, change_depth, edited_checks, govern_below, loosenings};
+use super::safeguards::{
+    approve_loosening, change_depth, edited_checks, freeings, govern_below, loosenings,
+};
 use super::view::{TaskView, view};
 use super::{add, hierarchy};
 use crate::admit::{cycles, governance};
@@ -146,7 +148,13 @@ fn update(cx: &Mutation, args: Update) -> Result<TaskView> {
 
     let earlier = view(cx.db, before.clone())?;
     let mut task = with_fields(cx, &before, &args)?;
-    let approval = approve_loosening(cx, &before, loosenings(cx, &before, &task, &args)?)?;
+    let mut loosened = loosenings(cx, &before, &task, &args)?;
+    loosened.extend(freeings(
+        cx,
+        task.id,
+        &dropped_dependencies(&earlier, &args),
+    )?);
+    let approval = approve_loosening(cx, &before, loosened)?;
     let governed = std::mem::replace(&mut task.governed, before.governed);
     if let Some(parent) = task.parent.filter(|_| task.parent != before.parent) {
         cx.db.update(&task)?;
@@ -262,20 +270,17 @@ fn wanted_dependencies(now: &[Anywhere<TaskId>], args: &Update) -> Vec<Anywhere<
     )
 }
 
-/// Those within this project.
-pub(super) fn dropped_dependencies(
-    db: &Reader,
-    task: TaskId,
-    args: &Update,
-) -> Result<Vec<TaskId>> {
-    if args.depends.is_none() && args.remove_depends.is_empty() {
-        return Ok(Vec::new());
-    }
-    let now = db.dependencies_of(&[task])?.into_iter();
-    let now = Vec::from_iter(now.map(|(_, on)| Anywhere::Here(on)));
+fn present_dependencies(task: &TaskView) -> Vec<Anywhere<TaskId>> {
+    let here = task.depends.iter().copied().map(Anywhere::Here);
+    let there = task.remote_depends.iter().cloned().map(Anywhere::There);
+    here.chain(there).collect()
+}
+
+fn dropped_dependencies(earlier: &TaskView, args: &Update) -> Vec<Anywhere<TaskId>> {
+    let mut now = present_dependencies(earlier);
     let wanted = wanted_dependencies(&now, args);
-    let dropped = now.iter().filter(|on| !wanted.contains(on));
-    Ok(dropped.filter_map(Anywhere::here).collect())
+    now.retain(|on| !wanted.contains(on));
+    now
 }
 
 fn change_dependencies(
@@ -284,12 +289,10 @@ fn change_dependencies(
     earlier: &TaskView,
     args: &Update,
 ) -> Result<()> {
-    let here = earlier.depends.iter().copied().map(Anywhere::Here);
-    let there = earlier.remote_depends.iter().cloned().map(Anywhere::There);
-    let now: Vec<_> = here.chain(there).collect();
+    let now = present_dependencies(earlier);
     let wanted = wanted_dependencies(&now, args);
     limits::count("depends", wanted.len())?;
-    for gone in now.iter().filter(|on| !wanted.contains(on)) {
+    for gone in &dropped_dependencies(earlier, args) {
         match gone {
             Anywhere::Here(on) => cx.db.remove_dependency(task.id, *on)?,
             Anywhere::There(on) => links::stop_depending(cx, task.id, on)?,
@@ -302,6 +305,14 @@ fn change_dependencies(
         }
     }
     Ok(())
+}
+
+/// Takes away dependencies on other projects' tasks, as an update would.
+pub fn stop_depending_elsewhere(cx: &Mutation, task: &Task, on: &[Remote<TaskId>]) -> Result<()> {
+    let dropped = Vec::from_iter(on.iter().cloned().map(Anywhere::There));
+    approve_loosening(cx, task, freeings(cx, task.id, &dropped)?)?;
+    on.iter()
+        .try_for_each(|on| links::stop_depending(cx, task.id, on))
 }
 
 /// The earlier value of each field that changed.

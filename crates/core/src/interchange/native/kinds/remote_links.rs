@@ -1,4 +1,4 @@
-//! Links to other projects. A file can add one or end a dependency, and never frees work from a decision.
+//! Links to other projects. A file can add one, and frees no work that it would take a person to free.
 
 use cleo_model::nexus::{RemoteLink, Tie};
 use cleo_model::origin::Fields;
@@ -7,7 +7,7 @@ use cleo_store::Record;
 use super::Reference::Required;
 use super::{Arrival, Kind, Taken, Taking, has};
 use crate::prelude::*;
-use crate::remote::cycles;
+use crate::remote::{cycles, status};
 
 pub(super) const LINK: Kind = Kind {
     references: &[("taskId", Required)],
@@ -23,10 +23,20 @@ fn take(arrival: &Arrival, fields: &Fields) -> Result<Taken> {
             "{} goes on resting on \"{}\" of {} until a person here reconciles it; `cleo inbox` has the command",
             ours.task_id, ours.title, ours.project_name
         )))),
-        Some(ours) => arrival.save(&RemoteLink {
-            retired_at: theirs.retired_at,
-            ..ours
-        }),
+        Some(ours) => {
+            for seen in status::look(cx.db, vec![ours.clone()]) {
+                if let Some(why) = cx.rules().guard_of_waiting_elsewhere(&seen)? {
+                    let (task, on) = (ours.task_id, seen.id::<TaskId>());
+                    return Ok(Taken::Held(Some(format!(
+                        "{task} keeps its dependency, since {why}; a person can run `cleo update {task} --remove-depends {on}`"
+                    ))));
+                }
+            }
+            arrival.save(&RemoteLink {
+                retired_at: theirs.retired_at,
+                ..ours
+            })
+        }
         None => {
             let waits = theirs.tie == Tie::DependsOn && theirs.retired_at.is_none();
             match waits
