@@ -10,6 +10,8 @@ use crate::words::{Counts, Vocabulary, key};
 
 const WEIGHT_BITS: u32 = 8;
 const PLACE_BITS: u32 = 18;
+/// The last place is no decision's. Its weight says how much a term is worth in this project's code.
+const IN_CODE: usize = (1 << PLACE_BITS) - 1;
 const HEAVIEST: f32 = ((1 << WEIGHT_BITS) - 1) as f32;
 
 /// How many times a word of a title, or of a file's path, counts.
@@ -31,6 +33,9 @@ const LEAD: f32 = 1.5;
 /// Fewer shared words than this are chance.
 const FEWEST_WORDS: u32 = 2;
 
+/// Fewer files than this do not show which terms are common.
+const FEWEST_SAMPLES: usize = 20;
+
 fn named_key(path: &str) -> u64 {
     key(&[b"named", path.as_bytes()])
 }
@@ -47,13 +52,26 @@ fn damped(count: f32) -> f32 {
     1.0 + count.ln()
 }
 
-/// The decisions are added in the order of their places.
+fn counts_of(vocabulary: &mut Vocabulary, path: &str, text: &str) -> Counts {
+    let mut counts = Counts::default();
+    let without_ending = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
+    vocabulary.count(without_ending, NAME_WEIGHT, &mut counts);
+    vocabulary.count_code(
+        &text[..text.floor_char_boundary(BYTES_COMPARED)],
+        &mut counts,
+    );
+    counts
+}
+
+/// The decisions are added in the order of their places, and before the samples.
 #[derive(Default)]
 pub struct Builder {
     vocabulary: Vocabulary,
     texts: Vec<Vec<(u64, f32)>>,
     having: HashMap<u64, usize>,
     links: HashMap<(u64, usize), f32>,
+    samples: usize,
+    samples_having: HashMap<u64, usize>,
 }
 
 impl Builder {
@@ -81,6 +99,16 @@ impl Builder {
             *self.having.entry(*term).or_default() += 1;
         }
         self.texts.push(terms);
+    }
+
+    /// A file of the project. What most of its files have says little of any one.
+    pub fn add_sample(&mut self, path: &str, text: &str) {
+        let Counts { words, pairs } = counts_of(&mut self.vocabulary, path, text);
+        let phrases = pairs.keys().filter(|pair| self.having.contains_key(pair));
+        for term in words.keys().chain(phrases) {
+            *self.samples_having.entry(*term).or_default() += 1;
+        }
+        self.samples += 1;
     }
 
     /// A commit that changed these files also changed or cited these decisions. The more it has of either, the less it says.
@@ -114,7 +142,13 @@ impl Builder {
             );
         }
 
-        entries.retain(|((_, place), _)| place >> PLACE_BITS == 0);
+        entries.retain(|((_, place), _)| *place < IN_CODE);
+        let samples = self.samples;
+        let worth = |having| rarity(samples + 1, having + 1) / rarity(samples + 1, 1);
+        let common = self.samples_having.into_iter();
+        let common = common.filter(|(_, having)| *having > 1 && samples >= FEWEST_SAMPLES);
+        entries.extend(common.map(|(term, having)| ((term, IN_CODE), worth(having))));
+
         let row = |((key, place), weight): ((u64, usize), f32)| {
             // Most weights are small, and their root spreads them over the bits.
             let weight = (weight.min(1.0).sqrt() * HEAVIEST).round() as u64;
@@ -153,7 +187,10 @@ impl<'a> Index<'a> {
         }
     }
 
-    fn under(&self, key: u64) -> impl ExactSizeIterator<Item = (usize, f32)> + use<'a> {
+    fn under(
+        &self,
+        key: u64,
+    ) -> impl ExactSizeIterator<Item = (usize, f32)> + DoubleEndedIterator + Clone + use<'a> {
         let key_of = |row: &[u8; 8]| key_part(u64::from_le_bytes(*row));
         let rest = &self.rows[self.rows.partition_point(|row| key_of(row) < key_part(key))..];
         let count = rest
@@ -211,13 +248,7 @@ impl<'a> Index<'a> {
     }
 
     fn cosines(&mut self, path: &str, text: &str) -> Vec<f32> {
-        let mut counts = Counts::default();
-        let text = &text[..text.floor_char_boundary(BYTES_COMPARED)];
-        let without_ending = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
-        self.vocabulary
-            .count(without_ending, NAME_WEIGHT, &mut counts);
-        self.vocabulary.count(text, 1.0, &mut counts);
-
+        let counts = counts_of(&mut self.vocabulary, path, text);
         let words = counts
             .words
             .into_iter()
@@ -232,13 +263,19 @@ impl<'a> Index<'a> {
 
         let (mut sums, mut squares) = (vec![(0.0, 0); self.decisions], 0.0);
         for (term, count, is_word) in terms {
-            let having = self.under(term);
-            let weight = damped(count) * rarity(self.decisions, having.len());
+            let rows = self.under(term);
+            let in_code = rows
+                .clone()
+                .next_back()
+                .filter(|(place, _)| *place == IN_CODE);
+            let having = rows.len() - usize::from(in_code.is_some());
+            let worth = in_code.map_or(1.0, |(_, worth)| worth);
+            let weight = damped(count) * rarity(self.decisions, having) * worth;
             // A word that no decision has is a sign that the file is about something else.
-            if is_word || having.len() > 0 {
+            if is_word || having > 0 {
                 squares += weight * weight;
             }
-            for (place, theirs) in having {
+            for (place, theirs) in rows {
                 if let Some((sum, shared)) = sums.get_mut(place) {
                     *sum += weight * theirs;
                     *shared += u32::from(is_word);
@@ -259,4 +296,26 @@ pub fn is_worth_listing(score: f32) -> bool {
 
 pub fn is_confident(score: f32, next_best: f32) -> bool {
     score >= CONFIDENT && score >= LEAD * next_best
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn best(samples: &str, text: &str) -> usize {
+        let mut builder = Builder::default();
+        builder.add_decision("One", "alpha beta", []);
+        builder.add_decision("Two", "gamma delta", []);
+        (0..FEWEST_SAMPLES).for_each(|_| builder.add_sample("a.rs", samples));
+        let table = builder.build();
+        let bearings = Index::new(&table, 2).bearings("b.rs", text, &[]);
+        usize::from(bearings[1].score > bearings[0].score)
+    }
+
+    #[test]
+    fn a_comment_counts_for_more_and_what_every_file_has_for_less() {
+        assert_eq!(best("", "// alpha beta\ngamma(delta)"), 0);
+        assert_eq!(best("", "alpha(beta)\n  // gamma delta"), 1);
+        assert_eq!(best("alpha beta", "// alpha beta\ngamma(delta)"), 1);
+    }
 }

@@ -20,6 +20,13 @@ const IMPORTS: [&str; 7] = [
     "extern crate ",
 ];
 
+/// How a comment begins, or goes on.
+const COMMENTS: [&str; 7] = ["//", "#", "*", "/*", "--", "\"\"\"", ";"];
+
+/// A comment speaks of what code is for, as a decision does.
+const COMMENT_WEIGHT: f32 = 8.0;
+const IMPORT_WEIGHT: f32 = 2.0;
+
 /// FNV-1a, since the index outlives the process and the standard hash may change.
 pub fn key(parts: &[&[u8]]) -> u64 {
     let bytes = parts.iter().flat_map(|part| part.iter().chain(&[0xff]));
@@ -62,10 +69,25 @@ impl Vocabulary {
     }
 
     pub fn count(&mut self, text: &str, weight: f32, counts: &mut Counts) {
+        self.count_lines(text.lines().map(|line| (line, weight)), counts);
+    }
+
+    pub fn count_code(&mut self, code: &str, counts: &mut Counts) {
+        let weight = |line: &str| match line.trim_start() {
+            bare if COMMENTS.iter().any(|lead| bare.starts_with(lead)) => COMMENT_WEIGHT,
+            _ if IMPORTS.iter().any(|lead| line.starts_with(lead)) => IMPORT_WEIGHT,
+            _ => 1.0,
+        };
+        self.count_lines(code.lines().map(|line| (line, weight(line))), counts);
+    }
+
+    fn count_lines<'a>(
+        &mut self,
+        lines: impl Iterator<Item = (&'a str, f32)>,
+        counts: &mut Counts,
+    ) {
         let mut lower = String::new();
-        for line in text.lines() {
-            let is_import = IMPORTS.iter().any(|lead| line.starts_with(lead));
-            let weight = if is_import { 2.0 * weight } else { weight };
+        for (line, weight) in lines {
             let mut previous = None;
             for name in line.split(|sign: char| !sign.is_alphanumeric() && !"_-".contains(sign)) {
                 for (place, word) in parts(name).enumerate() {
