@@ -62,7 +62,55 @@ pub(super) fn read(front: &mut FrontMatter, text: &str) -> (Written, Option<Stri
         format!("`{key}` is not valid YAML; put each glob and pattern in single quotes")
     });
     let of_wrong_type = front.errors.get(earlier_errors).cloned();
-    (written, error.or(lost).or(of_wrong_type))
+    let unread = || unclosed(front, text).or_else(|| overlooked(front, text));
+    (written, error.or(lost).or(of_wrong_type).or_else(unread))
+}
+
+fn is_ruling(key: &str) -> bool {
+    RULING_KEYS.iter().any(|it| key.eq_ignore_ascii_case(it))
+}
+
+/// Without its second fence, front matter is read as text.
+fn unclosed(front: &FrontMatter, text: &str) -> Option<String> {
+    let cause = front.errors.first().filter(|_| !front.is_present())?;
+    let lines = text.get(front.yaml.start..)?.lines();
+    let head = lines.take_while(|line| !line.starts_with("# "));
+    let mut keys = head.filter_map(|line| Some(line.split_once(':')?.0));
+    keys.any(is_ruling).then(|| cause.clone())
+}
+
+/// A key that is plainly meant to rule, and that the readers above pass over.
+fn overlooked(front: &FrontMatter, text: &str) -> Option<String> {
+    front.entries.iter().find_map(|entry| {
+        let (key, value) = (entry.key.to_lowercase(), front.get(&entry.key));
+        let line = text.get(entry.span.clone())?.lines().next()?;
+        let alike = front.entries.iter();
+        let is_comment = |(_, rest): (&str, &str)| rest.starts_with(char::is_alphanumeric);
+        if !is_ruling(&key) {
+            // Many other words are one letter from `rules`.
+            let meant = match key.as_str() {
+                "rule" if matches!(value, Some(Value::List(_) | Value::Other(_))) => "rules",
+                _ => ["governs", "forbid", "forbids"]
+                    .into_iter()
+                    .find(|known| strsim::osa_distance(&key, known) == 1)?,
+            };
+            Some(format!(
+                "`{key}` is not a key that cleo reads; write `{meant}`"
+            ))
+        } else if alike.filter(|it| it.key.eq_ignore_ascii_case(&key)).count() > 1 {
+            Some(format!(
+                "`{key}` stands twice; put all of its values in one list"
+            ))
+        } else if matches!(value, Some(Value::Nothing))
+            && line.split_once(" #").is_some_and(is_comment)
+        {
+            Some(format!(
+                "`{key}` is empty, since `#` begins a comment; put its value in single quotes"
+            ))
+        } else {
+            None
+        }
+    })
 }
 
 impl Document {
