@@ -9,11 +9,11 @@ use cleo_core::system::platform::is_executable;
 use cleo_formats::agents::{Block, Comments, Part, Place};
 use cleo_formats::text;
 
-use super::hook_manager::{self, Managed};
+use super::hook_manager::{self, Manager};
 use super::target::{Piece, Role};
 
-const HOOK: &str = "pre-commit";
-const MERGE_HOOK: &str = "pre-merge-commit";
+pub(super) const HOOKS: [&str; 2] = ["pre-commit", "pre-merge-commit"];
+const UNCHECKED: &str = "echo 'cleo is not on the PATH, so this commit was not checked' >&2";
 const SHELLS: [&str; 6] = ["sh", "bash", "dash", "ash", "ksh", "zsh"];
 
 /// A hook into which no lines can be put has another name while cleo's stands in its place.
@@ -25,49 +25,76 @@ pub(super) struct Displaced {
 
 /// Git's own hook stays cleo's beside a manager for as long as it has the check.
 pub(super) fn pieces(root: &Path) -> Result<Vec<Piece>> {
-    let Some(managed) = managed(root)? else {
+    let Some(manager) = manager(root)? else {
         return plain(root);
     };
-    let (file, is_program) = (locate::resolved(&managed.file), managed.is_program);
-    let mut earlier = plain(root).unwrap_or_default();
-    earlier.retain(|it| it.is_present() && it.file != file);
-    let piece = Piece {
-        role: Role::Check,
-        link_out: (!file.starts_with(top_of(root)?)).then_some("the hook manager's file"),
-        // husky 9 runs its scripts whatever their mode.
-        is_program: is_program && !exists(&file),
-        part: match is_program {
-            true => Part::Block(managed.block),
-            false => Part::YamlBlock(managed.block),
-        },
-        file,
-        displaced: None,
+    let (top, is_script) = (top_of(root)?, manager.has_scripts);
+    let piece = |(file, block): (PathBuf, Block)| {
+        let file = locate::resolved(&file);
+        Piece {
+            role: Role::Check,
+            link_out: (!file.starts_with(top)).then_some("the hook manager's file"),
+            // husky 9 runs its scripts whatever their mode.
+            is_program: is_script && !exists(&file),
+            part: match is_script {
+                true => Part::Block(block),
+                false => Part::YamlBlock(block),
+            },
+            file,
+            displaced: None,
+        }
     };
-    Ok([piece].into_iter().chain(earlier).collect())
+    let mut pieces = Vec::from_iter(manager.files.into_iter().map(piece));
+    let mut earlier = plain(root).unwrap_or_default();
+    earlier.retain(|it| it.is_present() && pieces.iter().all(|piece| piece.file != it.file));
+    pieces.extend(earlier);
+    Ok(pieces)
 }
 
-fn managed(root: &Path) -> Result<Option<Managed>> {
+fn manager(root: &Path) -> Result<Option<Manager>> {
     let check = check_command(root)?;
-    let line = format!("if command -v cleo >/dev/null; then {check}; fi");
+    let line = format!("if command -v cleo >/dev/null; then {check}; else {UNCHECKED}; fi");
+    let script = body(&check, None);
+    let (top, hooks) = (top_of(root)?, folder(root).ok());
     Ok(hook_manager::find(
-        top_of(root)?,
-        &body(&check, None),
+        top,
+        root,
+        hooks.as_deref(),
+        &script,
         &line,
     ))
 }
 
-/// The command by which git would run the repository's hook manager, if it does not yet.
-pub(super) fn missing_install(root: &Path) -> Option<&'static str> {
-    let managed = managed(root).ok()??;
-    (!exists(&folder(root).ok()?.join(HOOK))).then_some(managed.install)
+/// What the user must still do before git runs the check through the repository's hook manager.
+pub(super) fn left_to_do(root: &Path) -> Option<String> {
+    let (manager, folder) = (manager(root).ok()??, folder(root).ok()?);
+    let install = format!("run `{}`", manager.install);
+    if let Some(edit) = manager.by_hand {
+        return Some(format!("no commit is checked yet; {edit}, and {install}"));
+    }
+    let is_run = |hook: &str| {
+        let file = folder.join(hook);
+        text::read(&file).is_ok_and(|script| {
+            script.text.contains(cleo_formats::agents::BEGIN)
+                || format!("{} {}", file.display(), script.text).contains(manager.sign)
+        })
+    };
+    let unchecked = match HOOKS.map(is_run) {
+        [true, true] => return None,
+        [true, false] => "on merges yet, so no clean merge",
+        [false, _] => "yet, so no commit",
+    };
+    Some(format!(
+        "git does not run this repository's hook manager {unchecked} is checked; {install}"
+    ))
 }
 
 fn plain(root: &Path) -> Result<Vec<Piece>> {
     let folder = folder(root)?;
-    Ok(vec![
-        piece(root, &folder, HOOK)?,
-        piece(root, &folder, MERGE_HOOK)?,
-    ])
+    HOOKS
+        .iter()
+        .map(|hook| piece(root, &folder, hook))
+        .collect()
 }
 
 fn piece(root: &Path, folder: &Path, name: &str) -> Result<Piece> {
@@ -111,7 +138,7 @@ fn body(check: &str, displaced: Option<&str>) -> String {
         "if command -v cleo >/dev/null 2>&1; then".to_owned(),
         format!("  {check} || exit"),
         "else".into(),
-        "  echo 'cleo is not on the PATH, so this commit was not checked' >&2".into(),
+        format!("  {UNCHECKED}"),
         "fi".into(),
     ];
     if let Some(name) = displaced {
@@ -151,9 +178,7 @@ fn folder(root: &Path) -> Result<PathBuf> {
     if is_shared && !folder.starts_with(top) {
         return Err(Code::ValidationError
             .because(format!("core.hooksPath is {}, for all your repositories", folder.display()))
-            .fix(format!(
-                "add `[ ! -d .cleo ] || cleo check || exit` to its {HOOK}, or give this repository its own core.hooksPath"
-            )));
+            .fix("add `[ ! -d .cleo ] || cleo check || exit` to its pre-commit, or give this repository its own core.hooksPath"));
     }
     Ok(folder)
 }

@@ -5,94 +5,122 @@ use std::path::{Path, PathBuf};
 use cleo_core::prelude::*;
 use cleo_formats::agents::{Block, Comments, Outline, Place};
 use cleo_formats::text;
+use cleo_model::paths::{self, FOLDER};
 
-const LEFTHOOK: [&str; 5] = [
-    "lefthook.yml",
-    ".lefthook.yml",
-    "lefthook.yaml",
-    ".lefthook.yaml",
-    ".config/lefthook.yml",
-];
+use super::git_hook::HOOKS;
+
+const LEFTHOOK_NAMES: [&str; 3] = ["lefthook", ".lefthook", ".config/lefthook"];
+const LEFTHOOK_ENDINGS: [&str; 5] = ["yml", "yaml", "toml", "json", "jsonc"];
 const PRE_COMMIT: &str = ".pre-commit-config.yaml";
 
-pub(super) struct Managed {
-    pub file: PathBuf,
-    pub block: Block,
-    pub is_program: bool,
+pub(super) struct Manager {
+    pub files: Vec<(PathBuf, Block)>,
+    /// Else they are YAML.
+    pub has_scripts: bool,
     /// Makes git run the manager.
     pub install: &'static str,
+    /// Stands in the path or the text of the git hooks that it writes.
+    pub sign: &'static str,
+    /// What its user must write into a configuration that cleo does not edit.
+    pub by_hand: Option<String>,
 }
 
-/// `script` is the check as lines of a shell script, and `line` the same on one line.
-pub(super) fn find(top: &Path, script: &str, line: &str) -> Option<Managed> {
-    let block = |place, scaffold, body| Block {
+fn block(place: Place, scaffold: &'static str, body: String) -> Block {
+    Block {
         comments: Comments::Hash,
         place,
         scaffold,
         body,
-    };
-    if top.join(".husky").is_dir() {
-        return Some(Managed {
-            file: top.join(".husky/pre-commit"),
-            block: block(Place::AfterShebang, "#!/bin/sh\n", script.to_owned()),
-            is_program: true,
-            install: "npx husky",
-        });
     }
+}
 
-    let name = LEFTHOOK
-        .into_iter()
-        .chain([PRE_COMMIT])
-        .find(|name| top.join(name).is_file())?;
-    let file = top.join(name);
-    let config = text::read(&file).map(|read| read.text).unwrap_or_default();
-    let (install, (place, body)) = if name == PRE_COMMIT {
-        ("pre-commit install", in_pre_commit(&config, line))
-    } else {
-        ("lefthook install", in_lefthook(&config, line))
-    };
-    Some(Managed {
-        file,
-        block: block(place, "", body),
-        is_program: false,
-        install,
+fn text_of(file: &Path) -> String {
+    text::read(file).map(|read| read.text).unwrap_or_default()
+}
+
+/// Git runs the hooks in the folder `hooks`. `script` is the check as lines of a shell script, and `line` the same on one line.
+pub(super) fn find(
+    top: &Path,
+    root: &Path,
+    hooks: Option<&Path>,
+    script: &str,
+    line: &str,
+) -> Option<Manager> {
+    husky(top, hooks, script)
+        .or_else(|| lefthook(top, root, line))
+        .or_else(|| pre_commit(top, line))
+}
+
+fn husky(top: &Path, hooks: Option<&Path>, script: &str) -> Option<Manager> {
+    // Wherever husky is installed, it generates the folder `_` beside the user's scripts.
+    let generated = hooks.filter(|hooks| hooks.ends_with("_") && hooks.join("h").is_file());
+    let folder = generated.and_then(Path::parent).map(Path::to_owned);
+    let folder = folder.or(Some(top.join(".husky")).filter(|folder| folder.is_dir()))?;
+    let lines = block(Place::AfterShebang, "#!/bin/sh\n", script.to_owned());
+    Some(Manager {
+        files: HOOKS.map(|hook| (folder.join(hook), lines.clone())).into(),
+        has_scripts: true,
+        install: "npx husky",
+        sign: "husky",
+        by_hand: None,
     })
 }
 
-fn in_pre_commit(config: &str, line: &str) -> (Place, String) {
-    let entry = json!(format!(
-        "sh -c {}",
-        shlex::try_quote(line).unwrap_or_default()
-    ));
+fn pre_commit(top: &Path, line: &str) -> Option<Manager> {
+    let file = Some(top.join(PRE_COMMIT)).filter(|file| file.is_file())?;
+    let entry = json!(format!("sh -c {}", shlex::try_quote(line).ok()?));
     let item = format!(
         "- repo: local\n  hooks:\n    - id: cleo-check\n      name: cleo check\n      entry: {entry}\n      \
-         language: system\n      pass_filenames: false\n      always_run: true\n      stages: [pre-commit]"
+         language: system\n      pass_filenames: false\n      always_run: true\n      stages: [{}]",
+        HOOKS.join(", ")
     );
-    match Outline::of(config).find(&["repos"]) {
-        Some(repos) => (Place::AfterLine(repos.line), indented(&item, repos.inner)),
-        None => (
-            Place::End,
-            indented(&format!("repos:\n{}", indented(&item, 2)), 0),
-        ),
-    }
+    let listed = in_list(&text_of(&file), "repos", &item);
+    Some(Manager {
+        files: vec![(file, listed)],
+        has_scripts: false,
+        install: "pre-commit install -t pre-commit -t pre-merge-commit",
+        sign: "pre_commit",
+        by_hand: None,
+    })
 }
 
-fn in_lefthook(config: &str, line: &str) -> (Place, String) {
-    let (outline, run) = (Outline::of(config), json!(line));
-    let command = format!("cleo:\n  run: {run}");
-    let commands = format!("commands:\n{}", indented(&command, 2));
-    for (path, lines) in [
-        (&["pre-commit", "commands"][..], &command),
-        (&["pre-commit"][..], &commands),
-    ] {
-        if let Some(key) = outline.find(path) {
-            return (Place::AfterLine(key.line), indented(lines, key.inner));
-        }
+/// The two hooks stand in a file of cleo's, which the user's configuration extends.
+fn lefthook(top: &Path, root: &Path, line: &str) -> Option<Manager> {
+    let names = LEFTHOOK_NAMES.iter();
+    let mut names = names.flat_map(|name| LEFTHOOK_ENDINGS.map(|it| format!("{name}.{it}")));
+    let name = names.find(|name| top.join(name).is_file())?;
+    let (file, own) = (top.join(&name), root.join(FOLDER).join("lefthook.yml"));
+    let from_top = paths::normalised(&own.strip_prefix(top).ok()?.to_string_lossy());
+
+    let hook = |hook| {
+        format!(
+            "{hook}:\n  commands:\n    cleo:\n      run: {}\n",
+            json!(line)
+        )
+    };
+    let mut files = vec![(own, block(Place::End, "", HOOKS.map(hook).concat()))];
+    let (config, mut by_hand) = (text_of(&file), None);
+    if name.ends_with(".yml") || name.ends_with(".yaml") {
+        let item = format!("- {}", json!(from_top));
+        files.push((file, in_list(&config, "extends", &item)));
+    } else if !config.contains(&from_top) {
+        by_hand = Some(format!("add {} to `extends` in {name}", json!(from_top)));
     }
-    (
-        Place::End,
-        format!("pre-commit:\n{}", indented(&commands, 2)),
-    )
+    Some(Manager {
+        files,
+        has_scripts: false,
+        install: "lefthook install",
+        sign: "lefthook",
+        by_hand,
+    })
+}
+
+/// The item, in the list that a key at the top of the YAML holds or is to hold.
+fn in_list(yaml: &str, key: &str, item: &str) -> Block {
+    match Outline::of(yaml).find(key) {
+        Some(list) => block(Place::AfterLine(list.line), "", indented(item, list.inner)),
+        None => block(Place::End, "", format!("{key}:\n{}", indented(item, 2))),
+    }
 }
 
 fn indented(lines: &str, spaces: usize) -> String {

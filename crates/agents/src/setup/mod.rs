@@ -163,9 +163,7 @@ impl Setup<'_> {
             self.notes
                 .extend(sandbox::for_snapshots(agent, project).filter(|_| is_new));
         } else if target == Target::GitHook {
-            self.notes.extend(git_hook::missing_install(self.root).map(|install| {
-                format!("git does not run this repository's hook manager yet, so no commit is checked; run `{install}`")
-            }));
+            self.notes.extend(git_hook::left_to_do(self.root));
         } else if target == Target::Ci && is_new {
             let note = "set the repository variable CLEO_INSTALL to the command that installs cleo, or edit that step of the workflow";
             self.notes.push(note.into());

@@ -37,26 +37,20 @@ impl<'a> Outline<'a> {
         Self(lines)
     }
 
-    /// `path` leads from the top to the key.
-    pub fn find(&self, path: &[&str]) -> Option<Key> {
-        let (mut within, mut found) = (&self.0[..], None);
-        for name in path {
-            let margin = within.first()?.margin;
-            let is_it = |line: &Line| {
-                let key = line
-                    .text
-                    .split_once(':')
-                    .map(|(key, _)| key.trim_matches(['"', '\'']));
-                line.margin == margin && key == Some(name)
-            };
-            let (key, rest) = within[within.iter().position(is_it)?..].split_first()?;
-            let is_inside = |line: &&Line| line.margin > margin || line.text.starts_with('-');
-            within = &rest[..rest.iter().take_while(is_inside).count()];
-            found = Some(Key {
-                line: key.index,
-                inner: within.first().map_or(margin + 2, |line| line.margin),
-            });
-        }
-        found
+    /// A key at the top.
+    pub fn find(&self, name: &str) -> Option<Key> {
+        let margin = self.0.first()?.margin;
+        let is_it = |line: &Line| {
+            let key = line.text.split_once(':');
+            line.margin == margin
+                && key.is_some_and(|(key, _)| key.trim_matches(['"', '\'']) == name)
+        };
+        let (key, rest) = self.0[self.0.iter().position(is_it)?..].split_first()?;
+        let is_inside = |line: &&Line| line.margin > margin || line.text.starts_with('-');
+        let first = rest.first().filter(is_inside);
+        Some(Key {
+            line: key.index,
+            inner: first.map_or(margin + 2, |line| line.margin),
+        })
     }
 }
