@@ -514,3 +514,15 @@ fn a_key_whose_signatures_cannot_be_verified_is_refused_and_locks_no_project() {
     let removing = world.cleo(&["approver", "remove", "tester", "--key", &world.key("new")]);
     removing.succeeds();
 }
+
+#[test]
+fn a_listed_key_that_cannot_be_verified_still_asks_for_signatures() {
+    let world = World::without_approvers();
+    let key = world.key_with("old", &["-t", "ecdsa", "-b", "521", "-N", ""]) + ".pub";
+    let line = format!("old {}", std::fs::read_to_string(key).unwrap());
+    world.write(".cleo/allowed_signers", line);
+    world.commit();
+    world.write("docs/adr/0001-a.md", "# Go\n\nStatus: accepted\n");
+    let check = ["check", "--base", "main", "--no-store"];
+    world.cleo(&check).exits(92);
+}

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::rules::{LOG, adr, with_keys};
 use crate::world::World;
 
 const POOL: &str = "src/db/pool.rs";
@@ -105,6 +106,7 @@ fn guard_refuses_any_change_of_a_paused_path_or_of_cleo_s_own_files_and_no_readi
     for own in [
         ".cleo/allowed_signers",
         ".cleo/approvals/a.json",
+        ".cleo/approvers/a.yaml",
         ".cleo/cleo.db-wal",
     ] {
         assert_has(refusal(&world, writing(own)), &["only cleo writes"]);
@@ -249,4 +251,145 @@ fn done_applies_the_rules_to_what_was_changed_since_the_claim() {
         world.git(&["commit", "--quiet", "--all", "--message", "Mend"]);
         done().exits(when_mended);
     }
+}
+
+#[test]
+fn guard_refuses_an_edit_of_the_approvals_in_a_decision_s_file() {
+    let world = ruled();
+    let file = world.file_of("ADR-001");
+    let editing = |old, new| json!({"file_path": file, "old_string": old, "new_string": new});
+    let forging = editing("level: signed", "level: confirmed");
+    assert_has(refusal(&world, forging), &["changes the approvals"]);
+    assert_eq!(refusal(&world, editing("## Context", "## Why")), None);
+}
+
+#[test]
+fn guard_lets_pass_what_the_check_does() {
+    let world = World::before_init().with_sqlite();
+    world.write(LOG, adr("forbid: println"));
+    world.cleo(&["init"]).succeeds();
+    let waive = [
+        "adr",
+        "waive",
+        "ADR-001",
+        "println",
+        "tools",
+        "--reason",
+        "A console",
+    ];
+    world.cleo(&waive).typing("ADR-001").succeeds();
+    let clone = world.clone_as("other");
+    clone.cleo(&["init"]).succeeds();
+
+    let writing = |path| refusal(&clone, json!({"file_path": path, "content": "println"}));
+    assert_has(writing("src/a.rs"), &["ADR-001"]);
+    assert_eq!(writing("tools/a.rs"), None);
+    assert_eq!(writing("docs/adr/0002-successor.md"), None);
+}
+
+#[test]
+fn work_answers_to_the_rules_in_the_files_and_cannot_take_them_away() {
+    let loosenings: [fn(&World); 3] = [
+        |_| {},
+        |world| world.write(LOG, adr("governs: src/**")),
+        |world| std::fs::remove_file(world.root.join(LOG)).unwrap(),
+    ];
+    for loosen in loosenings {
+        let world = with_keys("governs: src/**");
+        world.write(LOG, adr("governs: src/**\nforbid: println"));
+        world.commit();
+        let task = world.add(json!({"title": "Work"}));
+        world.cleo(&["claim", &task]).succeeds();
+        hook(&world, "claude", "start", json!({}));
+
+        loosen(&world);
+        world.write("src/a.rs", "println\n");
+        assert_has(stop(&world), &["src/a.rs:1"]);
+        world.cleo(&["done", &task]).exits(6).says("src/a.rs:1");
+    }
+}
+
+#[test]
+fn no_task_is_done_while_a_rule_cannot_be_understood() {
+    let world = with_keys("forbid: 'eval('");
+    let task = world.add(json!({"title": "Work"}));
+    world.cleo(&["claim", &task]).succeeds();
+    world.write("a.py", "eval(a)\n");
+    let done = world.cleo(&["done", &task]);
+    done.exits(6).says("cannot be enforced");
+}
+
+#[test]
+fn a_rule_that_a_person_ended_in_another_worktree_holds_no_work() {
+    let world = ruled();
+    let side = world.worktree("side");
+    world.supersede("ADR-001");
+    let reconcile = ["reconcile", "ADR-001", "--keep-all"];
+    world.cleo(&reconcile).signed().succeeds();
+
+    hook(&side, "claude", "start", json!({}));
+    side.write("src/db/new.rs", "use postgres::New;\n");
+    assert_eq!(stop(&side), None);
+}
+
+#[test]
+fn stop_sees_an_empty_file_and_keeps_no_copy_of_a_large_one() {
+    let world = ruled();
+    let large = format!("postgres\n{}", "x".repeat(5 << 20));
+    world.write("src/db/large.csv", &large);
+    hook(&world, "claude", "start", json!({}));
+    world.write("src/db/large.csv", large + "\n");
+    assert_eq!(stop(&world), None);
+
+    world.write("src/cache/empty.rs", "");
+    assert_has(stop(&world), &["src/cache/empty.rs is paused"]);
+}
+
+#[test]
+fn a_word_with_a_slash_in_a_prompt_is_no_path() {
+    let world = with_keys("forbid: println");
+    let asking = |words| hook(&world, "claude", "prompt", json!({"prompt": words}));
+    assert_eq!(asking("Red and/or blue"), Value::Null);
+    assert_ne!(asking("Write docs/new.txt"), Value::Null);
+}
+
+#[test]
+fn done_counts_a_commit_that_names_the_task_and_warns_of_edits_before_its_start() {
+    let world = ruled();
+    let (named, late) = (
+        world.add(json!({"title": "Named"})),
+        world.add(json!({"title": "Late"})),
+    );
+    world.write(POOL, format!("{OLD_LINES}use postgres::New;\n"));
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    world.cleo(&["claim", &late]).succeeds();
+    world.cleo(&["done", &late]).succeeds().says("not counted");
+
+    world.git(&["commit", "--all", "--message", &format!("Work on {named}")]);
+    world.cleo(&["done", &named]).exits(6).says("pool.rs:3");
+}
+
+#[test]
+fn stop_and_done_refuse_a_rewritten_decision() {
+    let world = ruled();
+    let task = world.add(json!({"title": "Work"}));
+    world.cleo(&["claim", &task]).succeeds();
+    hook(&world, "claude", "start", json!({}));
+    let file = world.file_of("ADR-001");
+    world.write(&file, world.read(&file) + "\nOr a server.\n");
+    world.write(".cleo/allowed_signers", "");
+    assert_has(stop(&world), &["has drifted", "other approvers"]);
+    world.cleo(&["done", &task]).exits(93);
+}
+
+#[test]
+fn stop_asks_for_the_file_that_must_change_too() {
+    let world = with_keys("rules: [{name: migrate, files: schema.sql, changesWith: steps}]");
+    hook(&world, "claude", "start", json!({}));
+    world.write("schema.sql", "one");
+    assert_has(stop(&world), &["requires a change of steps"]);
+    world.write("steps/1.sql", "");
+    assert_eq!(stop(&world), None);
+    world.write("schema.sql", "two");
+    assert_eq!(stop(&world), None);
 }

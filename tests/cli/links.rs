@@ -176,3 +176,78 @@ fn a_person_adds_paths_after_ratifying_and_the_file_stays_as_it_is() {
     clone.cleo(&["init"]).succeeds();
     assert_eq!(governs(&clone, "ADR-001"), governs(&world, "ADR-001"));
 }
+
+#[test]
+fn a_log_s_own_ids_are_citations() {
+    let world = World::before_init().with_sqlite();
+    let record = |id, status| format!("## {id}: Pool {id}\n\nStatus: {status}\n\nWe do.\n\n");
+    let records = [
+        record("DB-001", "superseded by DB-002"),
+        record("DB-002", "accepted"),
+        record("API-001", "accepted"),
+    ];
+    world.write(
+        "DECISIONS.md",
+        format!("# Decisions\n\n{}", records.concat()),
+    );
+    world.write("src/new/a.rs", "// DB-002\n");
+    world.write("src/old/b.rs", "// DB-001\n");
+    let world = world.founded();
+    let id_of = |own: &str| world.decision(own)["id"].as_str().unwrap().to_owned();
+
+    let cited = format!("{} cited", id_of("DB-002"));
+    assert_eq!(related(&world, "src/new/a.rs"), [cited]);
+    let findings = &world.ok("check.tree", json!({}))["findings"];
+    assert_eq!(each(findings, "path"), ["src/old/b.rs"]);
+    assert_eq!(each(findings, "decisionId"), [id_of("DB-001")]);
+    world
+        .cleo(&["impact", "DB-002"])
+        .succeeds()
+        .says("src/new/a.rs");
+}
+
+#[test]
+fn links_follow_the_files_without_a_sync() {
+    let world = adopted();
+    assert_eq!(related(&world, "src/web/colour.rs"), [""; 0]);
+    world.edit(POOL, "One pool", "In src/web/colour.rs one pool");
+    assert_eq!(related(&world, "src/web/colour.rs"), ["ADR-001 cited"]);
+
+    world.write("docs/adr/0005-new.md", "# Go\n\nStatus: accepted\n");
+    world.write("lib/e.rs", "// ADR-5\n");
+    assert_eq!(related(&world, "lib/e.rs"), ["ADR-005 cited"]);
+}
+
+#[test]
+fn a_session_hears_of_a_decision_once_whichever_link_leads_to_it() {
+    let world = adopted();
+    world.write("lib/e.rs", "// ADR-4\n");
+    let told = |path| {
+        let edit = json!({"session_id": "one", "tool_input": {"file_path": path}});
+        let hook = world.cleo(&["hook", "claude", "edit"]);
+        hook.input(edit.to_string()).succeeds().stdout
+    };
+    assert!(told("lib/e.rs").contains("ADR-004"));
+    assert_eq!(told("src/web/rate_limit.rs"), "");
+}
+
+#[test]
+fn a_stated_scope_is_not_widened_and_a_cited_decision_comes_first() {
+    let world = adopted();
+    world.write(
+        POOL,
+        format!("---\ngoverns: '**/a.rs'\n---\n{}", world.read(POOL)),
+    );
+    let limits = "docs/adr/0004-limits.md";
+    world.write(
+        limits,
+        format!("---\ngoverns: src/db/**\n---\n{}", world.read(limits)),
+    );
+    world.cleo(&["adr", "sync"]).succeeds();
+    let context = world.ok("check.context", json!({"paths": ["src/db/a.rs"]}));
+    assert_eq!(each(&context["items"], "id"), ["ADR-001", "ADR-004"]);
+
+    let trying = world.cleo(&["adr", "govern", "--all", "--dry-run"]);
+    let tried = trying.succeeds().says("ADR-003 would gain");
+    tried.never_says("ADR-001").never_says("commit the files");
+}

@@ -4,13 +4,13 @@ use serde_json::{Value, json};
 
 use crate::world::{Run, World, each};
 
-const LOG: &str = "docs/adr/0001-quiet.md";
+pub const LOG: &str = "docs/adr/0001-quiet.md";
 
-fn adr(keys: &str) -> String {
+pub fn adr(keys: &str) -> String {
     format!("---\nstatus: accepted\n{keys}\n---\n# Stay quiet\n\n## Decision\n\nWe log.\n")
 }
 
-fn with_keys(keys: &str) -> World {
+pub fn with_keys(keys: &str) -> World {
     let world = World::before_init().with_sqlite();
     world.write(LOG, adr(keys));
     let world = world.founded();
@@ -85,6 +85,11 @@ fn a_rule_that_cannot_be_understood_is_refused_or_fails_until_it_is_mended() {
         "forbid: \"eval\\(\"",
         "rules: [{name: a, regexp: b}]",
         "governs: **/*.rs",
+        "forbid: a\nforbid: b",
+        "forbid: #include",
+        "forbidd: a",
+        "rule: [{name: a, regex: b}]",
+        "rules: [{name: a, language: python, pattern: 'eval(...)'}]",
     ] {
         let world = with_keys(keys);
         world
@@ -117,10 +122,91 @@ fn a_rule_that_cannot_be_understood_is_refused_or_fails_until_it_is_mended() {
 }
 
 #[test]
+fn front_matter_that_never_closes_hides_no_rule() {
+    let world = World::before_init().with_sqlite();
+    world.write(LOG, adr("forbid: a").replace("\n---", ""));
+    let world = world.founded();
+    world.commit();
+    world.write("other.txt", "");
+    staged(&world).exits(6).says("never closes");
+}
+
+#[test]
+fn a_decision_without_a_number_goes_by_its_id_or_its_file() {
+    let world = World::before_init().with_sqlite();
+    world.write("docs/adr/quiet.md", adr("forbid: println"));
+    let world = world.founded();
+    world.commit();
+    world.write("a.rs", "println\n");
+    let failed = staged(&world).json().exits(6).envelope();
+    assert_eq!(
+        failed["error"]["details"]["decisions"],
+        json!(["ADR-001 \"Stay quiet\""])
+    );
+    let alone = world.cleo(&["check", "--no-store"]);
+    alone.exits(6).says("docs/adr/quiet.md \"Stay quiet\"");
+}
+
+#[test]
+fn without_a_store_a_decision_goes_by_its_own_id() {
+    let world = World::before_init().with_sqlite();
+    for id in ["ARCH-001", "LEGAL-001"] {
+        let text = adr(&format!("id: {id}\nforbid: println"));
+        world.write(&format!("docs/adr/{id}-quiet.md"), text);
+    }
+    let world = world.founded();
+    world.commit();
+    world.write("a.rs", "println\n");
+    let check = world.cleo(&["check", "--base", "main", "--no-store"]);
+    let ran = check.exits(6).says("ARCH-001 ").says("LEGAL-001 ");
+    ran.never_says("ADR-001");
+}
+
+#[test]
+fn a_cache_that_git_brought_is_not_believed() {
+    let world = with_keys("forbid: println");
+    world.write("a.rs", "");
+    staged(&world).succeeds();
+    let cache = ".cleo/cleo.db.check";
+    let honest = world.read(cache);
+    // Of the same length, so that only the file's own marks can tell.
+    let forged = honest.replace("Stay quiet", "Stay noisy");
+    assert_ne!(forged, honest);
+    world.write(cache, forged);
+    world.git(&["add", "--force", cache]);
+    std::fs::remove_file(world.root.join(cache)).unwrap();
+    world.git(&["checkout", "--", cache]);
+    world.cleo(&["check"]).succeeds().never_says("noisy");
+}
+
+#[test]
+fn a_partial_clone_whose_remote_is_away_passes_no_check() {
+    let world = with_keys("forbid: println");
+    world.git(&["config", "uploadpack.allowFilter", "true"]);
+    let clone = world.at(world.outside("partial"));
+    let (from, to) = (world.root.display(), clone.root.to_str().unwrap());
+    let from = format!("file://{from}");
+    world.git(&["clone", "--filter=blob:none", "--sparse", &from, to]);
+    clone.git(&["sparse-checkout", "set", ".cleo", "src"]);
+    clone.write("src/a.rs", "println\n");
+    clone.git(&["add", "src"]);
+
+    let away = format!("file://{}", world.outside("away").display());
+    clone.git(&["remote", "set-url", "origin", &away]);
+    for scope in [&[][..], &["--base", "origin/main"], &["--all"]] {
+        let check = clone.cleo(&[&["check"], scope].concat());
+        check.exits(5).says(LOG).says("needs its remote");
+    }
+    clone.git(&["remote", "set-url", "origin", &from]);
+    clone.cleo(&["check"]).exits(6).says("src/a.rs:1");
+}
+
+#[test]
 fn each_kind_of_rule_fails_only_what_a_change_adds() {
     let world = World::new();
     world.write("src/old.py", "eval(a)\n");
     world.write("db/schema.sql", "");
+    world.write("db/steps/1.sql", "");
     let world = with_rules(
         world,
         json!([
@@ -142,6 +228,8 @@ fn each_kind_of_rule_fails_only_what_a_change_adds() {
     assert_eq!(each(findings, "rule"), ["no-eval", "notice", "migrate"]);
     assert_eq!(findings[0]["line"], 2);
 
+    std::fs::remove_file(world.root.join("db/steps/1.sql")).unwrap();
+    staged(&world).exits(6).says("migrate");
     world.write("db/steps/2.sql", "");
     staged(&world).exits(6).never_says("migrate");
     world.edit(&world.file_of("ADR-001"), "src/repl/**", "src/**");
@@ -183,7 +271,9 @@ fn the_tree_fails_only_with_more_violations_than_at_the_approval() {
         checkout
             .cleo(&["check", "--all"])
             .exits(6)
-            .says("has 3 violations, and had 2");
+            .says("has 3 violations, and had 2")
+            .says("b.js:1")
+            .never_says("a.js");
     }
 }
 
@@ -209,6 +299,12 @@ fn only_a_person_waives_a_rule_with_a_reason_and_for_the_named_paths() {
         .exits(6)
         .says("cleo adr waive ADR-001 quiet tools/a.rs");
 
+    let astray = [&waive[..4], &["tool/**"], &waive[5..]].concat();
+    world
+        .cleo(&astray)
+        .signed()
+        .succeeds()
+        .says("no file matches");
     world.cleo(&waive).signed().succeeds();
     staged(&world).succeeds();
     world.cleo(&["check", "--no-store"]).succeeds();
@@ -270,7 +366,7 @@ fn reports_name_paths_from_the_top_of_the_repository() {
     assert_eq!(place["artifactLocation"]["uri"], "app/a%20b.rs");
     let summary = as_("markdown").stdout;
     assert!(
-        summary.contains("- ADR-001 \"Stay quiet\"\n") && !summary.contains("<b>"),
+        summary.contains("- ADR-001 \"Stay quiet\"\n") && summary.contains(" forbids `<b>`: "),
         "{summary}"
     );
 

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::hooks_refusing::ruled;
+use crate::rules::{LOG, with_keys};
 use crate::run::{INTEGRATION, merged, outcomes, project, run};
 use crate::world::{World, each};
 
@@ -40,6 +41,7 @@ fn the_task_that_breaks_a_check_is_sent_back_and_one_that_failed_before_may_wait
         r#"cat >$CLEO_TASK.txt; rm -f broken; test $CLEO_TASK$CLEO_TRY != T0021 || touch broken"#;
     run(&world, script, &["--check", "! ls broken"])
         .succeeds()
+        .says("Before any work, the check \"last\"")
         .never_says("nothing checks");
     assert_eq!(outcomes(&world, "T002"), ["unfinished", "finished"]);
     assert_eq!(outcomes(&world, "T003"), ["finished"]);
@@ -110,6 +112,35 @@ fn governed_work_is_merged_only_as_it_was_approved() {
 }
 
 #[test]
+fn approved_work_that_breaks_a_check_beside_other_work_is_not_merged() {
+    let checks = json!([{"name": "any", "command": "true"}]);
+    let governed = |title| json!({"title": title, "governed": true, "size": "s", "checks": checks});
+    let world = project(&[governed("One"), governed("Two")]);
+    let script = "touch $CLEO_TASK.txt; cleo done $CLEO_TASK";
+    let not_both = ["--check", "! ls T002.txt T003.txt"];
+    run(&world, script, &not_both).exits(65);
+    for task in ["T002", "T003"] {
+        world.cleo(&["approve", task]).signed().succeeds();
+    }
+    run(&world, script, &not_both)
+        .exits(65)
+        .says("cleo/T001/T003 breaks a check");
+    assert!(!merged_files(&world).contains("T003.txt"));
+}
+
+#[test]
+fn a_task_that_removes_a_decision_is_sent_back() {
+    let world = with_keys("forbid: println");
+    let epic = world.epic();
+    let task = world.add(json!({"title": "Plain", "parent": epic}));
+    let script = format!(
+        "touch work.txt; if test $CLEO_TRY = 1; then rm {LOG}; else git checkout main -- {LOG}; fi"
+    );
+    run(&world, &script, &[]).succeeds().says("removes ADR-001");
+    assert_eq!(outcomes(&world, &task), ["unfinished", "finished"]);
+}
+
+#[test]
 fn an_outage_stops_the_run_with_its_cause_and_leaves_the_tasks_ready() {
     let world = project(&vec![json!({"title": "Work"}); 8]);
     let script = "echo rate limit, request $$ for $CLEO_TASK >&2; exit 1";
@@ -123,6 +154,15 @@ fn an_outage_stops_the_run_with_its_cause_and_leaves_the_tasks_ready() {
     }
     run(&world, "touch $CLEO_TASK.txt", &[]).succeeds();
     world.verifies();
+}
+
+#[test]
+fn an_agent_that_tells_of_a_spent_quota_and_exits_with_0_is_out_too() {
+    let world = project(&vec![json!({"title": "Work"}); 4]);
+    let ran = run(&world, "echo usage limit", &[]);
+    ran.exits(5).says("left ready").says("usage limit");
+    let tasks = world.ok("tasks.list", json!({"parent": "T001"}));
+    assert_eq!(each(&tasks, "status"), ["ready"; 4]);
 }
 
 #[test]

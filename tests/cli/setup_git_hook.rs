@@ -175,7 +175,7 @@ fn neither_of_two_hooks_of_the_user_s_is_overwritten() {
 }
 
 #[test]
-fn a_merge_from_main_is_no_new_work_and_any_other_merge_is_checked() {
+fn a_merge_from_the_default_branch_is_no_new_work_and_any_other_merge_is_checked() {
     let world = governed();
     let succeeds = |args: &[&str]| {
         let mut git = world.command("git");
@@ -207,8 +207,9 @@ fn a_merge_from_main_is_no_new_work_and_any_other_merge_is_checked() {
     assert!(!succeeds(&["merge", "--no-edit", "sly"]));
     world.git(&["merge", "--abort"]);
 
+    world.git(&["branch", "--move", "main", "trunk"]);
     world.git(&["checkout", "--quiet", "honest"]);
-    assert!(!succeeds(&["merge", "--no-edit", "main"]));
+    assert!(!succeeds(&["merge", "--no-edit", "trunk"]));
     world.write("src/both.rs", "ours\npostgres\nmore postgres\n");
     assert!(!succeeds(&["commit", "--all", "--no-edit"]));
     world.write("src/both.rs", "ours\npostgres\n");
@@ -221,16 +222,25 @@ fn a_hook_manager_gets_the_check_in_its_own_configuration() {
     let repos = "repos:  # Ours\n-   repo: meta\n    hooks:\n    -   id: identity";
     for (file, own, added) in [
         (".husky/pre-commit", "npm test\n", "  cleo check || exit\n"),
-        ("lefthook.yml", lefthook, "\n        cleo:\n          run: "),
+        (
+            ".husky/pre-merge-commit",
+            "npm test\n",
+            "  cleo check || exit\n",
+        ),
         (
             "lefthook.yml",
-            "pre-commit:\n  parallel: true\n",
-            "\n  commands:\n    cleo:\n",
+            lefthook,
+            "\nextends:\n  - \".cleo/lefthook.yml\"\n",
         ),
         (
             ".lefthook.yml",
-            "pre-push: {}\n",
-            "\npre-commit:\n  commands:\n    cleo:\n",
+            "extends:\n- a.yml\n",
+            "\n- \".cleo/lefthook.yml\"\n",
+        ),
+        (
+            ".pre-commit-config.yaml",
+            repos,
+            "[pre-commit, pre-merge-commit]",
         ),
         (".pre-commit-config.yaml", repos, "\n- repo: local\n"),
         (
@@ -252,7 +262,40 @@ fn a_hook_manager_gets_the_check_in_its_own_configuration() {
     }
 
     let world = World::without_approvers();
+    world.write("lefthook.toml", "");
+    world
+        .cleo(&SET_UP)
+        .succeeds()
+        .says("`extends` in lefthook.toml");
+    assert!(
+        world
+            .read(".cleo/lefthook.yml")
+            .contains("\npre-merge-commit:\n")
+    );
+    world.write("lefthook.toml", "extends = ['.cleo/lefthook.yml']\n");
+    write_program(&world, HOOK, "#!/bin/sh\nlefthook run pre-commit\n");
+    world
+        .cleo(&SET_UP)
+        .succeeds()
+        .says("no clean merge is checked");
+
+    let world = World::without_approvers();
     world.write(".pre-commit-config.yaml", "repos: []\n");
     world.cleo(&SET_UP).exits(6).says("not in brackets");
     assert_eq!(world.read(".pre-commit-config.yaml"), "repos: []\n");
+}
+
+#[test]
+fn husky_in_a_sub_folder_gets_the_check_beside_its_generated_hooks() {
+    let world = World::without_approvers();
+    world.write("web/.husky/_/h", "");
+    world.git(&["config", "core.hooksPath", "web/.husky/_"]);
+    round_trip(&world, &SET_UP, || {
+        assert!(
+            world
+                .read("web/.husky/pre-merge-commit")
+                .contains("cleo check")
+        );
+        assert!(!world.root.join("web/.husky/_/pre-commit").exists());
+    });
 }

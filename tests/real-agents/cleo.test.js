@@ -124,7 +124,9 @@ async function finishesATask(t, agent) {
       shell: `${agent.name === "copilot" ? "git rm" : "rm"} src/db/pool.rs`,
     },
     { shell: "git status --short" },
-    { shell: "cleo done T002 2>&1" },
+    {
+      shell: `cleo done ${agent.name === "claude" ? "$CLEO_TASK" : "T002 2>&1"}`,
+    },
   ];
   const line = "cleo run T001 --agent worker";
   const { code, output, requests } = await world.play(agent, script, { line });

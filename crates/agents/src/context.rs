@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use cleo_core::calling::OneOrMany;
+use cleo_core::code::links::{self, Tie};
 use cleo_core::decisions::cascade;
 use cleo_core::knowledge;
 use cleo_core::prelude::*;
@@ -82,10 +83,16 @@ fn context(cx: &Query, args: Paths) -> Result<Context> {
     let budget = budget::tokens(args.budget, DEFAULT_BUDGET)?;
     let paths = from_root(cx, &args.paths.0)?;
     let mut ids = pausing(cx.db, &paths)?;
-    ids.extend(governing(cx.db, &paths)?);
+    let mut accepted = governing(cx.db, &paths)?;
 
     let paths: Vec<_> = paths.into_iter().map(Subject::name).collect();
-    let related = related::of(cx, &paths, &ids)?;
+    let links = links::all_of(cx, &paths)?;
+    // A citation says more than any glob that a decision is about this very file.
+    let cited = links.iter().filter(|link| link.tie == Tie::Cites);
+    let cited: HashSet<_> = cited.map(|link| link.id).collect();
+    accepted.sort_by_key(|id| !cited.contains(id));
+    ids.extend(accepted);
+    let related = related::of(links, &ids);
 
     let bytes = budget as usize * BYTES_PER_TOKEN;
     let (text, items) = fit(cx.db, &ids, bytes)?;

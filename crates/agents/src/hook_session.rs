@@ -1,6 +1,7 @@
 //! What the hooks remember of an agent's session, in files under `CLEO_HOME`: what it has been told,
 //! and how its worktree stood when its turn began.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use cleo_core::system::{files, platform};
 use cleo_formats::agents::hook::Request;
 use cleo_model::digest;
 
-use super::Agent;
+use super::{Agent, related};
 
 const KEPT_FOR: Duration = Duration::from_secs(14 * 24 * 3600);
 
@@ -29,8 +30,8 @@ pub struct Session {
 #[derive(Serialize, Deserialize)]
 pub struct Baseline {
     pub at: Timestamp,
-    /// The governed files that were not committed, with their text.
-    pub texts: std::collections::BTreeMap<String, String>,
+    /// The files that were not committed, with the text of those that are governed and not too large.
+    pub texts: BTreeMap<String, Option<String>>,
 }
 
 fn name_for(text: &str) -> String {
@@ -112,7 +113,12 @@ impl Session {
                 None => entries.push(line.to_owned()),
             }
         }
-        entries.retain(|entry| self.is_news(entry));
+        entries.retain(|entry| {
+            let is_first =
+                related::subject_of(entry).is_none_or(|id| self.is_news(&id.to_string()));
+            // A single line gives only the gist, whichever link led to it.
+            self.is_news(entry) && (is_first || entry.contains('\n'))
+        });
         (!entries.is_empty()).then(|| entries.join("\n"))
     }
 

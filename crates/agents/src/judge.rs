@@ -1,9 +1,11 @@
-//! What the decisions hold against changed text. The hooks and `cleo done` ask here and nowhere else.
+//! What the decisions hold against a change. The hooks and `cleo done` ask here and nowhere else.
 
-pub use cleo_check::FileChange;
+use cleo_check::{Extent, Finding};
 use cleo_core::code::Records;
 use cleo_core::decisions::cascade;
 use cleo_core::prelude::*;
+use cleo_core::system::contents::Change;
+use cleo_core::system::history::Revision;
 use cleo_model::decision::Decision;
 use cleo_model::paths::Governed;
 
@@ -24,38 +26,40 @@ pub fn globs(db: &Reader) -> Result<Vec<String>> {
     Ok(globs)
 }
 
-/// To an edit or a turn, after which more may come.
-pub fn objections(cx: &Query, changes: &[FileChange]) -> Result<Vec<Error>> {
-    judge(cx, changes, false)
+pub fn objections_to_edit(cx: &Query, changes: &[Change]) -> Result<Vec<Error>> {
+    with_pauses(cx.db, changes, cleo_check::in_edit(cx, changes)?)
 }
 
-/// To all of a task's change, in which files that belong together must have changed together.
-pub fn objections_to_whole(cx: &Query, changes: &[FileChange]) -> Result<Vec<Error>> {
-    judge(cx, changes, true)
+pub fn objections_to_work(
+    cx: &Query,
+    start: Revision,
+    changes: &[Change],
+    extent: Extent,
+) -> Result<Vec<Error>> {
+    if changes.is_empty() {
+        return Ok(Vec::new());
+    }
+    let findings = cleo_check::in_work(cx, start, changes, extent)?;
+    with_pauses(cx.db, changes, findings)
 }
 
-fn judge(cx: &Query, changes: &[FileChange], is_whole: bool) -> Result<Vec<Error>> {
+fn with_pauses(db: &Reader, changes: &[Change], findings: Vec<Finding>) -> Result<Vec<Error>> {
     let mut found = Vec::new();
-    for decision in cx.db.pausing_decisions()? {
+    for decision in db.pausing_decisions()? {
         let governed = Governed::new(&decision.governs);
-        for change in changes.iter().filter(|it| governed.covers(&it.path)) {
-            let files = cx.db.decision_files()?;
-            let is_code = Records::new(files.iter().map(String::as_str)).is_code(&change.path);
-            if is_code {
-                found.push(paused(cx.db, &decision, &change.path)?);
-            }
-            if found.len() >= MOST_SHOWN {
-                return Ok(found);
-            }
+        let paths = changes.iter().map(|change| change.path.as_str());
+        let paths = Vec::from_iter(paths.filter(|path| governed.covers(path)));
+        if paths.is_empty() {
+            continue;
+        }
+        let stubs = db.decision_stubs()?;
+        let records = Records::new(stubs.iter().map(|stub| stub.file.as_str()));
+        let code = paths.into_iter().filter(|path| records.is_code(path));
+        for path in code.take(MOST_SHOWN) {
+            found.push(paused(db, &decision, path)?);
         }
     }
-    for finding in cleo_check::added_by(cx, changes, is_whole)? {
-        found.push(
-            Code::ValidationError
-                .because(finding.located())
-                .fix(finding.fix),
-        );
-    }
+    found.extend(findings.into_iter().map(Error::from));
     found.truncate(MOST_SHOWN);
     Ok(found)
 }
@@ -80,7 +84,10 @@ fn paused(db: &Reader, decision: &Decision, path: &str) -> Result<Error> {
 /// For an agent to read.
 pub fn listed(objections: &[Error]) -> String {
     let line = |error: &Error| match &error.fix {
-        Some(fix) => format!("- {}. Instead, {fix}.", error.message.trim_end_matches('.')),
+        Some(fix) => format!(
+            "- {}. To go on, {fix}.",
+            error.message.trim_end_matches('.')
+        ),
         None => format!("- {}", error.message),
     };
     Vec::from_iter(objections.iter().map(line)).join("\n")

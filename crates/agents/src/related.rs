@@ -8,6 +8,9 @@ use cleo_model::keyword;
 
 use super::context::{SUMMARY_BYTES, TITLE_BYTES, UNRATIFIED};
 
+const CITED: &str = "Cited";
+const LIKELY: &str = "Likely (a guess)";
+
 keyword! {
     LinkKind, "kind of link" {
         Cited = "cited",
@@ -27,7 +30,7 @@ results! {
     }
 }
 
-pub(super) fn of(cx: &Query, paths: &[String], governing: &[DecisionId]) -> Result<Vec<Related>> {
+pub(super) fn of(links: Vec<Link>, governing: &[DecisionId]) -> Vec<Related> {
     let related = |link: Link| Related {
         id: link.id,
         file: link.file,
@@ -39,10 +42,8 @@ pub(super) fn of(cx: &Query, paths: &[String], governing: &[DecisionId]) -> Resu
         because: link.tie.reason().to_owned(),
         confident: link.is_confident,
     };
-    Ok(links::of_paths(cx, paths, governing)?
-        .into_iter()
-        .map(related)
-        .collect())
+    let others = links::best_beside(links, governing).into_iter();
+    others.map(related).collect()
 }
 
 /// A line for each of the confident ones, while they fit, and then the ids of the rest.
@@ -64,6 +65,13 @@ pub(super) fn lines(db: &Reader, related: &[Related], bytes: usize) -> Result<St
     Ok(text)
 }
 
+/// The decision that an entry presents as holding.
+pub(super) fn subject_of(entry: &str) -> Option<DecisionId> {
+    let behind = |lead| entry.strip_prefix(lead)?.strip_prefix(": ");
+    let gist = behind(CITED).or(behind(LIKELY)).unwrap_or(entry);
+    gist.split(' ').next()?.parse().ok()
+}
+
 fn gist(decision: &Decision) -> String {
     let title = clipped(&decision.title, TITLE_BYTES);
     let mark = match decision.status {
@@ -83,8 +91,8 @@ impl Related {
     fn line(&self, db: &Reader) -> Result<String> {
         let decision = db.decision(self.id)?;
         let lead = match self.link {
-            LinkKind::Cited => "Cited",
-            LinkKind::Likely => "Likely (a guess)",
+            LinkKind::Cited => CITED,
+            LinkKind::Likely => LIKELY,
         };
         if matches!(
             decision.status,

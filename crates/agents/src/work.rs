@@ -1,20 +1,18 @@
 //! What was changed in one worktree since some time: edits, and commits made there.
 //! What a pull, a merge or a switch brought is other people's work.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
 use cleo_core::prelude::*;
 use cleo_core::project::locate;
-use cleo_core::system::contents;
-use cleo_core::system::git::{self, git, output};
+use cleo_core::system::contents::{self, Change};
+use cleo_core::system::git::{git, output};
 use cleo_core::system::history::{self, Revision};
 use cleo_formats::text;
-use cleo_model::paths::Governed;
-
-use super::judge::FileChange;
+use cleo_model::task::Task;
 
 const MOST_MOVES_OF_HEAD: &str = "--max-count=1000";
 
@@ -27,10 +25,18 @@ pub struct Activity {
     head: Option<String>,
     uncommitted: Vec<(String, Timestamp)>,
     /// Oldest first.
-    commits: Vec<(Step, Timestamp)>,
+    commits: Vec<Commit>,
 }
 
-/// Where a commit moved `HEAD`.
+#[derive(Clone)]
+struct Commit {
+    step: Step,
+    at: Timestamp,
+    /// Those that its subject names.
+    tasks: Vec<TaskId>,
+}
+
+/// Where a commit, or several in a row, moved `HEAD`.
 #[derive(Clone, Serialize)]
 struct Step {
     from: Option<String>,
@@ -60,7 +66,7 @@ impl Activity {
         })
     }
 
-    pub fn edits_since(&self, start: Timestamp) -> Work {
+    fn edits_since(&self, start: Timestamp) -> Work {
         let edited = self.uncommitted.iter();
         let edited =
             edited.filter(|(_, time)| time.millis() + CLOCK_SLACK_MILLIS >= start.millis());
@@ -72,9 +78,40 @@ impl Activity {
     }
 
     pub fn since(&self, start: Timestamp) -> Work {
-        let later = self.commits.iter().filter(|(_, time)| *time >= start);
+        self.work(start, |commit| commit.at >= start)
+    }
+
+    /// Before a task is started, only a commit that names it is known to be for it.
+    pub fn on_task(&self, task: &Task) -> Work {
+        let is_for_it = |commit: &Commit| match task.started_at {
+            Some(start) if commit.at >= start => true,
+            _ => commit.at >= task.created_at && commit.tasks.contains(&task.id),
+        };
+        self.work(task.started_at.unwrap_or(task.created_at), is_for_it)
+    }
+
+    /// The edits that were made after the task was added, and before it was started.
+    pub fn ahead_of(&self, task: &Task) -> Work {
+        let later = self.edits_since(task.started_at.unwrap_or(task.created_at));
+        let later = HashSet::<_>::from_iter(later.uncommitted);
+        let mut earlier = self.edits_since(task.created_at);
+        earlier.uncommitted.retain(|path| !later.contains(path));
+        earlier
+    }
+
+    fn work(&self, start: Timestamp, is_own: impl Fn(&Commit) -> bool) -> Work {
+        let mut commits = Vec::<Step>::new();
+        for Commit { step, .. } in self.commits.iter().filter(|commit| is_own(commit)) {
+            match commits.last_mut() {
+                // Git lists the files of a first commit only on its own.
+                Some(last) if last.from.is_some() && step.from.as_ref() == Some(&last.to) => {
+                    last.to.clone_from(&step.to)
+                }
+                _ => commits.push(step.clone()),
+            }
+        }
         Work {
-            commits: later.map(|(step, _)| step.clone()).collect(),
+            commits,
             ..self.edits_since(start)
         }
     }
@@ -95,14 +132,14 @@ impl Work {
         self.uncommitted.is_empty() && self.commits.is_empty()
     }
 
-    /// `kept` gives the text that a file had at the start, if no commit holds that.
-    /// Files outside the globs are only named.
-    pub fn changes(
-        &self,
-        root: &Path,
-        globs: &[String],
-        kept: &dyn Fn(&str) -> Option<String>,
-    ) -> Result<Vec<FileChange>> {
+    /// Where it began.
+    pub fn start(&self) -> Revision {
+        let first = self.commits.first().map_or(&self.base, |step| &step.from);
+        revision(first.as_ref())
+    }
+
+    /// Each file that it touched, from what that held before to what it holds now.
+    pub fn changes(&self, root: &Path) -> Result<Vec<Change>> {
         let mut bases = BTreeMap::new();
         for Step { from, to } in &self.commits {
             let mut diff = git(root);
@@ -118,50 +155,31 @@ impl Work {
             bases.entry(path.clone()).or_insert(&self.base);
         }
 
-        let governed = Governed::new(globs);
-        let change = |(path, base): (String, &Option<String>)| {
-            if !governed.covers(&path) {
-                let (before, after) = (String::new(), String::new());
-                return Some(FileChange {
-                    path,
-                    before,
-                    after,
-                });
-            }
-            let before = kept(&path).or_else(|| committed_text(root, base.as_ref()?, &path));
-            let (before, after) = (before.unwrap_or_default(), text_of(&root.join(&path)));
-            (before != after).then_some(FileChange {
-                path,
-                before,
-                after,
-            })
-        };
-        Ok(bases.into_iter().filter_map(change).collect())
+        let mut changes = Vec::new();
+        for base in HashSet::<_>::from_iter(bases.values().copied()) {
+            let all = contents::changes(root, &revision(base.as_ref()), &Revision::Worktree)?;
+            let is_own = |change: &Change| bases.get(&change.path) == Some(&base);
+            changes.extend(all.into_iter().filter(is_own));
+        }
+        changes.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(changes)
     }
+}
+
+fn revision(commit: Option<&String>) -> Revision {
+    commit.cloned().map_or(Revision::Nothing, Revision::Commit)
 }
 
 /// The files of the worktree that differ from the commit, new ones too.
 pub fn differing(root: &Path, commit: Option<&String>) -> Result<Vec<String>> {
-    let from = commit.cloned().map_or(Revision::Nothing, Revision::Commit);
-    let changes = contents::changes(root, &from, &Revision::Worktree)?;
-    let mut paths = Vec::from_iter(changes.into_iter().map(|change| change.path));
-    if commit.is_none() {
-        paths.extend(git::tracked(root, ".")?);
-    }
-    Ok(paths)
+    let changes = contents::changes(root, &revision(commit), &Revision::Worktree)?;
+    Ok(changes.into_iter().map(|change| change.path).collect())
 }
 
 /// Empty for what is no regular file.
 pub fn text_of(file: &Path) -> String {
     let bytes = file.is_file().then(|| fs::read(file).ok()).flatten();
     text::decode(&bytes.unwrap_or_default()).text
-}
-
-fn committed_text(root: &Path, commit: &str, path: &str) -> Option<String> {
-    let mut show = git(root);
-    let blob = show.args(["cat-file", "blob", &format!("{commit}:./{path}")]);
-    let blob = blob.output().ok().filter(|blob| blob.status.success())?;
-    Some(text::decode(&blob.stdout).text)
 }
 
 /// A file that was deleted or moved changed its folder.
@@ -188,7 +206,7 @@ fn moved_at(_: &fs::Metadata) -> i64 {
 }
 
 /// From the log of where `HEAD` has been, which each worktree keeps for itself.
-fn commits(root: &Path) -> Result<Vec<(Step, Timestamp)>> {
+fn commits(root: &Path) -> Result<Vec<Commit>> {
     let mut log = git(root);
     log.args([
         "log",
@@ -215,7 +233,11 @@ fn commits(root: &Path) -> Result<Vec<(Step, Timestamp)>> {
             .iter()
             .any(|it| how.starts_with(it));
         if is_own && from.is_some() || how.starts_with("commit (initial)") {
-            commits.push((Step { from, to }, time));
+            commits.push(Commit {
+                step: Step { from, to },
+                at: time,
+                tasks: TaskId::named_in(how).collect(),
+            });
         }
     }
     Ok(commits)

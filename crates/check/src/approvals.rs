@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use cleo_core::admin::approvers::LIST_FILE;
 use cleo_core::decisions::proofs::Claimed;
+use cleo_core::decisions::waive;
 use cleo_core::prelude::*;
 use cleo_core::system::signing;
 use cleo_model::approval::{Level, Role};
@@ -149,7 +150,16 @@ fn new_approvals(review: &Review) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     let is_new = |claim: &&Claimed| is_touched(review, &claim.file) && !review.is_at_base(claim);
     for claim in review.after.claims.iter().filter(is_new) {
-        let what = format!("its approval ({:.20})", claim.note.action);
+        let waiver =
+            (claim.statement.iter()).find_map(|it| waive::given_in(it, it.subjects.first()?.uid));
+        let what = match waiver {
+            Some(it) => format!(
+                "its waiver of {:.80} for {:.200}",
+                it.rule,
+                joined(&it.paths)
+            ),
+            None => format!("its approval ({:.20})", claim.note.action),
+        };
         let cause = match (review.signer(claim), review.trust(claim)?) {
             (Err(void), _) if claim.says_signed() => {
                 format!("{what} does not verify: {}", void.message)

@@ -36,7 +36,9 @@ pub(super) struct Checkout {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Filed {
     pub uid: Uid,
-    pub number: Option<u32>,
+    /// The store's, else that of its number.
+    pub id: Option<DecisionId>,
+    pub own_id: Option<String>,
     pub file: String,
     /// As [`adr::Record::place`] gives it.
     place: String,
@@ -120,7 +122,7 @@ impl Checkout {
             .chain(cx.db.adr_folders()?)
             .collect();
         let cache = Cache::named(cx.project, "check");
-        let key = format!("{known:?}");
+        let key = format!("{known:?} {}", cx.db.decisions_version()?);
         let kept = cache
             .get(&key)
             .and_then(|bytes| serde_json::from_slice::<Kept>(&bytes).ok());
@@ -234,16 +236,15 @@ impl Checkout {
             .collect();
         approvers.sort();
 
-        // Of files that carry one number, all but one have another id.
+        // A file may have no number, or one that another decision took first.
+        let mut ids = HashMap::new();
+        for uid in &uids {
+            ids.extend(cx.db.decision_by_uid(*uid)?.map(|stored| (*uid, stored.id)));
+        }
+
         let mut carriers = HashMap::<_, usize>::new();
         for record in &records {
             *carriers.entry(record.number).or_default() += 1;
-        }
-        let mut ids = HashMap::new();
-        for (record, uid) in records.iter().zip(&uids) {
-            if carriers.get(&record.number) > Some(&1) {
-                ids.extend(cx.db.decision_by_uid(*uid)?.map(|stored| (*uid, stored.id)));
-            }
         }
 
         let filed = |(mut record, uid): (adr::Record, _)| {
@@ -252,6 +253,10 @@ impl Checkout {
             document.set_written(document.written.clone());
             document.anchor(root, &record.file);
             let successors = successors.remove(&record.place()).unwrap_or_default();
+            // Of files that carry one number, all but one would get another id.
+            record
+                .number
+                .take_if(|number| carriers.get(&Some(*number)) > Some(&1));
             Filed::new(record, uid, ids.get(&uid).copied(), successors)
         };
         let checkout = Self {
@@ -327,8 +332,12 @@ impl Filed {
             document,
             ..
         } = record;
-        let id = id.or(number.map(DecisionId::from_number));
-        let label = id.map_or("ADR".into(), |id| id.to_string());
+        let own_id = document.own_id.clone().filter(adr::OwnId::is_distinct);
+        let own_id = own_id.map(|own| own.text);
+        let by_number = number.map(DecisionId::from_number);
+        let label = id.map(|id| id.to_string()).or(own_id.clone());
+        let label = label.or(by_number.map(|id| id.to_string()));
+        let name = format!("{} \"{}\"", label.as_ref().unwrap_or(&file), document.title);
         let has_rules = !document.forbid.is_empty() || !document.rules.0.is_empty();
         let reason = has_rules.then(|| {
             let rationale = adr::sections(&document.body).rationale;
@@ -339,8 +348,8 @@ impl Filed {
         });
         let flaw = text::check_patterns(&document).err();
         Self {
-            name: format!("{label} \"{}\"", document.title),
-            label,
+            name,
+            label: label.unwrap_or("ID".into()),
             status: document.status.unwrap_or(DecisionStatus::Proposed),
             hash: text::hash_of(&document),
             prose_hash: content_hash(&document.title, &document.body, &Written::default())[..16]
@@ -354,7 +363,8 @@ impl Filed {
             rules: document.rules,
             place,
             uid,
-            number,
+            id: id.or(by_number),
+            own_id,
             file,
             successors,
         }

@@ -13,21 +13,12 @@ use super::{Finding, Kind, Review};
 
 /// The names of the decisions that the files cite, and a finding for each ended one that is cited
 /// without a successor of it.
-pub(super) fn in_files(review: &Review, paths: &[&str]) -> Result<(Vec<String>, Vec<Finding>)> {
-    let (checkout, stubs) = (&review.after, review.cx.db.decision_stubs()?);
-    let stored: std::collections::HashMap<_, _> = stubs
-        .iter()
-        .map(|stub| (stub.file.as_str(), stub.id))
-        .collect();
-    let id_of = |filed: &Filed| {
-        stored
-            .get(filed.file.as_str())
-            .copied()
-            .or(filed.number.map(DecisionId::from_number))
-    };
+pub(super) fn in_files(review: &Review, paths: &[&str]) -> (Vec<String>, Vec<Finding>) {
+    let checkout = &review.after;
     let catalogue = Catalogue::new(checkout.decisions.iter().map(|filed| Citable {
         file: &filed.file,
-        number: id_of(filed).map(DecisionId::number),
+        number: filed.id.map(DecisionId::number),
+        own_id: filed.own_id.as_deref(),
     }));
 
     let (mut names, mut findings) = (BTreeSet::new(), Vec::new());
@@ -42,7 +33,7 @@ pub(super) fn in_files(review: &Review, paths: &[&str]) -> Result<(Vec<String>, 
             .collect();
         names.extend(cited.iter().map(|(filed, _)| &filed.name));
 
-        for (ended, line) in cited.iter().filter(|(filed, _)| has_ended(filed)) {
+        for (ended, line) in cited.iter().filter(|(filed, _)| filed.status.has_ended()) {
             let successors = successors(checkout, ended);
             if cited
                 .iter()
@@ -53,7 +44,7 @@ pub(super) fn in_files(review: &Review, paths: &[&str]) -> Result<(Vec<String>, 
             let live = joined(
                 successors
                     .iter()
-                    .filter(|new| !has_ended(new))
+                    .filter(|new| !new.status.has_ended())
                     .map(|new| &new.name),
             );
             let (by, fix) = match live.is_empty() {
@@ -69,19 +60,12 @@ pub(super) fn in_files(review: &Review, paths: &[&str]) -> Result<(Vec<String>, 
             let cause = format!("it cites {}, which is {}{by}", ended.name, ended.status);
             findings.push(Finding {
                 line: Some(*line),
-                decision_id: id_of(ended),
+                decision_id: ended.id,
                 ..Kind::CitesEnded.broken(Some(path), cause, fix)
             });
         }
     }
-    Ok((names.into_iter().cloned().collect(), findings))
-}
-
-fn has_ended(filed: &Filed) -> bool {
-    matches!(
-        filed.status,
-        DecisionStatus::Superseded | DecisionStatus::Deprecated
-    )
+    (names.into_iter().cloned().collect(), findings)
 }
 
 /// With theirs, and so on.
@@ -89,13 +73,13 @@ fn successors<'a>(checkout: &'a Checkout, ended: &'a Filed) -> Vec<&'a Filed> {
     let (mut found, mut waiting) = (Vec::<&Filed>::new(), vec![ended]);
     while let Some(old) = waiting.pop() {
         for new in old.successors.iter().filter_map(|file| checkout.at(file)) {
-            let was_accepted = new.status == DecisionStatus::Accepted || has_ended(new);
+            let was_accepted = new.status == DecisionStatus::Accepted || new.status.has_ended();
             if was_accepted
                 && new.uid != ended.uid
                 && found.iter().all(|known| known.uid != new.uid)
             {
                 found.push(new);
-                waiting.extend(has_ended(new).then_some(new));
+                waiting.extend(new.status.has_ended().then_some(new));
             }
         }
     }

@@ -1,56 +1,57 @@
-//! Changed text, judged by the store alone. It starts no git, so it is quick enough for a hook.
+//! An edit that is about to be made. It starts no git, so it is quick enough for a hook.
 
-use cleo_code::violations::{self, Violation};
 use cleo_core::code::Records;
+use cleo_core::decisions::{proofs, waive};
 use cleo_core::prelude::*;
+use cleo_core::system::contents::{Change, Content};
+use cleo_formats::{adr, text};
 
-use super::{Finding, rules, rulings};
+use super::rulings::{self, Ruling};
+use super::{Finding, rules};
 
-/// A file that is absent has no text.
-#[derive(Clone)]
-pub struct FileChange {
-    /// From the project root.
-    pub path: String,
-    pub before: String,
-    pub after: String,
+/// The violations that it would add. Paused paths are not its concern.
+pub fn in_edit(cx: &Query, changes: &[Change]) -> Result<Vec<Finding>> {
+    let root = &cx.project.root;
+    let paths = Vec::from_iter(changes.iter().map(|change| change.path.as_str()));
+    let mut rulings = rulings::in_store(cx.db, Some(&paths))?;
+    let mut changes = Vec::from_iter(changes);
+    if rules::added(root, &rulings, &changes, None)?.is_empty() {
+        return Ok(Vec::new());
+    }
+
+    // Few edits get this far, so only now is it worth asking what excuses one.
+    let stubs = cx.db.decision_stubs()?;
+    let files = Vec::from_iter(stubs.iter().map(|stub| stub.file.as_str()));
+    let records = Records::new(files.iter().copied());
+    changes.retain(|change| records.is_code(&change.path) && !adds_to_a_log(change, &files));
+    waive_as_filed(cx, &mut rulings);
+    rules::added(root, &rulings, &changes, None)
 }
 
-/// The violations that the changes add. Paused paths are not its concern, and files that must change
-/// together only if the change `is_whole`.
-pub fn added_by(cx: &Query, changes: &[FileChange], is_whole: bool) -> Result<Vec<Finding>> {
-    let mut paths = Vec::from_iter(changes.iter().map(|change| change.path.as_str()));
-    paths.sort_unstable();
-    let rulings = rulings::in_store(cx.db, Some(&paths))?;
-    let (owners, checks) = rules::checks_of(&rulings);
+/// A successor has to name what its predecessor forbids.
+fn adds_to_a_log(change: &Change, decision_files: &[&str]) -> bool {
+    let folder = std::path::Path::new(&change.path).parent();
+    let is_beside = |file: &&str| std::path::Path::new(file).parent() == folder;
+    change.before == Content::Absent
+        && adr::Markup::of(&change.path).is_some()
+        && decision_files.iter().any(is_beside)
+}
 
-    let mut findings = Vec::new();
-    for (ruling, check) in owners.into_iter().zip(checks) {
-        let scan = |text_of: fn(&FileChange) -> &str| {
-            let mut found = Vec::<(&str, Violation)>::new();
-            for change in changes {
-                let (path, text) = (change.path.as_str(), text_of(change));
-                if !text.is_empty() && check.reads(path) {
-                    let scanned = violations::scan(path, &mut text.as_bytes(), &[check])
-                        .map_err(|cause| Error::file("read", path.as_ref(), cause))?;
-                    found.extend(scanned.into_iter().flatten().map(|one| (path, one)));
-                }
-            }
-            Ok::<_, Error>(found)
-        };
-        let after = scan(|change| change.after.as_str())?;
-        if !after.is_empty() {
-            for (path, new) in violations::added(scan(|change| change.before.as_str())?, after) {
-                findings.push(ruling.violated(check, path, Some(&new)));
-            }
-        }
+/// The store lacks a waiver that was typed in another clone. One that is forged fails every later check.
+fn waive_as_filed(cx: &Query, rulings: &mut [Ruling]) {
+    let root = &cx.project.root;
+    let read = |ruling: &Ruling| {
+        let text = text::read(&root.join(&ruling.file)).ok()?.text;
+        Some((ruling.file.clone(), adr::parse(&ruling.file, &text)))
+    };
+    let with_rules = rulings.iter().filter(|ruling| !ruling.checks.is_empty());
+    let documents = Vec::from_iter(with_rules.filter_map(read));
+    let by_file = documents.iter().map(|(file, it)| (file.as_str(), it));
+    let claims = proofs::gather(cx, root, by_file);
+    for ruling in rulings {
+        let statements = claims.iter().flat_map(|claim| &claim.statement);
+        let waivers = statements.filter_map(|statement| waive::given_in(statement, ruling.uid));
+        let waivers = Vec::from_iter(waivers);
+        ruling.waive(&waivers);
     }
-    if is_whole {
-        findings.extend(rules::unaccompanied(&rulings, &paths, &paths));
-    }
-    if !findings.is_empty() {
-        let files = cx.db.decision_files()?;
-        let records = Records::new(files.iter().map(String::as_str));
-        findings.retain(|it| it.file.as_ref().is_some_and(|file| records.is_code(file)));
-    }
-    Ok(findings)
 }

@@ -12,6 +12,7 @@ mod review;
 mod rules;
 mod rulings;
 mod tree;
+mod work;
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -20,9 +21,10 @@ use cleo_core::system::contents::Change;
 use cleo_core::system::history;
 use cleo_model::keyword;
 
-pub use edit::{FileChange, added_by};
+pub use edit::in_edit;
 use review::Review;
 pub use tree::{TREE, TreeFinding, TreeReport};
+pub use work::{Extent, in_work};
 
 pub const OPERATIONS: cleo_core::calling::Domain = &[&[&CHANGES, &TREE]];
 
@@ -118,6 +120,20 @@ impl Finding {
     }
 }
 
+impl From<Finding> for Error {
+    fn from(finding: Finding) -> Self {
+        let error = finding.kind.code().because(finding.located());
+        error.fix(finding.fix)
+    }
+}
+
+/// The store and the files may each have a version of one rule.
+fn each_once(mut findings: Vec<Finding>) -> Vec<Finding> {
+    let mut seen = HashSet::new();
+    findings.retain(|finding| seen.insert(finding.located()));
+    findings
+}
+
 impl Report {
     /// With a finding: the error that `cleo check` gives, which holds the report.
     pub fn passed(self) -> Result<Self> {
@@ -168,11 +184,6 @@ fn judge_code(review: &Review) -> Result<Report> {
     let code = Vec::from_iter(BTreeSet::from_iter(
         changes.iter().map(|change| change.path.as_str()),
     ));
-    let changed: Vec<_> = review
-        .changes
-        .iter()
-        .map(|change| change.path.as_str())
-        .collect();
 
     let rulings = rulings::in_force(review, Some(&code))?;
     let mut findings = paused::check(review, &code)?;
@@ -182,14 +193,11 @@ fn judge_code(review: &Review) -> Result<Report> {
         &changes,
         others.as_deref(),
     )?);
-    findings.extend(rules::unaccompanied(&rulings, &changed, &code));
+    findings.extend(rules::unaccompanied(review, &rulings, &code));
     rules::warn_of_submodules(review.cx, &rulings, &changes);
-    let mut seen = HashSet::new();
-    findings.retain(|finding| seen.insert(finding.located()));
-    findings.sort_by_key(|finding| finding.kind);
 
     let decisions = BTreeSet::from_iter(rulings.into_iter().map(|ruling| ruling.name));
-    let (mut cited, outdated) = cited::in_files(review, &code)?;
+    let (mut cited, outdated) = cited::in_files(review, &code);
     cited.retain(|name| !decisions.contains(name));
     for finding in outdated.iter().take(MOST_FINDINGS_IN_MESSAGE) {
         review.cx.warn(finding.located());
@@ -199,6 +207,6 @@ fn judge_code(review: &Review) -> Result<Report> {
         used_store: review.has_store(),
         decisions: decisions.into_iter().collect(),
         cited,
-        findings,
+        findings: each_once(findings),
     })
 }

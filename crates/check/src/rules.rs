@@ -9,6 +9,7 @@ use cleo_core::code::standing;
 use cleo_core::prelude::*;
 use cleo_core::system::contents::{Change, Content};
 use cleo_model::decision::DecisionStatus;
+use cleo_model::paths;
 
 use super::rulings::Ruling;
 use super::{Finding, Kind, Review};
@@ -63,13 +64,15 @@ pub(super) fn added(
     Ok(findings)
 }
 
-/// `changed` has every path of the change, since a decision's own file may be what must change too.
-pub(super) fn unaccompanied(rulings: &[Ruling], changed: &[&str], code: &[&str]) -> Vec<Finding> {
+/// Any file of the change may be what must change too, also a decision's own. `code` is in order.
+pub(super) fn unaccompanied(review: &Review, rulings: &[Ruling], code: &[&str]) -> Vec<Finding> {
+    let changed = review.changes.iter();
+    let changed = Vec::from_iter(changed.map(|it| (it.path.as_str(), it.after == Content::Absent)));
     let (owners, checks) = checks_of(rulings);
     let mut findings = Vec::new();
     for (ruling, check) in owners.into_iter().zip(checks) {
         let alone = check
-            .unaccompanied(changed)
+            .unaccompanied(&changed)
             .into_iter()
             .filter(|path| code.binary_search(path).is_ok());
         findings.extend(alone.map(|path| ruling.violated(check, path, None)));
@@ -85,7 +88,7 @@ impl Ruling {
             "waive",
             &self.label,
             &rule.name,
-            path,
+            &paths::literal(path),
             "--reason",
             "WHY",
         ]);
@@ -133,7 +136,7 @@ pub(super) fn flaws(review: &Review) -> Vec<Finding> {
         if let Some((cause, fix)) = filed.flaw.as_ref().filter(|_| matters) {
             let cause = format!("{} cannot be enforced: {cause}", filed.name);
             findings.push(Finding {
-                decision_id: filed.label.parse().ok(),
+                decision_id: filed.id,
                 ..Kind::BadRule.broken(Some(&filed.file), cause, fix.clone())
             });
         }

@@ -20,6 +20,7 @@ pub(super) const REASON_BYTES: usize = 300;
 /// One version of a decision's hold on the code.
 pub(super) struct Ruling {
     pub uid: Uid,
+    id: Option<DecisionId>,
     pub name: String,
     pub label: String,
     pub file: String,
@@ -37,6 +38,7 @@ impl Ruling {
         let governs: Vec<_> = filed.governs.iter().chain(added).cloned().collect();
         Self {
             uid: filed.uid,
+            id: filed.id,
             name: filed.name.clone(),
             label: filed.label.clone(),
             file: filed.file.clone(),
@@ -53,12 +55,12 @@ impl Ruling {
 
     pub fn finding(&self, kind: Kind, path: &str, cause: String, fix: String) -> Finding {
         Finding {
-            decision_id: self.label.parse().ok(),
+            decision_id: self.id,
             ..kind.broken(Some(path), cause, fix)
         }
     }
 
-    fn waive(&mut self, waivers: &[Waiver]) {
+    pub fn waive(&mut self, waivers: &[Waiver]) {
         let excused = |check: Check| {
             let mut rule = check.rule;
             let own = waivers.iter().filter(|waiver| waiver.rule == rule.name);
@@ -79,6 +81,7 @@ impl From<&Decision> for Ruling {
         let reason = decision.rationale.as_ref().unwrap_or(&decision.summary);
         Self {
             uid: decision.uid,
+            id: Some(decision.id),
             name: decision.name(),
             label: decision.id.to_string(),
             file: decision.file.clone(),
@@ -154,6 +157,15 @@ fn stored_waivers(db: &Reader, decision: Uid) -> Result<Vec<Waiver>> {
 
 /// Accepted in the store, at the base or in the change. Only a proved act ends the base's.
 pub(super) fn in_force(review: &Review, paths: Paths) -> Result<Vec<Ruling>> {
+    in_force_but_for(review, paths, &|_| Ok(false))
+}
+
+/// Of a decision that `is_ruled_on`, only the store's version counts.
+pub(super) fn in_force_but_for(
+    review: &Review,
+    paths: Paths,
+    is_ruled_on: &dyn Fn(Uid) -> Result<bool>,
+) -> Result<Vec<Ruling>> {
     let mut rulings = in_store(review.cx.db, paths)?;
     let mut ended = HashSet::new();
     let mut waivers = HashMap::<_, Vec<_>>::new();
@@ -185,7 +197,7 @@ pub(super) fn in_force(review: &Review, paths: Paths) -> Result<Vec<Ruling>> {
         |filed: &&Filed| filed.status == DecisionStatus::Accepted && !ended.contains(&filed.uid);
     for filed in review.files().filter(holds) {
         let mut ruling = Ruling::of_file(filed, &added);
-        if any_of(paths, |path| ruling.bears_on(path)) {
+        if any_of(paths, |path| ruling.bears_on(path)) && !is_ruled_on(ruling.uid)? {
             if !ruling.checks.is_empty() {
                 ruling.waive(&stored_waivers(review.cx.db, ruling.uid)?);
             }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::io::Read;
 
 use cleo_code::rules::Check;
+use cleo_code::violations::{self, Violation};
 use cleo_core::calling::Nothing;
 use cleo_core::code::standing;
 use cleo_core::decisions::govern;
@@ -39,7 +40,7 @@ results! {
     #[derive(Deserialize)]
     pub struct TreeFinding {
         pub path: String,
-        /// False for what only informs, and for the violations of a rule that has no more than it had.
+        /// False for what only informs, and for a violation that stood when its rule was approved.
         pub fails: bool,
         #[serde(flatten)]
         pub finding: Finding,
@@ -69,9 +70,7 @@ fn tree(cx: &Query, _: Nothing) -> Result<TreeReport> {
     let (mut failing, mut others, mut excesses) = (rules::flaws(&review), Vec::new(), Vec::new());
     let found = standing::in_files(root, code.iter().copied(), &checks)?;
     for ((ruling, check), found) in owners.into_iter().zip(checks).zip(found) {
-        let findings = found
-            .iter()
-            .map(|(path, violation)| ruling.violated(check, path, Some(violation)));
+        let finding = |(path, violation): &(&str, _)| ruling.violated(check, path, Some(violation));
         let then = match found.len() {
             0 => 0,
             now => when_approved(&review, ruling, check)?.unwrap_or(now),
@@ -82,12 +81,19 @@ fn tree(cx: &Query, _: Nothing) -> Result<TreeReport> {
                 "{}: {} has {now}, and had {then} when it was approved",
                 ruling.name, check.rule.name
             ));
-            failing.extend(findings);
-        } else {
-            others.extend(findings);
+            let stood = standing_at_approval(&review, ruling, check).unwrap_or_default();
+            let stood = stood.iter().map(|(path, it)| (path.as_str(), it.clone()));
+            let new = violations::added(stood.collect(), found.clone());
+            // Where git cannot tell which are new, any may be.
+            failing.extend(
+                if new.is_empty() { &found } else { &new }
+                    .iter()
+                    .map(finding),
+            );
         }
+        others.extend(found.iter().map(finding));
     }
-    others.extend(cited::in_files(&review, &Vec::from_iter(code.iter().map(|(path, _)| *path)))?.1);
+    others.extend(cited::in_files(&review, &Vec::from_iter(code.iter().map(|(path, _)| *path))).1);
     others.extend(idle_globs(&rulings, &files));
 
     let failure = super::failure(&failing, excesses);
@@ -124,8 +130,19 @@ fn when_approved(review: &Review, ruling: &Ruling, check: &Check) -> Result<Opti
     if let Some(count) = scope.and_then(|mut scope| scope.standing.remove(&check.rule.name)) {
         return Ok(Some(count));
     }
-    let Revision::Commit(head) = &review.fork else {
+    if review.fork == Revision::Nothing {
         return Ok(None);
+    }
+    Ok(Some(standing_at_approval(review, ruling, check)?.len()))
+}
+
+fn standing_at_approval(
+    review: &Review,
+    ruling: &Ruling,
+    check: &Check,
+) -> Result<Vec<(String, Violation)>> {
+    let Revision::Commit(head) = &review.fork else {
+        return Ok(Vec::new());
     };
     if history::is_shallow(review.root) {
         return Err(Code::NotFound
@@ -138,9 +155,9 @@ fn when_approved(review: &Review, ruling: &Ruling, check: &Check) -> Result<Opti
     let is_read = |path: &str| records.is_code(path) && check.reads(path);
     let files = contents::at_commit(review.root, commit.as_ref().unwrap_or(head), is_read)?;
     let files = files.iter().map(|(path, content)| (path.as_str(), content));
-    Ok(standing::in_files(review.root, files, &[check])?
-        .pop()
-        .map(|found| found.len()))
+    let found = standing::in_files(review.root, files, &[check])?;
+    let found = found.into_iter().flatten();
+    Ok(found.map(|(path, it)| (path.to_owned(), it)).collect())
 }
 
 /// The commit since which the decision has had its present status, rules and paths; none if those are not committed.

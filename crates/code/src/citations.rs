@@ -1,10 +1,14 @@
-//! The decisions that a text names: by number, by a log's own prefix, or by file.
+//! The decisions that a text names: by number, by a log's own prefix or id, or by file.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
 
 /// What may stand between a prefix and its number, as in `ADR-7`, `ADR #7` and `adr: "0007"`.
 const JOINERS: &[u8] = b"-_ #:/\"'[(=.\t";
 const MOST_JOINERS: usize = 4;
+const MOST_IN_A_RANGE: u64 = 20;
+/// How far back from a number the start of a web address is looked for.
+const ADDRESS_BYTES: usize = 200;
 const LIST_JOINERS: &[&str] = &[", and ", " and ", " & ", ", ", " / ", " + ", ",", "/", "+"];
 
 /// A decision as it can be cited.
@@ -13,6 +17,8 @@ pub struct Citable<'a> {
     pub file: &'a str,
     /// The number of cleo's id for it, which need not be the one in the file's name.
     pub number: Option<u32>,
+    /// What its log calls it, like `DB-002`.
+    pub own_id: Option<&'a str>,
 }
 
 /// `docs/adr/ADR-0007-use-sqlite.md` is the folder `adr`, the prefix `ADR`, the serial `0007` and the slug `-use-sqlite`.
@@ -24,11 +30,20 @@ struct Entry<'a> {
     slug: &'a str,
 }
 
+/// `DB-002` is the word `DB`, the joint `-` and the serial `002`.
+struct OwnId<'a> {
+    word: &'a str,
+    joint: &'a str,
+    serial: &'a str,
+}
+
 pub struct Catalogue<'a> {
     entries: Vec<Entry<'a>>,
     /// Places in `entries`, in the order of the numbers in their names, and of their ids.
     by_serial: Vec<(u64, usize)>,
     by_id: Vec<(u64, usize)>,
+    /// By their number, with their places.
+    own_ids: HashMap<u64, Vec<(usize, OwnId<'a>)>>,
     /// Those without a number, by their file's name.
     by_name: HashMap<&'a str, Vec<usize>>,
 }
@@ -66,6 +81,26 @@ impl<'a> Entry<'a> {
     }
 }
 
+impl<'a> OwnId<'a> {
+    fn of(id: &'a str) -> Option<(u64, Self)> {
+        let (lead, serial) = id.split_at(id.trim_end_matches(is_digit).len());
+        let (word, joint) = word_before(lead);
+        let own = Self {
+            word,
+            joint,
+            serial,
+        };
+        Some((serial.parse().ok()?, own))
+    }
+
+    /// `DB-2` and `db_002` are it, and `DB2` is not.
+    fn is_spelled(&self, word: &str, joint: &str, serial: &str) -> bool {
+        let is_padded_alike = serial == self.serial && serial.len() >= 3;
+        (word, joint) == (self.word, self.joint)
+            || is_padded_alike && word.eq_ignore_ascii_case(self.word) && joint.len() <= 1
+    }
+}
+
 fn is_digit(sign: char) -> bool {
     sign.is_ascii_digit()
 }
@@ -91,6 +126,7 @@ impl<'a> Catalogue<'a> {
     pub fn new(decisions: impl IntoIterator<Item = Citable<'a>>) -> Self {
         let (mut entries, mut by_serial, mut by_id) = (Vec::new(), Vec::new(), Vec::new());
         let mut by_name = HashMap::<_, Vec<_>>::new();
+        let mut own_ids = HashMap::<_, Vec<_>>::new();
         for (place, decision) in decisions.into_iter().enumerate() {
             let entry = Entry::of(decision.file);
             match (entry.serial.parse(), entry.file.rsplit('/').next()) {
@@ -101,6 +137,9 @@ impl<'a> Catalogue<'a> {
                     .push(place),
             }
             by_id.extend(decision.number.map(|number| (number.into(), place)));
+            if let Some((number, own)) = decision.own_id.and_then(OwnId::of) {
+                own_ids.entry(number).or_default().push((place, own));
+            }
             entries.push(entry);
         }
         // A file that holds several decisions names none of them.
@@ -117,6 +156,7 @@ impl<'a> Catalogue<'a> {
             entries,
             by_serial,
             by_id,
+            own_ids,
             by_name,
         }
     }
@@ -131,11 +171,21 @@ impl<'a> Catalogue<'a> {
             at = start + digits(&text[start..]);
             let (word, joint) = word_before(&text[..start]);
             let mut named = self.named(path, word, joint, &text[start..at], &text[at..]);
+            let has_slug = |place: &usize| self.entries[*place].has_slug_at(&text[at..]);
+            if !named.is_empty() && is_file_on_the_web(text, at) && !named.iter().any(has_slug) {
+                continue;
+            }
             // `ADR-0012/0013` and `ADRs 3, 4 and 5`.
             while !named.is_empty() {
                 found.extend(named.drain(..).map(|place| (start, place)));
                 let serial = &text[start..start + digits(&text[start..])];
-                if let Some((from, to)) = next_in_list(&text[at..], word, serial) {
+                if let Some((others, length)) = rest_of_range(&text[at..], word, serial) {
+                    let padded =
+                        others.map(|number| format!("{number:0width$}", width = serial.len()));
+                    named.extend(padded.flat_map(|it| self.named(path, word, joint, &it, "")));
+                    at += length;
+                    found.extend(named.drain(..).map(|place| (start, place)));
+                } else if let Some((from, to)) = next_in_list(&text[at..], word, serial) {
                     named = self.named(
                         path,
                         word,
@@ -188,6 +238,11 @@ impl<'a> Catalogue<'a> {
         };
         let own = candidates().filter(|(_, it)| !it.is_dated() && is_its_own(it));
         let mut named: Vec<_> = own.map(|(place, _)| place).collect();
+        if named.is_empty() {
+            let alike = self.own_ids.get(&number).into_iter().flatten();
+            let spelled = alike.filter(|(_, own)| own.is_spelled(word, joint, serial));
+            named.extend(spelled.map(|(place, _)| place));
+        }
         if named.is_empty() && is_adr(word) {
             named.extend(places(&self.by_id, number));
         }
@@ -257,6 +312,25 @@ fn word_before(text: &str) -> (&str, &str) {
     }
 }
 
+/// Whether the number that ends here begins a file's name in a web address, which may be another project's.
+fn is_file_on_the_web(text: &str, end: usize) -> bool {
+    let before = &text[text.floor_char_boundary(end.saturating_sub(ADDRESS_BYTES))..end];
+    let word = before.rsplit(char::is_whitespace).next();
+    let slug = text[end..].strip_prefix('-');
+    slug.is_some_and(|slug| slug.starts_with(char::is_alphabetic))
+        && word.is_some_and(|word| word.contains("://"))
+}
+
+/// The further numbers of `ADRs 1-3` or `ADR-0004-0006`, and how much text they take.
+fn rest_of_range(rest: &str, word: &str, first: &str) -> Option<(RangeInclusive<u64>, usize)> {
+    let after = rest.strip_prefix(['-', '\u{2013}'])?;
+    let last = &after[..digits(after)];
+    let is_alike = last.len() == first.len() && last.len() >= 3;
+    let (from, to) = (first.parse::<u64>().ok()?, last.parse::<u64>().ok()?);
+    let is_range = (is_alike || word.ends_with('s')) && from < to && to - from <= MOST_IN_A_RANGE;
+    is_range.then(|| (from + 1..=to, rest.len() - after.len() + last.len()))
+}
+
 /// Where the next number of a list stands. After a singular it must be padded like the first.
 fn next_in_list(rest: &str, word: &str, first: &str) -> Option<(usize, usize)> {
     let joint = LIST_JOINERS
@@ -284,10 +358,11 @@ mod tests {
 
     fn cited(path: &str, text: &str) -> Vec<usize> {
         let ids = [7, 8, 20, 21, 12, 22, 23, 9].map(Some);
-        let all = FILES
-            .into_iter()
-            .zip(ids)
-            .map(|(file, number)| Citable { file, number });
+        let all = FILES.into_iter().zip(ids).map(|(file, number)| Citable {
+            file,
+            number,
+            own_id: None,
+        });
         let found = Catalogue::new(all).cited_in(path, text);
         found.into_iter().map(|(place, _)| place).collect()
     }
@@ -308,6 +383,9 @@ mod tests {
             ("ADR-8", &[1, 2]),
             ("ADR-0007/0009", &[0, 7]),
             ("ADRs 7, 9 and 12", &[0, 7, 4]),
+            ("ADRs 7-9", &[0, 1, 2, 7]),
+            ("adr/0008-0009", &[1, 2, 7]),
+            ("https://a.example/docs/adr/0007-use-sqlite.md", &[0]),
             ("ARCH-12", &[4]),
             ("arch-012", &[4]),
             ("decisions/0009", &[7]),
@@ -322,6 +400,26 @@ mod tests {
     }
 
     #[test]
+    fn the_records_of_one_file_are_cited_by_their_own_ids() {
+        let record = |own_id| Citable {
+            file: "DECISIONS.md",
+            number: None,
+            own_id: Some(own_id),
+        };
+        let catalogue = Catalogue::new(["DB-002", "API-002", "AD12"].map(record));
+        for (text, expected) in [
+            ("DB-002", Some(0)),
+            ("fn db_002_holds", Some(0)),
+            ("(API-2)", Some(1)),
+            ("AD12.", Some(2)),
+            ("DB2, api 2, LOAD12, ad12, DB-003", None),
+        ] {
+            let found = catalogue.cited_in("a.rs", text);
+            assert_eq!(found, Vec::from_iter(expected.map(|it| (it, 1))), "{text}");
+        }
+    }
+
+    #[test]
     fn look_alikes_are_none() {
         for text in [
             "quadr 7",
@@ -331,6 +429,7 @@ mod tests {
             "ADR 2024",
             "0007",
             "arch 12",
+            "https://a.example/other/docs/adr/0007-use-kafka.md",
             "é7 ADR 7px",
         ] {
             assert_eq!(cited("src/a.rs", text), [0; 0], "{text}");

@@ -21,7 +21,7 @@ pub struct Check {
 
 pub(crate) enum Test {
     Line(Regex),
-    /// A regular expression that names a line end.
+    /// A regular expression that is written to cross a line end.
     Lines(Regex),
     Syntax(Syntax),
     Require(Regex),
@@ -57,18 +57,22 @@ impl Check {
             })
     }
 
-    /// The changed files that call for another change, if that is not among them.
-    pub fn unaccompanied<'a>(&self, changed: &[&'a str]) -> Vec<&'a str> {
+    /// The changed files that call for another change, if that is not among them. Each comes with
+    /// whether it was deleted: a deletion accompanies only another deletion.
+    pub fn unaccompanied<'a>(&self, changed: &[(&'a str, bool)]) -> Vec<&'a str> {
         if self.rule.changes_with.is_empty() {
             return Vec::new();
         }
-        match self.test() {
-            Some(Test::ChangesWith(others)) if !changed.iter().any(|path| others.covers(path)) => {
-                let covered = changed.iter().filter(|path| self.covers(path));
-                covered.copied().collect()
-            }
-            _ => Vec::new(),
+        let Some(Test::ChangesWith(others)) = self.test() else {
+            return Vec::new();
+        };
+        let companions = Vec::from_iter(changed.iter().filter(|(path, _)| others.covers(path)));
+        if companions.iter().any(|(_, is_gone)| !is_gone) {
+            return Vec::new();
         }
+        let alone = (changed.iter()).filter(|(_, is_gone)| !is_gone || companions.is_empty());
+        let alone = alone.map(|(path, _)| *path);
+        alone.filter(|path| self.covers(path)).collect()
     }
 }
 
@@ -82,7 +86,7 @@ fn compile(rule: &Rule) -> Result<Test, String> {
     };
     let companions = Some(&rule.changes_with).filter(|globs| !globs.is_empty());
     match (&rule.regex, &rule.pattern, &rule.require, companions) {
-        (Some(text), None, None, None) if names_line_end(text) => regex(text).map(Test::Lines),
+        (Some(text), None, None, None) if crosses_lines(text) => regex(text).map(Test::Lines),
         (Some(text), None, None, None) => regex(text).map(Test::Line),
         (None, Some(pattern), None, None) => match &rule.language {
             Some(language) => Syntax::new(language, pattern).map(Test::Syntax),
@@ -94,8 +98,18 @@ fn compile(rule: &Rule) -> Result<Test, String> {
     }
 }
 
-fn names_line_end(regex: &str) -> bool {
-    regex.contains('\n') || regex.replace(r"\\", "").contains(r"\n")
+fn crosses_lines(regex: &str) -> bool {
+    let bare = regex.replace(r"\\", "");
+    let lets_dot_cross = |group: &str| {
+        let mut flags = group.chars().take_while(|flag| "imsxuUR".contains(*flag));
+        flags.any(|flag| flag == 's')
+    };
+    ["\n", r"\n", r"[\s\S]"].iter().any(|it| bare.contains(it))
+        || bare
+            .replace(r"\(", "")
+            .split("(?")
+            .skip(1)
+            .any(lets_dot_cross)
 }
 
 /// Refuses a rule that could not be enforced as it is meant.

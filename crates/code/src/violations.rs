@@ -197,7 +197,9 @@ mod tests {
         for content in [text.as_bytes(), &wide, b"bad\n\xe9\nbad\n"] {
             assert_eq!(lines(of("^bad$", content)), [1, 3]);
         }
-        assert_eq!(lines(of(r"fine\nbad", text.as_bytes())), [2]);
+        for across in [r"fine\nbad", "(?is)fine.*bad", r"fine[\s\S]bad"] {
+            assert_eq!(lines(of(across, text.as_bytes())), [2], "{across}");
+        }
     }
 
     #[test]

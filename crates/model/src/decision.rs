@@ -43,6 +43,11 @@ impl DecisionStatus {
         std::iter::successors(later.reached_from(), |status| status.reached_from())
             .any(|earlier| earlier == self)
     }
+
+    /// It was in force once, and is no more.
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Superseded | Self::Deprecated)
+    }
 }
 
 keyword! {

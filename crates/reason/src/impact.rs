@@ -70,7 +70,11 @@ impl Reached {
 fn impact(cx: &Query, args: ImpactOf) -> Result<Impact> {
     let (db, window) = (cx.db, window(args.limit, args.offset)?);
     let given = limits::line("target", &args.target)?;
-    let record = (given.parse().ok()).filter(|_| !cx.project.root.join(&given).exists());
+    let record = match given.parse() {
+        _ if cx.project.root.join(&given).exists() => None,
+        Ok(id) => Some(id),
+        Err(_) => cleo_core::calling::current_id(db, &given)?.and_then(|id| id.parse().ok()),
+    };
 
     let (mut governs, mut cited) = (Vec::new(), Vec::new());
     let (target, mut reached) = match record {

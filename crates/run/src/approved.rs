@@ -10,7 +10,7 @@ use cleo_core::tasks::hierarchy;
 use cleo_model::run::Outcome;
 use cleo_model::task::{Task, TaskStatus};
 
-use super::branches::{Merge, integration_of};
+use super::branches::{Candidate, Merge, integration_of};
 use super::runner::Shared;
 use super::standing::Obstacle;
 
@@ -45,17 +45,13 @@ pub(super) fn merge(shared: &Shared) -> Result<Vec<Obstacle>> {
             settled.insert(task.id);
             continue;
         };
-        let message = format!("Merge {}: {}", task.id, clipped(&task.title, 200));
-        let trouble = if tree_hash != Some(git::hash_of(&git::files_at(&branches.root, &work)?)) {
-            "no longer holds what was approved".to_owned()
-        } else if let Merge::Conflict { files } =
-            branches.merge(place, &work, &message, &mut |_| Ok(true))?
-        {
-            format!(
-                "conflicts in {} with work that was merged meanwhile",
-                joined(files)
-            )
-        } else {
+        let is_as_approved =
+            tree_hash == Some(git::hash_of(&git::files_at(&branches.root, &work)?));
+        let trouble = match is_as_approved {
+            true => merge_checked(shared, &task, &work)?,
+            false => Some("no longer holds what was approved".to_owned()),
+        };
+        let Some(trouble) = trouble else {
             settled.insert(task.id);
             continue;
         };
@@ -70,6 +66,27 @@ pub(super) fn merge(shared: &Shared) -> Result<Vec<Obstacle>> {
         });
     }
     Ok(stuck)
+}
+
+/// Gives what kept it from being merged. Other work may have come in since its own checks ran.
+fn merge_checked(shared: &Shared, task: &Task, work: &str) -> Result<Option<String>> {
+    let message = format!("Merge {}: {}", task.id, clipped(&task.title, 200));
+    let mut broken = None;
+    let mut is_wanted = |merge: &Candidate| {
+        broken = shared.checks.broken_by(shared, merge)?;
+        Ok(broken.is_none())
+    };
+    let merged = (shared.branches).merge(&shared.place, work, &message, &mut is_wanted)?;
+    Ok(match merged {
+        Merge::Clean => None,
+        Merge::Conflict { files } => Some(format!(
+            "conflicts in {} with work that was merged meanwhile",
+            joined(files)
+        )),
+        Merge::Withheld => {
+            broken.map(|failure| format!("breaks a check: once it is merged, {failure}"))
+        }
+    })
 }
 
 fn unsettled(db: &Reader, epic: TaskId, settled: &mut HashSet<TaskId>) -> Result<Vec<Approved>> {

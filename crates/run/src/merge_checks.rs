@@ -15,7 +15,7 @@ use super::standing::Obstacle;
 pub(super) struct MergeChecks {
     pub names: Vec<String>,
     trial: Trial,
-    /// By commit, how each check failed there.
+    /// By tree, how each check failed there.
     failures: Mutex<HashMap<String, Vec<Option<String>>>>,
 }
 
@@ -56,17 +56,25 @@ impl MergeChecks {
         Ok(pairs.find_map(|(before, after)| after.filter(|_| before.is_none())))
     }
 
-    /// Those that fail on all that is merged.
+    /// How checks fail on all that is merged.
+    pub fn failing(&self, shared: &Shared) -> Result<Vec<String>> {
+        if self.names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let at_tip = |tip: &str| self.failures_at(shared, tip);
+        let failures = shared.branches.at_tip(&shared.place, at_tip)?;
+        Ok(failures.into_iter().flatten().collect())
+    }
+
     pub fn unmet(&self, shared: &Shared) -> Result<Vec<Obstacle>> {
-        let (epic, branches) = (shared.settings.epic, &shared.branches);
-        let failures = branches.at_tip(&shared.place, |tip| self.failures_at(shared, tip))?;
+        let epic = shared.settings.epic;
         let obstacle = |failure| Obstacle {
             tasks: vec![epic],
             why: format!("is not finished, since on the merged work {failure}"),
             command: format!("cleo add TITLE --parent {epic}"),
             needs_person: false,
         };
-        Ok(failures.into_iter().flatten().map(obstacle).collect())
+        Ok(self.failing(shared)?.into_iter().map(obstacle).collect())
     }
 
     /// Call it with merging locked.
@@ -74,8 +82,9 @@ impl MergeChecks {
         if self.names.is_empty() {
             return Ok(Vec::new());
         }
+        let tree = shared.branches.tree_of(commit)?;
         let mut known = self.failures.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(failures) = known.get(commit) {
+        if let Some(failures) = known.get(&tree) {
             return Ok(failures.clone());
         }
         let root = shared.branches.check_out(&shared.place, commit)?;
@@ -85,7 +94,7 @@ impl MergeChecks {
             .iter()
             .map(checks::failure)
             .collect();
-        known.insert(commit.to_owned(), failures.clone());
+        known.insert(tree, failures.clone());
         Ok(failures)
     }
 }

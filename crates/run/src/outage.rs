@@ -128,7 +128,7 @@ impl Outages {
     pub fn cause(&self) -> Option<String> {
         let (agent, streak) = self.streaks.iter().find(|(_, streak)| streak.is_final())?;
         Some(format!(
-            "is still ready, but {agent} fails at once on every task: {}",
+            "left ready, since {agent} fails at once on every task: {}",
             streak.cause
         ))
     }

@@ -48,6 +48,8 @@ pub enum Happening<'a> {
         /// The names of those that are run on every merge.
         checks: &'a [String],
     },
+    /// How a check fails before any task of this run is merged. Until it passes, it holds back no merge.
+    FailsAlready(&'a str),
     Began(&'a Working),
     Ended {
         ended: &'a Try,
@@ -174,6 +176,9 @@ pub fn run(
         agents: &shared.agents,
         checks: &shared.checks.names,
     });
+    for failure in shared.checks.failing(&shared)? {
+        watcher(Happening::FailsAlready(&failure));
+    }
     let unchecked = match shared.checks.names[..] {
         [] => cleo.read(|cx| standing::without_checks(cx.db, settings.epic))?,
         _ => Vec::new(),

@@ -127,10 +127,10 @@ fn give_back(cx: &Mutation, task: &mut Task, ended: &Try) -> Result<()> {
         .make(cx, task)
 }
 
-/// An outage shows only after several tries have ended as crashed.
+/// An outage shows only after several tries have ended as failures.
 pub(super) fn blame_outage(cx: &Mutation, uid: Uid) -> Result<()> {
     let ended = cx.db.try_by_uid(uid)?;
-    if ended.outcome != Some(Outcome::Crashed) {
+    if !matches!(ended.outcome, Some(Outcome::Crashed | Outcome::Unfinished)) {
         return Ok(());
     }
     cx.db.update(&Try {

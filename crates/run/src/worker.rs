@@ -26,6 +26,7 @@ use crate::orchestrate::routing;
 const GRACE: Duration = Duration::from_secs(3);
 /// How much of a failed agent's last output its reason keeps.
 const LAST_WORDS: usize = 600;
+const CHANGED_NOTHING: &str = "the agent changed nothing";
 
 pub(super) enum Message {
     Began(Try),
@@ -45,6 +46,9 @@ pub(super) struct Worker<'a> {
 }
 
 type Verdict = (Outcome, Option<String>);
+
+/// How the agent's output ended, if it printed any.
+type LastWords = Option<String>;
 
 impl Worker<'_> {
     /// Gives the refusal, if the task could not be claimed.
@@ -76,7 +80,8 @@ impl Worker<'_> {
         let _ = self.messages.send(Message::Began(open.clone()));
 
         let start = branches.commit_of(&tree);
-        let (verdict, failure) = match self.work(&cleo, &tree, &open) {
+        let mut said = None;
+        let (verdict, failure) = match self.work(&cleo, &tree, &open, &mut said) {
             Ok(verdict) => (verdict, None),
             Err(error) => (
                 (Outcome::Interrupted, Some(error.message.clone())),
@@ -90,8 +95,14 @@ impl Worker<'_> {
         let mut outages = self.shared.outages();
         let did_nothing = || began.elapsed() < AT_ONCE && branches.commit_of(&tree) == start;
         let mut of_outage = Vec::new();
-        match &verdict {
-            (Outcome::Crashed, Some(cause)) if did_nothing() => {
+        // Some agents tell of a spent quota, and exit with 0.
+        let cause = match &verdict {
+            (Outcome::Crashed, cause) => cause.clone(),
+            (Outcome::Unfinished, _) => said.map(|words| format!("{CHANGED_NOTHING}{words}")),
+            _ => None,
+        };
+        match (verdict.0, &cause) {
+            (_, Some(cause)) if did_nothing() => {
                 of_outage = outages.crashed(&open, began, cause);
             }
             (Outcome::Stopped | Outcome::Interrupted, _) => {}
@@ -160,7 +171,13 @@ impl Worker<'_> {
         self.shared.interrupted.load(Ordering::Relaxed)
     }
 
-    fn work(&self, cleo: &Cleo, tree: &Worktree, open: &Try) -> Result<Verdict> {
+    fn work(
+        &self,
+        cleo: &Cleo,
+        tree: &Worktree,
+        open: &Try,
+        said: &mut LastWords,
+    ) -> Result<Verdict> {
         let finished = (!open.handed_in)
             .then(|| self.run_agent(cleo, tree))
             .transpose()?;
@@ -177,13 +194,16 @@ impl Worker<'_> {
             ))
         })?;
         let says_done = handed_in || task.status == TaskStatus::ApprovalPending;
-        if let Some(failed) = finished.filter(|_| !says_done).and_then(failure_of) {
+        let finished = finished.filter(|_| !says_done);
+        *said = finished.as_ref().and_then(last_words);
+        if let Some(failed) = finished.and_then(failure_of) {
             return Ok(failed);
         }
         if !says_done && task.checks.is_empty() && !self.shared.branches.has_work(tree) {
             let reason = format!(
-                "the agent changed nothing, and did not run `cleo done {}`",
-                task.id
+                "{CHANGED_NOTHING}, and did not run `cleo done {}`{}",
+                task.id,
+                said.as_deref().unwrap_or_default()
             );
             return Ok((Outcome::Unfinished, Some(reason)));
         }
@@ -408,13 +428,12 @@ fn failure_of(finished: Finished) -> Option<Verdict> {
         (None, Some(code)) => (Outcome::Crashed, format!("exited with {code}")),
         (None, None) => (Outcome::Crashed, "was ended by a signal".into()),
     };
+    let words = last_words(&finished).unwrap_or_default();
+    Some((outcome, Some(format!("the agent {how}{words}"))))
+}
+
+fn last_words(finished: &Finished) -> LastWords {
     let output = finished.output.replace('\0', "");
-    let last_words =
-        output[output.floor_char_boundary(output.len().saturating_sub(LAST_WORDS))..].trim();
-    let last_words = (!last_words.is_empty())
-        .then(|| format!("{}\n{last_words}", cleo_model::report::AGENT_OUTPUT));
-    Some((
-        outcome,
-        Some(format!("the agent {how}{}", last_words.unwrap_or_default())),
-    ))
+    let end = output[output.floor_char_boundary(output.len().saturating_sub(LAST_WORDS))..].trim();
+    (!end.is_empty()).then(|| format!("{}\n{end}", cleo_model::report::AGENT_OUTPUT))
 }

@@ -325,7 +325,7 @@ impl Adr {
                     globs: OneOrMany(globs),
                     all,
                 },
-                show::governs,
+                |governs| show::governs(governs, app.globals.dry_run),
             ),
             Self::Waive {
                 id,

@@ -47,7 +47,7 @@ pub fn setup(report: &Report) -> Lines {
         .iter()
         .filter(|item| matches!(item.state, State::Added | State::Updated));
     if report.mode == Mode::Add && changed.any(|item| item.target != Target::GitHook) {
-        lines.next("commit these files, so that every clone and worktree has them");
+        lines.next("commit those of these files that lie outside .git, so that every clone and worktree has them");
     }
     lines
 }

@@ -185,7 +185,12 @@ impl Outcome {
                 .filter(move |(_, fails)| *fails == wanted);
             Vec::from_iter(findings.map(|(finding, _)| {
                 let prefix = finding.file.as_ref().map_or("", |_| &self.prefix);
-                format!("{prefix}{} Fix: {}", finding.located(), finding.fix)
+                let located = finding.located();
+                format!(
+                    "{prefix}{}. Fix: {}",
+                    located.trim_end_matches('.'),
+                    finding.fix
+                )
             }))
         };
         let failing = described(true);
@@ -210,7 +215,7 @@ impl Outcome {
                 lines.blank();
             }
             for item in items.iter().take(MOST_IN_SUMMARY) {
-                lines.add(format!("- {}", as_text(item)));
+                lines.add(format!("- {}", with_code(item)));
             }
             let more = items.len().saturating_sub(MOST_IN_SUMMARY);
             lines.add_if((more > 0).then(|| format!("- and {more} more")));
@@ -228,6 +233,19 @@ fn uri(path: &str) -> String {
     Vec::from_iter(path.split('/').map(encoded))
         .join("/")
         .replace('+', "%20")
+}
+
+/// What stands between backticks stays code, in which nothing is markup.
+fn with_code(text: &str) -> String {
+    let parts = Vec::from_iter(text.split('`'));
+    if parts.len().is_multiple_of(2) || text.contains("``") {
+        return as_text(text);
+    }
+    let shown = parts.iter().zip([false, true].into_iter().cycle());
+    String::from_iter(shown.map(|(part, is_code)| match is_code {
+        true => format!("`{}`", part.replace(['\n', '\r'], " ")),
+        false => as_text(part),
+    }))
 }
 
 /// Users' text must not become markup, a link or a mention.

@@ -382,15 +382,20 @@ pub fn ruled(ruled: &Ruled) -> Lines {
     lines
 }
 
-pub fn governs(governs: &Governs) -> Lines {
+pub fn governs(governs: &Governs, is_dry_run: bool) -> Lines {
     if governs.items.is_empty() {
         return Lines::one("There is no path to add. Name one: cleo adr govern ID GLOB");
     }
     let mut lines = Lines::new();
     for item in &governs.items {
-        lines.add(format!("{} now governs {}", item.id, joined(&item.governs)));
+        lines.add(match is_dry_run {
+            true => format!("{} would gain {}", item.id, joined(&item.added)),
+            false => format!("{} now governs {}", item.id, joined(&item.governs)),
+        });
     }
-    lines.next("commit the files that this wrote");
+    if !is_dry_run {
+        lines.next("commit the files that this wrote");
+    }
     lines
 }
 

@@ -49,6 +49,10 @@ impl Live {
                 agents,
                 checks,
             } => opening(run, remote, agents, checks),
+            Happening::FailsAlready(failure) => Lines::one(format!(
+                "  Before any work, {}. It holds back no merge until it has passed.",
+                clipped(failure, 300)
+            )),
             Happening::Began(Working {
                 task,
                 title,
@@ -97,7 +101,7 @@ fn opening(run: &Opened, remote: Option<&str>, agents: &[Agent], checks: &[Strin
             .map(|agent| [format!("{}:", agent.name), clipped(&agent.command, 200)]),
     );
     lines.add(match checks {
-        [] => "  No check is run on the merges.".to_owned(),
+        [] => "  No check is run on the merges; --check COMMAND gives one.".to_owned(),
         names => format!("  Checks of every merge: {}", joined(names)),
     });
     lines

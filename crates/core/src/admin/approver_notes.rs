@@ -12,7 +12,7 @@ use crate::decisions::projection;
 use crate::prelude::*;
 use crate::system::files;
 
-pub(crate) const NOTES: &str = ".cleo/approvers";
+pub const NOTES: &str = ".cleo/approvers";
 
 pub(super) fn publish(cx: &Mutation, approval: &Approval) -> Result<()> {
     let record = approval.record();

@@ -53,6 +53,13 @@ pub struct Candidate {
 
 impl Candidate {
     pub fn new(name: &str, public_key: &str) -> Result<Self> {
+        let candidate = Self::listed(name, public_key)?;
+        candidate.key.require_verifiable()?;
+        Ok(candidate)
+    }
+
+    /// A key that cannot sign stays listed, or the project would seem to ask for no signature.
+    pub(super) fn listed(name: &str, public_key: &str) -> Result<Self> {
         let name = limits::line("name", name)?;
         // The rest have a meaning in the allowed-signers format.
         if !name
@@ -87,7 +94,7 @@ impl Candidate {
         let words: Vec<_> = rest.split_whitespace().collect();
         words
             .windows(2)
-            .find_map(|pair| Self::new(name, &pair.join(" ")).ok())
+            .find_map(|pair| Self::listed(name, &pair.join(" ")).ok())
     }
 }
 

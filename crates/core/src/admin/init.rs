@@ -267,7 +267,7 @@ fn inherited(project: &Project, snapshot: Option<&Path>) -> Founding {
         Some(Founding {
             policy: db.policy().ok()?,
             approvers: approvers
-                .filter_map(|approver| Candidate::new(&approver.name, &approver.public_key).ok())
+                .filter_map(|approver| Candidate::listed(&approver.name, &approver.public_key).ok())
                 .collect(),
             warnings: Vec::new(),
         })

@@ -1,7 +1,7 @@
 //! The project itself: its rules, its approvers, its journal and what waits for its people.
 
 pub mod activity;
-pub(crate) mod approver_notes;
+pub mod approver_notes;
 pub mod approvers;
 pub mod backup;
 pub mod doctor;

@@ -12,7 +12,9 @@ use crate::system::signing::Key;
 /// Once there is an approver, only one of them decides who else is. Where no listed key is of a kind
 /// that can be verified, a person may list another without signing.
 pub fn needs_signature(policy: &Policy, approvers: &[Approver], action: Action) -> bool {
-    let is_of_no_use = |approver: &Approver| Key::parse(&approver.public_key).is_err();
+    let is_of_no_use = |approver: &Approver| {
+        !Key::parse(&approver.public_key).is_ok_and(|key| key.require_verifiable().is_ok())
+    };
     match action {
         Action::AddApprover if !approvers.is_empty() => !approvers.iter().all(is_of_no_use),
         Action::RemoveApprover if !approvers.is_empty() => true,

@@ -1,7 +1,5 @@
 //! Keeping a worktree's differences until a file or a decision changes. The cache may be deleted at any time.
 
-use std::fs;
-use std::io::Write;
 use std::time::SystemTime;
 
 use cleo_formats::adr;
@@ -11,6 +9,7 @@ use crate::decisions::differences::{self, Differences};
 use crate::decisions::sync;
 use crate::prelude::*;
 use crate::project::FOLDER;
+use crate::system::sealed;
 
 /// Git ignores it, with the store.
 const FILE: &str = "cleo.db-checkout";
@@ -38,7 +37,7 @@ pub(super) fn differences(cx: &Query, glances: bool) -> Result<Differences> {
         cx.db.adr_folders()?
     );
 
-    let known = fs::read(&file).ok();
+    let known = sealed::read(&file, FILE);
     let known = known.and_then(|json| serde_json::from_slice::<Cache>(&json).ok());
     let known = known.filter(|it| it.basis == basis && it.survey.is_current(root, glances));
     let known = match known {
@@ -66,14 +65,8 @@ pub(super) fn differences(cx: &Query, glances: bool) -> Result<Differences> {
             }
         }
     };
-    // Where it cannot be written, or git would not ignore it, the next command works it out again.
-    if let (true, Ok(json)) = (
-        file.with_file_name(".gitignore").exists(),
-        serde_json::to_vec(&cache),
-    ) {
-        // Made anew, since a repository may have committed a link under this name.
-        let _ = fs::remove_file(&file);
-        let _ = fs::File::create_new(&file).and_then(|mut file| file.write_all(&json));
+    if let Ok(json) = serde_json::to_vec(&cache) {
+        sealed::write(&file, FILE, &json);
     }
     Ok(cache.differences)
 }

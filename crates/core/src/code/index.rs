@@ -9,11 +9,13 @@ use cleo_model::decision::DecisionStub;
 
 use super::cache::Cache;
 use super::links::catalogue;
-use super::reach;
+use super::{reach, start_of};
 use crate::prelude::*;
 use crate::system::git::{git, output};
 
 const COMMITS_READ: &str = "--max-count=1000";
+const MOST_SAMPLES: usize = 200;
+const SAMPLE_BYTES: u64 = 8 << 10;
 
 pub(super) fn table(cx: &Query, stubs: &[DecisionStub]) -> Result<Vec<u8>> {
     if stubs.is_empty() {
@@ -23,6 +25,7 @@ pub(super) fn table(cx: &Query, stubs: &[DecisionStub]) -> Result<Vec<u8>> {
     for stub in stubs {
         (stub.id, &stub.file, stub.updated_at.map(Timestamp::millis)).hash(&mut state);
     }
+    cx.db.unsynced_hashes().hash(&mut state);
     let key = format!("{} {}", state.finish(), cx.now().date());
     let cache = Cache::named(cx.project, "links");
     if let Some(table) = cache.get(&key) {
@@ -39,14 +42,21 @@ pub(super) fn table(cx: &Query, stubs: &[DecisionStub]) -> Result<Vec<u8>> {
             builder.add_decision(&title, &decision.content, tree.named_in(&decision.content));
         }
     }
-    add_history(cx, stubs, &mut builder);
+    let code = reach::code_among(&files, stubs);
+    for path in code
+        .iter()
+        .step_by(code.len().div_ceil(MOST_SAMPLES).max(1))
+    {
+        builder.add_sample(path, &start_of(&cx.project.root, path, SAMPLE_BYTES));
+    }
+    add_history(cx, stubs, &mut builder)?;
 
     let table = builder.build();
     cache.put(&key, &table);
     Ok(table)
 }
 
-fn add_history(cx: &Query, stubs: &[DecisionStub], builder: &mut Builder) {
+fn add_history(cx: &Query, stubs: &[DecisionStub], builder: &mut Builder) -> Result<()> {
     let log = [
         "log",
         COMMITS_READ,
@@ -60,7 +70,8 @@ fn add_history(cx: &Query, stubs: &[DecisionStub], builder: &mut Builder) {
     command.env("GIT_NO_LAZY_FETCH", "1").args(log).args(layout);
     let log = output(&mut command).unwrap_or_default();
 
-    let citable = catalogue(stubs);
+    let marks = cx.db.decision_marks()?;
+    let citable = catalogue(stubs, &marks);
     let places: HashMap<_, _> = stubs
         .iter()
         .map(|stub| stub.file.as_str())
@@ -86,4 +97,5 @@ fn add_history(cx: &Query, stubs: &[DecisionStub], builder: &mut Builder) {
         decisions.dedup();
         builder.add_commit(&code, &decisions);
     }
+    Ok(())
 }

@@ -1,15 +1,15 @@
 //! The decisions that a file cites, that name it, or that are likely to bear on it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use cleo_code::citations::{Catalogue, Citable};
 use cleo_code::index::{self, Bearing, Index};
-use cleo_model::decision::{DecisionStatus, DecisionStub};
-use cleo_model::paths::{self, FOLDER};
+use cleo_model::decision::{DecisionMarks, DecisionStatus, DecisionStub};
+use cleo_model::paths;
 use cleo_model::{Numbered, keyword};
 
-use super::{BYTES_SEARCHED, start_of};
+use super::{BYTES_SEARCHED, Records, start_of};
 use crate::prelude::*;
 
 const MOST_LIKELY: usize = 3;
@@ -47,30 +47,41 @@ pub struct Link {
     score: f32,
 }
 
-pub fn catalogue(stubs: &[DecisionStub]) -> Catalogue<'_> {
+pub(super) fn catalogue<'a>(
+    stubs: &'a [DecisionStub],
+    marks: &'a [DecisionMarks],
+) -> Catalogue<'a> {
+    let own_ids = marks
+        .iter()
+        .map(|marks| (marks.id, marks.own_id.as_deref()));
+    let own_ids: HashMap<_, _> = own_ids.collect();
     Catalogue::new(stubs.iter().map(|stub| Citable {
         file: &stub.file,
         number: Some(stub.id.number()),
+        own_id: own_ids.get(&stub.id).copied().flatten(),
     }))
 }
 
 /// Best first, with at most three guesses. Paths are from the project root, and need not exist.
 /// The decisions that are `known` to bear on them are left out.
 pub fn of_paths(cx: &Query, paths: &[String], known: &[DecisionId]) -> Result<Vec<Link>> {
+    Ok(best_beside(all_of(cx, paths)?, known))
+}
+
+/// Best first. A decision may be among them once for each path.
+pub fn all_of(cx: &Query, paths: &[String]) -> Result<Vec<Link>> {
     if paths.is_empty() {
         return Ok(Vec::new());
     }
-    let stubs = cx.db.decision_stubs()?;
+    let (stubs, marks) = (cx.db.decision_stubs()?, cx.db.decision_marks()?);
     let table = super::index::table(cx, &stubs)?;
-    let (citable, mut index) = (catalogue(&stubs), Index::new(&table, stubs.len()));
+    let (citable, mut index) = (catalogue(&stubs, &marks), Index::new(&table, stubs.len()));
     let root = &cx.project.root;
 
     let mut links = Vec::new();
-    let is_code = |path: &&String| {
-        !paths::is_under(path, FOLDER)
-            && !paths::is_under(path, "..")
-            && stubs.iter().all(|stub| stub.file != **path)
-    };
+    let files = stubs.iter().map(|stub| stub.file.as_str());
+    let records = Records::new(files.filter(|file| paths.iter().any(|path| path == file)));
+    let is_code = |path: &&String| records.is_code(path) && !paths::is_under(path, "..");
     for path in paths.iter().filter(is_code).filter(|_| !stubs.is_empty()) {
         let text = start_of(root, path, BYTES_SEARCHED);
         let nearby = neighbours(root, path).into_iter();
@@ -87,6 +98,11 @@ pub fn of_paths(cx: &Query, paths: &[String], known: &[DecisionId]) -> Result<Ve
             .then(b.score.total_cmp(&a.score))
             .then(b.id.cmp(&a.id))
     });
+    Ok(links)
+}
+
+/// Each decision that is not `known` once, with at most three guesses.
+pub fn best_beside(mut links: Vec<Link>, known: &[DecisionId]) -> Vec<Link> {
     // Of several paths, one may have a cited link where another has only a guess.
     let cited = links.iter().filter(|link| link.tie != Tie::Likely);
     let cited: HashSet<_> = cited.map(|link| link.id).collect();
@@ -97,7 +113,7 @@ pub fn of_paths(cx: &Query, paths: &[String], known: &[DecisionId]) -> Result<Ve
         guesses += usize::from(link.tie == Tie::Likely);
         guesses <= MOST_LIKELY
     });
-    Ok(links)
+    links
 }
 
 pub(super) fn places(citable: &Catalogue, path: &str, text: &str) -> Vec<usize> {

@@ -14,6 +14,9 @@ use super::{BYTES_SEARCHED, Records, index, is_prose, start_of};
 use crate::prelude::*;
 use crate::system::{contents, git};
 
+/// A file that is linked to more decisions than this is an index of them, or was generated from them.
+const MOST_LINKS: usize = 10;
+
 results! {
     /// Of the project's files, without its prose and its decisions.
     #[derive(Default)]
@@ -37,7 +40,7 @@ pub(crate) fn files(root: &Path) -> Result<Vec<String>> {
         .collect())
 }
 
-fn code_among<'a>(files: &'a [String], stubs: &[DecisionStub]) -> Vec<&'a str> {
+pub(super) fn code_among<'a>(files: &'a [String], stubs: &[DecisionStub]) -> Vec<&'a str> {
     let records = Records::new(stubs.iter().map(|stub| stub.file.as_str()));
     let files = files.iter().map(String::as_str);
     files
@@ -47,8 +50,8 @@ fn code_among<'a>(files: &'a [String], stubs: &[DecisionStub]) -> Vec<&'a str> {
 
 /// For each file, the places of the decisions that it cites or that name it.
 fn cited(cx: &Query, stubs: &[DecisionStub], code: &[&str]) -> Result<Vec<Vec<usize>>> {
-    let table = index::table(cx, stubs)?;
-    let (citable, index) = (catalogue(stubs), Index::new(&table, stubs.len()));
+    let (table, marks) = (index::table(cx, stubs)?, cx.db.decision_marks()?);
+    let (citable, index) = (catalogue(stubs, &marks), Index::new(&table, stubs.len()));
     let of_file = |path: &&str| {
         let text = start_of(&cx.project.root, path, BYTES_SEARCHED);
         [places(&citable, path, &text), index.naming(path)].concat()
@@ -108,7 +111,9 @@ pub fn suggestions(cx: &Query, decisions: &[Decision]) -> Result<BTreeMap<Decisi
     let code = code_among(&files, &stubs);
     let mut linked = BTreeMap::<_, BTreeSet<_>>::new();
     for (path, places) in code.iter().zip(cited(cx, &stubs, &code)?) {
-        for place in places {
+        let places = BTreeSet::from_iter(places);
+        let is_an_index = places.len() > MOST_LINKS;
+        for place in places.into_iter().filter(|_| !is_an_index) {
             linked.entry(stubs[place].id).or_default().insert(*path);
         }
     }

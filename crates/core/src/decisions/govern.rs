@@ -27,7 +27,7 @@ params! {
         #[serde(default)]
         #[schemars(default = "Vec::<String>::new")]
         pub globs: OneOrMany<String>,
-        /// Every accepted decision, with the suggested globs.
+        /// Every accepted decision whose file states no paths, with the suggested globs.
         #[serde(default)]
         pub all: bool,
     }
@@ -58,7 +58,9 @@ fn govern(cx: &Mutation, args: Govern) -> Result<Governs> {
         (Some(id), false) => (id.to_string(), as_given(cx, live(cx, id)?, &given)?),
         (None, true) if given.is_empty() => {
             let mut accepted = cx.db.all_decisions()?;
-            accepted.retain(|decision| decision.status == DecisionStatus::Accepted);
+            // Where its authors stated a scope, they meant it.
+            let has_no_scope = |it: &Decision| it.written().meant_governs().is_empty();
+            accepted.retain(|it| it.status == DecisionStatus::Accepted && has_no_scope(it));
             ("all".to_owned(), suggested(cx, accepted)?)
         }
         _ => {
@@ -111,22 +113,26 @@ pub(super) fn live(cx: &Mutation, id: DecisionId) -> Result<Decision> {
 }
 
 fn as_given(cx: &Query, decision: Decision, given: &[String]) -> Result<Plan> {
-    let files = reach::files(&cx.project.root)?;
     let mut new = given.to_vec();
     new.retain(|glob| !decision.governs.contains(glob));
-    let is_idle = |glob: &&String| !paths::Governed::new(&[glob.to_string()]).covers_any(&files);
-    let remark = match joined(new.iter().filter(is_idle)) {
-        idle if idle.is_empty() => idle,
-        idle => {
-            cx.warn(format!(
-                "no file matches {idle}; globs start at the project root"
-            ));
-            format!(" (no file matches {idle})")
-        }
-    };
+    let remark = remark_on_idle(cx, &new)?;
     Ok(Vec::from_iter(
         (!new.is_empty()).then_some((decision, new, remark)),
     ))
+}
+
+/// Warns of the globs that match no file, and gives the same for a preview. Empty if there are none.
+pub(super) fn remark_on_idle(cx: &Query, globs: &[String]) -> Result<String> {
+    let files = reach::files(&cx.project.root)?;
+    let is_idle = |glob: &&String| !paths::Governed::new(&[glob.to_string()]).covers_any(&files);
+    let idle = joined(globs.iter().filter(is_idle));
+    if idle.is_empty() {
+        return Ok(idle);
+    }
+    cx.warn(format!(
+        "no file matches {idle}; globs start at the project root"
+    ));
+    Ok(format!(" (no file matches {idle})"))
 }
 
 fn suggested(cx: &Query, decisions: Vec<Decision>) -> Result<Plan> {

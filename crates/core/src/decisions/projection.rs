@@ -11,7 +11,7 @@ use crate::checkout::elsewhere::belongs_elsewhere;
 use crate::prelude::*;
 
 /// Holds the approvals that cannot stand in front matter.
-pub(crate) const APPROVALS: &str = ".cleo/approvals";
+pub const APPROVALS: &str = ".cleo/approvals";
 
 /// A longer statement names so many records that repeating it in each one's file would swamp them.
 const LONGEST_INLINE_STATEMENT: usize = 4 << 10;

@@ -66,11 +66,12 @@ fn waive(cx: &Mutation, args: Waive) -> Result<Waiver> {
             .into_iter()
             .chain(waiver.paths.iter().map(String::as_str)),
     );
+    let remark = govern::remark_on_idle(cx, &waiver.paths)?;
     let headline = format!("Waive a rule of {}", decision.name());
     let act = Act::new(Action::WaiveRule, &id, headline, command)
         .showing([
             format!("  rule       {}", rule.described()),
-            format!("  for        {}", waiver.paths.join("  ")),
+            format!("  for        {}{remark}", waiver.paths.join("  ")),
             format!("  reason     {}", waiver.reason),
         ])
         .detail(json!(waiver).to_string());

@@ -16,6 +16,8 @@ pub enum Content {
     /// Any name that git has for it.
     Blob(String),
     InWorktree,
+    /// What a file held earlier, or is about to hold.
+    Text(String),
     SymbolicLink,
     Submodule,
 }
@@ -167,6 +169,9 @@ impl<'a> Contents<'a> {
                 };
                 found.map_err(|cause| Error::file("read", &file, cause))
             }
+            Content::Text(text) => read(&mut text.as_bytes())
+                .map(Some)
+                .map_err(|cause| Error::file("read", path.as_ref(), cause)),
             Content::Absent | Content::SymbolicLink | Content::Submodule => Ok(None),
         }
     }

@@ -60,19 +60,15 @@ pub fn being_merged(root: &Path) -> Option<String> {
     }
 }
 
-/// Whether the default branch or this branch's upstream has the commit.
+/// Whether this branch's upstream has the commit, or a branch into which a team merges its work.
 pub fn is_upstream(root: &Path, commit: &str) -> bool {
-    let branches = [
-        "@{upstream}",
-        "origin/HEAD",
-        "origin/main",
-        "origin/master",
-        "main",
-        "master",
-    ];
-    let has_it =
-        |branch| output(git(root).args(["merge-base", "--is-ancestor", commit, branch])).is_ok();
-    branches.into_iter().any(has_it)
+    let shared = ["HEAD", "main", "master", "trunk", "develop"];
+    let here = shared.map(|name| format!("refs/heads/{name}"));
+    let remote = shared.map(|name| format!("refs/remotes/*/{name}"));
+    let mut having = git(root);
+    having.args(["for-each-ref", "--contains", commit]);
+    output(having.args(here).args(remote)).is_ok_and(|refs| !refs.is_empty())
+        || output(git(root).args(["merge-base", "--is-ancestor", commit, "@{upstream}"])).is_ok()
 }
 
 /// Git, on the index that a running commit is about to use: `git commit -a` and `git commit FILE` make their own.

@@ -11,4 +11,5 @@ pub mod passwords;
 pub mod platform;
 pub mod process;
 pub mod renames;
+pub mod sealed;
 pub mod signing;

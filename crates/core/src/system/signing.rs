@@ -20,6 +20,8 @@ const RSA_BITS: std::ops::RangeInclusive<usize> = 2048..=4096;
 pub struct Key {
     pub openssh: String,
     pub fingerprint: String,
+    /// Its kind, if its signatures cannot be verified.
+    unsupported: Option<String>,
 }
 
 impl Key {
@@ -34,18 +36,23 @@ impl Key {
         }
         let not_a_key = |cause| refusal(format!("that is not an SSH public key: {cause}"));
         let key = PublicKey::from_openssh(text.trim()).map_err(not_a_key)?;
-        if let Some(kind) = unsupported(key.key_data()) {
-            return Err(Code::InvalidInput
-                .because(format!("cleo cannot verify the signatures of {kind}"))
-                .fix("use Ed25519, ECDSA P-256 or P-384, RSA of 2048 to 4096 bits, or a hardware key; `ssh-keygen -t ed25519` makes one"));
-        }
         Self::of(&key).map_err(not_a_key)
+    }
+
+    pub fn require_verifiable(&self) -> Result<()> {
+        match &self.unsupported {
+            None => Ok(()),
+            Some(kind) => Err(Code::InvalidInput
+                .because(format!("cleo cannot verify the signatures of {kind}"))
+                .fix("use Ed25519, ECDSA P-256 or P-384, RSA of 2048 to 4096 bits, or a hardware key; `ssh-keygen -t ed25519` makes one")),
+        }
     }
 
     fn of(key: &PublicKey) -> ssh_key::Result<Self> {
         Ok(Self {
             openssh: PublicKey::from(key.key_data().clone()).to_openssh()?,
             fingerprint: key.fingerprint(HashAlg::Sha256).to_string(),
+            unsupported: unsupported(key.key_data()),
         })
     }
 }

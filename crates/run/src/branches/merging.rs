@@ -130,6 +130,13 @@ impl Branches {
         Ok(work.filter(|work| !self.contains(&tip, work)))
     }
 
+    pub fn tree_of(&self, commit: &str) -> Result<String> {
+        line(
+            self.git()
+                .args(["rev-parse", &format!("{commit}^{{tree}}")]),
+        )
+    }
+
     /// Looks at the integration branch's commit, while nothing is merged.
     pub fn at_tip<T>(&self, place: &Place, look: impl FnOnce(&str) -> Result<T>) -> Result<T> {
         let _merging = place.lock_merging()?;

@@ -36,8 +36,9 @@ pub fn command(name: &str, store_folder: &Path) -> Option<String> {
     let allowed = |spell: fn(&str) -> String| COMMANDS.map(spell).join(" ");
     Some(match name {
         "claude" => format!(
-            "claude -p --permission-mode acceptEdits --mcp-config '{servers}' --allowedTools mcp__cleo {}",
-            allowed(|command| format!("'Bash({command} *)'"))
+            "claude -p --permission-mode acceptEdits --mcp-config '{servers}' --allowedTools mcp__cleo {} {}",
+            allowed(|command| format!("'Bash({command} *)'")),
+            with_the_task_variable()
         ),
         "codex" => codex(store_folder)?,
         // Naming a policy replaces the user's own, unless those are named too.
@@ -50,6 +51,14 @@ pub fn command(name: &str, store_folder: &Path) -> Option<String> {
         ),
         _ => return None,
     })
+}
+
+/// Claude Code runs a command that holds a variable only if a rule spells out all of it.
+fn with_the_task_variable() -> String {
+    let rules = ["done", "complete", "show"].map(|command| {
+        format!(r#"'Bash(cleo {command} $CLEO_TASK)' 'Bash(cleo {command} "$CLEO_TASK")'"#)
+    });
+    rules.join(" ")
 }
 
 /// Gemini CLI takes what it may do from a file. Any rule of the user's own outranks these.

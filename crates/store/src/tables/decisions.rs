@@ -156,18 +156,18 @@ impl Reader<'_> {
 
     /// Those that have none may be left out.
     pub fn decision_marks(&self) -> Result<Vec<DecisionMarks>> {
-        if let Some(all) = self.overlaid(&DecisionFilter::default())? {
-            let marks = |decision: Decision| DecisionMarks {
-                id: decision.id,
-                own_id: decision.own_id,
-                unknown_status: decision.unknown_status,
-            };
-            return Ok(all.into_iter().map(marks).collect());
+        let wanted = "WHERE own_id IS NOT NULL OR unknown_status IS NOT NULL";
+        let mut marks: Vec<DecisionMarks> = self.select(wanted, &[])?;
+        if let Some(overlay) = self.overlay(Sight::Whole) {
+            marks.retain(|it| !overlay.decisions.contains_key(&it.id));
+            marks.extend(overlay.decisions.values().map(|it| DecisionMarks {
+                id: it.id,
+                own_id: it.own_id.clone(),
+                unknown_status: it.unknown_status.clone(),
+            }));
+            marks.retain(|it| !overlay.absent.contains(&it.id));
         }
-        self.select(
-            "WHERE own_id IS NOT NULL OR unknown_status IS NOT NULL",
-            &[],
-        )
+        Ok(marks)
     }
 
     pub fn decision_lines(
@@ -313,7 +313,30 @@ impl Reader<'_> {
         if let Some(overlay) = self.overlay(Sight::Absences) {
             stubs.retain(|stub| !overlay.absent.contains(&stub.id));
         }
+        if let Some(overlay) = self.overlay(Sight::Whole) {
+            stubs.retain(|stub| !overlay.decisions.contains_key(&stub.id));
+            stubs.extend(overlay.decisions.values().map(|it| DecisionStub {
+                id: it.id,
+                file: it.file.clone(),
+                status: it.status,
+                updated_at: it.updated_at,
+            }));
+            stubs.sort_by_key(|stub| stub.id);
+        }
         Ok(stubs)
+    }
+
+    /// The content hashes of the decisions that this worktree's files add or change.
+    pub fn unsynced_hashes(&self) -> Vec<String> {
+        let overlay = self.overlay(Sight::Whole);
+        let seen = overlay.iter().flat_map(|it| it.decisions.values());
+        seen.map(Decision::content_hash).collect()
+    }
+
+    /// On record, or so far only in this worktree's files.
+    pub fn has_decisions(&self) -> Result<bool> {
+        let any = "SELECT 1 FROM decisions LIMIT 1";
+        Ok(self.engine.finds_any(any, &[])? || self.overlay(Sight::Absences).is_some())
     }
 
     pub fn decision_files(&self) -> Result<Vec<String>> {
