@@ -1,7 +1,7 @@
 //! Puts the core and its extensions together.
 
 use cleo_core::{
-    Extensions, admin, decisions, interchange, memory, pipeline, search, session, tasks,
+    Extensions, admin, decisions, interchange, memory, pipeline, search, session, sharing, tasks,
 };
 
 pub fn install() {
@@ -17,6 +17,7 @@ pub fn install() {
             admin::OPERATIONS,
             cleo_trackers::OPERATIONS,
             interchange::OPERATIONS,
+            sharing::OPERATIONS,
             search::OPERATIONS,
             cleo_run::OPERATIONS,
             cleo_run::orchestrate::OPERATIONS,

@@ -33,7 +33,8 @@ Look       list  show  find  tree  plan  blockers  journal  log  context  why
 Remember   remember  recall  forget  memory  semantic
 Reason     similar  impact  timeline  what-if  suggest  risk  learn
 Decide     adr  research  consensus  spec  decompose  stage  pipeline
-A person   inbox  web  approve  send-back  reconcile  policy  approver  restore  store
+A person   inbox  web  approve  send-back  reconcile  policy  approver  share  allow
+           restore  store
 Agents     run  waves  prompt  agent  skill  running  tries  kill  mcp
 Check      check  lint  test  compliance  audit
 Your data  import  export  publish  sync  migrate  backup  nexus

@@ -6,71 +6,27 @@ use crate::world::{ADR_TEXT, World, each};
 
 const FILE: &str = ".cleo/records.jsonl";
 
-/// The lead's clone, with a remote that has nothing yet.
-fn lead(lists_an_approver: bool) -> World {
-    let lead = World::before_init().with_sqlite();
-    let remote = lead.outside("remote.git");
-    let remote = remote.to_str().unwrap();
-    lead.git(&["init", "--quiet", "--bare", "--initial-branch=main", remote]);
-    lead.git(&["remote", "add", "origin", remote]);
-    if lists_an_approver {
-        return lead.founded();
-    }
-    lead.cleo(&["init"]).succeeds();
-    lead
-}
-
 impl World {
     fn push(&self) {
         self.cleo(&["sync"]).succeeds();
         self.push_as_it_is();
     }
 
-    fn push_as_it_is(&self) {
-        self.commit();
-        self.git(&["push", "--quiet", "origin", "HEAD"]);
-    }
-
-    fn pull(&self) {
-        self.git(&[
-            "pull",
-            "--quiet",
-            "--no-rebase",
-            "--no-edit",
-            "origin",
-            "main",
-        ]);
-    }
-
     fn teammate(&self, name: &str) -> Self {
-        let (remote, clone) = (self.outside("remote.git"), self.at(self.outside(name)));
-        self.git(&[
-            "clone",
-            "--quiet",
-            remote.to_str().unwrap(),
-            clone.root.to_str().unwrap(),
-        ]);
+        let clone = self.fresh_clone(name);
         clone.cleo(&["init"]).succeeds();
         clone
     }
 
-    /// By a signature where there is an approver, else by typing.
-    fn rule(&self, args: &[&str], typed: &str) {
-        match self.root.join(".cleo/allowed_signers").exists() {
-            true => self.cleo(args).signed().succeeds(),
-            false => self.cleo(args).typing(typed).succeeds(),
-        };
-    }
-
     /// ADR-001 governs `src/db/**`, and T002 and T003 implement it.
-    fn specify(&self) {
+    pub fn specify(&self) {
         let epic = self.epic();
         self.propose_in(&epic, json!({"governs": ["src/db/**"]}));
         self.rule(&["adr", "accept", "ADR-001"], "ADR-001");
         self.build_on(&epic, "ADR-001");
     }
 
-    fn replace_it(&self) {
+    pub fn replace_it(&self) {
         let content = ADR_TEXT.replace("keep one file", "run a server");
         let successor =
             json!({"title": "Use a server", "content": content, "governs": ["src/db/**"]});
@@ -97,7 +53,7 @@ impl World {
 #[test]
 fn a_supersession_pauses_every_clone_and_one_reconciliation_frees_them() {
     for is_signed in [false, true] {
-        let lead = lead(is_signed);
+        let lead = World::lead(is_signed);
         lead.specify();
         lead.push();
         let colleague = lead.teammate("colleague");
@@ -142,7 +98,7 @@ fn a_supersession_pauses_every_clone_and_one_reconciliation_frees_them() {
 #[test]
 fn an_unsigned_reconciliation_frees_nothing_from_a_branch_or_where_approvers_are_listed() {
     for lists_an_approver in [false, true] {
-        let lead = lead(lists_an_approver);
+        let lead = World::lead(lists_an_approver);
         lead.specify();
         lead.push();
         let colleague = lead.teammate("colleague");
@@ -176,7 +132,7 @@ fn an_unsigned_reconciliation_frees_nothing_from_a_branch_or_where_approvers_are
 
 #[test]
 fn work_that_the_reconciler_never_saw_stays_paused_and_reworked_work_starts_over() {
-    let lead = lead(true);
+    let lead = World::lead(true);
     lead.specify();
     lead.push();
     let colleague = lead.teammate("colleague");
@@ -197,7 +153,7 @@ fn work_that_the_reconciler_never_saw_stays_paused_and_reworked_work_starts_over
 
 #[test]
 fn work_specified_after_a_clone_saw_the_proposal_can_be_claimed_there() {
-    let lead = lead(false);
+    let lead = World::lead(false);
     lead.propose_in(&lead.epic(), json!({}));
     lead.push();
     let colleague = lead.teammate("colleague");
@@ -218,7 +174,7 @@ fn work_specified_after_a_clone_saw_the_proposal_can_be_claimed_there() {
 
 #[test]
 fn a_task_finished_with_its_checks_is_finished_once_the_default_branch_says_so() {
-    let lead = lead(false);
+    let lead = World::lead(false);
     for (title, command) in [("Checked", "true"), ("Failing", "false")] {
         lead.add(json!({"title": title, "checks": [{"name": "test", "command": command}]}));
     }
@@ -256,7 +212,7 @@ fn a_task_finished_with_its_checks_is_finished_once_the_default_branch_says_so()
 
 #[test]
 fn a_broken_file_on_the_default_branch_is_told_once_and_stops_no_command() {
-    let lead = lead(false);
+    let lead = World::lead(false);
     lead.add(json!({"title": "First"}));
     lead.push();
     let colleague = lead.teammate("colleague");
@@ -279,7 +235,7 @@ fn a_broken_file_on_the_default_branch_is_told_once_and_stops_no_command() {
 
 #[test]
 fn a_clone_learns_of_approvers_only_from_the_first_list_or_a_signature() {
-    let lead = lead(false);
+    let lead = World::lead(false);
     lead.push();
     let colleague = lead.teammate("colleague");
     let public = |name: &str| format!("{}.pub", lead.key(name));
@@ -316,7 +272,7 @@ fn a_clone_learns_of_approvers_only_from_the_first_list_or_a_signature() {
 
 #[test]
 fn a_renumbered_id_never_silently_means_another_task() {
-    let lead = lead(false);
+    let lead = World::lead(false);
     lead.push();
     let colleague = lead.teammate("colleague");
     lead.add(json!({"title": "Theirs"}));
@@ -359,7 +315,7 @@ fn a_renumbered_id_never_silently_means_another_task() {
 
 #[test]
 fn news_from_the_default_branch_does_not_undo_a_local_rename() {
-    let lead = lead(false);
+    let lead = World::lead(false);
     lead.specify();
     lead.push();
     let colleague = lead.teammate("colleague");

@@ -66,6 +66,8 @@ mod semantic;
 mod sessions;
 mod setup;
 mod setup_git_hook;
+mod share;
+mod share_faults;
 mod stages;
 mod store;
 mod sync;

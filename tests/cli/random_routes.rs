@@ -171,8 +171,13 @@ fn replay_undo_and_the_rules_hold_after_any_change_by_any_route() {
             if db.log_head().unwrap().seq > seq {
                 changing_routes.insert(name);
             }
-            db.undo_entries_after(seq).unwrap();
-            assert_eq!(before.differences_from(&db).unwrap(), [""; 0], "{context}");
+            for set in db.work_after(seq).unwrap().iter().rev() {
+                db.undo(set).unwrap();
+            }
+            let mut differences = before.differences_from(&db).unwrap();
+            // A rebase leaves these in place.
+            differences.retain(|it| !it.contains("journal entry") && !it.contains("adr_folders"));
+            assert_eq!(differences, [""; 0], "{context}");
         }
         assert_eq!(store.read().unwrap().count_misindexed().unwrap(), 0);
     }

@@ -23,6 +23,7 @@ mod remarks;
 pub mod remote;
 pub mod search;
 pub mod session;
+pub mod sharing;
 pub mod system;
 pub mod tasks;
 

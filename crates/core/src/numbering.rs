@@ -1,9 +1,10 @@
 //! Settling clashes of short ids: the older uid keeps the number, and the other gets an alias.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use cleo_model::journal::{Audited, Entity};
+use cleo_model::journal::{Audited, Entity, Entry};
 use cleo_model::origin::Alias;
+use cleo_model::sharing::FIRST_OFFLINE_NUMBER;
 use cleo_model::{Numbered, merge};
 use cleo_store::Record;
 
@@ -15,16 +16,33 @@ pub struct Renumbered {
     pub title: String,
     pub from: String,
     pub to: String,
+    #[serde(skip)]
+    pub entity: Entity,
 }
 
-/// Far above any real count, and leaves room for the numbers that come after.
-pub(crate) const HIGHEST_NUMBER: u32 = 1_000_000_000;
+impl Renumbered {
+    /// For a record that had the old id in this clone, though the store has not moved it.
+    pub(crate) fn journal(&self, cx: &Mutation) -> Result<()> {
+        cx.db.append(Entry {
+            entity_id: self.to.clone(),
+            entity_key: self.uid.to_string(),
+            ..cx.entry(
+                self.entity,
+                Event::RecordRenumbered,
+                json!({"from": self.from}),
+            )
+        })
+    }
+}
+
+pub(crate) use cleo_model::limits::HIGHEST_NUMBER;
 
 type Numbers = Vec<(Uid, u32)>;
 
 /// How one kind of record is numbered.
 pub(crate) struct Numbering {
     entity: Entity,
+    table: &'static str,
     pub id: fn(u32) -> String,
     pub stored: fn(&Reader) -> Result<Numbers>,
     /// Gives the record's title.
@@ -35,6 +53,7 @@ impl Numbering {
     pub const fn of<T: Record + Audited, Id: Numbered + ToString>() -> Self {
         Self {
             entity: T::ENTITY,
+            table: T::TABLE,
             id: |number| Id::from_number(number).to_string(),
             stored: |db| db.numbers::<T>(),
             renumber: |cx, from, to| {
@@ -106,6 +125,9 @@ pub(crate) fn assign_numbers(
     claims: &[Claim],
 ) -> Result<Assignment> {
     let stored: HashMap<_, _> = (numbering.stored)(db)?.into_iter().collect();
+    if db.is_shared() {
+        return keep_stored(db, numbering, stored, claims);
+    }
     let claimed = claims.iter().map(|claim| (claim.uid, claim.number));
     let numbers = merge::numbers(claimed.chain(stored.iter().map(|(uid, number)| (*uid, *number))));
 
@@ -134,6 +156,54 @@ pub(crate) fn assign_numbers(
     })
 }
 
+/// In a shared project no stored record moves, and no newcomer takes a number that is reserved.
+fn keep_stored(
+    db: &Reader,
+    numbering: &'static Numbering,
+    stored: HashMap<Uid, u32>,
+    claims: &[Claim],
+) -> Result<Assignment> {
+    let mut taken = HashSet::<_>::from_iter(stored.values().copied());
+    let (mut numbers, own) = (BTreeMap::from_iter(stored), db.number_holder()?);
+    let (mut new, mut homeless) = (Vec::new(), Vec::new());
+    let mut claims = Vec::from_iter(claims);
+    claims.sort_by_key(|claim| (claim.number, claim.uid));
+    claims.dedup_by_key(|claim| claim.uid);
+    for claim in claims
+        .iter()
+        .filter(|claim| !numbers.contains_key(&claim.uid))
+        .collect::<Vec<_>>()
+    {
+        new.push(claim.uid);
+        let holder = db.holder_of(numbering.table, claim.number, claim.number)?;
+        match holder.is_none_or(|holder| holder == own) && taken.insert(claim.number) {
+            true => drop(numbers.insert(claim.uid, claim.number)),
+            false => homeless.push(claim.uid),
+        }
+    }
+    let kept = taken
+        .into_iter()
+        .filter(|number| *number < FIRST_OFFLINE_NUMBER);
+    let highest = kept.fold(db.highest_number(numbering.table)?, u32::max);
+    numbers.extend(homeless.into_iter().zip(highest + 1..));
+
+    let moved = |claim: &&Claim| {
+        let to = *numbers.get(&claim.uid).filter(|to| **to != claim.number)?;
+        Some(Move {
+            numbering,
+            uid: claim.uid,
+            from: claim.number,
+            to,
+            newcomer: Some(claim.title.clone()),
+        })
+    };
+    Ok(Assignment {
+        moves: claims.iter().filter_map(moved).collect(),
+        new,
+        numbers,
+    })
+}
+
 pub(crate) fn apply(cx: &Mutation, mut moves: Vec<Move>) -> Result<Vec<Renumbered>> {
     // Numbers only rise, so from the top down each one is free by the time it is needed.
     moves.sort_by_key(|moving| std::cmp::Reverse(moving.to));
@@ -158,6 +228,7 @@ pub(crate) fn apply(cx: &Mutation, mut moves: Vec<Move>) -> Result<Vec<Renumbere
             title,
             from,
             to,
+            entity: numbering.entity,
         });
     }
     renumbered.reverse();

@@ -220,6 +220,7 @@ fn keep(cx: &Mutation, finding: &Finding, known: Option<Memory>) -> Result<Memor
         examples,
         author: cx.caller_name(),
         standing: false,
+        private: None,
         paths: Vec::new(),
         cites: Default::default(),
         repeats: Vec::new(),

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use cleo_core::prelude::*;
+use cleo_core::sharing::allowing;
 use cleo_core::system::git;
 use cleo_core::system::process::Job;
 use cleo_model::check::{self, Check, Run};
@@ -72,11 +73,12 @@ fn run(cx: &Mutation, args: RunTests) -> Result<Tested> {
     Ok(tested)
 }
 
-fn commands(cx: &Query, given: Option<String>) -> Result<Vec<Check>> {
+fn commands(cx: &Mutation, given: Option<String>) -> Result<Vec<Check>> {
     if let Some(command) = given {
         return Ok(vec![Check::new("tests", &command)]);
     }
     let mut checks: Vec<_> = cx.db.policy()?.required_checks().collect();
+    allowing::require(cx, None, &checks)?;
     if checks.is_empty() {
         let usual = USUAL_COMMANDS
             .iter()

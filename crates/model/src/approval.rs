@@ -50,6 +50,9 @@ keyword! {
         LoosenTask = "loosen-task",
         WaiveCheck = "waive-check",
         AttestCheck = "attest-check",
+        Share = "share",
+        AllowCommand = "allow-command",
+        Redo = "redo",
     }
 }
 

@@ -10,6 +10,8 @@ pub const PAGE_ITEMS: u32 = 100_000;
 pub const REQUEST_BYTES: u64 = 16 << 20;
 pub const BATCH_BYTES: u64 = 512 << 20;
 pub const BATCH_LINES: usize = 1_000_000;
+/// Of a short id. It is far above any real count, and leaves room for the numbers that come after.
+pub const HIGHEST_NUMBER: u32 = 1_000_000_000;
 
 /// A title, name or label: trimmed, not empty and not long.
 pub fn line(field: &str, value: &str) -> Result<String> {

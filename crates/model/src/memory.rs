@@ -95,6 +95,9 @@ macro_rules! memory {
             /// A standing rule leads every briefing.
             #[serde(default)]
             pub standing: bool,
+            /// True for one that never leaves this clone, and otherwise absent.
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub private: Option<bool>,
             /// Files, folders or globs; it applies to the tasks that name them.
             #[serde(default)]
             pub paths: Vec<String>,
@@ -268,6 +271,10 @@ impl Memory {
 
     pub fn created_at(&self) -> Timestamp {
         any_memory!(self, record => record.created_at)
+    }
+
+    pub fn is_private(&self) -> bool {
+        any_memory!(self, record => record.private == Some(true))
     }
 
     pub fn is_standing(&self) -> bool {

@@ -131,6 +131,13 @@ pub struct Workspace {
     pub earlier_changes: BTreeSet<String>,
 }
 
+impl Workspace {
+    /// The shared log carries no path.
+    pub fn is_elsewhere(&self) -> bool {
+        self.path.is_empty()
+    }
+}
+
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Task {

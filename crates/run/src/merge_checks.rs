@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
 use cleo_core::prelude::*;
+use cleo_core::sharing::allowing;
 use cleo_core::tasks::checks::{self, Trial};
 use cleo_model::check::Check;
 use cleo_model::task::Task;
@@ -29,6 +30,7 @@ impl MergeChecks {
                 all.push(check.clone());
             }
         }
+        allowing::refuse_barred(cx, epic.id, &all)?;
         for command in given {
             let command = limits::prose("--check", command)?;
             if command.trim().is_empty() {

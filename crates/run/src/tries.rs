@@ -4,6 +4,7 @@ use cleo_core::prelude::*;
 use cleo_core::tasks::claim::{self, Claim};
 use cleo_core::tasks::moves::Move;
 use cleo_core::tasks::{board, finish};
+use cleo_model::Span;
 use cleo_model::journal::Entity;
 use cleo_model::run::{DEAD_AFTER, Outcome, Try};
 use cleo_model::task::{Task, TaskStatus};
@@ -27,7 +28,7 @@ pub(super) fn begin(cx: &Mutation, planned: &Try) -> Result<Option<Try>> {
             task_id: Some(task.id),
             epic_id: None,
             label: None,
-            lease: Some(DEAD_AFTER),
+            lease: Some(lease(cx.db)),
         },
     )?;
     let begun = Try {
@@ -48,6 +49,18 @@ pub(super) fn begin(cx: &Mutation, planned: &Try) -> Result<Option<Try>> {
     Ok(Some(begun))
 }
 
+/// Each renewal of a shared lease is a push, so it is long and seldom renewed.
+const SHARED_LEASE: Span = Span::minutes(15);
+const RENEWED_BELOW: Span = Span::minutes(10);
+
+fn lease(db: &Reader) -> Span {
+    if db.is_shared() {
+        SHARED_LEASE
+    } else {
+        DEAD_AFTER
+    }
+}
+
 /// Whether the task is still where the try's agent has it.
 pub(super) fn holds(open: &Try, task: &Task) -> bool {
     use TaskStatus::*;
@@ -62,9 +75,10 @@ pub(super) fn beat(cx: &Mutation, uid: Uid) -> Result<()> {
     if open.outcome.is_some() {
         return Ok(());
     }
-    if holds(&open, &task) && task.status.is_leased() {
+    let is_due = |end: Timestamp| !cx.db.is_shared() || end.since(cx.now()) < RENEWED_BELOW;
+    if holds(&open, &task) && task.status.is_leased() && task.lease_expires_at.is_none_or(is_due) {
         cx.db.update(&Task {
-            lease_expires_at: Some(cx.now().plus(DEAD_AFTER)),
+            lease_expires_at: Some(cx.now().plus(lease(cx.db))),
             ..task
         })?;
     }

@@ -304,6 +304,7 @@ columns! {
     model::policy::Policy,
     model::rule::Scope,
     model::session::Handoff,
+    model::sharing::Membership,
     model::task::Review,
     model::task::Workspace,
 }

@@ -25,7 +25,9 @@ mod write;
 pub use copy::Progress;
 pub use engine::postgres::ServerAddress;
 pub use filter::{Found, Window};
-pub use log::{Changed, Changes, LogEntry, Mark, REBUILD, Replay};
+pub use log::{
+    Change, Changed, Changes, Changeset, FOLLOWING, Item, LogEntry, Mark, REBUILD, Replay,
+};
 pub use meta::Setting;
 pub use migrations::SCHEMA_VERSION;
 pub use overlay::{Overlay, Sight};
@@ -34,7 +36,7 @@ pub use registry::Registry;
 pub use search::{
     ByWords, Heading, Hit, Matching, SearchKind, Searchable, Stale, TextDigest, Texts, digest_of,
 };
-pub use sharing::Shared;
+pub use sharing::{Form, Leaving, Ruins, Shared, Unreserved};
 pub use store::Store;
 pub use tables::decisions::DecisionFilter;
 pub use tables::journal::JournalFilter;

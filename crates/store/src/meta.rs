@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cleo_model::journal::Head;
 use cleo_model::policy::Policy;
+use cleo_model::sharing::Membership;
 use cleo_model::{Result, Timestamp, Uid};
 
 use crate::column::{Column, params, unreadable};
@@ -17,16 +18,18 @@ const PROJECT: &str = "project_id";
 const ORIGIN: &str = "origin";
 const HEAD: &str = "journal_head";
 const LOG_HEAD: &str = "log_head";
-const POLICY: &str = "policy";
+pub(crate) const POLICY: &str = "policy";
 const SNAPSHOT_AT: &str = "snapshot_at";
 const ADR_FOLDERS: &str = "adr_folders";
 const DECISIONS_VERSION: &str = "decisions_version";
 const DEFAULT_BRANCH: &str = "default_branch";
 const MOVED_TO: &str = "moved_to";
+const SHARING: &str = "sharing";
+const NUMBER_SALT: &str = "number_salt";
 
 /// The keys of the settings. The others only say how far the store has come.
 pub(crate) const LOGGED: &str =
-    "key IN ('project_id', 'origin', 'policy', 'adr_folders', 'moved_to')";
+    "key IN ('project_id', 'origin', 'policy', 'adr_folders', 'moved_to', 'sharing')";
 
 /// A fact that is logged like any record.
 #[derive(Clone, Debug)]
@@ -156,6 +159,18 @@ impl Reader<'_> {
         Ok(self.meta::<String>(MOVED_TO)?.filter(|to| !to.is_empty()))
     }
 
+    pub fn is_shared(&self) -> bool {
+        self.meta.borrow().values.contains_key(SHARING)
+    }
+
+    pub fn membership(&self) -> Result<Option<Membership>> {
+        self.meta(SHARING)
+    }
+
+    pub(crate) fn number_salt(&self) -> Result<String> {
+        Ok(self.meta(NUMBER_SALT)?.unwrap_or_default())
+    }
+
     pub(crate) fn set_log_head(&self, head: &Head) {
         self.set_meta(LOG_HEAD, &format!("{} {}", head.seq, head.hash));
     }
@@ -198,14 +213,31 @@ impl Writer<'_> {
         let values = source.meta.borrow().values.clone();
         let changed = values.keys().cloned().collect();
         self.meta.replace(Meta { values, changed });
+        if self.is_shared() {
+            self.drop_reservations();
+        }
+    }
+
+    /// For when numbers were given out that the tables no longer show.
+    pub fn drop_reservations(&self) {
+        self.set_meta(NUMBER_SALT, &Uid::now_v7());
+    }
+
+    pub fn set_membership(&self, membership: Option<&Membership>) -> Result<()> {
+        match membership {
+            Some(membership) => self.set(SHARING, membership),
+            None => self.unset(SHARING),
+        }
+    }
+
+    fn unset(&self, key: &str) -> Result<()> {
+        (self.delete_where::<Setting>("key = ?1", params![key.to_owned()])).map(drop)
     }
 
     pub fn set_moved_to(&self, place: Option<&str>) -> Result<()> {
         match place {
             Some(place) => self.set(MOVED_TO, &place.to_owned()),
-            None => {
-                (self.delete_where::<Setting>("key = ?1", params![MOVED_TO.to_owned()])).map(drop)
-            }
+            None => self.unset(MOVED_TO),
         }
     }
 

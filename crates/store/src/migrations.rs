@@ -25,6 +25,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/013_rules.sql"),
     include_str!("../migrations/014_own_ids.sql"),
     include_str!("../migrations/015_remarks.sql"),
+    include_str!("../migrations/016_sharing.sql"),
 ];
 
 pub const SCHEMA_VERSION: u32 = MIGRATIONS.len() as u32;

@@ -10,6 +10,7 @@ pub trait Record: Sized {
     const COLUMNS: &'static [&'static str];
     /// It has a number or a derived column.
     const DERIVES: bool;
+    const IS_NUMBERED: bool = false;
 
     #[doc(hidden)]
     fn read(row: &dyn Row) -> Result<Self>;
@@ -78,6 +79,8 @@ macro_rules! record {
     (@column $field:ident) => { stringify!($field) };
     (@column $field:ident $column:literal) => { $column };
     (@numbered) => {
+        const IS_NUMBERED: bool = true;
+
         fn number(&self) -> Option<u32> {
             Some(cleo_model::Numbered::number(self.id))
         }

@@ -27,6 +27,10 @@ pub(crate) struct Table {
     /// What a row is called in a message, and the column that tells which one.
     pub noun: &'static str,
     pub label: &'static str,
+    /// Its rows have a short id.
+    pub is_numbered: bool,
+    /// The row as cleo would write it, if it can be read.
+    pub rewritten: fn(&[Value]) -> Result<Values>,
     pub derived: fn(&[Value]) -> Result<Derived>,
     pub follow: Follow,
 }
@@ -49,6 +53,8 @@ impl Table {
             logged: "TRUE",
             noun,
             label,
+            is_numbered: T::IS_NUMBERED,
+            rewritten: |values| Ok(owned_values(&record_of::<T>(values)?)),
             derived: |values| {
                 if !T::DERIVES {
                     return Ok(Vec::new());
@@ -83,6 +89,18 @@ impl Table {
     /// Whether this column is needed to find a row.
     pub fn finds_by(&self, column: &str) -> bool {
         self.key.is_empty() || self.key.contains(&column)
+    }
+
+    /// That of the row's short id.
+    pub fn number_in(&self, row: &[Value]) -> Option<u32> {
+        match row.get(self.place_of("id").filter(|_| self.is_numbered)?)? {
+            Value::Text(id) => id
+                .rsplit(|sign: char| !sign.is_ascii_digit())
+                .next()?
+                .parse()
+                .ok(),
+            _ => None,
+        }
     }
 
     /// The same on both engines.
@@ -125,6 +143,10 @@ pub(crate) fn values_of(row: &dyn Row, width: usize) -> Result<Values> {
     (0..width)
         .map(|column| row.value(column).map(Value::into_owned))
         .collect()
+}
+
+pub(crate) fn owned_values<T: Record>(record: &T) -> Values {
+    record.values().into_iter().map(Value::into_owned).collect()
 }
 
 pub(crate) fn record_of<T: Record>(values: &[Value]) -> Result<T> {

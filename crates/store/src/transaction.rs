@@ -93,6 +93,10 @@ impl<'a> Reader<'a> {
             })
     }
 
+    pub fn has_any<T: Record>(&self) -> Result<bool> {
+        (self.engine).finds_any(&format!("SELECT 1 FROM {} LIMIT 1", T::TABLE), &[])
+    }
+
     /// The record whose `id` column holds this text.
     pub fn get<T: Record>(&self, id: &str) -> Result<T> {
         self.by_id(id.to_owned(), "cleo status")
@@ -100,6 +104,9 @@ impl<'a> Reader<'a> {
 
     /// The next short id for a table of numbered records.
     pub fn next_id<T: Record, Id: Numbered>(&self) -> Result<Id> {
+        if self.is_shared() {
+            return self.next_shared_number(T::TABLE).map(Id::from_number);
+        }
         let sql = format!("SELECT COALESCE(MAX(number), 0) + 1 FROM {}", T::TABLE);
         Ok(Id::from_number(self.value(&sql, &[])?.unwrap_or(1)))
     }

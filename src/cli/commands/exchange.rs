@@ -37,7 +37,7 @@ pub enum Command {
         #[arg(long, alias = "format", value_name = "FORMAT")]
         to: Option<Source>,
     },
-    /// Merge the tasks in the repository with the store, and write them back
+    /// Exchange with the shared log now; without one, merge the tasks in the repository and write them back
     #[command(after_help = "Example: git pull && cleo sync && git commit .cleo -m 'Sync tasks'")]
     Sync,
     /// What happened here, and in the clones whose records have arrived

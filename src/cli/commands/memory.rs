@@ -48,6 +48,9 @@ pub struct Remember {
     /// Make it a standing rule, which leads every briefing
     #[arg(long, alias = "standing")]
     rule: bool,
+    /// Keep it in this clone
+    #[arg(long)]
+    private: bool,
     /// The task or epic that it applies to
     #[arg(long)]
     task: Option<TaskId>,
@@ -217,6 +220,7 @@ impl Remember {
                 paths,
                 cites,
                 standing: self.rule,
+                private: self.private,
                 replaces,
             };
             return app.perform(&store::LEARNING, learning, show::stored);
@@ -234,6 +238,7 @@ impl Remember {
             paths,
             cites,
             standing: self.rule,
+            private: self.private,
             replaces,
         };
         app.perform(&store::DECISION, decision, show::stored)

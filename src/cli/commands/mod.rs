@@ -25,6 +25,7 @@ mod run;
 mod scripts;
 mod search;
 mod session;
+mod share;
 mod spec;
 mod store;
 mod web;
@@ -85,6 +86,7 @@ groups! {
     Search(search),
     Memory(memory),
     Exchange(exchange),
+    Share(share),
     Migrate(migrate),
     Rescue(rescue),
     Web(web),

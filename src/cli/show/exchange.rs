@@ -113,7 +113,15 @@ pub fn synced(synced: &Synced) -> Lines {
         imported,
         written,
         records,
+        exchange,
+        share_offer,
     } = synced;
+    if let Some(exchange) = exchange {
+        let (received, sent) = (counted(exchange.received, "change"), exchange.sent);
+        let mut lines = Lines::one(format!("Received {received}, and sent {sent}."));
+        lines.field_if("shared", exchange.sharing.as_ref());
+        return lines;
+    }
     let mut lines = Lines::new();
     let is_news = |counts: &Counts| {
         *counts
@@ -127,6 +135,7 @@ pub fn synced(synced: &Synced) -> Lines {
         table(&mut lines, imported, is_news);
     }
     clashes(&mut lines, imported);
+    lines.add_if(share_offer.as_ref());
     if *written {
         lines.add(format!("Wrote {} to {file}.", counted(*records, "record")));
         lines.next("git add .cleo && git commit");

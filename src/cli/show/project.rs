@@ -30,6 +30,8 @@ pub fn initialised(project: &Initialised) -> Lines {
     ));
     lines.field("approvers", project.approvers.join(", "));
     lines.append(decision::synced(&project.decisions));
+    lines.field_if("shared", project.sharing.as_ref());
+    lines.add_if(project.share_offer.as_ref());
     lines.add_if(project.search_offer.as_ref());
     let reach = &project.reach;
     let reached = reach.governed + reach.cited;
@@ -66,6 +68,7 @@ pub fn status(status: &Status) -> Lines {
     }
     let mut lines = Lines::one(&status.root);
     lines.field("store", &status.store);
+    lines.field_if("shared", status.sharing.as_ref());
     lines.field(
         "decisions",
         tally(

@@ -1,7 +1,8 @@
 //! The first page: all that waits for a person.
 
 use cleo_core::admin::inbox::{DISMISS, Dismiss, INBOX, Inbox, InboxItem, Waiting};
-use cleo_core::calling::{Call, Page};
+use cleo_core::admin::status::STATUS;
+use cleo_core::calling::{Call, Nothing, Page};
 use cleo_core::tasks::read::SHOW;
 use cleo_core::tasks::view::OfTask;
 use cleo_model::Result;
@@ -26,6 +27,7 @@ pub fn page(visit: &Visit) -> Result<View> {
     let waiting = waiting(visit, ROWS, visit.offset())?;
     let body = html! {
         (parts::heading("Inbox", "What only a person can settle. Paused work comes first."))
+        @if let Some(sharing) = visit.ask(&STATUS, Nothing {})?.sharing { p { "Shared " (sharing) "." } }
         (list(visit, &waiting))
         (visit.pager_by(ROWS, &waiting))
     };

@@ -5,6 +5,7 @@ mod lifecycle;
 mod run;
 mod server;
 mod sql;
+mod team;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,6 +18,7 @@ pub use run::{Ran, Run};
 use serde_json::Value;
 pub use server::{Cut, Server};
 pub use sql::on_server;
+pub use team::TOKEN_HEADER;
 
 /// A checkout. It starts as a git repository that lists the approver `tester`.
 pub struct World {

@@ -49,7 +49,7 @@ results! {
     pub struct InboxItem {
         #[serde(flatten)]
         pub waiting: Waiting,
-        /// What an amendment changes.
+        /// What an amendment changes, or what a refused entry held.
         pub diff: Option<String>,
         /// What should happen before a person acts on it.
         pub waits_for: Option<String>,
@@ -62,16 +62,17 @@ results! {
 
 /// Unlike [`waiting`], it reads the decisions' files.
 fn inbox(cx: &Query, args: Inbox) -> Result<Page<InboxItem>> {
-    let mut items = Vec::new();
+    let (mut items, refused) = (Vec::new(), cx.db.refused_entries()?);
     // A request to amend is listed below, for as long as there is an edit.
     for waiting in waiting(cx.db)?
         .into_iter()
         .filter(|it| it.action != Action::Amend)
     {
         let waits_for = comes_first(cx, &waiting)?;
+        let content = refused.iter().find(|it| it.id() == waiting.id);
         items.push(InboxItem {
+            diff: content.map(|it| it.content.clone()),
             waiting,
-            diff: None,
             waits_for,
         });
     }
@@ -132,6 +133,7 @@ pub fn waiting(db: &Reader) -> Result<Vec<Waiting>> {
     waiting.extend(proposals(db)?);
     waiting.extend(verified_tasks(db)?);
     waiting.extend(unratified(db)?);
+    waiting.extend(refused(db)?);
 
     for request in db.requests()? {
         if !waiting
@@ -268,9 +270,30 @@ fn unratified(db: &Reader) -> Result<Option<Waiting>> {
     }))
 }
 
+/// Whoever still wants one does it again.
+fn refused(db: &Reader) -> Result<impl Iterator<Item = Waiting>> {
+    let entries = db.is_shared().then(|| db.refused_entries()).transpose()?;
+    Ok(entries.into_iter().flatten().map(|refused| Waiting {
+        action: Action::Redo,
+        id: refused.id(),
+        title: format!(
+            "The shared log refused {}: {}",
+            refused.summary, refused.reason
+        ),
+        holds_up: None,
+        command: format!("cleo inbox --dismiss {}", refused.id()),
+        by: refused.agent,
+        since: refused.created_at,
+    }))
+}
+
 fn dismiss(cx: &Mutation, args: Dismiss) -> Result<Dismissed> {
     let id = super::journal::canonical(&args.id);
-    let dismissed = cx.db.delete_requests(&id, args.action)?;
+    let mut dismissed = cx.db.delete_requests(&id, args.action)?;
+    for refused in cx.db.refused_entries()?.iter().filter(|it| it.id() == id) {
+        cx.db.delete(refused)?;
+        dismissed += 1;
+    }
     if dismissed > 0 {
         cx.log(Entity::Request, id, Event::RequestDismissed, ())?;
     }

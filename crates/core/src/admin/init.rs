@@ -1,10 +1,11 @@
-//! `cleo init`: the only way a store comes to be. It asks nothing and can be run again.
+//! `cleo init`, which makes the store. It asks nothing and can be run again.
 
 use std::path::Path;
 
 use cleo_formats::adr;
 use cleo_model::journal::Entity;
 use cleo_model::policy::Policy;
+use cleo_model::sharing::Membership;
 use cleo_store::Store;
 
 use super::approvers::{self, Candidate};
@@ -18,6 +19,7 @@ use crate::interchange::sync as records;
 use crate::prelude::*;
 use crate::project::log_copy::{self, LogCopy};
 use crate::project::{Config, FOLDER, Layout, Location, Project, ignore_store, snapshots};
+use crate::sharing::standing::{self, Sharing};
 use crate::system::{files, git};
 
 #[derive(Clone, Debug, Default)]
@@ -39,6 +41,9 @@ results! {
         pub decisions: Synced,
         /// How to search by meaning too, where that is not set up.
         pub search_offer: Option<String>,
+        /// That the project could be shared, where it has a remote.
+        pub share_offer: Option<String>,
+        pub sharing: Option<Sharing>,
         /// How much of the code they reach already.
         pub reach: Coverage,
     }
@@ -128,8 +133,8 @@ fn initialise(cleo: &Cleo, args: Init, call: Call) -> Result<Reply<Initialised>>
     let (opened, created) = if is_missing && call.dry_run {
         (scratch(&project, cleo, &founding)?, true)
     } else {
-        let created =
-            is_missing && create(&project, &standing, cleo, &founding).inspect_err(undo)?;
+        let created = is_missing
+            && create(&project, standing.server.as_ref(), cleo, &founding).inspect_err(undo)?;
         let store = standing.server.map_or_else(|| project.open_store(), Ok)?;
         (
             Cleo::on(project.clone(), store, cleo.caller.clone()),
@@ -152,7 +157,9 @@ fn initialise(cleo: &Cleo, args: Init, call: Call) -> Result<Reply<Initialised>>
             project_id: project.config.project_id,
             created,
             snapshot: snapshot.as_ref().map(|file| file.display().to_string()),
-            decisions: sync::sync_all(cx, None)?,
+            decisions: read_decisions(cx)?,
+            share_offer: standing::offer(cx),
+            sharing: standing::of(cx)?,
             search_offer: crate::search::offer(&project),
             reach: reach::coverage(cx).unwrap_or_default(),
             approvers: cx
@@ -164,7 +171,7 @@ fn initialise(cleo: &Cleo, args: Init, call: Call) -> Result<Reply<Initialised>>
         })
     });
     reply.warnings.extend(brought_back);
-    if created && reply.outcome.is_ok() {
+    if created && reply.outcome.is_ok() && project.config.share.is_none() {
         // A file that cannot be read leaves a store that works, and `cleo sync` to try again.
         let taken = opened.mutate(call, &records::take_in_file);
         reply.warnings.extend(taken.warnings);
@@ -179,6 +186,33 @@ fn initialise(cleo: &Cleo, args: Init, call: Call) -> Result<Reply<Initialised>>
     let warnings = examiners().filter_map(|one| one.warning_at_init(&project.root));
     reply.warnings.extend(warnings);
     Ok(reply)
+}
+
+/// A shared log has its decisions, and must not get this branch's unasked.
+fn read_decisions(cx: &Mutation) -> Result<Synced> {
+    if !crate::sharing::is_on(cx.project, cx.db) {
+        return sync::sync_all(cx, None);
+    }
+    let total = cx.db.decision_files()?.len();
+    Ok(Synced {
+        total,
+        unchanged: total,
+        ..Synced::default()
+    })
+}
+
+/// A clone of a shared project needs no `cleo init`.
+pub(crate) fn create_if_shared(project: &Project, cleo: &Cleo) -> Result<()> {
+    let file = project
+        .store_file()
+        .filter(|_| project.config.share.is_some());
+    let Some(file) = file.filter(|file| !file.exists()) else {
+        return Ok(());
+    };
+    log_copy::check_none_is_hidden(file)?;
+    ignore_store(file.parent().unwrap_or(&project.root))?;
+    let founding = inherited(project, snapshots::newest(file).as_deref());
+    create(project, None, cleo, &founding).map(drop)
 }
 
 /// Makes a deleted store again from the copy of its log, with its config if that went too, and says so.
@@ -285,13 +319,24 @@ fn inherited(project: &Project, snapshot: Option<&Path>) -> Founding {
 /// False means that another process was first.
 fn create(
     project: &Project,
-    standing: &Standing,
+    server: Option<&Store>,
     cleo: &Cleo,
     founding: &Founding,
 ) -> Result<bool> {
     let founded = scratch(project, cleo, founding)?;
-    let source = founded.opened()?.1.read()?;
-    match (project.store_file(), &standing.server) {
+    let store = &founded.opened()?.1;
+    if let Some(named) = project.config.share.as_ref().filter(|_| server.is_none()) {
+        let db = store.write(&|_| Ok(()))?;
+        let settled = db.log_head()?.seq;
+        db.set_membership(Some(&Membership::new(
+            named.place()?,
+            named.founding.clone(),
+            settled,
+        )))?;
+        db.commit()?;
+    }
+    let source = store.read()?;
+    match (project.store_file(), server) {
         (Some(file), _) => Store::create_file(file, &source, &|_, _| {}),
         (None, Some(server)) => {
             let db = server.write(&|_| Ok(()))?;
@@ -340,9 +385,10 @@ fn scratch(project: &Project, cleo: &Cleo, founding: &Founding) -> Result<Cleo> 
 /// For a clone that never had a store: one in memory, from the committed files. Also says what was doubtful.
 pub(crate) fn from_files_alone(cleo: &Cleo) -> Result<Option<(Cleo, Vec<String>)>> {
     let project = Project::find(cleo.start())?;
-    if project
-        .store_file()
-        .is_none_or(|file| project.has_store() || snapshots::newest(file).is_some())
+    if project.config.share.is_some()
+        || project
+            .store_file()
+            .is_none_or(|file| project.has_store() || snapshots::newest(file).is_some())
     {
         return Ok(None);
     }

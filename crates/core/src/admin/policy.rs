@@ -48,6 +48,10 @@ impl Audited for Stored {
 
 pub(crate) fn store(cx: &Mutation, policy: &Policy, details: impl Serialize) -> Result<()> {
     cx.db.set_policy(policy)?;
+    journal(cx, details)
+}
+
+pub(crate) fn journal(cx: &Mutation, details: impl Serialize) -> Result<()> {
     cx.journal(
         &Stored(cx.db.policy_text()?.unwrap_or_default()),
         Event::PolicySet,

@@ -11,6 +11,7 @@ use super::inbox;
 use crate::calling::Nothing;
 use crate::pipeline::read::{self, PipelineView};
 use crate::prelude::*;
+use crate::sharing::standing::{self, Sharing};
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&STATUS];
 
@@ -28,6 +29,8 @@ results! {
         pub decisions: BTreeMap<DecisionStatus, usize>,
         pub tasks: BTreeMap<TaskStatus, u32>,
         pub waiting_for_a_person: usize,
+        /// Null unless the project is shared.
+        pub sharing: Option<Sharing>,
         /// The running ones, latest change first.
         pub pipelines: Page<PipelineView>,
     }
@@ -61,6 +64,7 @@ fn status(cx: &Query, _: Nothing) -> Result<Status> {
         decisions,
         tasks: cx.db.task_counts()?.into_iter().collect(),
         waiting_for_a_person: inbox::waiting(cx.db)?.len(),
+        sharing: standing::of(cx)?,
         pipelines: running_pipelines(cx.db, PIPELINES_SHOWN)?,
     })
 }

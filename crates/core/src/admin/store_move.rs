@@ -134,11 +134,14 @@ fn carry(cx: &Mutation, args: &Move, progress: Progress) -> Result<Moved> {
     let project_id = cx.project.config.project_id;
     cx.log(Entity::Project, project_id, Event::StoreMoved, departure)?;
 
+    // Clones on one server have no log to exchange.
+    cx.db.set_membership(None)?;
     let kept = fill(cx, &target, &layout.store_file(), progress)?;
     cx.db.set_moved_to(Some(&to))?;
 
     let config = Config {
         database_url,
+        share: None,
         ..cx.project.config.clone()
     };
     cx.write_file(&format!("{FOLDER}/config.toml"), config.text());

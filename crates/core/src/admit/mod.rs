@@ -35,6 +35,15 @@ pub fn admit(db: &Reader, changes: &Changes, authority: &Authority) -> Result<()
     if changes.is_empty() || authority.has(Action::RestoreStore) {
         return Ok(());
     }
+    judge(db, changes, authority, false)
+}
+
+/// Refuses only what takes a person who has not approved it. No clock bears on that.
+pub(crate) fn persons_acts(db: &Reader, changes: &Changes, authority: &Authority) -> Result<()> {
+    judge(db, changes, authority, true)
+}
+
+fn judge(db: &Reader, changes: &Changes, authority: &Authority, only_acts: bool) -> Result<()> {
     policy::admit(db, changes, authority)?;
 
     let tasks = changes.of::<Task>()?;
@@ -46,6 +55,7 @@ pub fn admit(db: &Reader, changes: &Changes, authority: &Authority) -> Result<()
         db,
         changes,
         authority,
+        only_acts,
         rules: Rules {
             db,
             basis: authority.basis(),
@@ -64,6 +74,7 @@ struct Gate<'a> {
     db: &'a Reader<'a>,
     changes: &'a Changes,
     authority: &'a Authority,
+    only_acts: bool,
     rules: Rules<'a>,
 }
 

@@ -67,8 +67,10 @@ impl Gate<'_> {
 
     fn admit_change(&self, before: &Task, after: &Task) -> Result<()> {
         for objection in self.rules.against_task(before, after)? {
-            let is_lifted =
-                matches!(objection.bar, Bar::Person(_)) && self.is_approved(objection.part, after);
+            let is_lifted = match objection.bar {
+                Bar::Person(_) => self.is_approved(objection.part, after),
+                Bar::Rule(_) => self.only_acts,
+            };
             if !is_lifted {
                 return Err(objection.refusal(after.id));
             }

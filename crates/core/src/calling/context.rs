@@ -15,6 +15,8 @@ use crate::approval::{Consent, Question};
 use crate::interchange::report::Imported;
 use crate::prelude::*;
 use crate::project::{Caller, Project};
+use crate::sharing::calls::Errand;
+use crate::sharing::exchange::Exchanged;
 use crate::system::files::Retirement;
 
 /// What an operation gets that belongs to the user, and so works outside any project too.
@@ -111,6 +113,7 @@ impl<'a> Query<'a> {
 /// Something that must not happen while the store is locked.
 pub(crate) enum Need {
     Person(Box<Question>),
+    Remote(Errand),
     Work {
         key: String,
         work: Box<dyn FnOnce() -> Result<Box<dyn Any>>>,
@@ -127,6 +130,11 @@ pub(crate) struct Prepared {
     pub rehearsal: bool,
     /// What the default branch brought just before the call.
     pub arrived: Option<Imported>,
+    /// The call has had its look at the shared log.
+    pub has_fetched: bool,
+    /// The exchange that the call asked for.
+    pub synced: Option<Exchanged>,
+    pub is_of_exchange: bool,
 }
 
 /// What a mutation leaves for its runner, beside its result.
@@ -138,6 +146,7 @@ pub(super) struct Effects {
     /// A rehearsal went on as if a person had approved.
     pub supposes_person: bool,
     pub wants_snapshot: bool,
+    pub wants_news: bool,
     pub is_batch: bool,
     /// By path from the project root; none removes the file.
     pub files: BTreeMap<String, Option<Vec<u8>>>,
@@ -232,7 +241,7 @@ impl<'a> Mutation<'a> {
         })
     }
 
-    fn entry(&self, entity: Entity, event: Event, details: impl Serialize) -> Entry {
+    pub(crate) fn entry(&self, entity: Entity, event: Event, details: impl Serialize) -> Entry {
         let details = serde_json::to_string(&details)
             .ok()
             .filter(|json| json != "null");
@@ -298,6 +307,20 @@ impl<'a> Mutation<'a> {
     /// Whether what has been rehearsed so far would take a person.
     pub fn supposes_person(&self) -> bool {
         self.effects.borrow().supposes_person
+    }
+
+    /// In a shared project, the call runs again after a look at the remote.
+    pub(crate) fn look_for_news(&self) {
+        self.effects.borrow_mut().wants_news = true;
+    }
+
+    /// A whole exchange with the shared log, which is made with the store unlocked.
+    pub(crate) fn exchange(&self) -> Result<Exchanged> {
+        match &self.prepared.synced {
+            Some(exchanged) => Ok(exchanged.clone()),
+            None if self.is_dry_run() => Ok(Exchanged::default()),
+            None => Err(self.suspend(Need::Remote(Errand::Sync))),
+        }
     }
 
     pub fn take_snapshot(&self) {

@@ -38,7 +38,7 @@ impl Cleo {
                 match cx.effects.take().need {
                     Some(Need::Work { key, work }) => (key, work),
                     Some(Need::Person(question)) => return look(&cx).map(|()| *question),
-                    None => return outcome.and(Err(nothing_to_ask())),
+                    Some(Need::Remote(_)) | None => return outcome.and(Err(nothing_to_ask())),
                 }
             };
             prepared.work.insert(key, work()?);

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use cleo_model::approval::Level;
+use cleo_model::sharing::Step;
 use cleo_model::task::Task;
 use cleo_store::{Changes, Mark};
 
@@ -48,8 +49,16 @@ impl Mutation<'_> {
         let changes = self.db.changes_since(self.admission.admitted.get());
         let authority = self.admission.authority.borrow();
         (self.db).seeing(Sight::Record, || admit(self.db, &changes, &authority))?;
-        self.admission.admitted.set(self.db.mark());
+        if !changes.is_empty() {
+            self.db.note_step(Step::Admit);
+        }
+        self.admit_unchecked();
         Ok(changes)
+    }
+
+    /// For what has passed the gate in another way: the shared log's entries, and a new epoch.
+    pub(crate) fn admit_unchecked(&self) {
+        self.admission.admitted.set(self.db.mark());
     }
 
     /// What `take_in` writes comes from a file, and is admitted as history.
@@ -72,8 +81,10 @@ impl Mutation<'_> {
     ) -> Result<T> {
         self.admit()?;
         let own = (self.admission.authority).replace(Authority::new(basis));
+        self.db.note_step(Step::Import);
         let taken = self.db.seeing(Sight::Record, take_in);
         let taken = taken.and_then(|taken| self.admit_last().map(|_| taken));
+        self.db.note_step(Step::EndImport);
         self.admission.authority.replace(own);
         taken
     }

@@ -13,6 +13,7 @@ mod registry;
 mod reply;
 mod runner;
 mod signature;
+mod transacting;
 mod two_meanings;
 
 pub use batch::Applied;
@@ -29,3 +30,4 @@ pub use registry::{Domain, all_operations, operation};
 pub use reply::{Handoff, Reply};
 pub use runner::{Call, Cleo};
 pub use signature::{Parameter, Shape};
+pub(crate) use two_meanings::uid_of;

@@ -45,7 +45,7 @@ impl Cleo {
         // The default branch may give the record another id, which must happen before it is looked up.
         crate::interchange::default_branch::catch_up(self);
         match self
-            .opened()
+            .joined()
             .and_then(|(project, store)| project.read(store))
         {
             Ok(db) => current_id(&db, old_id),

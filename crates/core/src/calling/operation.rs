@@ -53,6 +53,7 @@ pub(super) enum Handler<Params, Output> {
 pub struct Operation<Params, Output> {
     pub(super) declaration: Declaration,
     pub(super) handler: Handler<Params, Output>,
+    pub(super) mark_provisional: fn(&mut Output),
 }
 
 impl<P, O> Operation<P, O> {
@@ -104,6 +105,12 @@ impl<P, O> Operation<P, O> {
         self
     }
 
+    /// For a result with the field `provisional`, which is known only after the commit.
+    pub const fn if_provisional(mut self, mark: fn(&mut O)) -> Self {
+        self.mark_provisional = mark;
+        self
+    }
+
     pub const fn seeing(mut self, sight: Sight) -> Self {
         self.declaration.sight = sight;
         self
@@ -122,6 +129,7 @@ impl<P, O> Operation<P, O> {
         Self {
             declaration,
             handler,
+            mark_provisional: |_| {},
         }
     }
 }

@@ -16,6 +16,8 @@ pub struct Reply<T> {
     pub warnings: Vec<String>,
     pub handoff: Option<Handoff>,
     pub dry_run: bool,
+    /// What the call changed is not in the shared log yet, and that may refuse it.
+    pub is_provisional: bool,
 }
 
 impl<T> From<Result<T>> for Reply<T> {
@@ -25,6 +27,7 @@ impl<T> From<Result<T>> for Reply<T> {
             warnings: Vec::new(),
             handoff: None,
             dry_run: false,
+            is_provisional: false,
         }
     }
 }
@@ -44,7 +47,16 @@ impl<T> Reply<T> {
             warnings: self.warnings,
             handoff: self.handoff,
             dry_run: self.dry_run,
+            is_provisional: self.is_provisional,
         }
+    }
+
+    /// Adds those of the warnings that the reply does not say already.
+    pub(super) fn add_news(&mut self, mut news: Vec<String>) {
+        let error = self.outcome.as_ref().err().map(Error::to_string);
+        let said = || self.warnings.iter().chain(&error);
+        news.retain(|text| !said().any(|said| said.contains(text) || text.contains(said)));
+        self.warnings.extend(news);
     }
 }
 

@@ -1,30 +1,21 @@
-//! Runs operations: one transaction each, with files and snapshots after the commit.
+//! Runs operations: one transaction each, on a store that has caught up with what lies beside it.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use cleo_model::Span;
-use cleo_store::{Store, Writer};
+use cleo_store::Store;
 use serde_json::Value;
 
-use super::context::{Effects, Need, Outside, Prepared};
+use super::context::{Outside, Prepared};
 use super::operation::{Bound, Declaration, Handler, Kind};
-use super::{Handoff, Reply, old_ids, registry, two_meanings};
-use crate::approval::{Nobody, Person, Question};
-use crate::checkout;
+use super::{Reply, old_ids, registry, two_meanings};
+use crate::admin::init;
+use crate::approval::{Nobody, Person};
 use crate::interchange::default_branch::{self, News};
-use crate::interchange::report::Imported;
 use crate::prelude::*;
 use crate::project::log_copy::{self, Copied};
-use crate::project::{Caller, Location, Project, RECORDS_FILE, left_behind, snapshots};
-use crate::system::files;
-
-/// How often one call may start again after work done with the store unlocked.
-const MOST_TRIES: usize = 200;
-
-/// So that a project in which no person acts and no session ends still has snapshots.
-const SNAPSHOT_AT_LEAST_EVERY: Span = Span::hours(24);
+use crate::project::{Caller, Location, Project, left_behind};
+use crate::{checkout, sharing};
 
 /// How one call is made.
 #[derive(Clone, Copy)]
@@ -53,7 +44,7 @@ pub struct Cleo {
     /// Whether the store has been held against the copy of its log.
     is_compared: Cell<bool>,
     /// What opening had to say, for the next reply.
-    notice: Cell<Option<String>>,
+    pub(super) notice: Cell<Option<String>>,
 }
 
 impl Cleo {
@@ -93,6 +84,16 @@ impl Cleo {
         Ok(opened)
     }
 
+    /// Opened, and with a first look at a shared log behind it.
+    pub(super) fn joined(&self) -> Result<&(Project, Store)> {
+        let opened @ (project, store) = self.opened()?;
+        if project.config.share.is_some() && sharing::is_due_to_join(project, &project.read(store)?)
+        {
+            sharing::calls::join(self);
+        }
+        Ok(opened)
+    }
+
     /// The store may still be older than the copy of its log; see [`Self::is_behind`].
     fn connected(&self) -> Result<&(Project, Store)> {
         if let Some(opened) = self.opened.get() {
@@ -100,6 +101,7 @@ impl Cleo {
         }
         let project = Project::find(&self.start)?;
         self.notice.set(project.bring_back_store()?);
+        init::create_if_shared(&project, self)?;
         let store = project.open_store()?;
         Ok(self.opened.get_or_init(|| (project, store)))
     }
@@ -109,11 +111,12 @@ impl Cleo {
     fn is_behind(&self, project: &Project, db: &Reader, copied: &Copied, sight: Sight) -> bool {
         (self.is_compared).set(self.is_compared.get() || !copied.is_ahead_of(db));
         !self.is_compared.get()
+            || sharing::is_due_to_join(project, db)
             || sight > Sight::Record && default_branch::has_moved(project, db).is_some()
     }
 
     fn catch_up(&self, sight: Sight) -> Result<News> {
-        self.opened()?;
+        self.joined()?;
         let news = (sight > Sight::Record).then(|| default_branch::catch_up(self));
         Ok(news.unwrap_or_default())
     }
@@ -126,7 +129,11 @@ impl Cleo {
             Handler::Global(run) => self.global(call, &|cx| run(cx, params.clone())),
             Handler::Query(run) => self.query(declared, &ids, &|cx| run(cx, params.clone())),
             Handler::Mutate(run) => {
-                self.mutation(declared, &ids, call, &|cx| run(cx, params.clone()))
+                let mut reply = self.mutation(declared, &ids, call, &|cx| run(cx, params.clone()));
+                if let (true, Ok(output)) = (reply.is_provisional, &mut reply.outcome) {
+                    (operation.mark_provisional)(output);
+                }
+                reply
             }
             Handler::Rehearse(run) => self.rehearse(&|cx| run(cx, params.clone())),
         }
@@ -148,7 +155,14 @@ impl Cleo {
             Ok((declared, Bound::Mutate(run))) if declared.kind == Kind::Query => {
                 self.rehearse(&run)
             }
-            Ok((declared, Bound::Mutate(run))) => self.mutation(declared, &ids, call, &run),
+            Ok((declared, Bound::Mutate(run))) => {
+                let mut reply = self.mutation(declared, &ids, call, &run);
+                let output = reply.outcome.as_mut().ok();
+                if let Some(field) = output.and_then(|output| output.get_mut("provisional")) {
+                    *field = reply.is_provisional.into();
+                }
+                reply
+            }
             Err(error) => Err(error).into(),
         }
     }
@@ -175,8 +189,11 @@ impl Cleo {
 
     /// One consistent view, for work that is made of several operations.
     pub fn read<O>(&self, run: impl FnOnce(&Query) -> Result<O>) -> Result<O> {
-        let (project, store) = self.opened()?;
+        let (project, store) = self.joined()?;
         let db = project.read(store)?;
+        if sharing::is_on(project, &db) {
+            sharing::calls::keep_fresh(project);
+        }
         checkout::notice(&db, project, &self.caller, Sight::Whole);
         run(&Query::new(&db, project, &self.caller))
     }
@@ -212,15 +229,19 @@ impl Cleo {
         with_output(reply, output)
     }
 
+    /// A clone of a shared project makes one by itself, where it may write.
+    fn lacks_store(&self) -> Result<bool> {
+        let project = Project::find(&self.start)?;
+        let can_make_one = || project.config.share.is_some() && self.connected().is_ok();
+        Ok(!project.has_store() && !can_make_one())
+    }
+
     fn answer(
         &self,
         declared: Declaration,
         run: &mut dyn FnMut(&Query) -> Result<()>,
     ) -> Result<Reply<()>> {
-        if declared.spares_store
-            && self.opened.get().is_none()
-            && !Project::find(&self.start)?.has_store()
-        {
+        if declared.spares_store && self.opened.get().is_none() && self.lacks_store()? {
             return self.without_store()?.answer(declared, run);
         }
         let (project, store) = self.connected()?;
@@ -241,6 +262,9 @@ impl Cleo {
         let mut reply = Reply::from(run(&cx));
         reply.warnings = cx.take_warnings();
         reply.warnings.extend(self.notice.take());
+        if sharing::is_on(project, &db) {
+            reply.add_news(sharing::calls::news(project, &|_| false));
+        }
         drop(cx);
         if !copied.is_current(&db) {
             drop(db);
@@ -257,7 +281,7 @@ impl Cleo {
     }
 
     fn try_out(&self, run: &mut dyn FnMut(&Mutation) -> Result<()>) -> Result<Reply<()>> {
-        let (project, store) = self.opened()?;
+        let (project, store) = self.joined()?;
         // An older store is upgraded for good, as by any query, and not again in each rehearsal.
         drop(project.read(store)?);
 
@@ -294,178 +318,35 @@ impl Cleo {
         with_output(reply, output)
     }
 
-    /// Without a look at the default branch, for what takes that in.
-    pub(crate) fn mutate_as_it_stands<O>(&self, run: &dyn Fn(&Mutation) -> Result<O>) -> Reply<O> {
-        let mut output = None;
-        let run = &mut |cx: &Mutation| run(cx).map(|it| output = Some(it));
-        let reply = self.transact_until_done(None, None, Call::default(), run);
-        with_output(reply, output)
-    }
-
     fn change(
         &self,
         call: Call,
         run: &mut dyn FnMut(&Mutation) -> Result<()>,
     ) -> Result<Reply<()>> {
         let (project, store) = self.connected()?;
-        let copied = Copied::now(project);
-        let db = project.write(store)?;
-        if !self.is_behind(project, &db, &copied, Sight::Whole) {
-            return self.transact_until_done(Some(db), None, call, run);
-        }
-        drop(db);
-        let news = self.catch_up(Sight::Whole)?;
-        let reply = self.transact_until_done(None, news.imported, call, run);
-        let mut reply = reply.unwrap_or_else(|error| Err(error).into());
-        reply.warnings.splice(..0, news.warnings);
-        Ok(reply)
-    }
-
-    /// `arrived` is what the default branch has just brought.
-    fn transact_until_done(
-        &self,
-        mut begun: Option<Writer>,
-        arrived: Option<Imported>,
-        call: Call,
-        run: &mut dyn FnMut(&Mutation) -> Result<()>,
-    ) -> Result<Reply<()>> {
-        let mut prepared = Prepared {
+        let prepared = |arrived| Prepared {
             dry_run: call.dry_run,
             arrived,
             ..Prepared::default()
         };
-        for _ in 0..MOST_TRIES {
-            match self.transact(begun.take(), &prepared, run)? {
-                (reply, None) => return Ok(reply),
-                (_, Some(Need::Work { key, work })) => drop(prepared.work.insert(key, work()?)),
-                (_, Some(Need::Person(question))) => match question.put_to(call.person)? {
-                    Ok(consent) => prepared.consent = Some(consent),
-                    Err(why_not) => return self.leave_for_a_person(&question, &why_not),
-                },
-            }
+        let copied = Copied::now(project);
+        let db = project.write(store)?;
+        if !self.is_behind(project, &db, &copied, Sight::Whole) {
+            return self.transact_until_done(Some(db), prepared(None), call, run);
         }
-        Err(Code::ConcurrentModification
-            .because(format!(
-                "the call had to unlock the store for checks or git more than {MOST_TRIES} times"
-            ))
-            .fix("nothing was changed; run such steps one by one, and not in a batch"))
-    }
-
-    fn transact(
-        &self,
-        begun: Option<Writer>,
-        prepared: &Prepared,
-        run: &mut dyn FnMut(&Mutation) -> Result<()>,
-    ) -> Result<(Reply<()>, Option<Need>)> {
-        let (project, store) = self.opened()?;
-        let db = match begun {
-            Some(db) => db,
-            None => project.write(store)?,
-        };
-        let cx = Mutation::new(&db, project, &self.caller, prepared)?;
-        let outcome = run(&cx);
-        let (mut warnings, mut effects) = (cx.take_warnings(), cx.effects.take());
-
-        let stands = effects.need.is_none() && (outcome.is_ok() || effects.keeps_refusal);
-        if stands {
-            cx.admit()?;
-        }
-        if stands && !prepared.dry_run {
-            let last = db.last_snapshot_at()?;
-            effects.wants_snapshot |=
-                last.is_some_and(|last| db.now().since(last) > SNAPSHOT_AT_LEAST_EVERY);
-            if effects.wants_snapshot || last.is_none() {
-                db.note_snapshot();
-            }
-            for (path, text) in &effects.sole_copies {
-                files::write(&project.root.join(path), text.as_bytes())?;
-            }
-            db.commit()?;
-            warnings.extend(log_copy::catch_up(project, store));
-            warnings.extend(self.notice.take());
-            warnings.extend(after_commit(project, store, &effects).map(|error| error.to_string()));
-        }
-
-        let handoff = effects.handoff.filter(|_| outcome.is_ok());
-        Ok((
-            Reply {
-                outcome,
-                warnings,
-                handoff,
-                dry_run: prepared.dry_run,
-            },
-            effects.need,
-        ))
-    }
-
-    fn leave_for_a_person(&self, question: &Question, why_not: &str) -> Result<Reply<()>> {
-        let (recorded, _) = self.transact(None, &Prepared::default(), &mut |cx| {
-            question.record_request(cx, why_not)
-        })?;
-        recorded.outcome?;
-
-        let (message, command) = (question.refusal(why_not), question.command());
-        let error = Code::HandoffRequired
-            .because(&message)
-            .fix(format!("ask a person to run `{command}`"));
-        Ok(Reply {
-            handoff: Some(Handoff { message, command }),
-            ..Err(error).into()
-        })
+        drop(db);
+        let news = self.catch_up(Sight::Whole)?;
+        let reply = self.transact_until_done(None, prepared(news.imported), call, run);
+        let mut reply = reply.unwrap_or_else(|error| Err(error).into());
+        reply.warnings.splice(..0, news.warnings);
+        Ok(reply)
     }
 }
 
 /// The runner's steps leave the output with their caller, so that they are compiled once and not for each operation.
-fn with_output<O>(reply: Result<Reply<()>>, output: Option<O>) -> Reply<O> {
+pub(super) fn with_output<O>(reply: Result<Reply<()>>, output: Option<O>) -> Reply<O> {
     let reply = reply.unwrap_or_else(|error| Err(error).into());
     reply.and_then(|()| {
         output.ok_or_else(|| Code::GeneralError.because("the operation gave no result"))
     })
-}
-
-/// The change is stored by now, so a failure here is only a warning.
-fn after_commit(
-    project: &Project,
-    store: &Store,
-    effects: &Effects,
-) -> impl Iterator<Item = Error> {
-    let mut failures = Vec::new();
-    let leaves_files = !matches!(project.location, Location::Scratch);
-    for (path, content) in effects.files.iter().filter(|_| leaves_files) {
-        let done = match content {
-            Some(content) => files::write(&project.root.join(path), content),
-            None => files::remove(&project.root.join(path)),
-        };
-        let sync = if path == RECORDS_FILE {
-            "sync"
-        } else {
-            "adr sync"
-        };
-        failures.extend(done.err().map(|error| {
-            error.fix(format!(
-                "the change is stored; `cleo {sync}` writes its files again"
-            ))
-        }));
-    }
-    let written = effects.files.keys().filter(|_| leaves_files);
-    let folders: BTreeSet<_> = written
-        .filter_map(|file| Path::new(file).parent())
-        .collect();
-    for folder in folders {
-        files::clear_drafts(&project.root.join(folder));
-    }
-    for retirement in effects.retirements.iter().filter(|_| leaves_files) {
-        failures.extend(retirement.carry_out(&project.root).err().map(|error| {
-            error
-                .fix("what was read is stored; run `cleo migrate` again, which takes nothing twice")
-        }));
-    }
-    if effects.wants_snapshot {
-        failures.extend(
-            snapshots::take(project, store)
-                .err()
-                .map(|error| error.within("no snapshot was taken")),
-        );
-    }
-    failures.into_iter()
 }

@@ -117,6 +117,17 @@ pub(super) fn id_of(db: &Reader, uid: Uid) -> Result<Option<String>> {
     Ok(find(db, uid)?.map(|(id, _)| id))
 }
 
+/// That of the record with this short id, of whatever kind.
+pub(crate) fn uid_of(db: &Reader, typed: &str) -> Result<Option<Uid>> {
+    if let Ok(session) = typed.parse::<cleo_model::SessionId>()
+        && typed.parse::<TaskId>().is_err()
+    {
+        return Ok(Some(db.session(session)?.uid));
+    }
+    let named = as_id(typed, true).and_then(|id| FINDERS.iter().find_map(|it| it.1(db, &id).ok()));
+    Ok(named.and_then(|named| named.uid.parse().ok()))
+}
+
 /// What is wrong with naming this id, and whether the caller can still mean the earlier record.
 fn doubt(cx: &Query, id: &str, takes_it: bool) -> Result<Option<(Error, bool)>> {
     let db = cx.db;

@@ -13,6 +13,8 @@ use cleo_model::{Numbered, digest};
 
 use super::proofs::Claimed;
 use super::{renamed, text};
+use cleo_store::Record as _;
+
 use crate::numbering::{self, Claim, HIGHEST_NUMBER, Numbering};
 use crate::prelude::*;
 
@@ -34,7 +36,8 @@ pub(super) fn pair<'a>(
 ) -> Result<Vec<Paired<'a>>> {
     let mut known = cx.db.all_decisions()?;
     let uids = identify(root, cx.project.config.project_id, records, &known, claims);
-    if give_way_to_older(cx, records, &uids, &known)? {
+    // In a shared log, an id names its record for good.
+    if !cx.db.is_shared() && give_way_to_older(cx, records, &uids, &known)? {
         known = cx.db.all_decisions()?;
     }
     let mut ids: HashMap<_, _> = known
@@ -74,7 +77,7 @@ pub(super) fn pair<'a>(
         false => numbers_in_names(cx)?,
     };
     for (record, uid) in unnumbered {
-        let mut free = cx.db.next_id::<Decision, DecisionId>()?.number();
+        let mut free = cx.db.highest_number(Decision::TABLE)? + 1;
         while in_names.contains(&free) {
             free += 1;
         }

@@ -15,6 +15,7 @@ pub mod filed;
 pub mod govern;
 pub mod governing;
 pub mod intake;
+pub(crate) mod late_flags;
 pub(crate) mod merged;
 mod mirror;
 mod named_files;

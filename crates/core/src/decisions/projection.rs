@@ -1,5 +1,7 @@
 //! Writing the store's word into the repository. Text that cleo did not write is never overwritten.
 
+use std::path::{Component, Path};
+
 use cleo_formats::adr::{self, ApprovalNote, Header, SuccessorLink};
 use cleo_model::approval::{ApprovalRecord, Level, Role};
 use cleo_model::decision::{Decision, Dialect};
@@ -9,6 +11,7 @@ use super::view::view;
 use crate::approval::read_statement;
 use crate::checkout::elsewhere::belongs_elsewhere;
 use crate::prelude::*;
+use crate::sharing::came_from_elsewhere;
 
 /// Holds the approvals that cannot stand in front matter.
 pub const APPROVALS: &str = ".cleo/approvals";
@@ -39,13 +42,28 @@ pub(super) fn publish(cx: &Mutation, approval: &Approval) -> Result<()> {
 /// Writes the decision's file again if it is lost or behind, and says whether it did.
 /// What was done on another branch is left to git.
 pub fn repair(cx: &Mutation, decision: &Decision) -> Result<bool> {
+    if came_from_elsewhere(cx.db, decision)? {
+        return Ok(false);
+    }
     let content = renewed(cx, decision)?;
     write_unless_elsewhere(cx, content.map(|content| (decision.file.clone(), content)))
 }
 
 /// The same for an approval's own file.
 pub(super) fn repair_beside(cx: &Mutation, record: &ApprovalRecord) -> Result<bool> {
-    write_unless_elsewhere(cx, beside(cx, record)?)
+    Ok(!came_from_elsewhere(cx.db, record)? && write_unless_elsewhere(cx, beside(cx, record)?)?)
+}
+
+/// For a path that came from elsewhere, since cleo will write to it.
+pub(crate) fn check_path(file: &str) -> Result<()> {
+    let is_plain =
+        |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
+    if adr::Markup::of(file).is_some() && Path::new(file).components().all(is_plain) {
+        return Ok(());
+    }
+    Err(Code::InvalidInput.because(format!(
+        "\"{file:.200}\" is not the path of a markdown file in the project, nor of one in another markup that cleo reads"
+    )))
 }
 
 fn write_unless_elsewhere(cx: &Mutation, file: Option<(String, Vec<u8>)>) -> Result<bool> {

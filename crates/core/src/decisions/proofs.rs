@@ -13,7 +13,7 @@ use crate::prelude::*;
 use crate::system::files;
 
 /// What a file says was approved. Only its signature can make it count.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Claimed {
     pub file: String,
     pub note: ApprovalNote,

@@ -9,6 +9,7 @@ use cleo_model::decision::{
 use cleo_model::manifest::{ManifestEntry, agent_type};
 use cleo_model::pipeline::{Stage, StageEvidenceType, StageStatus};
 use cleo_model::rule::{Rule, Written};
+use cleo_model::sharing::FIRST_OFFLINE_NUMBER;
 
 use super::view::{DecisionView, view};
 use super::{projection, text};
@@ -222,7 +223,8 @@ pub(super) fn next_place(cx: &Query, title: &str, body: &str) -> Result<(Decisio
     let in_store: DecisionId = cx.db.next_id::<Decision, _>()?;
     let in_files = adr::numbers_in(&cx.project.root, &folder)
         .into_iter()
-        .map(|number| number.saturating_add(1));
+        .filter(|number| *number < FIRST_OFFLINE_NUMBER)
+        .map(|number| number + 1);
     let number = in_files.fold(in_store.number(), u32::max);
 
     let mut name = adr::file_name(&names, number, &cx.now().date(), title);

@@ -182,9 +182,28 @@ pub(super) fn take_in_all<'a>(
         take_in(cx, root, file, report)?;
     }
     link(cx, &files)?;
-    govern::take_in(cx, claims)?;
-    apply_signatures(cx, claims, &carried::stated_ends(&files))?;
+    let claims = not_yet_in_log(cx.db, claims)?;
+    govern::take_in(cx, &claims)?;
+    apply_signatures(cx, &claims, &carried::stated_ends(&files))?;
     Ok(files)
+}
+
+/// In a shared log, an approval counts only in the entry that brings it.
+fn not_yet_in_log(db: &Reader, claims: &[Claimed]) -> Result<Vec<Claimed>> {
+    let mut new = Vec::new();
+    for claim in claims {
+        let text = claim.note.statement.as_ref().filter(|_| db.is_shared());
+        let id = text.map(|text| cleo_model::digest::of_bytes(text.as_bytes()));
+        if id
+            .map(|id| db.approval(&id))
+            .transpose()?
+            .flatten()
+            .is_none()
+        {
+            new.push(claim.clone());
+        }
+    }
+    Ok(new)
 }
 
 /// The widest remembered folder that holds the file, else the file's own.

@@ -198,6 +198,11 @@ pub fn hash_of(document: &Document) -> String {
     content_hash(&document.title, &document.body, &document.written)
 }
 
+/// Whether the file has a text that another clone has since replaced.
+pub(super) fn is_behind(db: &Reader, decision: &Decision, document: &Document) -> Result<bool> {
+    Ok(db.is_shared() && crate::sharing::is_earlier_text(db, decision, &hash_of(document))?)
+}
+
 fn differs(decision: &Decision, document: &Document) -> bool {
     let is_rewritten = |scope: &Scope| scope.written != document.written;
     hash_of(document) != decision.content_hash()
@@ -227,7 +232,10 @@ pub(super) fn drift_warning(decision: &Decision) -> String {
 
 /// Takes in the edited text of a decision that no person has ruled on, and says whether it did.
 pub(super) fn take_in(cx: &Mutation, decision: &mut Decision, document: &Document) -> Result<bool> {
-    if decision.is_approved() || !differs(decision, document) {
+    if decision.is_approved()
+        || !differs(decision, document)
+        || is_behind(cx.db, decision, document)?
+    {
         return Ok(false);
     }
     fill(decision, document);

@@ -43,8 +43,10 @@ pub(crate) fn catch_up(cleo: &Cleo) -> News {
 
 /// The present stamp of the refs, and the content that was last taken in.
 pub(crate) fn has_moved(project: &Project, db: &Reader) -> Option<(String, String)> {
-    // Clones that share a server have nothing to tell each other.
-    project.store_file()?;
+    // Clones that share a server or a log have nothing more to tell each other.
+    project
+        .store_file()
+        .filter(|_| !crate::sharing::is_on(project, db))?;
     let refs = stamp(&project.root)?;
     let (seen, content) = db.default_branch_seen().ok()?;
     (seen != refs && db.moved_to().ok()?.is_none()).then_some((refs, content))

@@ -1,5 +1,6 @@
 //! `cleo import` and `cleo export`, in any format.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -70,7 +71,7 @@ fn import(cx: &Mutation, args: Import) -> Result<Imported> {
             .ok_or_else(|| unrecognised(&args.path))?,
     };
     match from {
-        Source::Cleo => Ok(native::take_in(cx, &path, Scope::Everything)?.0),
+        Source::Cleo => import_everything(cx, &path),
         Source::Legacy => Err(Code::InvalidInput
             .because("the first CLEO's files are read where they lie")
             .fix("run `cleo migrate`")),
@@ -116,14 +117,23 @@ fn export(cx: &Mutation, args: Export) -> Result<Exported> {
         return Ok(Exported { path, ..exported });
     }
 
-    let kinds = files::write_with(&target, |out| {
-        native::write(cx, Scope::Everything, &Carried::default(), out)
-    })?;
+    let kinds = export_everything(cx, &target)?;
     Ok(Exported {
         to,
         path,
         records: kinds.values().sum(),
         kinds,
+    })
+}
+
+pub(crate) fn import_everything(cx: &Mutation, path: &Path) -> Result<Imported> {
+    Ok(native::take_in(cx, path, Scope::Everything)?.0)
+}
+
+/// Gives the number of records of each kind.
+pub(crate) fn export_everything(cx: &Mutation, path: &Path) -> Result<BTreeMap<String, usize>> {
+    files::write_with(path, |out| {
+        native::write(cx, Scope::Everything, &Carried::default(), out)
     })
 }
 

@@ -1,5 +1,6 @@
-//! `cleo sync`: tasks that travel with the repository, in a file that git can merge.
+//! `cleo sync`: tasks that travel with the repository, in a file that git can merge, unless the log is shared.
 
+use cleo_model::approval::Level;
 use cleo_model::origin::Source;
 
 use super::native::{self, Carried, Scope};
@@ -8,11 +9,13 @@ use crate::calling::Nothing;
 use crate::decisions;
 use crate::prelude::*;
 use crate::project::RECORDS_FILE;
+use crate::sharing::calls;
+use crate::sharing::standing::{self, Sharing};
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SYNC];
 
 pub const SYNC: Operation<Nothing, Synced> = Operation::mutate("admin.sync", Tier::Rare, sync)
-    .help("Merge the tracked file of tasks with the store, and write it back");
+    .help("Exchange with the shared log now; without one, merge the tracked file of tasks and write it back");
 
 const ATTRIBUTES_FILE: &str = ".cleo/.gitattributes";
 /// Git keeps the lines of both sides, and the next sync merges them.
@@ -27,6 +30,17 @@ results! {
         /// Whether the file changed.
         pub written: bool,
         pub records: usize,
+        /// In a shared project, where the file is neither read nor written.
+        pub exchange: Option<Exchange>,
+        /// That the project could be shared, where it has a remote.
+        pub share_offer: Option<String>,
+    }
+
+    pub struct Exchange {
+        /// Entries of other clones.
+        pub received: usize,
+        pub sent: usize,
+        pub sharing: Option<Sharing>,
     }
 }
 
@@ -43,6 +57,9 @@ pub(crate) fn take_in_file(cx: &Mutation) -> Result<(Imported, Carried)> {
 }
 
 fn sync(cx: &Mutation, _: Nothing) -> Result<Synced> {
+    if crate::sharing::is_on(cx.project, cx.db) {
+        return exchange(cx);
+    }
     // Decisions travel as markdown, and the file's records name them.
     let read = cx.warning_only_if(
         || decisions::sync::sync_with_merges(cx, None),
@@ -79,5 +96,38 @@ fn sync(cx: &Mutation, _: Nothing) -> Result<Synced> {
         imported,
         written,
         records: kinds.values().sum(),
+        exchange: None,
+        share_offer: standing::offer(cx),
+    })
+}
+
+fn exchange(cx: &Mutation) -> Result<Synced> {
+    let exchanged = cx.exchange()?;
+    match exchanged.failure {
+        Some(refusal) if exchanged.has_used_outbox => {
+            cx.warn(calls::of_outbox(&refusal.to_string()))
+        }
+        Some(failure) => return Err(failure),
+        None => {}
+    }
+    // Only the files tell what has been merged.
+    if cx.db.policy()?.approval == Level::Merged {
+        decisions::sync::sync_with_merges(cx, None)?;
+    }
+    let kinds = [
+        ("tasks".into(), exchanged.tasks),
+        ("decisions".into(), exchanged.decisions),
+    ];
+    Ok(Synced {
+        file: RECORDS_FILE.into(),
+        imported: Imported::of(Source::Cleo, kinds.into()),
+        written: false,
+        records: 0,
+        exchange: Some(Exchange {
+            received: exchanged.received,
+            sent: exchanged.sent,
+            sharing: standing::of(cx)?,
+        }),
+        share_offer: None,
     })
 }

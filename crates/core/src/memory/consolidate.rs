@@ -98,7 +98,9 @@ fn repeats(memories: &[Memory]) -> Vec<Vec<usize>> {
         let groups = by_gist.entry(gist(memory.text())).or_default();
         let own = groups.iter_mut().find(|group| {
             let first = &memories[group[0]];
-            are_of_a_kind(first, memory) && is_same_text(first.text(), memory.text())
+            first.is_private() == memory.is_private()
+                && are_of_a_kind(first, memory)
+                && is_same_text(first.text(), memory.text())
         });
         match own {
             Some(group) => group.push(place),

@@ -143,6 +143,16 @@ fn widen(memory: &mut Memory, other: &Memory) {
 
 /// The successor takes over the old memory's place: its standing, its paths and its tasks.
 pub(super) fn supersede(cx: &Mutation, mut old: Memory, successor: &mut Memory) -> Result<()> {
+    if successor.is_private() && !old.is_private() {
+        let old = old.id();
+        return Err(Code::ValidationError
+            .because(format!(
+                "a private memory cannot replace {old}, which other clones have"
+            ))
+            .fix(format!(
+                "leave out --private; or `cleo forget {old}` ends it for everyone"
+            )));
+    }
     let before = successor.clone();
     widen(successor, &old);
     if *successor != before {

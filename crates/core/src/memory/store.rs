@@ -53,6 +53,9 @@ macro_rules! storing {
                 /// Make it a rule that leads every briefing.
                 #[serde(default)]
                 pub standing: bool,
+                /// Keep it in this clone.
+                #[serde(default)]
+                pub private: bool,
                 /// Earlier memories that no longer hold. They are kept as history.
                 #[serde(default)]
                 pub replaces: OneOrMany<MemoryId>,
@@ -129,6 +132,7 @@ macro_rules! fresh {
             $($own)+
             author: $cx.caller_name(),
             standing: $args.standing,
+            private: $args.private.then_some(true),
             paths: $args.paths.0,
             cites: citations::make($cx, &$args.cites.0)?,
             repeats: Vec::new(),
@@ -261,7 +265,9 @@ fn repeated(cx: &Query, memory: &Memory, replaces: &[MemoryId]) -> Result<Option
     let kind = memory.id().memory_type();
     let mut same = cx.db.memories_saying(kind, memory.text())?;
     same.retain(|known| {
-        !replaces.contains(&known.id()) && is_same_text(known.text(), memory.text())
+        known.is_private() == memory.is_private()
+            && !replaces.contains(&known.id())
+            && is_same_text(known.text(), memory.text())
     });
 
     let (current, ended): (Vec<_>, Vec<_>) = same.into_iter().partition(Memory::is_current);

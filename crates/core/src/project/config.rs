@@ -4,6 +4,7 @@ use std::path::Path;
 
 use cleo_formats::adr::StatusWords;
 use cleo_model::paths;
+use cleo_model::sharing::{CommitId, Place};
 use cleo_store::ServerAddress;
 
 use crate::complaint::explain;
@@ -25,6 +26,28 @@ pub struct Config {
     /// The log's own words for a decision's status.
     #[serde(default, skip_serializing_if = "StatusWords::is_empty")]
     pub statuses: StatusWords,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub share: Option<Share>,
+}
+
+/// The log that a clone joins. Only `cleo share` founds one, so no edit here sends anything anywhere new.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Share {
+    pub remote: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    /// The log's first commit.
+    pub founding: CommitId,
+    /// The checks that may run whichever clone wrote them. A last `*` stands for plain arguments.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allow_commands: Vec<String>,
+}
+
+impl Share {
+    pub fn place(&self) -> Result<Place> {
+        Place::new(&self.remote, self.branch.as_deref())
+    }
 }
 
 impl Config {
@@ -35,6 +58,7 @@ impl Config {
             database_url: None,
             semantic_model: None,
             statuses: StatusWords::default(),
+            share: None,
         }
     }
 
@@ -73,6 +97,8 @@ impl Config {
         if let Some(url) = &config.database_url {
             check_address(url).map_err(|error| error.within(file.display()))?;
         }
+        let place = config.share.as_ref().map(Share::place).transpose();
+        place.map_err(|error| error.within(file.display()))?;
         Ok(config)
     }
 

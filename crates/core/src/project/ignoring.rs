@@ -8,8 +8,7 @@ use crate::system::files;
 const IGNORED: &str = "# The live store must stay out of git: switching branches would overwrite it.\ncleo.db*\ndrafts/\n";
 
 /// The first CLEO's own `.gitignore` may ignore all that it does not name.
-const TRACKED: &str =
-    "!config.toml\n!allowed_signers\n!approvals/\n!approvals/**\n!approvers/\n!approvers/**\n";
+const TRACKED: &str = "!config.toml\n!allowed_signers\n!approvals/\n!approvals/**\n!approvers/\n!approvers/**\n!outbox/\n!outbox/**\n";
 
 pub(crate) fn ignore_store(folder: &Path) -> Result<()> {
     let file = &folder.join(".gitignore");

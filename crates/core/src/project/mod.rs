@@ -15,7 +15,7 @@ use cleo_store::{Store, Writer};
 
 pub use caller::Caller;
 pub use cleo_model::paths::FOLDER;
-pub use config::Config;
+pub use config::{Config, Share};
 pub(crate) use ignoring::ignore_store;
 pub use layout::{Layout, MAIN_WORKTREE_NOTE};
 pub use location::Location;

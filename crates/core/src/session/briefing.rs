@@ -12,6 +12,7 @@ use super::{handoff, remembered, returned};
 use crate::admin::{inbox, status};
 use crate::knowledge::{self, Knowledge};
 use crate::prelude::*;
+use crate::sharing::standing;
 use crate::tasks::{board, next};
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SHOW];
@@ -81,6 +82,14 @@ fn show(cx: &Query, args: Show) -> Result<Briefing> {
             "Nothing is on record yet",
             vec!["`cleo add TITLE` adds a task; `cleo adr new TITLE` drafts a decision".into()],
         )];
+    }
+    if let Some(sharing) = standing::of(cx)? {
+        let place = if sharing.is_settled() {
+            sections.len()
+        } else {
+            1
+        };
+        sections.insert(place, Section::new("Shared", vec![sharing.to_string()]));
     }
 
     let (text, left_out) = budget::fit(&sections, bytes);

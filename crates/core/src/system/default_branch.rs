@@ -47,13 +47,21 @@ pub fn stamp(root: &Path) -> Option<String> {
         .then(|| digest::of_fields(signs.iter().map(String::as_str).chain([version])))
 }
 
-/// That of `origin`, or of the only remote.
+pub fn remotes(root: &Path) -> Result<Vec<String>> {
+    let listed = output(git(root).arg("remote"))?;
+    Ok(listed.lines().map(str::to_owned).collect())
+}
+
+/// That of the code: `origin`, or the only one.
+pub fn remote(root: &Path) -> Result<String> {
+    Ok(match remotes(root)?.as_slice() {
+        [only] => only.clone(),
+        _ => "origin".into(),
+    })
+}
+
 pub fn tip(root: &Path) -> Result<Option<Tip>> {
-    let remotes = output(git(root).arg("remote"))?;
-    let remote = match Vec::from_iter(remotes.lines()).as_slice() {
-        [only] => *only,
-        _ => "origin",
-    };
+    let remote = remote(root)?;
     let refs = NAMES.map(|name| format!("refs/remotes/{remote}/{name}"));
     let format = "--format=%(refname) %(objectname) %(symref)";
     let found = output(git(root).args(["for-each-ref", format]).args(&refs))?;

@@ -33,6 +33,11 @@ mod own {
         let _ = group.signal(Signal::TERM.as_raw());
     }
 
+    /// So that neither closing the terminal nor interrupting its next command ends this process.
+    pub fn leave_terminal() {
+        let _ = rustix::process::setsid();
+    }
+
     /// Ends the processes that have this entry in their environment. Only Linux shows those.
     pub fn kill_marked(entry: &str) {
         for name in crate::system::files::names_in(Path::new("/proc")) {
@@ -76,6 +81,8 @@ mod own {
     }
 
     pub fn ask_to_end(_: &dyn ChildWrapper) {}
+
+    pub fn leave_terminal() {}
 
     pub fn kill_marked(_: &str) {}
 }

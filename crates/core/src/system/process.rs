@@ -19,7 +19,7 @@ const FIRST_POLL: Duration = Duration::from_millis(2);
 const SLOWEST_POLL: Duration = Duration::from_millis(15);
 
 /// Every descendant inherits it, also one that leaves the process group.
-const MARK: &str = "CLEO_PROCESS";
+pub(crate) const MARK: &str = "CLEO_PROCESS";
 
 /// Runs `$1` on the input `$2`. The wrapper's own standard input is a pipe from cleo: should cleo
 /// be interrupted or killed, the pipe closes and the whole process group goes too.
@@ -30,7 +30,7 @@ exec sh -c "$1" 3<&-"#;
 pub struct Job<'a> {
     pub line: &'a str,
     pub folder: &'a Path,
-    pub env: Vec<(&'static str, OsString)>,
+    pub env: Vec<(&'a str, OsString)>,
     pub limit: Span,
     /// The file that it gets on its standard input.
     pub input: &'a Path,

@@ -10,6 +10,7 @@ use cleo_model::report::CHECK_OUTPUT;
 use cleo_model::task::Task;
 
 use crate::prelude::*;
+use crate::sharing::allowing;
 use crate::system::process::Job;
 
 /// The task's own, and for a governed task the policy's, which win over a namesake.
@@ -51,7 +52,7 @@ pub struct Trial {
 }
 
 impl Trial {
-    pub fn of(cx: &Query, task: &Task, attested: &[String]) -> Result<Self> {
+    pub fn of(cx: &Mutation, task: &Task, attested: &[String]) -> Result<Self> {
         let mut checks = Vec::new();
         for check in required(cx.db, task)? {
             let waived = is_waived(cx.db, task, &check.name)?.then_some(CoveredBy::Exception);
@@ -61,6 +62,12 @@ impl Trial {
                 .or(waived);
             checks.push((check, excuse));
         }
+        let to_run = checks.iter().filter(|(_, excuse)| excuse.is_none());
+        allowing::require(
+            cx,
+            Some(task),
+            &Vec::from_iter(to_run.map(|(check, _)| check.clone())),
+        )?;
         Ok(Self {
             task: task.id,
             agent: cx.caller_name(),

@@ -17,11 +17,13 @@ pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&CLAIM, &START, &RELEASE];
 pub const CLAIM: Operation<Claim, Option<Started>> =
     Operation::mutate("tasks.claim", Tier::Everyday, claim)
         .help("Take a task, or the best ready one, on a lease; null when nothing is ready")
+        .if_provisional(|taken| taken.iter_mut().for_each(|it| it.provisional = true))
         .example(r#"{"taskId":"T002"}"#);
 
 pub const START: Operation<OfTask, Started> =
     Operation::mutate("tasks.start", Tier::Everyday, start)
         .help("Start a task; for its holder, renew the lease")
+        .if_provisional(|started| started.provisional = true)
         .example(r#"{"taskId":"T002"}"#);
 
 pub const RELEASE: Operation<OfTask, TaskView> =
@@ -53,6 +55,8 @@ results! {
         pub grounding: Option<Grounding>,
         /// Whose claim had run out.
         pub taken_over_from: Option<String>,
+        /// True while the shared log does not have the claim, so that another clone may yet win it.
+        pub provisional: bool,
     }
 }
 
@@ -70,6 +74,7 @@ pub fn claim(cx: &Mutation, args: Claim) -> Result<Option<Started>> {
         )
     };
     let Some(id) = args.task_id.map_or_else(best, |id| Ok(Some(id)))? else {
+        cx.look_for_news();
         cx.warn("nothing is ready; `cleo blockers` and `cleo inbox` show what work waits for");
         return Ok(None);
     };
@@ -173,6 +178,7 @@ fn take(cx: &Mutation, mut task: Task, lease: Option<Span>, unmet: Vec<Error>) -
         knowledge,
         grounding,
         taken_over_from,
+        provisional: false,
     })
 }
 

@@ -340,6 +340,16 @@ fn signal_in_tree(
         Some((start, hash)) => workspace::still_holds(start, here, hash)?,
         None => false,
     };
+    // Nothing here shows that the evidence is stale, so it must not be invalidated for everyone.
+    if let Some(start) = start.filter(|start| start.is_elsewhere() && !holds) {
+        let branch = start.branch.as_deref().unwrap_or("HEAD");
+        let branch = branch.trim_start_matches("refs/heads/");
+        return Err(Code::DigestMismatch
+            .because(format!(
+                "the task was verified in another clone, and neither this checkout nor the branch {branch:.80} has the content that was checked"
+            ))
+            .fix("have that work committed and pushed, and run `git fetch`; or `cleo send-back` returns it"));
+    }
     Ok((!holds)
         .then(|| "the content of its worktree or branch changed after the checks ran".into()))
 }

@@ -47,7 +47,7 @@ pub(super) fn needs_git(cx: &Query, task: &Task) -> Option<Error> {
 /// Makes the caller's worktree the task's. Giving a claim back and taking it again keeps the baseline.
 pub(super) fn settle(cx: &Mutation, task: &mut Task) -> Result<GitState> {
     let path = cx.project.root.to_string_lossy().into_owned();
-    let earlier = task.workspace.clone();
+    let earlier = task.workspace.clone().filter(|it| !it.is_elsewhere());
     let look = look_at(
         cx,
         cx.project.root.clone(),
@@ -150,6 +150,12 @@ pub(super) fn branch_files(start: &Workspace, here: &Path) -> impl Iterator<Item
 /// Whether the task's worktree, or its branch once the worktree has left it, still has this content.
 pub(super) fn still_holds(start: &Workspace, here: &Project, tree_hash: &str) -> Result<bool> {
     let matches = |files: &Listing| git::hash_of(files) == tree_hash;
+    if start.is_elsewhere() {
+        let mut on_branch = branch_files(start, &here.root);
+        return Ok(
+            on_branch.any(|files| matches(&files)) || matches(&git::worktree(&here.root)?.files)
+        );
+    }
     if is_there(start, here) {
         let tree = git::worktree(Path::new(&start.path))?;
         if matches(&tree.files) || tree.branch == start.branch {

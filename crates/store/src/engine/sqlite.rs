@@ -132,7 +132,7 @@ pub fn beside(database: &Path, suffix: &str) -> PathBuf {
 }
 
 /// None where an open file cannot be replaced.
-fn inode(path: &Path) -> Option<u64> {
+pub fn inode(path: &Path) -> Option<u64> {
     #[cfg(unix)]
     return Some(std::os::unix::fs::MetadataExt::ino(&path.metadata().ok()?));
     #[cfg(not(unix))]
@@ -327,6 +327,7 @@ fn explain(path: &Path, cause: rusqlite::Error) -> Error {
             Code::FileError,
             "allow writing to its folder; a sandbox must list that folder as writable",
         ),
+        Some(ConstraintViolation | TypeMismatch | TooBig) => (Code::ValidationError, IF_DAMAGED),
         _ => (Code::FileError, IF_DAMAGED),
     };
     code.because(format!("the store {} failed: {cause}", path.display()))

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use cleo_model::policy::Policy;
+use cleo_model::sharing::Step;
 use cleo_model::{Code, Result};
 
-use super::Author;
 use super::change::Change;
+use super::{Author, Changeset, Item};
 use crate::column::unreadable;
 use crate::engine::Value;
 use crate::meta::Setting;
@@ -89,6 +90,8 @@ pub(crate) struct Capture {
     changes: Vec<Captured>,
     /// How many of them are in the log.
     sealed: usize,
+    /// Those that are not in the log yet, each with the number of changes before it.
+    steps: Vec<(usize, Step)>,
 }
 
 impl Capture {
@@ -109,19 +112,40 @@ impl Capture {
     /// The tables were replaced, and what had been written to them went too.
     pub fn forget(&mut self) {
         self.changes.clear();
+        self.steps.clear();
         self.sealed = 0;
     }
 
+    pub(super) fn note(&mut self, step: Step) {
+        self.steps.push((self.changes.len(), step));
+    }
+
     /// In order, as they were made. None if together they change nothing.
-    pub(super) fn take_unsealed(&mut self) -> &[Captured] {
+    pub(super) fn take_unsealed(&mut self) -> impl Iterator<Item = Result<Item>> {
         let first = std::mem::replace(&mut self.sealed, self.changes.len());
         let changes = &self.changes[first..];
         let stands = |change: &Captured| change.only_renumbers || change.table.key.is_empty();
-        match changes.iter().any(stands) || !net(changes).is_empty() {
-            true => changes,
-            false => &[],
-        }
+        let changes_something = changes.iter().any(stands) || !net(changes).is_empty();
+        let changes = if changes_something { changes } else { &[] };
+        with_steps(changes, first, std::mem::take(&mut self.steps))
     }
+}
+
+/// The steps after the last change are left out, since an entry's end ends them all.
+fn with_steps(
+    changes: &[Captured],
+    first: usize,
+    steps: Vec<(usize, Step)>,
+) -> impl Iterator<Item = Result<Item>> {
+    let mut steps = steps.into_iter().peekable();
+    changes
+        .iter()
+        .zip(first..)
+        .flat_map(move |(change, place)| {
+            let due = std::iter::from_fn(|| steps.next_if(|(before, _)| *before <= place));
+            let due = Vec::from_iter(due.map(|(_, step)| Ok(Item::Step(step))));
+            due.into_iter().chain([change.change().map(Item::Change)])
+        })
 }
 
 /// One change for each row, from how it first was to how it is now.
@@ -157,12 +181,12 @@ fn net(changes: &[Captured]) -> Vec<Captured> {
     net
 }
 
-/// A position in one transaction's changes.
+/// A position in one transaction's changes, and in its steps.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Mark(usize);
+pub struct Mark(usize, usize);
 
 impl Mark {
-    pub const START: Self = Self(0);
+    pub const START: Self = Self(0, 0);
 }
 
 /// A record that was inserted, updated or deleted.
@@ -210,12 +234,28 @@ impl Changes {
 
 impl Writer<'_> {
     pub fn mark(&self) -> Mark {
-        Mark(self.capture.borrow().changes.len())
+        let capture = self.capture.borrow();
+        Mark(capture.changes.len(), capture.steps.len())
     }
 
     pub fn changes_since(&self, mark: Mark) -> Changes {
         let capture = self.capture.borrow();
         Changes(net(capture.changes.get(mark.0..).unwrap_or_default()))
+    }
+
+    /// What this transaction's entry holds so far.
+    pub fn entry_so_far(&self) -> Result<Changeset> {
+        let (uid, capture) = (self.name_entry(), self.capture.borrow());
+        let items = with_steps(
+            &capture.changes[capture.sealed..],
+            capture.sealed,
+            Vec::new(),
+        );
+        Ok(Changeset {
+            uid,
+            items: items.collect::<Result<_>>()?,
+            ..Changeset::new(self.now(), "")
+        })
     }
 
     /// Takes back what was written since, so that it leaves no trace in the entry either.
@@ -225,6 +265,7 @@ impl Writer<'_> {
             if !(capture.sealed..=capture.changes.len()).contains(&mark.0) {
                 return Err(Code::GeneralError.because("a copied store cannot be taken back"));
             }
+            capture.steps.truncate(mark.1);
             capture.changes.split_off(mark.0)
         };
         for change in undone.iter().rev() {

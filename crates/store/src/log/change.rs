@@ -6,33 +6,54 @@
 use std::collections::BTreeMap;
 
 use cleo_model::Result;
+use cleo_model::journal::Entry;
+use cleo_model::sharing::Step;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::LogEntry;
-use crate::column::unreadable;
 use crate::engine::Value;
-use crate::table::{Table, Values};
+use crate::meta::Setting;
+use crate::record::Record;
+use crate::table::{Table, Values, owned_values};
 use crate::transaction::Reader;
 
 /// Values by their column's place in the table.
-type Cells = BTreeMap<usize, Value<'static>>;
+pub(crate) type Cells = BTreeMap<usize, Value<'static>>;
 
-pub(super) struct Change {
-    pub table: &'static Table,
-    before: Option<Cells>,
-    after: Option<Cells>,
+/// Values by their column's name.
+pub(super) type Columns<'a> = BTreeMap<&'a str, Value<'static>>;
+
+#[derive(Clone)]
+pub struct Change {
+    pub(crate) table: &'static Table,
+    pub(crate) before: Option<Cells>,
+    pub(crate) after: Option<Cells>,
 }
 
+/// A change, or a step between two.
 #[derive(Serialize, Deserialize)]
-struct Spelled<Name, Columns> {
-    table: Name,
+pub(super) struct Spelled<Name, Columns> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    table: Option<Name>,
     #[serde(skip_serializing_if = "Option::is_none")]
     before: Option<Columns>,
     #[serde(skip_serializing_if = "Option::is_none")]
     after: Option<Columns>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<Step>,
 }
 
-struct ByName<'a>(&'a Table, &'a Cells);
+impl<Name, Columns> Spelled<Name, Columns> {
+    pub fn of_step(step: &Step) -> Self {
+        Self {
+            table: None,
+            before: None,
+            after: None,
+            step: Some(step.clone()),
+        }
+    }
+}
+
+pub(super) struct ByName<'a>(&'a Table, &'a Cells);
 
 impl Serialize for ByName<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
@@ -42,7 +63,7 @@ impl Serialize for ByName<'_> {
 }
 
 /// What a change makes of the row that is stored.
-pub(super) struct Outcome {
+pub(crate) struct Outcome {
     pub before: Option<Values>,
     pub after: Option<Values>,
     /// How the stored row differs from the one that the change was made to.
@@ -50,7 +71,11 @@ pub(super) struct Outcome {
 }
 
 impl Change {
-    pub fn between(table: &'static Table, before: Option<Values>, after: Option<Values>) -> Self {
+    pub(crate) fn between(
+        table: &'static Table,
+        before: Option<Values>,
+        after: Option<Values>,
+    ) -> Self {
         let filled = |row: Values| {
             let cells = row.into_iter().enumerate();
             cells.filter(|(_, value)| *value != Value::Null).collect()
@@ -78,39 +103,99 @@ impl Change {
         }
     }
 
-    pub fn to_json(&self) -> String {
+    pub(super) fn of_records<T: Record>(before: Option<&T>, after: Option<&T>) -> Result<Self> {
+        let (before, after) = (before.map(owned_values), after.map(owned_values));
+        Ok(Self::between(Table::named(T::TABLE)?, before, after))
+    }
+
+    pub(super) fn spelled(&self) -> Spelled<&str, ByName<'_>> {
         let by_name = |cells| ByName(self.table, cells);
-        let spelled = Spelled {
-            table: self.table.name,
+        Spelled {
+            table: Some(self.table.name),
             before: self.before.as_ref().map(by_name),
             after: self.after.as_ref().map(by_name),
-        };
-        // Only a map with keys that are not text could fail.
-        serde_json::to_string(&spelled).unwrap_or_default()
+            step: None,
+        }
     }
 
-    pub fn all_in(entry: &LogEntry) -> Result<Vec<Self>> {
-        type Columns<'a> = BTreeMap<&'a str, Value<'static>>;
-        let spelled: Vec<Spelled<&str, Columns>> =
-            serde_json::from_str(&entry.changes).map_err(unreadable)?;
-
-        let change = |spelled: Spelled<&str, Columns>| {
-            let table = Table::named(spelled.table)?;
-            let cell = |(column, value): (&str, _)| match table.place_of(column) {
-                Some(place) => Ok((place, value)),
-                None => Err(unreadable(format!("the column {column:.60}"))),
-            };
-            let cells = |columns: Columns| columns.into_iter().map(cell).collect::<Result<_>>();
-            Ok(Self {
-                table,
-                before: spelled.before.map(cells).transpose()?,
-                after: spelled.after.map(cells).transpose()?,
-            })
+    pub(super) fn read(spelled: Spelled<&str, Columns>, has_unknown: &mut bool) -> Option<Self> {
+        let table = spelled.table.and_then(|name| Table::named(name).ok());
+        *has_unknown |= table.is_none();
+        let table = table?;
+        let mut cells = |columns: Columns| {
+            let count = columns.len();
+            let known = |(column, value): (&str, _)| Some((table.place_of(column)?, value));
+            let cells = Cells::from_iter(columns.into_iter().filter_map(known));
+            *has_unknown |= cells.len() < count;
+            cells
         };
-        spelled.into_iter().map(change).collect()
+        Some(Self {
+            table,
+            before: spelled.before.map(&mut cells),
+            after: spelled.after.map(&mut cells),
+        })
     }
 
-    pub fn inverted(self) -> Self {
+    /// The journal tells what was done here, even if it is refused later, and the store's own
+    /// settings owe nothing to the records.
+    pub(super) fn is_rebased(&self) -> bool {
+        match self.table.name {
+            Entry::TABLE => false,
+            Setting::TABLE => self.is_shared(),
+            _ => true,
+        }
+    }
+
+    pub(crate) fn laid_over(&self, row: Values) -> Values {
+        self.after.iter().fold(row, over)
+    }
+
+    /// A row that has at least the key.
+    pub(crate) fn key_row(&self) -> Values {
+        let nulls = vec![Value::Null; self.table.columns.len()];
+        self.before
+            .iter()
+            .chain(&self.after)
+            .take(1)
+            .fold(nulls, over)
+    }
+
+    pub(crate) fn inserted_row(&self) -> Option<Values> {
+        (self.before.is_none() && self.after.is_some()).then(|| self.key_row())
+    }
+
+    /// `the task T003`.
+    pub(crate) fn name(&self) -> String {
+        let label = self.text(self.table.label).unwrap_or_default();
+        format!("the {} {label:.80}", self.table.noun)
+            .trim_end()
+            .to_owned()
+    }
+
+    pub(crate) fn sets(&self, column: &str) -> bool {
+        self.cell(self.after.as_ref(), column).is_some()
+    }
+
+    pub(crate) fn text_after(&self, column: &str) -> Option<&str> {
+        self.cell(self.after.as_ref(), column)?.as_text()
+    }
+
+    /// The column's new text, or its old one if it is not changed.
+    pub(crate) fn text(&self, column: &str) -> Option<&str> {
+        let new = self.cell(self.after.as_ref(), column);
+        new.or(self.cell(self.before.as_ref(), column))?.as_text()
+    }
+
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
+        let cells = self.before.iter().chain(&self.after);
+        cells.flat_map(Cells::values).filter_map(Value::as_text)
+    }
+
+    fn cell<'a>(&self, cells: Option<&'a Cells>, column: &str) -> Option<&'a Value<'static>> {
+        cells?.get(&self.table.place_of(column)?)
+    }
+
+    pub(super) fn inverted(self) -> Self {
         let (before, after) = match (self.before, self.after) {
             (Some(old), Some(new)) => (
                 Some(old.clone().into_iter().chain(new).collect()),
@@ -125,14 +210,8 @@ impl Change {
         }
     }
 
-    pub fn outcome(&self, db: &Reader) -> Result<Outcome> {
+    pub(crate) fn outcome(&self, db: &Reader) -> Result<Outcome> {
         let table = self.table;
-        let over = |mut row: Values, cells: &Cells| {
-            for (place, value) in cells {
-                row[*place] = value.clone();
-            }
-            row
-        };
         let whole = |cells: &Cells| over(vec![Value::Null; table.columns.len()], cells);
 
         let Some(expected) = &self.before else {
@@ -172,4 +251,11 @@ impl Change {
             surprise,
         })
     }
+}
+
+fn over(mut row: Values, cells: &Cells) -> Values {
+    for (place, value) in cells {
+        row[*place] = value.clone();
+    }
+    row
 }

@@ -2,6 +2,7 @@
 
 mod capture;
 mod change;
+mod changeset;
 mod compare;
 mod opening;
 mod replay;
@@ -12,7 +13,9 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use capture::Capture;
 pub use capture::{Changed, Changes, Mark};
-use change::Change;
+pub(crate) use change::Cells;
+pub use change::Change;
+pub use changeset::{Changeset, FOLLOWING, Item};
 pub use replay::{REBUILD, Replay};
 
 use crate::column::params;
@@ -96,6 +99,7 @@ impl LogEntry {
 /// Who makes a transaction's entry, and by which operation.
 #[derive(Clone, Default)]
 pub(crate) struct Author {
+    uid: Option<Uid>,
     agent: Option<String>,
     operation: Option<String>,
 }
@@ -111,19 +115,19 @@ struct Draft {
 impl Draft {
     fn new(author: Author) -> Self {
         Self {
-            uid: Uid::now_v7(),
+            uid: author.uid.unwrap_or_else(Uid::now_v7),
             author,
             full: Vec::new(),
             open: String::new(),
         }
     }
 
-    fn add(&mut self, change: &Change) {
+    fn add(&mut self, item: &Item) {
         if self.open.len() > PART_BYTES {
             self.full.push(std::mem::take(&mut self.open));
         }
         self.open.push(if self.open.is_empty() { '[' } else { ',' });
-        self.open += &change.to_json();
+        self.open += &item.to_json();
     }
 
     fn store_full_parts(&mut self, db: &Reader) -> Result<()> {
@@ -189,8 +193,8 @@ impl Reader<'_> {
     pub(crate) fn seal(&self) -> Result<()> {
         let mut capture = self.capture.borrow_mut();
         let mut draft = Draft::new(capture.author.clone());
-        for captured in capture.take_unsealed() {
-            draft.add(&captured.change()?);
+        for item in capture.take_unsealed() {
+            draft.add(&item?);
             draft.store_full_parts(self)?;
         }
         draft.finish(self)
@@ -211,23 +215,5 @@ impl Writer<'_> {
 
     pub fn set_operation(&self, operation: &str) {
         self.capture.borrow_mut().author.operation = Some(operation.to_owned());
-    }
-
-    /// Takes back the changes of every entry after this one, the newest first. That is a change
-    /// like any other: the log itself is never cut.
-    pub fn undo_entries_after(&self, seq: i64) -> Result<()> {
-        let entries: Vec<LogEntry> = self.select("WHERE seq > ?1 ORDER BY seq", params![seq])?;
-        for entry in entries.iter().rev() {
-            for change in Change::all_in(entry)?.into_iter().rev() {
-                let undoing = change.inverted();
-                let outcome = undoing.outcome(self)?;
-                if let Some(surprise) = outcome.surprise {
-                    return Err(broken(surprise));
-                }
-                let (before, after) = (outcome.before.as_deref(), outcome.after.as_deref());
-                self.write_row(undoing.table, before, after)?;
-            }
-        }
-        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use cleo_model::Result;
 
 use super::change::Change;
-use super::{Author, Draft, LogEntry};
+use super::{Author, Draft, Item, LogEntry};
 use crate::table::values_of;
 use crate::tables::TABLES;
 use crate::transaction::Writer;
@@ -20,15 +20,15 @@ impl LogEntry {
 impl Writer<'_> {
     pub(crate) fn open_log(&self) -> Result<()> {
         let mut draft = Draft::new(Author {
-            agent: None,
             operation: Some(OPENING.into()),
+            ..Author::default()
         });
         for table in TABLES {
             let (select, logged, order) = (select_logged(table), table.logged, table.order());
             let sql = format!("{select} WHERE {logged} ORDER BY {order}");
             self.engine.query(&sql, &[], &mut |row| {
                 let values = values_of(row, table.columns.len())?;
-                draft.add(&Change::between(table, None, Some(values)));
+                draft.add(&Item::Change(Change::between(table, None, Some(values))));
                 Ok(())
             })?;
             draft.store_full_parts(self)?;

@@ -2,8 +2,7 @@
 
 use cleo_model::Result;
 
-use super::change::Change;
-use super::{LogEntry, broken};
+use super::{Item, LogEntry, broken};
 use crate::store::Store;
 use crate::transaction::{Reader, Writer};
 
@@ -61,7 +60,10 @@ impl<'a> Replay<'a> {
     }
 
     fn apply_changes(&mut self, entry: &LogEntry) -> Result<()> {
-        for change in Change::all_in(entry)? {
+        for item in Item::all_in(entry)? {
+            let Item::Change(change) = item else {
+                continue;
+            };
             let outcome = change.outcome(&self.db)?;
             if let (None, Some(surprise)) = (&self.surprise, outcome.surprise) {
                 self.surprise = Some(format!(

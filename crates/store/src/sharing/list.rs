@@ -8,6 +8,8 @@ const fn table(table: &'static str, released: &'static str) -> Shared {
         released,
         added: "",
         local: "",
+        logged: "",
+        is_verbatim: false,
         treated: &[],
     }
 }
@@ -26,7 +28,8 @@ pub(super) static SHARED: &[Shared] = &[
     Shared {
         added: "assignee not_before",
         local: "version workspace_json",
-        treated: &[("reason", Report)],
+        logged: "version workspace_json",
+        treated: &[("reason", Report), ("workspace_json", Folder)],
         ..table(
             "tasks",
             "id uid title type status reason blocked_from priority size parent_id spec_id
@@ -50,6 +53,7 @@ pub(super) static SHARED: &[Shared] = &[
     },
     Shared {
         added: "rules_json scope_json part own_id unknown_status",
+        is_verbatim: true,
         ..table(
             "decisions",
             "id uid title status reason date file_path dialect epic_id consensus_manifest_id
@@ -132,7 +136,7 @@ pub(super) static SHARED: &[Shared] = &[
             ("repeats_json", Detail),
             ("cites_json", Detail),
         ],
-        added: "cites_json",
+        added: "cites_json private",
         ..table(
             "brain_decisions",
             memory_columns!(
@@ -151,7 +155,7 @@ pub(super) static SHARED: &[Shared] = &[
             ("repeats_json", Detail),
             ("cites_json", Detail),
         ],
-        added: "cites_json",
+        added: "cites_json private",
         ..table(
             "brain_patterns",
             memory_columns!(
@@ -169,7 +173,7 @@ pub(super) static SHARED: &[Shared] = &[
             ("repeats_json", Detail),
             ("cites_json", Detail),
         ],
-        added: "cites_json",
+        added: "cites_json private",
         ..table(
             "brain_learnings",
             memory_columns!(
@@ -183,4 +187,48 @@ pub(super) static SHARED: &[Shared] = &[
     ),
     table("originals", "uid source old_id digest fields_json"),
     table("aliases", "alias uid entity"),
+    // The rest travel only in the shared log. Of the settings, only the policy does.
+    table("schema_meta", "key value"),
+    table("decision_supersessions", "old_id new_id in_effect"),
+    table(
+        "approvers",
+        "fingerprint name public_key added_at removed_at",
+    ),
+    Shared {
+        is_verbatim: true,
+        ..table(
+            "approvals",
+            "id action level channel approver created_at signature statement_json",
+        )
+    },
+    table("approval_subjects", "subject_uid approval_id"),
+    Shared {
+        treated: &[("summary", Report)],
+        ..table(
+            "approval_requests",
+            "action subject summary command requested_by created_at",
+        )
+    },
+    Shared {
+        treated: &[
+            ("note", Report),
+            ("next_action", Report),
+            ("handoff_json", Report),
+        ],
+        ..table(
+            "sessions",
+            "id uid agent epic_id note next_action started_at resumed_at ended_at handoff_json",
+        )
+    },
+    table("suggestion_answers", "key answer answered_by created_at"),
+    table("imported_proofs", "key"),
+    table("number_blocks", "kind first_number last_number holder"),
+    Shared {
+        treated: &[("reason", Report)],
+        ..table(
+            "refused_entries",
+            "uid agent summary reason content created_at",
+        )
+    },
+    table("offered_entries", "uid"),
 ];

@@ -1,11 +1,18 @@
 //! What may leave a clone, by whatever route, and in what form.
 
+mod arriving;
+mod clearing;
+mod leaving;
 mod list;
+mod numbers;
 
 use cleo_model::origin::Fields;
 use cleo_model::{digest, report};
 use serde_json::Value;
 
+pub use self::arriving::Ruins;
+pub use self::leaving::{Form, Leaving};
+pub use self::numbers::Unreserved;
 use crate::fields::name_of;
 use crate::table::Table;
 
@@ -22,6 +29,10 @@ pub struct Shared {
     pub added: &'static str,
     /// Those that mean something only in this clone.
     local: &'static str,
+    /// Those of them that the shared log carries all the same, since its clones work as one.
+    logged: &'static str,
+    /// Approvals hold a hash of its text, so that leaves as it is or not at all.
+    is_verbatim: bool,
     treated: &'static [(&'static str, Treatment)],
 }
 
@@ -31,6 +42,8 @@ enum Treatment {
     Report,
     /// The same, and the output of each run leaves only as its hash.
     Runs,
+    /// A worktree, which leaves without its path.
+    Folder,
     /// What a memory says. Once it is forgotten, a placeholder leaves instead.
     Wording,
     /// More of what a memory says. Once it is forgotten, nothing leaves.
@@ -45,6 +58,11 @@ impl Shared {
     /// None for a table that stays in the clone.
     pub fn of(table: &str) -> Option<&'static Self> {
         list::SHARED.iter().find(|shared| shared.table == table)
+    }
+
+    fn treatment(&self, column: &str) -> Option<Treatment> {
+        let found = self.treated.iter().find(|(own, _)| *own == column);
+        found.map(|(_, treatment)| *treatment)
     }
 
     pub fn local_fields(&self) -> Vec<String> {
@@ -103,7 +121,7 @@ impl Shared {
                 Treatment::Runs => scrub(value, true),
                 Treatment::Wording if is_forgotten => *value = FORGOTTEN.into(),
                 Treatment::Detail if is_forgotten => drop(row.shift_remove(&name)),
-                Treatment::Wording | Treatment::Detail => {}
+                Treatment::Wording | Treatment::Detail | Treatment::Folder => {}
             }
             if row.get(&name) != Some(&before) {
                 changed.push(name);

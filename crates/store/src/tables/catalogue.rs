@@ -18,6 +18,7 @@ use cleo_model::remark::Remark;
 use cleo_model::risk::Answered;
 use cleo_model::run::{Agent, Try};
 use cleo_model::session::{SavedContext, Session};
+use cleo_model::sharing::{AllowedCommand, NumberBlock, OfferedEntry, RefusedEntry};
 use cleo_model::spec::Spec;
 use cleo_model::task::{Dependency, Note, Relation, Task};
 
@@ -88,6 +89,10 @@ pub(crate) static TABLES: &[Table] = &[
     Table::keyed::<Answered>("answer to", &["key"]),
     Table::keyed::<Base>("merge base of", UID),
     Table::keyed::<ImportedProof>("imported proof", &["key"]),
+    Table::keyed::<NumberBlock>("block of numbers for", &["kind", "first_number"]),
+    Table::keyed::<RefusedEntry>("refused entry", UID),
+    Table::keyed::<OfferedEntry>("offered entry", UID),
+    Table::keyed::<AllowedCommand>("allowed command", &["digest"]),
 ];
 
 #[cfg(test)]

@@ -36,6 +36,7 @@ macro_rules! memory_record {
             retraction_reason,
             updated_at,
             cites as "cites_json",
+            private,
         }, derived "gist" = $name::gist);
         impl Keyed for $name {}
     };

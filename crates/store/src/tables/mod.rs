@@ -21,6 +21,7 @@ mod remarks;
 pub(crate) mod remote_links;
 mod runs;
 mod sessions;
+mod sharing;
 mod specs;
 mod task_graph;
 pub mod tasks;

@@ -1,6 +1,7 @@
 //! What comparing tasks and telling a record's history need.
 
 use cleo_model::journal::{Audited, Entry};
+use cleo_model::sharing::FIRST_OFFLINE_NUMBER;
 use cleo_model::{Result, TaskId};
 
 use crate::column::params;
@@ -9,8 +10,8 @@ use crate::transaction::Reader;
 
 impl Reader<'_> {
     pub fn highest_task_number(&self) -> Result<u32> {
-        let sql = "SELECT COALESCE(MAX(number), 0) FROM tasks";
-        Ok(self.value(sql, &[])?.unwrap_or(0))
+        let sql = "SELECT COALESCE(MAX(number), 0) FROM tasks WHERE number < ?1";
+        Ok(self.value(sql, params![FIRST_OFFLINE_NUMBER])?.unwrap_or(0))
     }
 
     /// Those of the tasks, or of all, that have exactly this label or file.

@@ -51,13 +51,17 @@ impl Reader<'_> {
         self.page(&conditions, "number DESC", window)
     }
 
-    /// The open session that the agent started or resumed last.
+    /// The open session that the agent started or resumed last. A namesake in another clone has its own.
     pub fn open_session_of(&self, agent: &str) -> Result<Option<SessionId>> {
-        self.value(
-            "SELECT id FROM sessions WHERE agent = ?1 AND ended_at IS NULL
-             ORDER BY resumed_at DESC, number DESC LIMIT 1",
-            params![agent.to_owned()],
-        )
+        let here = match self.is_shared() {
+            true => "AND EXISTS (SELECT 1 FROM audit_logs WHERE session_id = sessions.id)",
+            false => "",
+        };
+        let sql = format!(
+            "SELECT id FROM sessions WHERE agent = ?1 AND ended_at IS NULL {here}
+             ORDER BY resumed_at DESC, number DESC LIMIT 1"
+        );
+        self.value(&sql, params![agent.to_owned()])
     }
 
     pub fn last_ended_session(&self, agent: &Option<String>) -> Result<Option<Session>> {

@@ -41,6 +41,7 @@ keyword! {
         Git = "git",
         Hooks = "hooks",
         Legacy = "legacy",
+        Sharing = "sharing",
     }
 }
 

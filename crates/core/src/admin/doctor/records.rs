@@ -7,6 +7,7 @@ use crate::calling::{Call, Cleo};
 use crate::decisions::sync::{SYNC, Sync};
 use crate::prelude::*;
 use crate::project::{Caller, Location, Project, left_behind, log_copy, snapshots};
+use crate::sharing::standing;
 
 pub(super) fn examine(cx: &Query) -> Vec<Finding> {
     Check::Store.findings(of_sound_store(cx))
@@ -38,6 +39,7 @@ fn of_sound_store(cx: &Query) -> Result<Vec<Finding>> {
         Check::Journal.findings(verified.map(|_| Vec::new())),
         Vec::from_iter(stale_index(cx.db)),
         Vec::from_iter(uncopied_log(cx)),
+        Check::Sharing.findings(sharing(cx)),
         Check::Decisions.findings(unsynced_files(cx, &trial)),
         Vec::from_iter(examiners().flat_map(|one| one.examine_records(cx))),
     ];
@@ -57,6 +59,15 @@ fn uncopied_log(cx: &Query) -> Option<Finding> {
             "run any cleo command, such as `cleo status`, where that folder can be written",
         )
     })
+}
+
+fn sharing(cx: &Query) -> Result<Vec<Finding>> {
+    let offer = standing::offer(cx);
+    let offer =
+        offer.map(|offer| Check::Sharing.advice("each clone has a store of its own", offer));
+    let trouble = standing::of(cx)?.and_then(|sharing| sharing.trouble);
+    let trouble = trouble.map(|cause| Check::Sharing.fault(cause, "then run `cleo sync`"));
+    Ok(offer.into_iter().chain(trouble).collect())
 }
 
 fn stale_index(db: &Reader) -> Option<Finding> {

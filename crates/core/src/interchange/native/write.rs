@@ -24,7 +24,20 @@ pub(super) fn each_line(
 ) -> Result<()> {
     let mut repeats = HashMap::<Identity, u32>::new();
     let terms = kind.terms(scope)?;
+    let private = match terms {
+        Some(_) => db.private_memories()?,
+        None => Default::default(),
+    };
+    let is_private = |fields: &Fields| {
+        let mut ids = ["id", "memoryId"]
+            .iter()
+            .filter_map(|name| fields.get(*name)?.as_str());
+        ids.any(|id| private.contains(id))
+    };
     (kind.each)(db, &mut |fields| {
+        if is_private(&fields) {
+            return Ok(());
+        }
         let mut fields = ids.outward(kind, fields);
         if kind.key.is_empty() {
             // Such a record is known by its content, which must be the content that other clones see.

@@ -88,6 +88,8 @@ impl Intake<'_> {
             .wanted_id
             .filter(|id| (1..=HIGHEST_WANTED).contains(&id.number()));
         let id = match wanted {
+            // Another clone may hold that number.
+            Some(_) if self.cx.db.is_shared() => TaskId::from_number(self.next_number),
             Some(id) if id.number() >= self.next_number || self.cx.db.cards(&[id])?.is_empty() => {
                 id
             }
@@ -97,6 +99,7 @@ impl Intake<'_> {
 
         if wanted.is_some_and(|wanted| wanted != id && row.old_id.parse().ok() == Some(wanted)) {
             self.tally.renumbered.push(Renumbered {
+                entity: cleo_model::journal::Entity::Task,
                 uid,
                 title: row.title.clone(),
                 from: row.old_id.clone(),

@@ -1,15 +1,12 @@
 //! What rests on decisions. A file can add a link or a flag, and never takes one away.
 
-use std::collections::HashSet;
-
 use cleo_model::cascade::{DecisionLink, Flag};
-use cleo_model::decision::{Decision, DecisionStatus};
 use cleo_model::origin::Fields;
 use cleo_store::Record;
 
 use super::Reference::Required;
 use super::{Arrival, Kind, Taken, Taking, has, pipelines};
-use crate::decisions::cascade::{self, Cause};
+use crate::decisions::late_flags::{self, await_reconciling, has_ended};
 use crate::prelude::*;
 
 pub(super) const LINK: Kind = Kind {
@@ -42,13 +39,6 @@ fn take_link(arrival: &Arrival, fields: &Fields) -> Result<Taken> {
     Ok(Taken::Added)
 }
 
-fn has_ended(decision: &Decision) -> bool {
-    matches!(
-        decision.status,
-        DecisionStatus::Superseded | DecisionStatus::Deprecated
-    )
-}
-
 fn take_flag(arrival: &Arrival, fields: &Fields) -> Result<Taken> {
     let (db, theirs) = (arrival.cx.db, Flag::from_fields(fields)?);
     let (item, decision) = (theirs.item_id, db.decision(theirs.decision_id)?);
@@ -78,59 +68,13 @@ fn take_flag(arrival: &Arrival, fields: &Fields) -> Result<Taken> {
         ..theirs
     };
     if flag.resolution.is_none() {
-        await_reconciling(arrival, decision)?;
+        await_reconciling(arrival.cx, decision)?;
     }
     arrival.create(&flag)
 }
 
-fn await_reconciling(arrival: &Arrival, decision: Decision) -> Result<()> {
-    if !decision.awaits_reconciling {
-        arrival.save(&Decision {
-            awaits_reconciling: true,
-            ..decision
-        })?;
-    }
-    Ok(())
-}
-
 /// Work that came without a flag, though it rests on a decision that has ended here, gets one.
 pub(in crate::interchange::native) fn flag_what_came(arrival: &Arrival) -> Result<()> {
-    let cx = arrival.cx;
-    for decision in cx.db.all_decisions()?.into_iter().filter(has_ended) {
-        let flagged: HashSet<_> = cx
-            .db
-            .flags_of(decision.id)?
-            .iter()
-            .map(|flag| flag.item_id)
-            .collect();
-        // Once it is reconciled, its epic and its paths are its successor's.
-        let reach = match decision.awaits_reconciling {
-            true => decision.clone(),
-            false => Decision {
-                epic_id: None,
-                governs: Vec::new(),
-                ..decision.clone()
-            },
-        };
-        let mut items = cascade::resting_on(cx, &reach)?;
-        items.retain(|item| {
-            !flagged.contains(&item.id) && arrival.notes.borrow().touched.contains(&item.id)
-        });
-        if items.is_empty() {
-            continue;
-        }
-
-        let cause = Cause::of(cx.db, &decision)?;
-        items
-            .iter()
-            .try_for_each(|item| cause.flag(cx, item).map(drop))?;
-        cx.warn(format!(
-            "flagged until `cleo reconcile {}`: {}, since each {}",
-            decision.id,
-            joined(items.iter().map(|item| item.id)),
-            cause.clause
-        ));
-        await_reconciling(arrival, decision)?;
-    }
+    late_flags::flag(arrival.cx, &arrival.notes.borrow().touched)?;
     pipelines::follow_flags(arrival)
 }

@@ -1,7 +1,6 @@
 //! Decisions. One that is here already is changed only by its markdown or by a person.
 
 use std::collections::HashMap;
-use std::path::{Component, Path};
 
 use cleo_model::approval::Level;
 use cleo_model::decision::{
@@ -133,18 +132,7 @@ pub(in crate::interchange::native) fn match_by_file(arrival: &mut Arrival) -> Re
 fn read(fields: &Fields) -> Result<Decision> {
     let decision = Decision::from_fields(fields)?;
     limits::line("title", &decision.title)?;
-
-    // cleo will write to this path.
-    let path = Path::new(&decision.file);
-    let is_plain =
-        |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
-    let is_readable = cleo_formats::adr::Markup::of(&decision.file).is_some();
-    if !is_readable || !path.components().all(is_plain) {
-        return Err(Code::InvalidInput.because(format!(
-            "\"{:.200}\" is not the path of a markdown file in the project, nor of one in another markup that cleo reads",
-            decision.file
-        )));
-    }
+    projection::check_path(&decision.file)?;
     Ok(decision)
 }
 

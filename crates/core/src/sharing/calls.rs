@@ -1,0 +1,267 @@
+//! What the runner does about sharing, before and after a call's transaction.
+
+use cleo_model::approval::ApprovalRecord;
+use cleo_model::credentials;
+use cleo_model::decision::Decision;
+use cleo_model::session::Session;
+use cleo_model::task::{Task, TaskStatus};
+use cleo_store::{Changed, Changes, Form, Mark, Unreserved};
+
+use super::exchange::{Exchanged, Wish, exchange};
+use super::folder::Folder;
+use super::remote::Obstacle;
+use super::{allowing, background, outbox, passing, reserving};
+use crate::calling::Cleo;
+use crate::prelude::*;
+use crate::project::Project;
+
+/// An exchange that must come before the call can be answered. The call then runs again.
+pub(crate) enum Errand {
+    /// What is new may change the answer.
+    Fetch,
+    Reserve(Vec<Unreserved>),
+    /// It was asked for.
+    Sync,
+}
+
+/// An entry that other clones must get.
+pub(crate) struct Sending {
+    entry: Uid,
+    /// Another clone may be doing the same, or this one may be gone before a later exchange.
+    waits: bool,
+}
+
+pub(crate) enum Plan {
+    Keep,
+    First(Errand),
+    Send(Sending),
+}
+
+pub(crate) enum Delivery {
+    /// The log has it, or will get it without being waited for.
+    OnItsWay,
+    /// With the warning that says why.
+    Provisional(String),
+    /// Another clone was first, and the entry has been taken back.
+    Lost,
+}
+
+/// For a mutation whose changes have been admitted.
+pub(crate) fn plan(cx: &Mutation) -> Result<Plan> {
+    let Some(membership) = cx.db.membership()? else {
+        return Ok(Plan::Keep);
+    };
+    let entry = cx.db.entry_so_far()?;
+    let mut unreserved = cx.db.unreserved_in(&entry)?;
+    if unreserved.iter().any(|it| it.is_chosen) {
+        unreserved.retain(|it| it.is_chosen);
+        return Ok(Plan::First(Errand::Reserve(unreserved)));
+    }
+
+    let leaving = cx.db.leaving(&entry, Form::Result)?;
+    if !leaving.set.has_changes() && membership.position.is_some() {
+        return Ok(Plan::Keep);
+    }
+    let changes = cx.db.changes_since(Mark::START);
+    passing::check_form(&changes)?;
+    refuse_bound_credentials(&changes)?;
+    for record in leaving.held_back.iter().take(10) {
+        cx.warn(format!(
+            "something in {record} looks like a credential, and is held back from the shared log; only this clone has it"
+        ));
+    }
+    allowing::allow_written(cx, &changes)?;
+    Ok(Plan::Send(Sending {
+        entry: entry.uid,
+        waits: !unreserved.is_empty() || is_exclusive(&changes)?,
+    }))
+}
+
+fn is_exclusive(changes: &Changes) -> Result<bool> {
+    use TaskStatus::*;
+    let takes_or_ends = |change: &Changed<Task>| {
+        (change.before.as_ref().zip(change.after.as_ref())).is_some_and(|(before, after)| {
+            let is_work = matches!(after.status, InProgress | Verified | ApprovalPending | Done);
+            is_work && (before.status, &before.claimed_by) != (after.status, &after.claimed_by)
+        })
+    };
+    let hands_off = |change: &Changed<Session>| {
+        (change.after.as_ref()).is_some_and(|session| session.ended_at.is_some())
+    };
+    Ok(changes.of()?.iter().any(takes_or_ends)
+        || changes.of()?.iter().any(hands_off)
+        || !changes.of::<ApprovalRecord>()?.is_empty())
+}
+
+/// An approval holds the hash of these texts, so no part of them can be held back.
+fn refuse_bound_credentials(changes: &Changes) -> Result<()> {
+    let mut texts = Vec::new();
+    for Changed { before, after } in changes.of::<Decision>()? {
+        // One that was read from a file is in the repository already.
+        let written = after.filter(|it| it.consensus_manifest_id.is_some());
+        let is_new = |it: &Decision| before.as_ref().is_none_or(|old| old.content != it.content);
+        texts.extend(
+            written
+                .filter(is_new)
+                .map(|it| ("the decision", vec![it.title, it.content])),
+        );
+    }
+    for task in changes.of::<Task>()?.into_iter().filter_map(|it| it.after) {
+        if task.needs_proof() && !task.status.is_terminal() {
+            let commands = task.checks.into_iter().filter_map(|check| check.command);
+            let all = [task.title, task.description]
+                .into_iter()
+                .chain(task.acceptance);
+            texts.push(("the governed task", all.chain(commands).collect()));
+        }
+    }
+    let approvals = changes.of::<ApprovalRecord>()?.into_iter();
+    texts.extend(approvals.filter_map(|it| Some(("the approval", vec![it.after?.statement]))));
+
+    let has_one = |text: &String| credentials::hidden_in(text).is_some();
+    match texts.iter().find(|(_, texts)| texts.iter().any(has_one)) {
+        Some((what, _)) => Err(Code::ValidationError
+            .because(format!(
+                "{what} holds something that looks like a credential, and would go to every clone"
+            ))
+            .fix("nothing was stored; take it out, or name a variable in its place, like $TOKEN")),
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn run_errand(cleo: &Cleo, errand: Errand) -> Result<Exchanged> {
+    let contact = Folder::of(&cleo.opened()?.0).contact();
+    let try_for = |wish: Wish, is_worth_it: bool| match is_worth_it && contact.is_worth_a_try() {
+        true => exchange(cleo, &wish),
+        false => Exchanged::default(),
+    };
+    let fetching = Wish {
+        fetches: true,
+        ..Wish::default()
+    };
+    Ok(match errand {
+        Errand::Fetch => try_for(fetching, true),
+        Errand::Sync => {
+            let wish = Wish {
+                pushes: true,
+                insists: true,
+                is_patient: true,
+                ..fetching
+            };
+            exchange(cleo, &wish)
+        }
+        Errand::Reserve(shortages) => {
+            let wish = Wish {
+                pushes: true,
+                shortages: shortages.clone(),
+                ..Wish::default()
+            };
+            let done = try_for(wish, contact.may_push());
+            if !done.has_reserved {
+                (cleo.mutate_for_exchange(&|cx| reserving::take_offline(cx, &shortages))).outcome?;
+            }
+            done
+        }
+    })
+}
+
+/// A clone's first look at the log, which even a read waits for.
+pub(crate) fn join(cleo: &Cleo) {
+    let wish = Wish {
+        fetches: true,
+        is_patient: true,
+        ..Wish::default()
+    };
+    if let (None, Ok((project, _))) = (exchange(cleo, &wish).failure, cleo.opened())
+        && Folder::of(project).own_records().exists()
+    {
+        background::start(project);
+    }
+}
+
+/// For an entry that has been committed, and that therefore stands whatever fails here.
+pub(crate) fn deliver(cleo: &Cleo, sending: &Sending) -> Delivery {
+    try_to_deliver(cleo, sending).unwrap_or_else(|error| provisional(&error.to_string()))
+}
+
+fn provisional(cause: &str) -> Delivery {
+    Delivery::Provisional(format!(
+        "this is provisional until the shared log has it: {cause}"
+    ))
+}
+
+pub(crate) fn of_outbox(cause: &str) -> String {
+    let folder = outbox::OUTBOX;
+    format!(
+        "this clone's work is provisional, and reaches the others if you commit {folder}/ with it: {cause}"
+    )
+}
+
+fn try_to_deliver(cleo: &Cleo, sending: &Sending) -> Result<Delivery> {
+    let (project, store) = cleo.opened()?;
+    let folder = Folder::of(project);
+    let contact = folder.contact();
+    // A clone must learn whether it needs an outbox before its work is committed.
+    let is_untried = !contact.has_pushed && contact.hindrance().is_none();
+    let mut failure = None;
+    if (sending.waits || is_untried) && contact.is_worth_a_try() {
+        let wish = Wish {
+            pushes: true,
+            waited_for: Some(sending.entry),
+            ..Wish::default()
+        };
+        let done = exchange(cleo, &wish);
+        if done.has_lost_own || was_refused(cleo, sending.entry)? {
+            return Ok(Delivery::Lost);
+        }
+        failure = done.failure.map(|error| error.to_string());
+    } else if contact.is_worth_a_try() && (contact.may_push() || contact.is_stale()) {
+        background::start(project);
+    }
+
+    let contact = folder.contact();
+    let Some(cause) = contact.hindrance().or(failure.as_deref()) else {
+        return Ok(Delivery::OnItsWay);
+    };
+    let has_outbox = contact.needs_outbox() && outbox::fill(project, &project.read(store)?)?;
+    Ok(match has_outbox {
+        true => Delivery::Provisional(of_outbox(cause)),
+        false => provisional(cause),
+    })
+}
+
+/// By an exchange that came between the commit and the caller's own. The caller hears of it directly.
+fn was_refused(cleo: &Cleo, entry: Uid) -> Result<bool> {
+    let (project, store) = cleo.opened()?;
+    let refused = project.read(store)?.refused_entries()?;
+    let Some(own) = refused.into_iter().find(|it| it.uid == entry) else {
+        return Ok(false);
+    };
+    (cleo.mutate_for_exchange(&|cx| cx.db.delete(&own))).outcome?;
+    Ok(true)
+}
+
+/// Starts an exchange if the last one is old.
+pub(crate) fn keep_fresh(project: &Project) {
+    if Folder::of(project).contact().is_stale() {
+        background::start(project);
+    }
+}
+
+/// What the exchanges have to say. `is_heard` tells, by whom a notice is for, whether that settles it.
+pub(crate) fn news(project: &Project, is_heard: &dyn Fn(Option<&str>) -> bool) -> Vec<String> {
+    let folder = Folder::of(project);
+    let contact = folder.contact();
+    if contact.is_stale() {
+        background::start(project);
+    }
+    let mut news = folder.notices(|notice| is_heard(notice.agent.as_deref()));
+    match contact.trouble {
+        Some((_, cause)) if contact.reached_at.is_none() => news.push(format!(
+            "the shared log has not been read, so this clone knows only its own files and work: {cause}"
+        )),
+        Some((Obstacle::Broken, cause)) => news.push(cause),
+        _ => {}
+    }
+    news
+}

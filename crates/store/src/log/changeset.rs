@@ -1,0 +1,254 @@
+//! A whole entry, read for a rebase or from another clone.
+
+use cleo_model::sharing::Step;
+use cleo_model::{Code, Result, Timestamp, Uid};
+use serde::{Deserialize, Serialize};
+
+use super::change::{ByName, Change, Columns, Spelled};
+use super::{Author, LogEntry};
+use crate::column::unreadable;
+use crate::record::Record;
+use crate::transaction::{Reader, Writer};
+
+/// The operation of the entries that only follow the shared log. They are never sent or taken back.
+pub const FOLLOWING: &str = "admin.share.follow";
+
+#[derive(Clone)]
+pub struct Changeset {
+    pub uid: Uid,
+    pub at: Timestamp,
+    pub agent: Option<String>,
+    pub operation: Option<String>,
+    pub items: Vec<Item>,
+    /// It had tables or columns that this version has no place for.
+    pub has_unknown: bool,
+}
+
+#[derive(Clone)]
+pub enum Item {
+    Change(Change),
+    Step(Step),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Line<Items> {
+    uid: Uid,
+    at: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    operation: Option<String>,
+    changes: Items,
+}
+
+impl Item {
+    /// None for a change of an unknown table. `has_unknown` is set for that, and for an unknown column.
+    fn read(spelled: Spelled<&str, Columns>, has_unknown: &mut bool) -> Option<Self> {
+        match spelled.step {
+            Some(step) => Some(Self::Step(step)),
+            None => Change::read(spelled, has_unknown).map(Self::Change),
+        }
+    }
+
+    fn spelled(&self) -> Spelled<&str, ByName<'_>> {
+        match self {
+            Self::Change(change) => change.spelled(),
+            Self::Step(step) => Spelled::of_step(step),
+        }
+    }
+
+    pub(super) fn to_json(&self) -> String {
+        // Only a map with keys that are not text could fail.
+        serde_json::to_string(&self.spelled()).unwrap_or_default()
+    }
+
+    pub(super) fn all_in(entry: &LogEntry) -> Result<Vec<Self>> {
+        let spelled: Vec<_> = serde_json::from_str(&entry.changes).map_err(unreadable)?;
+        let mut has_unknown = false;
+        let read = |spelled| Self::read(spelled, &mut has_unknown);
+        let items = spelled.into_iter().filter_map(read).collect();
+        match has_unknown {
+            true => Err(unreadable("an unknown table or column")),
+            false => Ok(items),
+        }
+    }
+}
+
+impl Changeset {
+    /// One that has no changes yet.
+    pub fn new(at: Timestamp, operation: &str) -> Self {
+        Self {
+            uid: Uid::now_v7(),
+            at,
+            agent: None,
+            operation: Some(operation.to_owned()),
+            items: Vec::new(),
+            has_unknown: false,
+        }
+    }
+
+    /// Adds the change that makes `after` of `before`.
+    pub fn add<T: Record>(&mut self, before: Option<&T>, after: Option<&T>) -> Result<()> {
+        let change = Change::of_records(before, after)?;
+        self.items.push(Item::Change(change));
+        Ok(())
+    }
+
+    pub fn from_line(line: &[u8]) -> Result<Self> {
+        let line: Line<Vec<Spelled<&str, Columns>>> = serde_json::from_slice(line)
+            .map_err(|cause| Code::InvalidInput.because(format!("it is malformed: {cause}")))?;
+        let mut has_unknown = false;
+        let read = |spelled| Item::read(spelled, &mut has_unknown);
+        Ok(Self {
+            items: line.changes.into_iter().filter_map(read).collect(),
+            uid: line.uid,
+            at: line.at,
+            agent: line.agent,
+            operation: line.operation,
+            has_unknown,
+        })
+    }
+
+    /// Without a line break.
+    pub fn to_line(&self) -> String {
+        let line = Line {
+            uid: self.uid,
+            at: self.at,
+            agent: self.agent.clone(),
+            operation: self.operation.clone(),
+            changes: Vec::from_iter(self.items.iter().map(Item::spelled)),
+        };
+        serde_json::to_string(&line).unwrap_or_default()
+    }
+
+    pub(crate) fn changes(&self) -> impl DoubleEndedIterator<Item = &Change> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Change(change) => Some(change),
+            Item::Step(_) => None,
+        })
+    }
+
+    /// Without the changes that only carry out a renumbering, which each store does for itself.
+    pub fn without_renumbered_rows(&self) -> impl Iterator<Item = &Item> {
+        let mut is_renumbering = false;
+        self.items.iter().filter(move |item| {
+            let was_renumbering = is_renumbering;
+            if let Item::Step(step) = item {
+                is_renumbering = matches!(step, Step::Renumber { .. });
+            }
+            !was_renumbering || matches!(item, Item::Step(_))
+        })
+    }
+
+    pub fn has_changes(&self) -> bool {
+        let changes =
+            |item: &Item| matches!(item, Item::Change(_) | Item::Step(Step::Renumber { .. }));
+        self.items.iter().any(changes)
+    }
+
+    pub fn touches<T: Record>(&self) -> bool {
+        self.changes().any(|change| change.table.name == T::TABLE)
+    }
+
+    /// Like `tasks.update on the task T003`.
+    pub fn summary(&self) -> String {
+        let operation = self.operation.as_deref().unwrap_or("a change");
+        match self.changes().find(|change| change.is_shared()) {
+            Some(first) => format!("{operation:.80} on {}", first.name()),
+            None => format!("{operation:.80}"),
+        }
+    }
+
+    /// Each changed row, with its new values below it.
+    pub fn in_words(&self) -> String {
+        let mut lines = Vec::new();
+        for change in self.changes() {
+            let verb = match (&change.before, &change.after) {
+                (None, _) => "added",
+                (_, None) => "removed",
+                _ => "changed",
+            };
+            lines.push(format!("{verb} {}", change.name()));
+            let cells = change.after.iter().chain(&change.before).take(1).flatten();
+            lines.extend(cells.map(|(place, value)| {
+                let text = value
+                    .as_text()
+                    .map_or_else(|| value.to_string(), str::to_owned);
+                format!("  {}: {text}", change.table.columns[*place])
+            }));
+        }
+        lines.join("\n")
+    }
+
+    pub fn inserted<T: Record>(&self) -> Result<Vec<T>> {
+        let own = self.changes().filter(|it| it.table.name == T::TABLE);
+        let rows = own.filter_map(Change::inserted_row);
+        rows.map(|row| crate::table::record_of(&row)).collect()
+    }
+}
+
+impl Reader<'_> {
+    /// This store's own work after that entry, without what a rebase leaves in place.
+    pub fn work_after(&self, seq: i64) -> Result<Vec<Changeset>> {
+        let (mut sets, mut is_continued) = (Vec::<Changeset>::new(), false);
+        self.each_log_entry_after(seq, &mut |entry| {
+            if entry.operation.as_deref() == Some(FOLLOWING) {
+                return Ok(());
+            }
+            let mut items = Item::all_in(&entry)?;
+            items.retain(|item| !matches!(item, Item::Change(change) if !change.is_rebased()));
+            match sets.last_mut().filter(|_| is_continued) {
+                Some(begun) => begun.items.extend(items),
+                None => sets.push(Changeset {
+                    uid: entry.uid,
+                    at: entry.created_at,
+                    agent: entry.agent,
+                    operation: entry.operation,
+                    items,
+                    has_unknown: false,
+                }),
+            }
+            is_continued = entry.continues;
+            Ok(())
+        })?;
+        sets.retain(Changeset::has_changes);
+        Ok(sets)
+    }
+}
+
+impl Writer<'_> {
+    /// Only a shared project admits an entry a second time, so only there are steps kept.
+    pub fn note_step(&self, step: Step) {
+        if self.is_shared() {
+            self.capture.borrow_mut().note(step);
+        }
+    }
+
+    /// The uid that this transaction's entry will have.
+    pub fn name_entry(&self) -> Uid {
+        *(self.capture.borrow_mut().author.uid).get_or_insert_with(Uid::now_v7)
+    }
+
+    /// Ends an entry with what has been written, under the uid, author and operation of `like`.
+    pub fn seal_as(&self, like: &Changeset) -> Result<()> {
+        let author = Author {
+            uid: Some(like.uid),
+            agent: like.agent.clone(),
+            operation: like.operation.clone(),
+        };
+        let own = std::mem::replace(&mut self.capture.borrow_mut().author, author);
+        self.seal()?;
+        self.capture.borrow_mut().author = own;
+        Ok(())
+    }
+
+    /// Takes an entry back. That is a change like any other: the log itself is never cut.
+    pub fn undo(&self, set: &Changeset) -> Result<()> {
+        set.changes().rev().try_for_each(|change| {
+            let undoing = change.clone().inverted();
+            let outcome = undoing.outcome(self)?;
+            let (before, after) = (outcome.before.as_deref(), outcome.after.as_deref());
+            self.write_row(undoing.table, before, after)
+        })
+    }
+}
