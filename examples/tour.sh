@@ -136,5 +136,28 @@ agent 0 add "Update the site" --parent T008 --depends T009,T010 --check "letters
 # shellcheck disable=SC2016
 run 0 run T008 --jobs 2 --agent-command 'test "$CLEO_TASK/$CLEO_TRY" != T009/1 && echo done >"$CLEO_TASK.txt"'
 
-say "11. The journal verifies."
+say "11. The person shares the project through the git remote. A second clone needs no set-up."
+git init --quiet --bare ../remote.git
+git remote add origin ../remote.git
+agent 0 add "Switch the backups" --parent T001
+person 0 share
+commit "Share the project"
+git push --quiet --no-verify origin HEAD:refs/heads/main
+git clone --quiet --branch main ../remote.git ../colleague
+CLEO_AGENT=colleague run 0 -C ../colleague claim T012
+agent 35 claim T012
+
+say "12. A decision that ends in one clone stops the work in the other, and one reconciliation frees it."
+agent 0 adr new "Run it ourselves" --context "The supplier is closing." \
+  --option "Run it ourselves" --option "Find another" --decision "We run it ourselves." \
+  --rationale "No other supplier will do." --consequences "We have more to run."
+agent 65 adr propose
+person 0 adr supersede "$new" --by "$(last adr list)"
+CLEO_AGENT=colleague run 18 -C ../colleague "done" T012
+person 0 reconcile "$new" --keep-all
+CLEO_AGENT=colleague run 0 -C ../colleague "done" T012
+
+say "13. Both stores verify."
+run 0 sync
 run 0 audit verify
+run 0 -C ../colleague audit verify
