@@ -371,6 +371,12 @@ fn another_clones_check_runs_only_once_a_person_or_the_committed_config_allows_i
 
     let config = clone.read(".cleo/config.toml") + "allow_commands = [\"touch *\"]\n";
     clone.write(".cleo/config.toml", config);
+    let key = format!("{}.pub", lead.key("tester"));
+    lead.cleo(&["approver", "add", "tester", &key])
+        .typing("tester")
+        .succeeds();
+    let signer = lead.member("signer");
+    signer.cleo(&["allow", &second]).signed().succeeds();
     clone.cleo(&["done", &second]).by("claude").exits(65);
     clone.commit();
     clone.cleo(&["done", &second]).by("claude").succeeds();
@@ -412,6 +418,10 @@ fn output_credentials_and_what_was_forgotten_never_leave() {
     lead.cleo(&["note", &task, &format!("Try {token}")])
         .succeeds()
         .says("held back");
+    let in_a_check = format!("t=TOKEN={token} true");
+    lead.cleo(&["add", "Checked", "--check", &in_a_check])
+        .exits(6)
+        .says("credential");
     let governed = json!({"title": "Bound", "governed": true, "description": token});
     lead.call("tasks.add", governed).exits(6).says("credential");
     let private = ["remember", "My own habit", "--private", "--task", &task];
@@ -458,6 +468,12 @@ fn a_file_that_is_behind_does_not_undo_another_clones_revision() {
         .cleo(&["adr", "show", &proposal])
         .succeeds()
         .says("keep two files");
+
+    lead.rule(&["adr", "accept", &proposal], &proposal);
+    clone.exchange();
+    assert_eq!(clone.ok("admin.inbox", json!({}))["total"], 0);
+    clone.cleo(&["doctor"]).succeeds();
+    clone.cleo(&["check"]).succeeds();
 }
 
 #[test]
@@ -485,4 +501,77 @@ fn a_private_memory_stays_out_of_the_tracked_file_too() {
         .cleo(&["recall", "habit"])
         .succeeds()
         .says("My own habit");
+}
+
+#[test]
+fn of_two_namesakes_that_start_one_task_one_gets_it() {
+    let lead = World::lead(false);
+    let task = lead.add(titled("Wanted"));
+    let lead = lead.shared();
+    let clone = lead.member("clone");
+    lead.cleo(&["start", &task]).by("claude").succeeds();
+    clone.cleo(&["start", &task]).by("claude").exits(35);
+    clone
+        .cleo(&["briefing"])
+        .by("claude")
+        .succeeds()
+        .says("in another clone");
+    lead.cleo(&["briefing"])
+        .by("claude")
+        .succeeds()
+        .never_says("in another clone");
+}
+
+#[test]
+fn runs_in_two_clones_build_on_each_others_work() {
+    let lead = World::lead(false).shared();
+    let epic = lead.epic();
+    let first = lead.add(json!({"title": "First", "parent": epic}));
+    let checks = [json!({"name": "builds on it", "command": format!("test -f {first}")})];
+    let second =
+        lead.add(json!({"title": "Second", "parent": epic, "depends": [first], "checks": checks}));
+    lead.exchange();
+    let clone = lead.member("clone");
+
+    let run = ["run", &epic, "--agent-command", "touch $CLEO_TASK"];
+    clone
+        .cleo(&run)
+        .exits(65)
+        .says(&format!("cleo allow {second}"));
+    assert_eq!(clone.task(&second)["status"], "ready");
+    lead.exchange();
+    lead.cleo(&run).succeeds();
+    let merged = lead.git(&[
+        "ls-tree",
+        "--name-only",
+        &format!("cleo/{epic}/integration"),
+    ]);
+    assert!(
+        merged.contains(&first) && merged.contains(&second),
+        "{merged}"
+    );
+}
+
+#[test]
+fn an_act_on_a_decision_whose_file_is_on_another_branch_writes_no_second_copy() {
+    let lead = World::lead(false).shared();
+    let clone = lead.member("clone");
+    lead.git(&["switch", "--quiet", "--create", "proposal"]);
+    let proposal = lead.propose("Keep one file");
+    lead.exchange();
+    lead.push_as_it_is();
+
+    clone.git(&["fetch", "--quiet"]);
+    clone
+        .cleo(&["adr", "accept", &proposal])
+        .typing(&proposal)
+        .succeeds()
+        .says("on another branch");
+    clone.git(&["merge", "--quiet", "origin/proposal"]);
+    clone.cleo(&["adr", "sync"]).succeeds();
+    assert!(
+        clone
+            .read(&clone.file_of(&proposal))
+            .contains("status: accepted")
+    );
 }

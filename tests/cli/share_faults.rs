@@ -68,12 +68,13 @@ fn a_bad_entry_is_left_out_by_every_clone_and_stops_nobody() {
         json!([{"table": "agents", "after": {"name": "a", "command": "true"}}]),
         decision(json!({"status": "accepted", "approval_level": "signed"})),
         decision(json!({"file_path": "../outside.md"})),
+        task(json!({"checks_json": json!([{"name": "t", "command": "make", "directory": "../x"}]).to_string()})),
         task(json!({"title": "From a newer cleo", "colour": "red"})),
     ]);
     lead.forge(&[("junk", "x".repeat(9 << 20))]);
 
     let told = lead.exchange();
-    assert_eq!(told.stderr.matches("was left out").count(), 10, "{told:?}");
+    assert_eq!(told.stderr.matches("was left out").count(), 11, "{told:?}");
     lead.add(json!({"title": "After"}));
     lead.exchange();
     for world in [&lead, &lead.member("clone")] {
@@ -100,6 +101,7 @@ fn a_log_that_is_too_new_says_so_and_work_goes_on() {
         header.replace("\"leastWriter\":1", "\"leastWriter\":2"),
     )]);
     let tip = lead.remote().git(&["rev-parse", LOG]);
+    lead.cleo(&["claim", "T999"]).exits(4);
     lead.cleo(&["claim", "T001"])
         .succeeds()
         .says("upgrade cleo");
@@ -201,6 +203,7 @@ fn a_new_epoch_blanks_a_record_everywhere_and_the_old_one_does_not_come_back() {
     let clone = lead.member("clone");
     let old = lead.remote().git(&["rev-parse", LOG]);
     lead.rule(&["share", "--blank", &slip], "share");
+    lead.rule(&["share", "--new-epoch"], "share");
 
     clone.add(json!({"title": "Meanwhile"}));
     clone.exchange();
@@ -283,5 +286,123 @@ fn a_first_clone_starts_from_the_latest_snapshot() {
     assert!(
         replayed[0].parse::<usize>().unwrap() < 2_000_000,
         "{replayed:?}"
+    );
+}
+
+#[test]
+fn no_forged_entry_gets_round_a_persons_act() {
+    let lead = with_a_task(true);
+    let governed = lead.add(json!({"title": "Governed", "governed": true}));
+    let built = lead.built();
+    lead.supersede(&built.decision);
+    let paused = &built.tasks[0];
+    let flag = lead.sql(&format!(
+        "SELECT uid FROM review_flags WHERE item_id = '{paused}'"
+    ));
+    let set =
+        |id: &str, after: Value| json!({"table": "tasks", "before": {"id": id}, "after": after});
+    let admit = json!({"step": "admit"});
+    lead.forge_entries(&[
+        json!([
+            set(&governed, json!({"type": "discovery"})), admit, set(&governed, json!({"governed": 0})), admit,
+            set(&governed, json!({"type": "task"})), admit, set(&governed, json!({"status": "done"})),
+        ]),
+        json!([set(paused, json!({"status": "done"}))]),
+        json!([{"table": "review_flags", "before": {"uid": flag[0]}, "after": {"item_id": "T001"}}]),
+            ]);
+
+    let told = lead.exchange();
+    assert_eq!(told.stderr.matches("was left out").count(), 4, "{told:?}");
+    assert_eq!(lead.task(&governed)["status"], "draft");
+    lead.cleo(&["done", paused]).exits(18);
+}
+
+#[test]
+fn a_branchs_config_sends_no_records_anywhere() {
+    let lead = World::lead(false);
+    lead.add(json!({"title": "Confidential"}));
+    lead.push_as_it_is();
+    let contributor = lead.fresh_clone("contributor");
+    contributor.cleo(&["init"]).succeeds();
+    contributor.git(&["switch", "--quiet", "--create", "theirs"]);
+    contributor.shared();
+
+    let look_at_theirs = |said: &str| {
+        lead.git(&["fetch", "--quiet"]);
+        lead.git(&["switch", "--quiet", "theirs"]);
+        lead.cleo(&["list"])
+            .succeeds()
+            .says(said)
+            .says("Confidential");
+        lead.cleo(&["sync"]).run();
+        assert!(!lead.all_pushed().contains("Confidential"));
+        lead.git(&["switch", "--quiet", "main"]);
+    };
+    look_at_theirs("the default branch's config");
+
+    let (private, mirror) = (lead.outside("private.git"), lead.remote().root);
+    let [private, mirror] = [private.to_str().unwrap(), mirror.to_str().unwrap()];
+    lead.git(&["init", "--quiet", "--bare", private]);
+    lead.git(&["remote", "add", "private", private]);
+    lead.git(&["remote", "set-url", "--add", "private", mirror]);
+    lead.rule(&["share", "private"], "share");
+    lead.commit();
+    look_at_theirs("this clone shares through");
+}
+
+#[test]
+fn after_a_new_founding_no_work_lands_on_another_record_and_lost_approvals_are_listed() {
+    let lead = with_a_task(false);
+    let clone = lead.member("clone");
+    let own = clone.add(json!({"title": "Theirs"}));
+    let decision = clone.propose("Keep one file");
+    clone.rule(&["adr", "accept", &decision], &decision);
+    lead.remote().git(&["update-ref", "-d", LOG]);
+    clone.offline(|| {
+        clone
+            .cleo(&["done", &own, "--note", "Finished here"])
+            .succeeds();
+        lead.rule(&["share"], "share");
+        lead.push_as_it_is();
+        assert_eq!(lead.member("third").add(json!({"title": "Another"})), own);
+        lead.at(lead.outside("third")).exchange();
+    });
+
+    clone.exchange().says("1 approval from before");
+    lead.exchange();
+    assert_eq!(lead.titles(), ["Another", "First", "Storage", "Theirs"]);
+    assert_eq!(lead.task(&own)["status"], "ready");
+    lead.cleo(&["inbox"])
+        .json()
+        .succeeds()
+        .says("Finished here")
+        .says("accept ADR-001");
+}
+
+#[test]
+fn a_lock_that_never_goes_is_a_refusal() {
+    let lead = with_a_task(false);
+    lead.remote().write(&format!("{LOG}.lock"), "");
+    lead.cleo(&["claim", "T001"])
+        .succeeds()
+        .says("stale lock")
+        .says(".cleo/outbox");
+    let memory = lead
+        .cleo(&["remember", "A slip of the tongue"])
+        .json()
+        .succeeds();
+    lead.cleo(&[
+        "forget",
+        &crate::world::id(&memory.result()),
+        "--reason",
+        "No",
+    ])
+    .succeeds();
+    let files = std::fs::read_dir(lead.root.join(".cleo/outbox")).unwrap();
+    let outbox =
+        String::from_iter(files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()));
+    assert!(
+        outbox.contains("[forgotten]") && !outbox.contains("slip of"),
+        "{outbox}"
     );
 }

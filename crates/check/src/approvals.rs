@@ -274,6 +274,11 @@ fn drift(review: &Review, filed: &Filed) -> Result<Option<Finding>> {
         .db
         .decision_by_uid(filed.uid)?
         .filter(|decision| decision.is_approved());
+    if let Some(decision) = stored.as_ref().filter(|_| !is_touched(review, &filed.file))
+        && cleo_core::sharing::is_earlier_text(review.cx.db, decision, &filed.hash)?
+    {
+        return Ok(None);
+    }
     let before = review.base.find(filed).filter(|before| {
         before.status != DecisionStatus::Proposed && before.status != DecisionStatus::Rejected
     });

@@ -33,7 +33,7 @@ pub(super) fn examine(cx: &Query, decisions: &[Decision]) -> Result<Vec<Finding>
     for decision in decisions {
         let (id, file) = (decision.id, &decision.file);
         match (text::in_file(cx, decision), unsynced.get(&decision.uid)) {
-            (Some(document), _) => findings.extend(differences(decision, &document)),
+            (Some(document), _) => findings.extend(differences(cx, decision, &document)),
             (None, Some(moved)) => {
                 let message = format!("{file} was moved to {moved}");
                 findings.push(Rule::StaleFile.broken(id, message, "cleo adr sync"));
@@ -125,15 +125,15 @@ fn absence(cx: &Query, decision: &Decision) -> Finding {
     }
 }
 
-fn differences(decision: &Decision, document: &Document) -> Vec<Finding> {
+fn differences(cx: &Query, decision: &Decision, document: &Document) -> Vec<Finding> {
     let Decision {
         id, status, file, ..
     } = decision;
     let mut findings = Vec::new();
-    if text::has_drifted(decision, document) {
+    if text::has_drifted(cx.db, decision, document) {
         let message = format!("{file} is not the text that a person approved");
         findings.push(Rule::Drift.broken(id, message, "undo the edit, or propose a successor"));
-    } else if !decision.is_approved() && text::hash_of(document) != decision.content_hash() {
+    } else if !decision.is_approved() && text::is_edited(cx.db, decision, document) {
         findings.push(Rule::StaleFile.broken(id, format!("{file} was edited"), "cleo adr sync"));
     }
 

@@ -101,6 +101,8 @@ pub struct Membership {
     pub founding: CommitId,
     /// Those of the epochs before it.
     pub earlier: Vec<CommitId>,
+    /// The records whose words this epoch or an earlier one left out.
+    pub blanked: Vec<Uid>,
     /// None until the log has been read.
     pub position: Option<CommitId>,
     /// The number of an entry in the store's own log.
@@ -117,11 +119,24 @@ impl Membership {
             place,
             founding,
             earlier: Vec::new(),
+            blanked: Vec::new(),
             position: None,
             settled,
             until_snapshot: 0,
             outgrown: None,
         }
+    }
+
+    /// What the store knew of past epochs, so that none of them can come back.
+    pub fn inherit(&mut self, former: &Self) {
+        for founding in former.earlier.iter().chain([&former.founding]) {
+            if !self.knows(founding) {
+                self.earlier.push(founding.clone());
+            }
+        }
+        self.blanked.extend(&former.blanked);
+        self.blanked.sort();
+        self.blanked.dedup();
     }
 
     pub fn knows(&self, founding: &CommitId) -> bool {
@@ -130,7 +145,7 @@ impl Membership {
 }
 
 /// What stands between an entry's changes, so that they can be admitted again as they were at first.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Step {
     /// The changes so far passed the gate, before those that follow were made.
@@ -138,12 +153,6 @@ pub enum Step {
     /// What follows came from a file.
     Import,
     EndImport,
-    /// What follows only gives a decision another id.
-    Renumber {
-        from: String,
-        to: String,
-    },
-    EndRenumber,
 }
 
 /// Numbers for the short ids of one kind of record, which only their holder gives out.

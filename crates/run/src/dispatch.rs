@@ -155,6 +155,7 @@ impl<'a> Runner<'a> {
             )?
             .total
             {
+                0 if tries::run_elsewhere(cx, &standing::open_below(cx.db, epic)?)? => Ok(None),
                 0 if standing::finished_epics(cx.db, epic)?
                     .iter()
                     .all(|id| self.tried_epics.contains(id)) =>

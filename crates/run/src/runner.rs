@@ -36,7 +36,7 @@ pub struct Settings {
     /// For each prompt, in tokens.
     pub budget: Option<u32>,
     pub remote: Option<String>,
-    /// Else a store on a server goes with the remote `origin`.
+    /// Else a store on a server, or a shared log, goes with the remote `origin`.
     pub no_remote: bool,
 }
 
@@ -120,7 +120,8 @@ fn get_ready<'a>(
     }
     cleo.read(|cx| {
         let (root, epic) = (&cx.project.root, hierarchy::epic(cx.db, settings.epic)?);
-        let is_shared = cx.project.store_file().is_none() && !settings.no_remote;
+        let is_shared =
+            (cx.project.store_file().is_none() || cx.db.is_shared()) && !settings.no_remote;
         let by_default = || {
             Some("origin".to_owned()).filter(|name| is_shared && Branches::has_remote(root, name))
         };

@@ -107,7 +107,7 @@ pub(super) fn obstacles(
             Some((_, error)) => Some((
                 error.message.clone(),
                 error.fix.clone().unwrap_or_default(),
-                false,
+                error.code == Code::HandoffRequired,
             )),
             None if task.kind == TaskType::Epic => None,
             None if !board.is_ready(&task.into()) => held(db, task, &board.holds(task.id), &tasks)?,

@@ -1,6 +1,8 @@
 //! A try's life in the store. While one is open, only its runner can make the task done.
 
 use cleo_core::prelude::*;
+use cleo_core::sharing::allowing;
+use cleo_core::tasks::checks;
 use cleo_core::tasks::claim::{self, Claim};
 use cleo_core::tasks::moves::Move;
 use cleo_core::tasks::{board, finish};
@@ -22,6 +24,7 @@ pub(super) fn begin(cx: &Mutation, planned: &Try) -> Result<Option<Try>> {
         return Ok(None);
     }
 
+    allowing::refuse_barred(cx, task.id, &checks::required(cx.db, &task)?)?;
     claim::claim(
         cx,
         Claim {
@@ -59,6 +62,12 @@ fn lease(db: &Reader) -> Span {
     } else {
         DEAD_AFTER
     }
+}
+
+/// Tries stay in their clone, so another clone's runner shows only in its claims.
+pub(super) fn run_elsewhere(cx: &Query, tasks: &[TaskId]) -> Result<bool> {
+    let is_run = |task: &Task| task.lease == Some(SHARED_LEASE) && task.holder(cx.now()).is_some();
+    Ok(cx.db.is_shared() && cx.db.tasks_among(tasks)?.iter().any(is_run))
 }
 
 /// Whether the task is still where the try's agent has it.

@@ -1,6 +1,5 @@
 //! Giving a record another short id, wherever the store names it.
 
-use cleo_model::sharing::Step;
 use cleo_model::{Result, Uid};
 
 use crate::column::params;
@@ -87,15 +86,9 @@ impl Writer<'_> {
         fields.insert("id".into(), to.into());
         let record = T::from_fields(&fields)?;
 
-        let (old_id, new_id) = (from.to_owned(), to.to_owned());
-        self.note_step(Step::Renumber {
-            from: old_id,
-            to: new_id,
-        });
         self.capture.borrow_mut().is_renumbering = true;
         let moved = self.move_to(&record, from, to);
         self.capture.borrow_mut().is_renumbering = false;
-        self.note_step(Step::EndRenumber);
         moved?;
         // A request spells out a command, which would now act on another record.
         self.delete_requests(from, None)?;

@@ -77,6 +77,8 @@ fn shared(shared: &Shared) -> Lines {
         shared.remote
     ));
     lines.field("where", format!("{}, as {}", shared.url, shared.reference));
-    lines.next("commit and push .cleo/config.toml; every clone that has it joins by itself");
+    lines.next(
+        "commit and push .cleo/config.toml; a new clone joins by itself once it has that file",
+    );
     lines
 }

@@ -131,7 +131,10 @@ pub fn inbox(inbox: &Page<InboxItem>) -> Lines {
             .unwrap_or_default();
         lines.add(format!("  {}{by}{holds_up}", ago(item.since)));
         lines.add_if(waits_for.as_ref().map(|what| format!("  not yet: {what}")));
-        lines.indented("    ", &clipped(diff.as_deref().unwrap_or_default(), 2_000));
+        diff.iter()
+            .flat_map(|diff| diff.lines())
+            .take(40)
+            .for_each(|line| lines.indented("    ", &line[..line.floor_char_boundary(300)]));
         lines.add(format!("  {}", item.command));
     }
     lines.add_if((inbox.total == 0).then_some("Nothing waits for a person."));

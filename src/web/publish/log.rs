@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use cleo_core::calling::Cleo;
+use cleo_core::calling::{Cleo, Query};
 use cleo_core::decisions::chains::{Chain, Chained, Relations, Succession};
 use cleo_core::decisions::filed::{self, Amends, Filed};
 use cleo_core::decisions::text;
@@ -56,7 +56,8 @@ impl Log {
         });
         let amendments = filed::amendments(texts);
         let successions = successions(&files);
-        let warnings = files.iter().filter_map(disagreement).collect();
+        let warnings =
+            cleo.read(|cx| Ok(files.iter().filter_map(|it| disagreement(cx, it)).collect()))?;
 
         let entry = |filed: Filed| Entry {
             id: filed.id,
@@ -143,13 +144,13 @@ fn successions(files: &[Filed]) -> Vec<Succession> {
     stated.into_iter().filter_map(succession).collect()
 }
 
-fn disagreement(filed: &Filed) -> Option<String> {
+fn disagreement(cx: &Query, filed: &Filed) -> Option<String> {
     let stored = filed
         .stored
         .as_ref()
         .filter(|stored| stored.is_approved())?;
     let (file, document) = (&filed.record.file, &filed.record.document);
-    (document.status != Some(stored.status) || text::has_drifted(stored, document)).then(|| {
+    (document.status != Some(stored.status) || text::has_drifted(cx.db, stored, document)).then(|| {
         format!("{file} is published as it reads, which is not what a person approved; see `cleo adr show {}`", filed.id)
     })
 }

@@ -125,6 +125,10 @@ fn replace(cx: &Mutation, args: Restore) -> Result<Restored> {
             .transpose()?
             .map(|size| format!("  it replaces {size}, of which a copy is kept")),
     )
+    .showing(cx.db.is_shared().then(|| {
+        "  the next exchange brings back all that the shared log holds; only the rest is lost"
+            .to_owned()
+    }))
     .showing((project_id != cx.project.config.project_id).then(|| {
         format!("  it is of another project, {project_id}, which {FOLDER}/config.toml will name")
     }));

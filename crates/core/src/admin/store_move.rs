@@ -123,7 +123,10 @@ fn carry(cx: &Mutation, args: &Move, progress: Progress) -> Result<Moved> {
     let database_url = target.store_file().is_none().then(|| to.clone());
 
     // Before any connection, so that an agent's request reaches the inbox and no server.
-    cx.approval(act(&from, &to, database_url.as_deref()))?;
+    let ends_sharing = cx.db.is_shared().then(|| {
+        "  the sharing through git ends, and the checks that other clones wrote may run".to_owned()
+    });
+    cx.approval(act(&from, &to, database_url.as_deref()).showing(ends_sharing))?;
     let Head { seq, hash } = cx.db.head_at_start().clone();
     let departure = Departure {
         from: from.clone(),

@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use cleo_model::approval::{Action, Level, Role, Statement};
+use cleo_model::task::Task;
+use cleo_store::Changes;
 
 use crate::prelude::*;
 
@@ -67,8 +69,17 @@ impl Authority {
         }
     }
 
-    pub fn add_arrivals(&mut self, tasks: impl IntoIterator<Item = TaskId>) {
-        self.arrived.extend(tasks);
+    /// For a step that has been admitted.
+    pub fn add_arrivals(&mut self, changes: &Changes) -> Result<()> {
+        if self.basis.is_history() {
+            let new = changes
+                .of::<Task>()?
+                .into_iter()
+                .filter(|task| task.before.is_none());
+            self.arrived
+                .extend(new.filter_map(|task| Some(task.after?.id)));
+        }
+        Ok(())
     }
 
     pub(super) fn has_arrived(&self, task: TaskId) -> bool {

@@ -67,9 +67,14 @@ impl Gate<'_> {
 
     fn admit_change(&self, before: &Task, after: &Task) -> Result<()> {
         for objection in self.rules.against_task(before, after)? {
-            let is_lifted = match objection.bar {
+            let is_lifted = match &objection.bar {
                 Bar::Person(_) => self.is_approved(objection.part, after),
-                Bar::Rule(_) => self.only_acts,
+                // The order of work depends on the clock. A pause does not, and ends only by a person.
+                Bar::Rule(rule) => {
+                    self.only_acts
+                        && objection.part == Part::Status
+                        && rule.code != Code::CascadeFailed
+                }
             };
             if !is_lifted {
                 return Err(objection.refusal(after.id));

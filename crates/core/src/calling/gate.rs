@@ -4,7 +4,6 @@ use std::cell::{Cell, RefCell};
 
 use cleo_model::approval::Level;
 use cleo_model::sharing::Step;
-use cleo_model::task::Task;
 use cleo_store::{Changes, Mark};
 
 use super::context::Prepared;
@@ -35,13 +34,7 @@ impl Mutation<'_> {
     /// operation does where what follows, such as a flag, must not count against what came first.
     pub fn admit(&self) -> Result<()> {
         let changes = self.admit_last()?;
-        let mut authority = self.admission.authority.borrow_mut();
-        if authority.basis().is_history() {
-            let tasks = changes.of::<Task>()?.into_iter();
-            let new = tasks.filter(|task| task.before.is_none());
-            authority.add_arrivals(new.filter_map(|task| Some(task.after?.id)));
-        }
-        Ok(())
+        self.admission.authority.borrow_mut().add_arrivals(&changes)
     }
 
     /// For a step after which nothing needs to know what arrived in it.

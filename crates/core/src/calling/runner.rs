@@ -263,7 +263,8 @@ impl Cleo {
         reply.warnings = cx.take_warnings();
         reply.warnings.extend(self.notice.take());
         if sharing::is_on(project, &db) {
-            reply.add_news(sharing::calls::news(project, &|_| false));
+            reply.add_news(sharing::calls::news(project, &|agent| agent.is_none()));
+            reply.warnings.extend(sharing::calls::doubt(project, &db));
         }
         drop(cx);
         if !copied.is_current(&db) {

@@ -72,7 +72,7 @@ impl Cleo {
         for _ in 0..MOST_TRIES {
             match self.transact(begun.take(), &prepared, run)? {
                 Tried::Done(reply) => return Ok(reply),
-                Tried::Lost => prepared.has_fetched = true,
+                Tried::Lost => (prepared.has_fetched, prepared.has_lost) = (true, true),
                 Tried::Needs(Need::Work { key, work }) => drop(prepared.work.insert(key, work()?)),
                 Tried::Needs(Need::Person(question)) => match question.put_to(call.person)? {
                     Ok(consent) => prepared.consent = Some(consent),
@@ -119,11 +119,13 @@ impl Cleo {
         }
 
         let (stands, mut sending) = (outcome.is_ok() || effects.keeps_refusal, None);
+        let mut is_provisional = false;
         if stands {
             cx.admit()?;
             match shares.then(|| calls::plan(&cx)).transpose()? {
                 Some(Plan::First(errand)) => return Ok(Tried::Needs(Need::Remote(errand))),
                 Some(Plan::Send(entry)) => sending = Some(entry),
+                Some(Plan::KeepUnjoined) => is_provisional = true,
                 Some(Plan::Keep) | None => {}
             }
         }
@@ -131,8 +133,12 @@ impl Cleo {
             warnings: cx.take_warnings(),
             handoff: effects.handoff.take().filter(|_| outcome.is_ok()),
             dry_run: prepared.dry_run,
+            is_provisional,
             ..outcome.into()
         };
+        reply
+            .warnings
+            .extend(shares.then(|| calls::doubt(project, &db)).flatten());
         if stands && !prepared.dry_run {
             if prepared.is_of_exchange {
                 effects.files.clear();

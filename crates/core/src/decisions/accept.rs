@@ -255,7 +255,7 @@ fn ratifiable(cx: &Mutation, id: DecisionId) -> Result<Decision> {
     let document = text::in_file(cx, &decision);
     if document
         .as_ref()
-        .is_some_and(|file| text::has_drifted(&decision, file))
+        .is_some_and(|file| text::has_drifted(cx.db, &decision, file))
     {
         return Err(Code::DigestMismatch
             .because(format!(

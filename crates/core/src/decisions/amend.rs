@@ -34,7 +34,7 @@ fn amend(cx: &Mutation, args: Show) -> Result<DecisionView> {
             fix,
         ));
     }
-    let edited = text::in_file(cx, &decision).filter(|it| text::has_drifted(&decision, it));
+    let edited = text::in_file(cx, &decision).filter(|it| text::has_drifted(cx.db, &decision, it));
     let document = edited.ok_or_else(|| {
         refusal(
             format!("no edit of {name} waits"),

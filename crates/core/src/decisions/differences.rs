@@ -68,7 +68,7 @@ pub(crate) fn work_out(cx: &Query, folders: &[String]) -> Result<Differences> {
         let id = DecisionId::from_number(number.unwrap_or(highest));
         let stored = stored.get(uid).copied();
         let seen = match stored {
-            Some(stored) if text::is_behind(cx.db, stored, &record.document)? => None,
+            Some(stored) if text::is_behind(cx.db, stored, &record.document) => None,
             Some(stored) => as_edited(stored, record),
             None => Some(intake::as_filed(record, *uid, id, &claims, cx.now())),
         };

@@ -19,13 +19,13 @@ pub(crate) fn approve(cx: &Mutation) -> Result<usize> {
         return Ok(0);
     }
     let files = filed::all(cx)?;
-    let ahead: Vec<_> = files.iter().filter(|file| is_ahead(file)).collect();
+    let ahead: Vec<_> = files.iter().filter(|file| is_ahead(cx, file)).collect();
     if ahead.is_empty() {
         return Ok(0);
     }
 
     let successors: HashSet<_> = ahead.iter().flat_map(|file| &file.superseded_by).collect();
-    let wanted = (files.iter()).filter(|file| is_ahead(file) || successors.contains(&file.id));
+    let wanted = (files.iter()).filter(|file| is_ahead(cx, file) || successors.contains(&file.id));
     let wanted: Vec<_> = wanted.collect();
     let paths: Vec<_> = wanted.iter().map(|file| file.record.file.clone()).collect();
     let root = cx.project.root.clone();
@@ -81,7 +81,7 @@ pub(crate) fn approve(cx: &Mutation) -> Result<usize> {
 }
 
 /// Its file says something that no person has approved.
-fn is_ahead(file: &Filed) -> bool {
+fn is_ahead(cx: &Query, file: &Filed) -> bool {
     let (document, Some(stored)) = (&file.record.document, &file.stored) else {
         return false;
     };
@@ -89,7 +89,7 @@ fn is_ahead(file: &Filed) -> bool {
     is_sound
         && match document.status {
             Some(DecisionStatus::Accepted) => {
-                !stored.is_approved() || text::has_drifted(stored, document)
+                !stored.is_approved() || text::has_drifted(cx.db, stored, document)
             }
             Some(stated) => {
                 stored.status == DecisionStatus::Accepted && stored.status.precedes(stated)
@@ -119,7 +119,7 @@ fn ruling_in(
             Action::Deprecate,
             vec![subject(Role::Deprecated, &decision)],
         )),
-        (Accepted, Some(Accepted)) if text::has_drifted(&decision, document) => {
+        (Accepted, Some(Accepted)) if text::has_drifted(cx.db, &decision, document) => {
             let amended = subject(Role::Accepted, &text::as_filed(cx, &decision));
             // The branch may only be behind an amendment that a person gave here.
             let mut is_earlier_text = false;

@@ -142,8 +142,19 @@ pub(crate) fn bare_note(record: &ApprovalRecord) -> ApprovalNote {
 
 /// Brings the status, links and approvals in the decision's file up to date, where an act is made.
 pub(crate) fn write(cx: &Mutation, decision: &Decision) -> Result<()> {
-    if let Some(content) = renewed(cx, decision)? {
-        cx.write_file(&decision.file, content);
+    let (file, Some(content)) = (&decision.file, renewed(cx, decision)?) else {
+        return Ok(());
+    };
+    // The shared log has the act, and a second copy of the file would conflict with the first.
+    if cx.db.is_shared()
+        && !cx.project.root.join(file).exists()
+        && belongs_elsewhere(cx, file, &content)?
+    {
+        cx.warn(format!(
+            "{file} is on another branch; once it is here, `cleo adr sync` brings it up to date"
+        ));
+    } else {
+        cx.write_file(file, content);
     }
     Ok(())
 }

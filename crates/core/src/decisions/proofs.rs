@@ -97,7 +97,7 @@ pub fn verify_files(cx: &Query, decisions: &[Decision]) -> Result<()> {
     let documents: Vec<(&Decision, Document)> = decisions.iter().filter_map(read).collect();
     for (decision, _) in documents
         .iter()
-        .filter(|(decision, document)| text::has_drifted(decision, document))
+        .filter(|(decision, document)| text::has_drifted(cx.db, decision, document))
     {
         cx.warn(text::drift_warning(decision));
     }

@@ -145,7 +145,7 @@ fn lines(cx: &Query, args: List) -> Result<Page<Listed>> {
 fn show(cx: &Query, args: Show) -> Result<DecisionDetail> {
     let decision = cx.db.decision(args.decision_id)?;
     let drifted = text::in_file(cx, &decision)
-        .is_some_and(|document| text::has_drifted(&decision, &document));
+        .is_some_and(|document| text::has_drifted(cx.db, &decision, &document));
     if drifted {
         cx.warn(text::drift_warning(&decision));
     }

@@ -110,7 +110,7 @@ fn relink(cx: &Mutation, moved: &Decision) -> Result<Vec<String>> {
         let decisions: Vec<_> = decisions.into_iter().filter_map(read).collect();
         if decisions
             .iter()
-            .any(|(decision, document)| text::has_drifted(decision, document))
+            .any(|(decision, document)| text::has_drifted(cx.db, decision, document))
         {
             cx.warn(format!(
                 "{file} still links to {}, since a person approved its text as it is",

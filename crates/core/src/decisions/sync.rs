@@ -324,7 +324,7 @@ fn take_in(cx: &Mutation, root: &Path, file: &Paired, report: &mut Synced) -> Re
             json!({"file": path, "movedFrom": from}),
         )?;
     }
-    if text::has_drifted(&decision, document) {
+    if text::has_drifted(cx.db, &decision, document) {
         cx.warn(text::drift_warning(&decision));
         report.drifted.push(decision.id);
     }

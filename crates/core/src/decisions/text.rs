@@ -7,6 +7,7 @@ use cleo_model::rule::{Rules, Scope};
 
 use super::mirror;
 use crate::prelude::*;
+use crate::sharing::is_earlier_text;
 
 const SUMMARY_BYTES: usize = 300;
 
@@ -184,11 +185,11 @@ pub(super) fn sound_in_file(cx: &Query, decision: &Decision) -> Option<Document>
 /// The decision as it would be with the edits in its file.
 pub(super) fn as_filed(cx: &Query, decision: &Decision) -> Decision {
     let mut edited = decision.clone();
-    let is_edited = |document: &Document| match decision.is_approved() {
-        true => has_drifted(decision, document),
-        false => differs(decision, document),
+    let counts = |document: &Document| match decision.is_approved() {
+        true => has_drifted(cx.db, decision, document),
+        false => is_edited(cx.db, decision, document),
     };
-    if let Some(document) = sound_in_file(cx, decision).filter(is_edited) {
+    if let Some(document) = sound_in_file(cx, decision).filter(counts) {
         fill(&mut edited, &document);
     }
     edited
@@ -198,9 +199,13 @@ pub fn hash_of(document: &Document) -> String {
     content_hash(&document.title, &document.body, &document.written)
 }
 
-/// Whether the file has a text that another clone has since replaced.
-pub(super) fn is_behind(db: &Reader, decision: &Decision, document: &Document) -> Result<bool> {
-    Ok(db.is_shared() && crate::sharing::is_earlier_text(db, decision, &hash_of(document))?)
+/// A file that has a text which another clone has since replaced is only behind.
+pub fn is_edited(db: &Reader, decision: &Decision, document: &Document) -> bool {
+    differs(decision, document) && !is_behind(db, decision, document)
+}
+
+pub(super) fn is_behind(db: &Reader, decision: &Decision, document: &Document) -> bool {
+    db.is_shared() && is_earlier_text(db, decision, &hash_of(document)).unwrap_or(false)
 }
 
 fn differs(decision: &Decision, document: &Document) -> bool {
@@ -209,8 +214,10 @@ fn differs(decision: &Decision, document: &Document) -> bool {
         || decision.scope.as_ref().is_some_and(is_rewritten)
 }
 
-pub fn has_drifted(decision: &Decision, document: &Document) -> bool {
-    decision.is_approved() && differs(decision, document) && !differs_by_status(decision, document)
+pub fn has_drifted(db: &Reader, decision: &Decision, document: &Document) -> bool {
+    decision.is_approved()
+        && is_edited(db, decision, document)
+        && !differs_by_status(decision, document)
 }
 
 /// An approved text may hold status lines that cleo did not know for such when it was read.
@@ -232,10 +239,7 @@ pub(super) fn drift_warning(decision: &Decision) -> String {
 
 /// Takes in the edited text of a decision that no person has ruled on, and says whether it did.
 pub(super) fn take_in(cx: &Mutation, decision: &mut Decision, document: &Document) -> Result<bool> {
-    if decision.is_approved()
-        || !differs(decision, document)
-        || is_behind(cx.db, decision, document)?
-    {
+    if decision.is_approved() || !is_edited(cx.db, decision, document) {
         return Ok(false);
     }
     fill(decision, document);
@@ -267,7 +271,7 @@ pub(super) fn up_to_date(cx: &Mutation, id: DecisionId) -> Result<Decision> {
     if decision.is_approved() {
         document
             .iter()
-            .filter(|document| has_drifted(&decision, document))
+            .filter(|document| has_drifted(cx.db, &decision, document))
             .for_each(|_| cx.warn(drift_warning(&decision)));
         return Ok(decision);
     }

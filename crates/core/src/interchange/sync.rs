@@ -103,7 +103,9 @@ fn sync(cx: &Mutation, _: Nothing) -> Result<Synced> {
 
 fn exchange(cx: &Mutation) -> Result<Synced> {
     let exchanged = cx.exchange()?;
+    let is_all_in = standing::of(cx)?.is_none_or(|it| it.provisional == 0);
     match exchanged.failure {
+        Some(_) if exchanged.has_used_outbox && is_all_in => {}
         Some(refusal) if exchanged.has_used_outbox => {
             cx.warn(calls::of_outbox(&refusal.to_string()))
         }

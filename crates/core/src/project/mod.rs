@@ -129,6 +129,14 @@ impl Project {
             None => "holds no cleo project".to_owned(),
         };
         let otherwise = "put the right project_id back in the config, or move the store away and run `cleo init`";
+        if let (Some(file), Some(found), Some(_)) =
+            (self.store_file(), db.project_id()?, &self.config.share)
+        {
+            let file = file.display();
+            return Err(Code::ConfigError.because(format!("the store {file} {cause}, which is shared")).fix(format!(
+                "to bring its records along: leave only `project_id = \"{found}\"` in the config, run `cleo export FILE`, restore the config with git, move {file} away, and run `cleo import FILE`"
+            )));
+        }
         let fix = self.store_file().map_or_else(
             || "check the address; `cleo init` starts the project there, and `cleo store move URL` brings a store that exists".into(),
             |file| way_back(file, otherwise),

@@ -13,7 +13,7 @@ use crate::admin::{inbox, status};
 use crate::knowledge::{self, Knowledge};
 use crate::prelude::*;
 use crate::sharing::standing;
-use crate::tasks::{board, next};
+use crate::tasks::{board, claim, next};
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SHOW];
 
@@ -121,6 +121,12 @@ fn in_hand(
             if task.needs_proof() { "verify" } else { "done" },
             task.id
         );
+        let finish = match claim::is_of_another_clone(cx.db, task)? {
+            true => format!(
+                "claimed under your name in another clone; if that work has stopped, {finish}"
+            ),
+            false => finish,
+        };
         let state = board
             .holds(task.id)
             .first()

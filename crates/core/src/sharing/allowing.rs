@@ -1,16 +1,17 @@
 //! Pushing to the log needs no review, so a check that came through it runs only once it is allowed.
 
-use cleo_model::approval::{Action, Level};
+use cleo_model::approval::Action;
 use cleo_model::check::Check;
 use cleo_model::sharing::AllowedCommand;
 use cleo_model::task::Task;
 use cleo_model::{digest, paths::FOLDER};
 use cleo_store::{Changed, Changes};
 
+use crate::admin::approvers;
 use crate::approval::{command_line, read_statement};
 use crate::prelude::*;
 use crate::project::Config;
-use crate::system::git;
+use crate::system::{git, signing};
 use crate::tasks::checks;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&ALLOW];
@@ -88,7 +89,10 @@ pub(super) fn allow_written(cx: &Mutation, changes: &Changes) -> Result<()> {
 fn matches(pattern: &str, command: &str) -> bool {
     let is_plain = |sign: char| sign.is_alphanumeric() || " -_./:,".contains(sign);
     match pattern.strip_suffix('*') {
-        Some(start) => (command.strip_prefix(start)).is_some_and(|rest| rest.chars().all(is_plain)),
+        Some(start) => command.strip_prefix(start).is_some_and(|rest| {
+            let is_apart = rest.is_empty() || rest.starts_with(' ') || start.ends_with(' ');
+            is_apart && rest.chars().all(is_plain) && !rest.contains("..")
+        }),
         None => pattern == command,
     }
 }
@@ -107,11 +111,21 @@ fn barred<'a>(cx: &Query, checks: &'a [Check]) -> Result<Vec<&'a Check>> {
         return Ok(Vec::new());
     }
 
-    // A typed approval from elsewhere is only another entry that anyone could have pushed.
-    for record in cx.db.approvals()? {
-        if record.action == Action::AllowCommand && record.level == Level::Signed {
-            let allowed = read_statement(&record.statement)?.detail;
-            barred.retain(|(_, digest)| !allowed.contains(digest));
+    // Whoever can push can also add an approval, and even a first approver. The commit is reviewed.
+    let (signers, _) = approvers::committed(&cx.project.root);
+    for record in cx
+        .db
+        .approvals()?
+        .iter()
+        .filter(|it| it.action == Action::AllowCommand)
+    {
+        let signature = record.signature.as_deref().unwrap_or_default();
+        let key = signing::signer(&record.statement, signature).ok();
+        let said = read_statement(&record.statement)?;
+        if key.is_some_and(|key| signers.iter().any(|it| it.fingerprint() == key.fingerprint))
+            && (said.action, said.project) == (Action::AllowCommand, cx.project.config.project_id)
+        {
+            barred.retain(|(_, digest)| !said.detail.contains(digest));
         }
     }
     let file = format!("{FOLDER}/config.toml");
@@ -153,7 +167,7 @@ pub fn require(cx: &Mutation, task: Option<&Task>, checks: &[Check]) -> Result<V
 }
 
 /// For a caller that can ask nobody.
-pub fn refuse_barred(cx: &Query, epic: TaskId, checks: &[Check]) -> Result<()> {
+pub fn refuse_barred(cx: &Query, task: TaskId, checks: &[Check]) -> Result<()> {
     match barred(cx, checks)?.first() {
         Some(check) => Err(Code::HandoffRequired
             .because(format!(
@@ -161,7 +175,7 @@ pub fn refuse_barred(cx: &Query, epic: TaskId, checks: &[Check]) -> Result<()> {
                 check.describe()
             ))
             .fix(format!(
-                "ask a person to run `cleo allow {epic}`, or `cleo allow` for the policy's checks"
+                "ask a person to run `cleo allow {task}`, or `cleo allow` for the policy's checks"
             ))),
         None => Ok(()),
     }
@@ -179,6 +193,8 @@ mod tests {
             "cargo test $(x)",
             "cargo test\nx",
             "cargo build",
+            "cargo testx",
+            "cargo test --manifest-path ../x",
         ] {
             assert!(!matches("cargo test*", command), "{command}");
         }

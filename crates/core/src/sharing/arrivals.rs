@@ -56,7 +56,7 @@ pub(crate) fn came_from_elsewhere(db: &Reader, record: &impl Audited) -> Result<
 
 /// Whether another clone has replaced the text with this hash. A file that still has it is behind,
 /// and has not been edited.
-pub(crate) fn is_earlier_text(db: &Reader, decision: &Decision, hash: &str) -> Result<bool> {
+pub fn is_earlier_text(db: &Reader, decision: &Decision, hash: &str) -> Result<bool> {
     let present = decision.content_hash();
     if !db.is_shared() || hash == present {
         return Ok(false);

@@ -1,8 +1,6 @@
 //! What the runner does about sharing, before and after a call's transaction.
 
 use cleo_model::approval::ApprovalRecord;
-use cleo_model::credentials;
-use cleo_model::decision::Decision;
 use cleo_model::session::Session;
 use cleo_model::task::{Task, TaskStatus};
 use cleo_store::{Changed, Changes, Form, Mark, Unreserved};
@@ -10,7 +8,7 @@ use cleo_store::{Changed, Changes, Form, Mark, Unreserved};
 use super::exchange::{Exchanged, Wish, exchange};
 use super::folder::Folder;
 use super::remote::Obstacle;
-use super::{allowing, background, outbox, passing, reserving};
+use super::{allowing, background, bound_text, joining, outbox, passing, reserving};
 use crate::calling::Cleo;
 use crate::prelude::*;
 use crate::project::Project;
@@ -29,10 +27,13 @@ pub(crate) struct Sending {
     entry: Uid,
     /// Another clone may be doing the same, or this one may be gone before a later exchange.
     waits: bool,
+    has_approval: bool,
 }
 
 pub(crate) enum Plan {
     Keep,
+    /// The store has yet to take on the log that the config names.
+    KeepUnjoined,
     First(Errand),
     Send(Sending),
 }
@@ -49,7 +50,13 @@ pub(crate) enum Delivery {
 /// For a mutation whose changes have been admitted.
 pub(crate) fn plan(cx: &Mutation) -> Result<Plan> {
     let Some(membership) = cx.db.membership()? else {
-        return Ok(Plan::Keep);
+        let contact = Folder::of(cx.project).contact();
+        let is_lasting =
+            matches!(contact.trouble, Some((Obstacle::Broken, _))) && !contact.is_stale();
+        return Ok(match cx.prepared.has_fetched || is_lasting {
+            true => Plan::KeepUnjoined,
+            false => Plan::First(Errand::Fetch),
+        });
     };
     let entry = cx.db.entry_so_far()?;
     let mut unreserved = cx.db.unreserved_in(&entry)?;
@@ -64,7 +71,7 @@ pub(crate) fn plan(cx: &Mutation) -> Result<Plan> {
     }
     let changes = cx.db.changes_since(Mark::START);
     passing::check_form(&changes)?;
-    refuse_bound_credentials(&changes)?;
+    bound_text::check_changes(&changes)?;
     for record in leaving.held_back.iter().take(10) {
         cx.warn(format!(
             "something in {record} looks like a credential, and is held back from the shared log; only this clone has it"
@@ -73,6 +80,7 @@ pub(crate) fn plan(cx: &Mutation) -> Result<Plan> {
     allowing::allow_written(cx, &changes)?;
     Ok(Plan::Send(Sending {
         entry: entry.uid,
+        has_approval: entry.touches::<ApprovalRecord>(),
         waits: !unreserved.is_empty() || is_exclusive(&changes)?,
     }))
 }
@@ -91,42 +99,6 @@ fn is_exclusive(changes: &Changes) -> Result<bool> {
     Ok(changes.of()?.iter().any(takes_or_ends)
         || changes.of()?.iter().any(hands_off)
         || !changes.of::<ApprovalRecord>()?.is_empty())
-}
-
-/// An approval holds the hash of these texts, so no part of them can be held back.
-fn refuse_bound_credentials(changes: &Changes) -> Result<()> {
-    let mut texts = Vec::new();
-    for Changed { before, after } in changes.of::<Decision>()? {
-        // One that was read from a file is in the repository already.
-        let written = after.filter(|it| it.consensus_manifest_id.is_some());
-        let is_new = |it: &Decision| before.as_ref().is_none_or(|old| old.content != it.content);
-        texts.extend(
-            written
-                .filter(is_new)
-                .map(|it| ("the decision", vec![it.title, it.content])),
-        );
-    }
-    for task in changes.of::<Task>()?.into_iter().filter_map(|it| it.after) {
-        if task.needs_proof() && !task.status.is_terminal() {
-            let commands = task.checks.into_iter().filter_map(|check| check.command);
-            let all = [task.title, task.description]
-                .into_iter()
-                .chain(task.acceptance);
-            texts.push(("the governed task", all.chain(commands).collect()));
-        }
-    }
-    let approvals = changes.of::<ApprovalRecord>()?.into_iter();
-    texts.extend(approvals.filter_map(|it| Some(("the approval", vec![it.after?.statement]))));
-
-    let has_one = |text: &String| credentials::hidden_in(text).is_some();
-    match texts.iter().find(|(_, texts)| texts.iter().any(has_one)) {
-        Some((what, _)) => Err(Code::ValidationError
-            .because(format!(
-                "{what} holds something that looks like a credential, and would go to every clone"
-            ))
-            .fix("nothing was stored; take it out, or name a variable in its place, like $TOKEN")),
-        None => Ok(()),
-    }
 }
 
 pub(crate) fn run_errand(cleo: &Cleo, errand: Errand) -> Result<Exchanged> {
@@ -224,7 +196,16 @@ fn try_to_deliver(cleo: &Cleo, sending: &Sending) -> Result<Delivery> {
         return Ok(Delivery::OnItsWay);
     };
     let has_outbox = contact.needs_outbox() && outbox::fill(project, &project.read(store)?)?;
+    // The cause can be long, so only the command that met it tells it.
+    let cause = if failure.is_some() {
+        cause
+    } else {
+        "`cleo status` tells why"
+    };
     Ok(match has_outbox {
+        true if sending.has_approval => Delivery::Provisional(format!(
+            "this holds only here, since an outbox carries no approval; repeat it in a clone that can push: {cause}"
+        )),
         true => Delivery::Provisional(of_outbox(cause)),
         false => provisional(cause),
     })
@@ -248,6 +229,16 @@ pub(crate) fn keep_fresh(project: &Project) {
     }
 }
 
+/// A checkout may name a log that has moved, or one that somebody else would like this clone to feed.
+pub(crate) fn doubt(project: &Project, db: &Reader) -> Option<String> {
+    let own = db.membership().ok()??;
+    let other = joining::other_place(project, &own)?;
+    Some(format!(
+        "this clone shares through {}, but this checkout's config names {other}; if the log has moved, a person runs `cleo share`",
+        own.place
+    ))
+}
+
 /// What the exchanges have to say. `is_heard` tells, by whom a notice is for, whether that settles it.
 pub(crate) fn news(project: &Project, is_heard: &dyn Fn(Option<&str>) -> bool) -> Vec<String> {
     let folder = Folder::of(project);
@@ -257,7 +248,7 @@ pub(crate) fn news(project: &Project, is_heard: &dyn Fn(Option<&str>) -> bool) -
     }
     let mut news = folder.notices(|notice| is_heard(notice.agent.as_deref()));
     match contact.trouble {
-        Some((_, cause)) if contact.reached_at.is_none() => news.push(format!(
+        Some((_, cause)) if contact.reached_at.is_none() && !contact.has_pushed => news.push(format!(
             "the shared log has not been read, so this clone knows only its own files and work: {cause}"
         )),
         Some((Obstacle::Broken, cause)) => news.push(cause),

@@ -9,8 +9,9 @@ use cleo_model::sharing::{CommitId, Membership, OfferedEntry, Place};
 use cleo_store::{Changeset, FOLLOWING, Form, Item, Unreserved};
 
 use super::commits::{self, Header, Part};
+use super::epoch::{self, Epoch};
 use super::folder::{self, Contact, Folder, Notice};
-use super::joining::{self, Epoch};
+use super::joining;
 use super::rebase::{Rebase, Rebased};
 use super::remote::{Draft, Obstacle, Remote, Trouble};
 use super::{git, outbox, reserving};
@@ -28,6 +29,9 @@ const LONG_PATIENCE: Span = Span::of_seconds(30);
 
 /// How long a clone goes on trying while others are quicker.
 const RACES_FOR: Duration = Duration::from_secs(30);
+
+/// So many pushes that lose to nobody are a refusal.
+const MOST_IN_VAIN: u32 = 5;
 
 /// What an exchange is for.
 #[derive(Default)]
@@ -145,29 +149,36 @@ struct Parcel {
 
 impl Exchange<'_> {
     fn run(&mut self) -> Result<(), Trouble> {
-        let start = Instant::now();
         let pushes = self.wish.pushes && (self.wish.insists || self.contact.may_push());
-        let is_settled =
-            self.read(|db| Ok(db.membership()?.is_some_and(|it| it.position.is_some())))?;
-        let mut fetches =
-            self.wish.fetches || !pushes || !is_settled || self.contact.trouble.is_some();
-        for round in 1_u64.. {
-            let header = fetches.then(|| self.receive()).transpose()?.flatten();
+        let is_in_step = self.contact.is_sound() && self.position()?.is_some();
+        if pushes && is_in_step && !self.wish.fetches {
             self.bring_in_own()?;
-            if !pushes || self.done.has_lost_own && self.wish.waited_for.is_some() {
+            if self.send()? {
+                return Ok(());
+            }
+        }
+
+        let (start, mut in_vain) = (Instant::now(), 0);
+        for round in 1_u64.. {
+            let (before, outbox) = (self.position()?, default_branch::stamp(&self.project.root));
+            self.receive()?;
+            self.bring_in_own()?;
+            if !pushes || self.done.has_lost_own {
                 break;
             }
-            let outbox_seen = default_branch::stamp(&self.project.root);
-            if let Some(header) = header {
-                header.check_writable()?;
+            in_vain = if self.position()? == before {
+                in_vain + 1
+            } else {
+                0
+            };
+            if in_vain > MOST_IN_VAIN {
+                return Err(self.held_up());
             }
-            if fetches && outbox_seen != self.contact.outbox_seen {
+            if outbox != self.contact.outbox_seen {
                 self.take_offers()?;
             }
             if self.send()? {
-                if fetches {
-                    self.contact.outbox_seen = outbox_seen;
-                }
+                self.contact.outbox_seen = outbox;
                 break;
             }
             if start.elapsed() > RACES_FOR {
@@ -176,13 +187,22 @@ impl Exchange<'_> {
                     .fix("the next exchange tries again; many writers at once need PostgreSQL");
                 return Err(Obstacle::Away.with(error));
             }
-            // The first loss only shows that there was news.
-            if fetches && !cfg!(test) {
-                std::thread::sleep(Duration::from_millis(fastrand::u64(..30 * round.min(20))));
-            }
-            fetches = true;
+            std::thread::sleep(Duration::from_millis(fastrand::u64(..40 * round.min(15))));
         }
         Ok(())
+    }
+
+    fn position(&self) -> Result<Option<CommitId>> {
+        self.read(|db| Ok(db.membership()?.and_then(|own| own.position)))
+    }
+
+    fn held_up(&self) -> Trouble {
+        let (remote, reference) = (&self.place.remote, self.place.reference());
+        Obstacle::Refused.with(
+            Code::DependencyError
+                .because(format!("{remote} refuses {reference} as locked or moved, though nobody has moved it"))
+                .fix("have its administrator remove a stale lock, or stop hiding the ref from pushes; then run `cleo sync`"),
+        )
     }
 
     fn read<T>(&self, read: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
@@ -193,11 +213,10 @@ impl Exchange<'_> {
         (notices.into_iter()).for_each(|notice| self.folder.leave(&notice));
     }
 
-    /// Gives the header of the log's last commit.
-    fn receive(&mut self) -> Result<Option<Header>, Trouble> {
+    fn receive(&mut self) -> Result<(), Trouble> {
         let remote = self.remote;
         let tip = remote.fetch()?;
-        let tip = tip.ok_or_else(|| joining::lost(self.place, "is missing"))?;
+        let tip = tip.ok_or_else(|| epoch::lost(self.place, "is missing"))?;
         let header = Header::of(remote, &tip)?;
         header.as_ref().map(Header::check_readable).transpose()?;
 
@@ -215,7 +234,8 @@ impl Exchange<'_> {
             self.count(rebased);
         }
         self.contact.note_reached();
-        Ok(header)
+        // As a trouble it makes every exchange fetch first, so that nothing is pushed past it.
+        Ok(header.as_ref().map_or(Ok(()), Header::check_writable)?)
     }
 
     fn follow(
@@ -235,10 +255,13 @@ impl Exchange<'_> {
 
     fn join(&self, tip: &CommitId) -> Result<Rebased> {
         let epoch = Epoch::read(self.remote, self.project.config.project_id, self.place, tip)?;
-        let kept =
-            self.read(|db| epoch.back_up(&Query::new(db, self.project, &self.cleo.caller)))?;
+        let kept = self.read(|db| {
+            let cx = Query::new(db, self.project, &self.cleo.caller);
+            epoch.check_trusted(&cx, db.membership()?.as_ref())?;
+            joining::back_up(&cx, &epoch)
+        })?;
         let rebased =
-            (self.cleo).follow_log(&|cx| epoch.adopt(cx)?.finish(self.wish.waited_for))?;
+            (self.cleo).follow_log(&|cx| joining::adopt(cx, &epoch, self.wish.waited_for))?;
         self.tell(kept);
         Ok(rebased)
     }

@@ -1,5 +1,5 @@
 //! What a clone keeps about its exchanges, beside the store. A read must learn of it without
-//! writing to the store, and none of it is a record: all of it may be deleted.
+//! writing to the store. If it is deleted, the next exchange fetches the whole log again.
 
 use std::fs::{self, File};
 use std::path::PathBuf;
@@ -52,8 +52,15 @@ pub(super) struct Contact {
 
 impl Contact {
     pub fn is_stale(&self) -> bool {
-        let pause = Span::of_seconds(FRESH_FOR.seconds() << self.hangs.min(4));
+        // Each rebase of what cannot be pushed makes the store's log longer.
+        let doublings = self.hangs.max(if self.refusal.is_some() { 3 } else { 0 });
+        let pause = Span::of_seconds(FRESH_FOR.seconds() << doublings.min(4));
         has_passed(pause, self.tried_at)
+    }
+
+    /// The last exchange reached a log that this cleo can write.
+    pub fn is_sound(&self) -> bool {
+        self.reached_at.is_some() && self.trouble.is_none()
     }
 
     /// A remote that fails at once costs nothing to try again. One that hangs does.

@@ -1,18 +1,18 @@
 //! `cleo share`: founding the shared log, or a new epoch of it. Nothing else does.
 
-use cleo_model::approval::{Action, ApprovalRecord};
+use cleo_model::approval::Action;
 use cleo_model::decision::Decision;
 use cleo_model::journal::Entity;
 use cleo_model::memory::{Learning, Pattern, SmallDecision};
+use cleo_model::paths::FOLDER;
 use cleo_model::sharing::{CommitId, Membership, Place};
 use cleo_model::task::Task;
-use cleo_model::{credentials, paths::FOLDER};
 use cleo_store::{Changeset, FOLLOWING, Record};
 
 use super::commits::{self, Founding, Header, Part};
 use super::folder::{self, Contact, Folder};
 use super::remote::{Draft, Remote};
-use super::{allowing, exchange, git, joining};
+use super::{allowing, bound_text, exchange, git, joining};
 use crate::approval::command_line;
 use crate::calling::uid_of;
 use crate::prelude::*;
@@ -74,10 +74,6 @@ fn with_remote<T>(
 }
 
 fn look(project: &Project, place: &Place, position: Option<&CommitId>) -> Result<Found> {
-    let url = match cfg!(test) {
-        true => String::new(),
-        false => git::url(&project.root, &place.remote)?,
-    };
     with_remote(project, place, |remote| {
         let tip = remote.fetch()?;
         let history = tip
@@ -90,7 +86,7 @@ fn look(project: &Project, place: &Place, position: Option<&CommitId>) -> Result
             .map(|first| Header::of(remote, first))
             .transpose()?;
         Ok(Found {
-            url,
+            url: remote.url()?,
             founding: history
                 .first()
                 .cloned()
@@ -102,13 +98,16 @@ fn look(project: &Project, place: &Place, position: Option<&CommitId>) -> Result
 }
 
 fn share(cx: &Mutation, args: Share) -> Result<Shared> {
-    if cx.project.store_file().is_none() && !cfg!(test) {
+    if !super::can_share(cx.project) {
         return Err(Code::ConfigError
             .because("the store is on a server, which every clone shares already")
             .fix("to share through git instead, a person first runs `cleo store move sqlite`"));
     }
     let own = cx.db.membership()?;
-    let in_use = joining::place(cx.project, own.as_ref()).ok();
+    let moved = own
+        .as_ref()
+        .and_then(|own| joining::other_place(cx.project, own));
+    let in_use = moved.or_else(|| joining::place(cx.project, own.as_ref()).ok());
     let place = match (&in_use, args.remote.as_deref(), args.branch.as_deref()) {
         (Some(place), None, None) => place.clone(),
         (_, remote, branch) => {
@@ -222,9 +221,12 @@ fn trust(cx: &Mutation, place: &Place, found: &Found, first: CommitId) -> Result
     }
     cx.admit()?;
     cx.db.seal_as(&Changeset::new(cx.now(), FOLLOWING))?;
-    let settled = own.map_or(cx.db.log_head()?.seq, |own| own.settled);
-    cx.db
-        .set_membership(Some(&Membership::new(place.clone(), first, settled)))
+    let settled = own
+        .as_ref()
+        .map_or(cx.db.log_head()?.seq, |own| own.settled);
+    let mut membership = Membership::new(place.clone(), first, settled);
+    own.iter().for_each(|own| membership.inherit(own));
+    cx.db.set_membership(Some(&membership))
 }
 
 fn found_anew(
@@ -242,8 +244,11 @@ fn found_anew(
             .fix("upgrade cleo"));
     }
     let blanked = args.blank.iter().map(|id| blankable(db, id));
-    let blanked = blanked.collect::<Result<Vec<_>>>()?;
+    let mut blanked = blanked.collect::<Result<Vec<_>>>()?;
     blanked.iter().try_for_each(|record| db.blank(*record))?;
+    // A clone may have slept through the epochs that blanked those.
+    blanked.extend(own.iter().flat_map(|own| &own.blanked));
+    let leaving_whole = bound_text::check_stored(db)?;
     if own.is_none() {
         allowing::allow_all_stored(cx)?;
     }
@@ -254,10 +259,10 @@ fn found_anew(
 
     let earlier = earlier_epochs(cx, own, found);
     let replaces = found.tip.as_ref().map(|_| {
-        "It replaces the log that stands there. Other clones follow, and bring in what this one lacks.".into()
+        "It replaces the log that stands there. Other clones follow, and bring in the records that this one lacks; a person must repeat the approvals that it lacks.".into()
     });
-    let blanks = (!blanked.is_empty()).then(|| {
-        format!("The words of {} are taken out of every clone. The host and old copies may keep them, so change any secret.", joined(&args.blank))
+    let blanks = (!args.blank.is_empty()).then(|| {
+        format!("The words of {} are taken out of every clone's records. Each clone's own history and backups keep them, and the host may, so change any secret.", joined(&args.blank))
     });
     let held_back = snapshot.held_back.iter().take(20);
     let act = act(args, place, found, "Share this project through")
@@ -267,7 +272,11 @@ fn found_anew(
             held_back
                 .map(|record| format!("  something like a credential is held back from {record}")),
         )
-        .showing(bound_credentials(db)?)
+        .showing(
+            leaving_whole
+                .iter()
+                .map(|it| format!("  something like a credential LEAVES with {it}")),
+        )
         .showing(replaces)
         .showing(blanks)
         .showing(["What is pushed cannot be called back.".into()]);
@@ -280,7 +289,7 @@ fn found_anew(
     draft.add(Part::Snapshot, &line)?;
     draft.add_founding(&Founding {
         earlier: earlier.clone(),
-        blanked,
+        blanked: blanked.clone(),
         statement: approval.record().statement.clone(),
         signature: approval.record().signature.clone(),
     });
@@ -293,6 +302,7 @@ fn found_anew(
 
     db.set_membership(Some(&Membership {
         earlier,
+        blanked,
         position: Some(first.clone()),
         until_snapshot: commits::until_next_snapshot(&line),
         ..Membership::new(place.clone(), first.clone(), settled)
@@ -380,18 +390,4 @@ fn contents(snapshot: &Changeset) -> String {
             if memories == 1 { "memory" } else { "memories" }
         ),
     ])
-}
-
-/// Texts that leave whole, since approvals hold their hashes.
-fn bound_credentials(db: &Reader) -> Result<Vec<String>> {
-    let mut lines = Vec::new();
-    let mut check = |name: String, text: &str| {
-        if credentials::hidden_in(text).is_some() {
-            lines.push(format!("  something like a credential LEAVES with {name}"));
-        }
-        Ok(())
-    };
-    db.each(|decision: Decision| check(decision.id.to_string(), &decision.content))?;
-    db.each(|it: ApprovalRecord| check(format!("an approval to {}", it.action), &it.statement))?;
-    Ok(lines)
 }

@@ -16,6 +16,8 @@ use crate::system::files;
 use crate::system::git::{git, output, top_of_repository};
 use crate::system::process::{Fault, Finished, Job};
 
+/// Stands for the user's remote.
+const REMOTE: &str = "cleo-shared-log";
 const FETCHED: &str = "refs/cleo/fetched";
 const MADE: &str = "refs/cleo/made";
 
@@ -86,22 +88,6 @@ pub(super) fn connect(project: &Project, place: &Place, patience: Span) -> Resul
     Ok(Box::new(Git::open(project, place, patience)?))
 }
 
-/// Without a user or a password.
-pub(super) fn url(root: &Path, remote: &str) -> Result<String> {
-    let url = output(git(root).args(["remote", "get-url", "--push", remote]));
-    let url = url.map_err(|_| no_remote(remote))?;
-    Ok(match url.trim().split_once("://") {
-        Some((scheme, rest)) => {
-            let (host, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-            format!(
-                "{scheme}://{}{path}",
-                host.rsplit('@').next().unwrap_or(host)
-            )
-        }
-        None => url.trim().to_owned(),
-    })
-}
-
 fn no_remote(remote: &str) -> Error {
     Code::ConfigError
         .because(format!("this clone has no git remote named {remote}"))
@@ -136,18 +122,22 @@ impl Git {
         let of_remote = format!("remote.{}.", place.remote);
         value_of(&format!("{of_remote}url")).ok_or_else(|| no_remote(&place.remote))?;
 
-        let leads_there = |key: &str| match key.strip_prefix(&of_remote) {
-            Some(name) => OF_THE_REMOTE.contains(&name),
-            None => WAYS_THERE.iter().any(|start| key.starts_with(start)),
-        };
         // The user's other settings apply by themselves.
         let own = all.iter().filter(|it| matches!(it.0, "local" | "worktree"));
-        let settings = own.filter(|it| leads_there(it.1));
+        let own = own.filter(|it| WAYS_THERE.iter().any(|start| it.1.starts_with(start)));
+        let mut settings = Vec::from_iter(own.map(|it| (it.1.to_owned(), it.2.to_owned())));
+        // Git would push to every URL of a remote, and a person has seen only the first.
+        for name in OF_THE_REMOTE {
+            let first = all
+                .iter()
+                .find(|it| it.1.strip_prefix(&of_remote) == Some(name));
+            settings.extend(first.map(|it| (format!("remote.{REMOTE}.{name}"), it.2.to_owned())));
+        }
         let repository = Folder::of(project).repository();
         prepare(&repository, value_of("extensions.objectformat"))?;
         Ok(Self {
             top: top.to_owned(),
-            settings: settings.map(|it| (it.1.into(), it.2.into())).collect(),
+            settings,
             repository,
             place: place.clone(),
             patience,
@@ -211,7 +201,7 @@ impl Git {
 
     fn tip_there(&self) -> Result<Option<CommitId>, Trouble> {
         let reference = self.place.reference();
-        let asked = self.over_the_network(&["ls-remote", &self.place.remote, &reference])?;
+        let asked = self.over_the_network(&["ls-remote", REMOTE, &reference])?;
         if asked.exit_code != Some(0) {
             return Err(self.away(&asked.output));
         }
@@ -289,11 +279,22 @@ fn quoted(said: &str) -> String {
 }
 
 impl Remote for Git {
+    fn url(&self) -> Result<String> {
+        let url = output(git(&self.top).args(["remote", "get-url", "--push", &self.place.remote]))?;
+        let Some((scheme, rest)) = url.trim().split_once("://") else {
+            return Ok(url.trim().to_owned());
+        };
+        let (host, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+        Ok(format!(
+            "{scheme}://{}{path}",
+            host.rsplit('@').next().unwrap_or(host)
+        ))
+    }
+
     fn fetch(&self) -> Result<Option<CommitId>, Trouble> {
         let wanted = format!("+{}:{FETCHED}", self.place.reference());
         let options = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
-        let fetched =
-            self.over_the_network(&[&options[..], &[&self.place.remote, &wanted]].concat())?;
+        let fetched = self.over_the_network(&[&options[..], &[REMOTE, &wanted]].concat())?;
         if fetched.exit_code == Some(0) {
             let tip = output(local(&self.repository).args(["rev-parse", FETCHED]));
             return Ok(Some(
@@ -302,7 +303,10 @@ impl Remote for Git {
         }
         match self.tip_there()? {
             None => Ok(None),
-            Some(_) => Err(Obstacle::Away.with(self.discard(quoted(&fetched.output)))),
+            Some(_) if fetched.output.contains("object") => {
+                Err(Obstacle::Away.with(self.discard(quoted(&fetched.output))))
+            }
+            Some(_) => Err(self.away(&fetched.output)),
         }
     }
 
@@ -353,14 +357,7 @@ impl Remote for Git {
         let lease = expected.map(CommitId::to_string).unwrap_or_default();
         let lease = format!("--force-with-lease={reference}:{lease}");
         let moving = format!("{made}:{reference}");
-        let args = [
-            "push",
-            "--quiet",
-            "--no-verify",
-            &lease,
-            &self.place.remote,
-            &moving,
-        ];
+        let args = ["push", "--quiet", "--no-verify", &lease, REMOTE, &moving];
         let pushed = self.over_the_network(&args)?;
         let signs_of_a_race = ["(stale info)", "cannot lock ref"];
         if signs_of_a_race.iter().any(|it| pushed.output.contains(it)) {

@@ -1,233 +1,173 @@
 //! Taking on a log from its beginning: in a new clone, in one with records of its own, or in a new epoch.
 
-use cleo_model::approval::{Action, Approver, Level};
+use std::collections::HashMap;
+
+use cleo_model::approval::{Action, ApprovalRecord};
 use cleo_model::decision::Decision;
 use cleo_model::memory::{Learning, Pattern, SmallDecision};
 use cleo_model::session::Session;
-use cleo_model::sharing::{CommitId, Membership, Place};
+use cleo_model::sharing::{Membership, Place, RefusedEntry};
 use cleo_model::task::Task;
-use cleo_store::{Changeset, Item, Record, SCHEMA_VERSION};
+use cleo_store::{Changeset, Item, SCHEMA_VERSION};
 
-use super::commits::{self, Fetched, Founding, Header, Part};
+use super::epoch::Epoch;
 use super::folder::{Folder, Notice};
-use super::passing::{attempt, check_form, check_signer};
-use super::rebase::Rebase;
-use super::remote::Remote;
-use super::{allowing, arrivals};
+use super::passing::{attempt, check_form};
+use super::rebase::{Rebase, Rebased, keep_refused};
+use super::{allowing, arrivals, commits};
 use crate::approval::read_statement;
 use crate::interchange::exchange::{export_everything, import_everything};
 use crate::interchange::report::MOST_REMARKS;
 use crate::prelude::*;
-use crate::project::{FOLDER, Project, snapshots};
+use crate::project::{Project, snapshots};
 
 /// That of the entry which brings a clone's own records into the log.
 pub(super) const OPERATION: &str = "admin.share.join";
 
-/// Whether the config names a log that this store has never tried to read. Only that is waited for.
+/// Whether the store has never read the log. After a try that failed, nobody waits for the next.
 pub(crate) fn is_due(project: &Project, db: &Reader) -> bool {
-    let Some(named) = project
-        .config
-        .share
-        .as_ref()
-        .filter(|_| super::is_on(project, db))
-    else {
+    let Some(named) = (project.config.share.as_ref()).filter(|_| super::is_on(project, db)) else {
         return false;
     };
-    let has_read = |it: Membership| it.position.is_some() && it.knows(&named.founding);
-    !db.membership().ok().flatten().is_some_and(has_read)
-        && Folder::of(project).contact().tried_for.as_ref() != Some(&named.founding)
+    if matches!(db.membership(), Ok(Some(own)) if own.position.is_some()) {
+        return false;
+    }
+    let contact = Folder::of(project).contact();
+    contact.trouble.is_none() || contact.tried_for.as_ref() != Some(&named.founding)
 }
 
-/// The store's own, so that no edit of the config ends the sharing. A new epoch may lie elsewhere.
+/// The store's own, so that no config ends the sharing or leads it elsewhere. That takes a person.
 pub(super) fn place(project: &Project, membership: Option<&Membership>) -> Result<Place> {
-    let is_news = |founding| membership.is_none_or(|own| !own.knows(founding));
-    match (&project.config.share, membership) {
-        (Some(named), _) if is_news(&named.founding) => named.place(),
-        (_, Some(own)) => Ok(own.place.clone()),
-        (_, None) => Err(Code::ConfigError
+    match (membership, &project.config.share) {
+        (Some(own), _) => Ok(own.place.clone()),
+        (None, Some(named)) => named.place(),
+        (None, None) => Err(Code::ConfigError
             .because("this project is not shared")
             .fix("a person can share it with `cleo share`")),
     }
 }
 
-pub(super) fn lost(place: &Place, what: &str) -> Error {
-    Code::ChecksumMismatch
-        .because(format!("the shared log, {place}, {what}"))
-        .fix("this clone has all that it had; a person can found the log again from it with `cleo share`")
+/// The place that the config names for a log that the store does not know, if that is not the store's.
+pub(super) fn other_place(project: &Project, own: &Membership) -> Option<Place> {
+    let named = project
+        .config
+        .share
+        .as_ref()
+        .filter(|it| !own.knows(&it.founding))?;
+    named.place().ok().filter(|place| *place != own.place)
 }
 
-/// A whole epoch, as it was fetched.
-pub(super) struct Epoch {
-    place: Place,
-    first: CommitId,
-    founding: Founding,
-    opening: Vec<u8>,
-    commits: Vec<Fetched>,
-    /// The latest snapshot that may stand in for the commits before it, and their number.
-    shortcut: Option<(Vec<u8>, usize)>,
+/// Gives the news of it, if there was anything to keep.
+pub(super) fn back_up(cx: &Query, epoch: &Epoch) -> Result<Option<Notice>> {
+    let Some(file) = cx
+        .project
+        .store_file()
+        .filter(|_| has_records(cx.db).unwrap_or(true))
+    else {
+        return Ok(None);
+    };
+    let kept = snapshots::keep_replaced(cx.db, file)?;
+    let (place, kept) = (&epoch.place, kept.display());
+    let text =
+        format!("this clone now follows the log at {place}; its earlier store is kept as {kept}");
+    Ok(Some(text.into()))
 }
 
-impl Epoch {
-    pub fn read(remote: &dyn Remote, project: Uid, place: &Place, tip: &CommitId) -> Result<Self> {
-        let history = remote.history(tip, None)?.unwrap_or_default();
-        let damaged = || lost(place, "is damaged, or is not this project's");
-        let (first, later) = history.split_first().ok_or_else(damaged)?;
-        let header = Header::of(remote, first)?.filter(|it| it.project == project);
-        header.ok_or_else(damaged)?;
-        let mut epoch = Self {
-            founding: Founding::of(remote, first)?.ok_or_else(damaged)?,
-            opening: commits::read(remote, first, None, Part::Snapshot)?.ok_or_else(damaged)?,
-            commits: commits::entries_of(remote, first, later)?,
-            shortcut: None,
-            place: place.clone(),
-            first: first.clone(),
-        };
-
-        // Anyone who can push can forge a snapshot, but not the signatures of the entries that it stands for.
-        let entries = epoch.commits.iter().flat_map(|it| &it.entries);
-        if !entries
-            .chain([&epoch.opening])
-            .any(|lines| lists_approvers(lines))
-        {
-            for (count, pair) in history.windows(2).enumerate().rev() {
-                if let Some(snapshot) =
-                    commits::read(remote, &pair[1], Some(&pair[0]), Part::Snapshot)?
-                {
-                    epoch.shortcut = Some((snapshot, count + 1));
-                    break;
-                }
-            }
-        }
-        Ok(epoch)
+/// Gives the tables the log's records. The store's earlier ones are put aside, for [`bring_in_own`].
+pub(super) fn adopt(cx: &Mutation, epoch: &Epoch, waited_for: Option<Uid>) -> Result<Rebased> {
+    let (db, own) = (cx.db, cx.db.membership()?);
+    if own.is_none() {
+        allowing::allow_all_stored(cx)?;
+    }
+    let settled = (own.as_ref()).map_or(db.log_head_at_start().seq, |own| own.settled);
+    let mut membership = Membership::new(epoch.place.clone(), epoch.first.clone(), settled);
+    membership.earlier.clone_from(&epoch.founding.earlier);
+    membership.blanked.clone_from(&epoch.founding.blanked);
+    let mut newly_blanked = epoch.founding.blanked.clone();
+    if let Some(own) = &own {
+        membership.inherit(own);
+        newly_blanked.retain(|record| !own.blanked.contains(record));
     }
 
-    /// The pin in the config vouches for a clone's first log, and the old rules for each that follows.
-    fn check_trusted(
-        &self,
-        cx: &Query,
-        own: Option<&Membership>,
-        opening: &Changeset,
-    ) -> Result<()> {
-        let pinned = (cx.project.config.share.as_ref()).map(|named| &named.founding);
-        let is_pinned = pinned == Some(&self.first);
-        match own {
-            Some(own) if own.founding == self.first && (own.position.is_none() || has_grown(own)) => {
-                Ok(())
-            }
-            Some(own) if own.knows(&self.first) => Err(lost(&self.place, "was rewritten")),
-            Some(own) if own.position.is_some() => {
-                if !is_pinned && !self.founding.earlier.contains(&own.founding) {
-                    return Err(lost(&self.place, "was replaced by another"));
-                }
-                self.check_approved(cx.db, Some(opening))
-            }
-            _ if is_pinned => self.check_approved(cx.db, None),
-            _ => Err(Code::ChecksumMismatch
-                .because(format!(
-                    "the shared log, {}, does not begin with the commit that {FOLDER}/config.toml names",
-                    self.place
-                ))
-                .fix("pull the commit that names its new epoch; or a person who trusts it runs `cleo share`")),
-        }
+    let mut rebase = Rebase::begin(cx, membership)?;
+    let (meanings, approvals) = (db.meanings()?, db.approvals()?);
+    if has_records(db)? {
+        newly_blanked
+            .iter()
+            .try_for_each(|record| db.blank(*record))?;
+        export_everything(cx, &Folder::of(cx.project).own_records())?;
     }
+    db.clear_shared_tables()?;
+    replay(&mut rebase, epoch)?;
 
-    /// `opening` is given where this store knows who the approvers were.
-    fn check_approved(&self, db: &Reader, opening: Option<&Changeset>) -> Result<()> {
-        let Founding {
-            earlier,
-            blanked,
-            statement,
-            signature,
-        } = &self.founding;
-        let (said, listed) = (read_statement(statement)?, db.approvers()?);
-        let is_of_this = said.action == Action::Share
-            && Some(said.project) == db.project_id()?
-            && said.detail == Founding::detail(earlier, blanked, &self.opening);
-        let is_signed =
-            (signature.as_ref()).is_some_and(|it| check_signer(statement, it, &listed).is_ok());
-
-        let keys = |all: Vec<Approver>| {
-            let listed = all.into_iter().filter(|it| it.removed_at.is_none());
-            std::collections::BTreeSet::from_iter(listed.map(|it| it.public_key))
-        };
-        let theirs = opening.map(Changeset::inserted).transpose()?.map(keys);
-        let keeps_approvers = listed.is_empty() || theirs.is_none_or(|it| it == keys(listed));
-        if is_of_this && (is_signed || db.policy()?.approval != Level::Signed && keeps_approvers) {
-            return Ok(());
-        }
-        Err(Code::SignatureInvalid
-            .because(format!(
-                "the shared log, {}, was founded without the approval that this clone's rules demand",
-                self.place
-            ))
-            .fix("a person runs `cleo share` to trust it, or `cleo share --new-epoch` to replace it from this clone"))
+    let now = db.meanings()?;
+    rebase.change_epoch(
+        meanings
+            .iter()
+            .filter(|(id, uid)| now.get(*id) != Some(uid))
+            .map(|it| it.0),
+    );
+    let mut rebased = rebase.finish(waited_for)?;
+    if let Some(lacking) = lacking_acts(cx, &approvals, &meanings)? {
+        rebased.notices.push(keep_refused(cx, &lacking)?);
     }
+    Ok(rebased)
+}
 
-    /// Leaves the tables as the log has them. The store's earlier records are put aside, for [`bring_in_own`].
-    pub fn adopt<'a>(&self, cx: &'a Mutation<'a>) -> Result<Rebase<'a>> {
-        let (db, own) = (cx.db, cx.db.membership()?);
-        let damaged = |error: Error| lost(&self.place, &format!("is damaged: {}", error.message));
-        let opening = Changeset::from_line(&self.opening).map_err(damaged)?;
-        self.check_trusted(cx, own.as_ref(), &opening)?;
-        if own.is_none() {
-            allowing::allow_all_stored(cx)?;
-        }
-
-        let settled = own
-            .as_ref()
-            .map_or(db.log_head_at_start().seq, |own| own.settled);
-        let mut membership = Membership::new(self.place.clone(), self.first.clone(), settled);
-        membership.earlier.clone_from(&self.founding.earlier);
-        let left = own
-            .map(|own| own.founding)
-            .filter(|it| !membership.knows(it));
-        membership.earlier.extend(left);
-
-        let mut rebase = Rebase::begin(cx, membership)?;
-        if has_records(db)? {
-            (self.founding.blanked.iter()).try_for_each(|record| db.blank(*record))?;
-            export_everything(cx, &Folder::of(cx.project).own_records())?;
-        }
-        db.clear_shared_tables()?;
-
-        let mut applied = 0;
-        if let Some((line, count)) = &self.shortcut {
-            let load = || {
-                let mark = db.mark();
-                load(&mut rebase, &Changeset::from_line(line)?, line)?;
-                check_form(&db.changes_since(mark))
-            };
-            applied = attempt(db, load)?.map_or(*count, |_| 0);
-        }
-        if applied == 0 {
-            load(&mut rebase, &opening, &self.opening).map_err(damaged)?;
-        }
-        let reached = self.commits[..applied].last().map(|it| &it.commit);
-        rebase.membership.position = Some(reached.unwrap_or(&self.first).clone());
-        (self.commits[applied..].iter()).try_for_each(|commit| rebase.apply(commit))?;
-        Ok(rebase)
+fn replay(rebase: &mut Rebase, epoch: &Epoch) -> Result<()> {
+    let (db, mut applied) = (rebase.cx.db, 0);
+    if let Some((line, count)) = &epoch.shortcut {
+        let load = || {
+            let mark = db.mark();
+            load(rebase, line)?;
+            check_form(&db.changes_since(mark))
+        };
+        applied = attempt(db, load)?.map_or(*count, |_| 0);
     }
+    if applied == 0 {
+        load(rebase, &epoch.opening).map_err(|error| epoch.damaged(error))?;
+    }
+    let reached = epoch.commits[..applied].last().map(|it| &it.commit);
+    rebase.membership.position = Some(reached.unwrap_or(&epoch.first).clone());
+    (epoch.commits[applied..].iter()).try_for_each(|commit| rebase.apply(commit))
+}
 
-    /// Before [`Self::adopt`], which may be refused, so that a log which is not trusted leaves no copies.
-    pub fn back_up(&self, cx: &Query) -> Result<Option<Notice>> {
-        let own = cx.db.membership()?;
-        let is_trusted = || {
-            let opening = Changeset::from_line(&self.opening)?;
-            self.check_trusted(cx, own.as_ref(), &opening)
-        };
-        let Some(file) = cx.project.store_file() else {
-            return Ok(None);
-        };
-        if !has_records(cx.db)? || is_trusted().is_err() {
-            return Ok(None);
-        }
-        let kept = snapshots::keep_replaced(cx.db, file)?;
-        let (place, kept) = (&self.place, kept.display());
-        let text = format!(
-            "this clone now follows the log at {place}; its earlier store is kept as {kept}"
+/// An import carries no typed approval, so those that the log lacks must be given again.
+fn lacking_acts(
+    cx: &Query,
+    approvals: &[ApprovalRecord],
+    meanings: &HashMap<String, Uid>,
+) -> Result<Option<RefusedEntry>> {
+    let ids = HashMap::<_, _>::from_iter(meanings.iter().map(|(id, uid)| (uid, id)));
+    let mut lines = Vec::new();
+    for record in approvals {
+        let is_of_this_clone = matches!(
+            record.action,
+            Action::Share | Action::AllowCommand | Action::MoveStore
         );
-        Ok(Some(text.into()))
+        if !is_of_this_clone && cx.db.approval(&record.id)?.is_none() {
+            let said = read_statement(&record.statement)?;
+            let subjects = joined(said.subjects.iter().filter_map(|it| ids.get(&it.uid)));
+            let (action, by, at) = (record.action, &record.by, record.at);
+            lines.push(format!(
+                "{action} {subjects} {:.200}, by {by} at {at}",
+                said.detail
+            ));
+        }
     }
+    Ok((!lines.is_empty()).then(|| RefusedEntry {
+        uid: Uid::now_v7(),
+        agent: None,
+        summary: format!(
+            "{} from before this clone joined",
+            counted(lines.len(), "approval")
+        ),
+        reason:
+            "the log was founded without them, so a person must repeat those that are not in force"
+                .into(),
+        content: lines.join("\n"),
+        created_at: cx.now(),
+    }))
 }
 
 /// A store that once had no place for some of the log's fields reads it all again after an upgrade.
@@ -235,11 +175,7 @@ pub(super) fn has_grown(membership: &Membership) -> bool {
     (membership.outgrown).is_some_and(|version| version < SCHEMA_VERSION)
 }
 
-fn lists_approvers(lines: &[u8]) -> bool {
-    String::from_utf8_lossy(lines).contains(&format!("\"table\":\"{}\"", Approver::TABLE))
-}
-
-fn has_records(db: &Reader) -> Result<bool> {
+pub(super) fn has_records(db: &Reader) -> Result<bool> {
     let kinds = [
         Reader::has_any::<Task>,
         Reader::has_any::<Decision>,
@@ -253,8 +189,9 @@ fn has_records(db: &Reader) -> Result<bool> {
         .try_fold(false, |found, has_any| Ok(found || has_any(db)?))
 }
 
-fn load(rebase: &mut Rebase, snapshot: &Changeset, line: &[u8]) -> Result<()> {
+fn load(rebase: &mut Rebase, line: &[u8]) -> Result<()> {
     let (cx, mark) = (rebase.cx, rebase.cx.db.mark());
+    let snapshot = &Changeset::from_line(line)?;
     for item in &snapshot.items {
         if let Item::Change(change) = item {
             cx.db.receive(change)?;
@@ -271,7 +208,9 @@ fn load(rebase: &mut Rebase, snapshot: &Changeset, line: &[u8]) -> Result<()> {
 /// Imports what the clone had before, and gives the news of it. The log's records keep their ids.
 pub(super) fn bring_in_own(cx: &Mutation) -> Result<Vec<Notice>> {
     cx.db.set_operation(OPERATION);
-    let imported = import_everything(cx, &Folder::of(cx.project).own_records())?;
+    // Its remarks name lines of a file that nobody has seen, and most say only that the log is newer.
+    let import = || import_everything(cx, &Folder::of(cx.project).own_records());
+    let imported = cx.warning_only_if(import, |_| false)?;
     let mut notices = Vec::new();
     for moved in &imported.renumbered {
         moved.journal(cx)?;
@@ -281,5 +220,9 @@ pub(super) fn bring_in_own(cx: &Mutation) -> Result<Vec<Notice>> {
         )));
     }
     notices.truncate(MOST_REMARKS);
+    notices.extend((imported.counts.skipped > 0).then(|| {
+        let records = counted(imported.counts.skipped, "record");
+        format!("the log's version stands for {records} of this clone, since it is newer or changing it takes a person").into()
+    }));
     Ok(notices)
 }

@@ -6,8 +6,10 @@
 pub mod allowing;
 mod arrivals;
 pub mod background;
+mod bound_text;
 pub(crate) mod calls;
 mod commits;
+mod epoch;
 pub mod exchange;
 mod folder;
 pub mod founding;
@@ -22,7 +24,8 @@ mod reserving;
 mod simulation;
 pub mod standing;
 
-pub(crate) use arrivals::{came_from_elsewhere, is_earlier_text};
+pub(crate) use arrivals::came_from_elsewhere;
+pub use arrivals::is_earlier_text;
 pub(crate) use joining::is_due as is_due_to_join;
 
 use crate::prelude::*;
@@ -30,9 +33,12 @@ use crate::project::Project;
 
 pub const OPERATIONS: crate::calling::Domain = &[founding::OPERATIONS, allowing::OPERATIONS];
 
-/// Whether this store follows a shared log, or is about to. Clones on one server need none.
+/// Clones on one server need no log. The simulation's stores are in memory.
+fn can_share(project: &Project) -> bool {
+    project.store_file().is_some() || cfg!(test)
+}
+
+/// Whether this store follows a shared log, or is about to.
 pub(crate) fn is_on(project: &Project, db: &Reader) -> bool {
-    // The simulation's stores are in memory.
-    let is_a_clones = project.store_file().is_some() || cfg!(test);
-    is_a_clones && (db.is_shared() || project.config.share.is_some())
+    can_share(project) && (db.is_shared() || project.config.share.is_some())
 }

@@ -9,7 +9,7 @@ use cleo_store::{Changeset, Form, Mark};
 
 use super::folder::{Folder, Notice};
 use super::passing::{Source, attempt, pass};
-use super::rebase::{flag_late, record_refusal};
+use super::rebase::{READING_FILES, flag_late, keep_refused, refused};
 use crate::prelude::*;
 use crate::project::Project;
 use crate::system::contents::{self, Contents};
@@ -37,15 +37,17 @@ pub(super) fn fill(project: &Project, db: &Reader) -> Result<bool> {
     let Some(membership) = db.membership()?.filter(|it| is_open(&project.root, it)) else {
         return Ok(false);
     };
+    let tracked = git::tracked(&project.root, OUTBOX)?;
     for own in db.work_after(membership.settled)? {
-        let file = project.root.join(file_of(own.uid));
-        if file.exists() || db.was_offered(own.uid)? {
+        let (name, leaving) = (file_of(own.uid), db.leaving(&own, Form::Offer)?.set);
+        if !leaving.has_changes() || tracked.contains(&name) || db.was_offered(own.uid)? {
             continue;
         }
-        let leaving = db.leaving(&own, Form::Offer)?.set;
-        if leaving.has_changes() {
+        // It is written again if a memory in it has been forgotten since.
+        let (file, line) = (project.root.join(name), leaving.to_line() + "\n");
+        if !std::fs::read(&file).is_ok_and(|written| written == line.as_bytes()) {
             files::create(&Folder::of(project).outbox_mark(), b"")?;
-            files::write(&file, (leaving.to_line() + "\n").as_bytes())?;
+            files::write(&file, line.as_bytes())?;
         }
     }
     Ok(true)
@@ -121,17 +123,23 @@ pub(super) fn take(cx: &Mutation, offers: &[Offer]) -> Result<Vec<Notice>> {
             Err(malformed) => (Changeset::new(cx.now(), &file_of(*entry)), Some(malformed)),
         };
         set.uid = *entry;
+        let only_reads_files = set.operation.as_deref() == Some(READING_FILES);
+        // Those operations mean something to a rebase.
+        set.operation = set.operation.filter(|it| !it.starts_with("admin."));
         let admit = || {
             ruins
                 .check(&set)
                 .and_then(|()| pass(db, &set, Source::Outbox))
         };
-        if let Some(refusal) = malformed.map_or_else(|| attempt(db, admit), |it| Ok(Some(it)))? {
-            ruins.add(db, &set)?;
-            // Its author is not here to be told.
-            notices.push(record_refusal(cx, &set, &refusal)?.text.into());
+        match malformed.map_or_else(|| attempt(db, admit), |it| Ok(Some(it)))? {
+            None => db.seal_as(&set)?,
+            Some(_) if only_reads_files => db.seal_as(&set)?,
+            Some(refusal) => {
+                ruins.add(db, &set)?;
+                // Its author is not here to be told.
+                notices.push(keep_refused(cx, &refused(cx, &set, &refusal))?.text.into());
+            }
         }
-        db.seal_as(&set)?;
     }
     flag_late(cx, [&db.changes_since(Mark::START)])?;
     Ok(notices)

@@ -2,10 +2,11 @@
 
 use cleo_model::approval::{Action, ApprovalRecord, Approver, Level, Request, Statement};
 use cleo_model::decision::Decision;
-use cleo_model::digest;
+use cleo_model::ledger::{EntryType, LedgerEntry, OnTask};
 use cleo_model::sharing::{NumberBlock, Step};
 use cleo_model::task::Task;
-use cleo_store::{Changes, Changeset, Item, Mark, Setting, Writer};
+use cleo_model::{check, digest};
+use cleo_store::{Changed, Changes, Changeset, Item, Mark, Setting, Writer};
 
 use crate::admit::{self, Authority, Basis};
 use crate::approval::{command_line, read_statement};
@@ -41,11 +42,13 @@ pub(super) fn attempt(db: &Writer, step: impl FnOnce() -> Result<()>) -> Result<
 
 pub(super) fn pass(db: &Writer, set: &Changeset, source: Source) -> Result<()> {
     let has_approvals = set.touches::<ApprovalRecord>();
-    if source == Source::Outbox && (has_approvals || set.touches::<Setting>()) {
-        let cause = "it holds a person's act, and an outbox carries only an agent's work";
+    if source == Source::Outbox
+        && (has_approvals || set.touches::<Setting>() || !set.is_all_shared())
+    {
+        let cause = "it holds a person's act or a clone's own setting, and an outbox carries only an agent's work";
         return Err(Code::HandoffRequired.because(cause));
     }
-    let mut gate = Gate {
+    let mut gate = Passage {
         db,
         source,
         admitted: db.mark(),
@@ -53,18 +56,18 @@ pub(super) fn pass(db: &Writer, set: &Changeset, source: Source) -> Result<()> {
         outer: Vec::new(),
         listed: has_approvals.then(|| db.approvers()).transpose()?,
     };
-    for item in set.without_renumbered_rows() {
+    for item in &set.items {
         match item {
             Item::Change(change) if source == Source::Log => db.receive(change)?,
             Item::Change(change) => db.redo(change)?,
-            Item::Step(step) => gate.take(step)?,
+            Item::Step(step) => gate.take(*step)?,
         }
     }
     gate.admit()?;
     db.check_references(set)
 }
 
-struct Gate<'a> {
+struct Passage<'a> {
     db: &'a Writer<'a>,
     source: Source,
     admitted: Mark,
@@ -75,23 +78,18 @@ struct Gate<'a> {
     listed: Option<Vec<Approver>>,
 }
 
-impl Gate<'_> {
-    fn take(&mut self, step: &Step) -> Result<()> {
+impl Passage<'_> {
+    fn take(&mut self, step: Step) -> Result<()> {
+        self.admit()?;
         match step {
-            Step::Renumber { from, to } => return self.db.renumber::<Decision>(from, to).map(drop),
-            Step::EndRenumber => return Ok(()),
-            Step::Admit => self.admit()?,
+            Step::Admit => {}
             Step::Import => {
-                self.admit()?;
                 let inner = Authority::new(Basis::History);
                 (self.outer).push(std::mem::replace(&mut self.authority, inner));
             }
-            Step::EndImport => {
-                self.admit()?;
-                self.authority = self.outer.pop().unwrap_or_default();
-            }
+            Step::EndImport => self.authority = self.outer.pop().unwrap_or_default(),
         }
-        self.db.note_step(step.clone());
+        self.db.note_step(step);
         Ok(())
     }
 
@@ -109,11 +107,9 @@ impl Gate<'_> {
             Source::Own | Source::Outbox => admit::admit(db, &changes, &self.authority)?,
         }
         if self.authority.basis().is_history() {
-            let tasks = changes.of::<Task>()?.into_iter();
-            let new = tasks.filter(|task| task.before.is_none());
-            (self.authority).add_arrivals(new.filter_map(|task| Some(task.after?.id)));
+            check_marked(db, &changes)?;
         }
-        Ok(())
+        self.authority.add_arrivals(&changes)
     }
 
     /// Only those that the entry itself brings, so that no approval can be used twice.
@@ -135,6 +131,25 @@ impl Gate<'_> {
         *listed = self.db.approvers()?;
         check_as_approved(changes, &statements)
     }
+}
+
+/// The gate lets an import bring any ledger, since the import marks it as proving nothing.
+fn check_marked(db: &Reader, changes: &Changes) -> Result<()> {
+    for entry in changes
+        .of::<OnTask<LedgerEntry>>()?
+        .iter()
+        .flat_map(|it| &it.after)
+    {
+        let body = &entry.body;
+        let opens_a_gate =
+            body.decision_type == EntryType::Approval || !body.waived_acceptance_checks.is_empty();
+        if opens_a_gate && !db.is_imported_proof(&body.stamp.artifact_id)? {
+            return Err(unproved(
+                "an imported approval or waiver is not marked as such",
+            ));
+        }
+    }
+    Ok(())
 }
 
 fn unproved(cause: &str) -> Error {
@@ -207,6 +222,11 @@ pub(super) fn check_form(changes: &Changes) -> Result<()> {
     let malformed = |what: &str| Err(Code::InvalidInput.because(format!("it holds {what}")));
     for decision in changes.of::<Decision>()?.iter().flat_map(|it| &it.after) {
         projection::check_path(&decision.file)?;
+    }
+    for Changed { before, after } in changes.of::<Task>()? {
+        let [before, after] = [before, after].map(|task| task.map(|it| it.checks));
+        (after.iter().filter(|_| before != after))
+            .try_for_each(|checks| check::validate(checks))?;
     }
     for block in changes.of::<NumberBlock>()?.iter().flat_map(|it| &it.after) {
         let size = block.last.checked_sub(block.first);

@@ -11,7 +11,7 @@ use cleo_model::task::Task;
 use cleo_store::{Changes, Changeset, FOLLOWING, Form, Item, Mark, Record, Ruins, SCHEMA_VERSION};
 
 use super::commits::Fetched;
-use super::folder::Notice;
+use super::folder::{Folder, Notice};
 use super::passing::{Source, attempt, pass};
 use super::{arrivals, joining};
 use crate::decisions::late_flags;
@@ -22,8 +22,10 @@ use crate::prelude::*;
 const FLAGGING: &str = "admin.share.flag";
 const REFUSING: &str = "admin.share.refuse";
 
-/// These only take in files, which are still there. So their refusal loses nothing, and is not told.
-const READING_FILES: [&str; 3] = ["admin.adr.sync", FLAGGING, joining::OPERATION];
+/// It only takes in files, which are still there. So its refusal loses nothing, and is not told.
+pub(super) const READING_FILES: &str = "admin.adr.sync";
+
+const OF_FILES: &str = "; an ADR file in its author's checkout may still show the change";
 
 /// Of a refused entry's words. The store's own log has the rest.
 const MOST_KEPT_BYTES: usize = 1 << 20;
@@ -47,6 +49,8 @@ pub(super) struct Rebase<'a> {
     as_sent: HashMap<Uid, String>,
     arrived: HashSet<Uid>,
     ruins: Ruins,
+    /// The work was made on another epoch, and its numbers were reserved there.
+    is_of_other_epoch: bool,
 }
 
 impl<'a> Rebase<'a> {
@@ -65,10 +69,17 @@ impl<'a> Rebase<'a> {
             as_sent,
             arrived: HashSet::new(),
             ruins: Ruins::default(),
+            is_of_other_epoch: false,
         })
     }
 
-    pub fn tell(&mut self, text: String) {
+    /// `lost_ids` name nothing in the new epoch, or other records.
+    pub fn change_epoch<'b>(&mut self, lost_ids: impl Iterator<Item = &'b String>) {
+        self.is_of_other_epoch = true;
+        lost_ids.for_each(|id| self.ruins.add_id(id));
+    }
+
+    fn tell(&mut self, text: String) {
         if self.done.notices.len() < MOST_REMARKS {
             self.done.notices.push(text.into());
         }
@@ -123,14 +134,6 @@ impl<'a> Rebase<'a> {
         if set.touches::<Decision>() {
             arrivals::journal_decisions(self.cx, &db.changes_since(mark))?;
         }
-        for item in &set.items {
-            if let Item::Step(Step::Renumber { from, to }) = item {
-                self.ruins.add_id(from);
-                let decision = db.get::<Decision>(to)?;
-                (self.cx).journal(&decision, Event::RecordRenumbered, json!({"from": from}))?;
-                self.tell(format!("another clone has renumbered {from} to {to}"));
-            }
-        }
         Ok(None)
     }
 
@@ -175,7 +178,10 @@ impl<'a> Rebase<'a> {
         let db = self.cx.db;
         let refusal = attempt(db, || {
             self.ruins.check(set)?;
-            check_numbers(db, set)?;
+            let is_import = |item: &Item| matches!(item, Item::Step(Step::Import));
+            if self.is_of_other_epoch || set.items.iter().any(is_import) {
+                check_numbers(db, set)?;
+            }
             pass(db, set, Source::Own)
         })?;
         let Some(refusal) = refusal else {
@@ -190,14 +196,18 @@ impl<'a> Rebase<'a> {
         if gave_out_ids {
             db.drop_reservations();
         }
-        // What came from an outbox is offered again.
-        let operation = set.operation.as_deref().unwrap_or_default();
-        if !READING_FILES.contains(&operation) && !set.touches::<OfferedEntry>() {
+        let is_made_again = match set.operation.as_deref() {
+            Some(joining::OPERATION) => {
+                !self.is_of_other_epoch && Folder::of(self.cx.project).own_records().exists()
+            }
+            // What came from an outbox is offered again.
+            operation => operation == Some(READING_FILES) || set.touches::<OfferedEntry>(),
+        };
+        if !is_made_again {
             // The tables no longer tell which of its memories were private or forgotten.
             let line = self.as_sent.get(&set.uid).map_or("", String::as_str);
-            let notice = record_refusal(self.cx, &Changeset::from_line(line.as_bytes())?, &refusal);
-            self.done.notices.push(notice?);
-            db.seal_as(&Changeset::new(self.cx.now(), REFUSING))?;
+            let refused = refused(self.cx, &Changeset::from_line(line.as_bytes())?, &refusal);
+            self.done.notices.push(keep_refused(self.cx, &refused)?);
         }
         Ok(())
     }
@@ -213,11 +223,8 @@ fn counts<T: Record>(changes: &Changes) -> Result<Counts> {
     })
 }
 
-/// An import keeps the numbers that were free, and another clone may have reserved them since.
+/// For numbers that this log never reserved for the entry, so that another clone may hold them.
 fn check_numbers(db: &Reader, set: &Changeset) -> Result<()> {
-    if !(set.items.iter()).any(|item| matches!(item, Item::Step(Step::Import))) {
-        return Ok(());
-    }
     let own = db.number_holder()?;
     for (kind, numbers) in set.new_numbers() {
         for number in numbers.into_iter().filter(|_| kind != Decision::TABLE) {
@@ -262,25 +269,37 @@ pub(super) fn flag_late<'a>(
     cx.db.seal_as(&Changeset::new(cx.now(), FLAGGING))
 }
 
-/// Keeps the entry's content in the inbox, so `set` must be in the form in which it may leave.
-pub(super) fn record_refusal(cx: &Mutation, set: &Changeset, refusal: &Error) -> Result<Notice> {
+/// `set` must be in the form in which it may leave.
+pub(super) fn refused(cx: &Query, set: &Changeset, refusal: &Error) -> RefusedEntry {
     let content = set.in_words();
-    let refused = RefusedEntry {
+    RefusedEntry {
         uid: set.uid,
         agent: set.agent.clone(),
         summary: set.summary(),
-        reason: clipped(&refusal.message, 1_000),
+        reason: clipped(&refusal.message, 1_000)
+            + if set.touches::<Decision>() {
+                OF_FILES
+            } else {
+                ""
+            },
         content: content[..content.floor_char_boundary(MOST_KEPT_BYTES)].to_owned(),
         created_at: cx.now(),
-    };
-    cx.db.put(&refused)?;
-    let details = json!({"what": refused.summary, "reason": refused.reason});
+    }
+}
+
+/// Puts it into the inbox of every clone, by an entry of its own, and gives the news for its author.
+pub(super) fn keep_refused(cx: &Mutation, refused: &RefusedEntry) -> Result<Notice> {
+    let RefusedEntry {
+        summary, reason, ..
+    } = refused;
+    cx.db.put(refused)?;
+    let details = json!({"what": summary, "reason": reason});
     cx.log(Entity::Request, refused.id(), Event::EntryRefused, details)?;
+    cx.db.seal_as(&Changeset::new(cx.now(), REFUSING))?;
     Ok(Notice {
         text: format!(
-            "the shared log refused {}, so it has been taken back: {}; `cleo inbox` keeps what it held",
-            refused.summary, refused.reason
+            "the shared log refused {summary}: {reason}; `cleo inbox` keeps what was taken back"
         ),
-        agent: refused.agent,
+        agent: refused.agent.clone(),
     })
 }

@@ -52,6 +52,9 @@ pub(super) struct Draft {
 }
 
 pub(super) trait Remote {
+    /// Where pushes go, without a user or a password.
+    fn url(&self) -> Result<String>;
+
     /// The ref's commit, if there is such a ref.
     fn fetch(&self) -> Result<Option<CommitId>, Trouble>;
 

@@ -60,6 +60,10 @@ fn away() -> Trouble {
 }
 
 impl Remote for InMemory {
+    fn url(&self) -> Result<String> {
+        Ok("memory".into())
+    }
+
     fn fetch(&self) -> Result<Option<CommitId>, Trouble> {
         host(|host| match host.line {
             Line::Down => Err(away()),

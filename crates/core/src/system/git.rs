@@ -54,7 +54,11 @@ pub fn difference(before: &Listing, after: &Listing) -> Listing {
 
 /// The file as it is in the last commit.
 pub fn committed_text(root: &Path, path: &str) -> Option<String> {
-    output(git(root).args(["cat-file", "blob", &format!("HEAD:./{path}")])).ok()
+    text_at(root, "HEAD", path)
+}
+
+pub fn text_at(root: &Path, commit: &str, path: &str) -> Option<String> {
+    output(git(root).args(["cat-file", "blob", &format!("{commit}:./{path}")])).ok()
 }
 
 pub fn is_repository(root: &Path) -> bool {

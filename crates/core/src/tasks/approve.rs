@@ -124,7 +124,12 @@ fn preview(db: &Reader, task: &Task, bundle: &EvidenceBundle) -> Result<Vec<Stri
                 joined(earlier)
             )
         }));
-        lines.push(format!("  in          {}", place.path));
+        let folder = if place.is_elsewhere() {
+            "another clone"
+        } else {
+            &place.path
+        };
+        lines.push(format!("  in          {folder}"));
     }
     lines.extend(db.ledger(task.id)?.iter().map(|entry| {
         format!(

@@ -1,6 +1,7 @@
 //! Taking a task on a lease, and giving it back.
 
 use cleo_model::evidence::{DecisionToRead, Grounding};
+use cleo_model::journal::Entry;
 use cleo_model::knowledge::{Item, Topic};
 use cleo_model::ledger::ArtifactType;
 use cleo_model::task::{Task, TaskProfile, TaskStatus, TaskType};
@@ -99,9 +100,10 @@ pub fn claim(cx: &Mutation, args: Claim) -> Result<Option<Started>> {
 
 pub(super) fn start(cx: &Mutation, args: OfTask) -> Result<Started> {
     let task = cx.db.task(args.task_id)?;
+    // A namesake in another clone may have just been quicker.
     let other = task
         .holder(cx.now())
-        .filter(|holder| *holder != cx.caller.actor.name);
+        .filter(|holder| *holder != cx.caller.actor.name || cx.prepared.has_lost);
     let unmet = other.map(|holder| claimed(&task, holder));
     let lease = task.lease;
     take(cx, task, lease, unmet.into_iter().collect())
@@ -268,4 +270,20 @@ pub(super) fn not_anothers(cx: &Query, task: &Task) -> Option<Error> {
     task.holder(cx.now())
         .filter(is_other)
         .map(|holder| claimed(task, holder))
+}
+
+/// The journal stays in its clone, so it lacks a start that a namesake made elsewhere.
+pub(crate) fn is_of_another_clone(db: &Reader, task: &Task) -> Result<bool> {
+    if !db.is_shared() {
+        return Ok(false);
+    }
+    let is_start = |moved: &String| moved.ends_with(TaskStatus::InProgress.as_str());
+    let mut records = db.execution_records(task.id)?.into_iter();
+    let start = records.rfind(|record| record.applied_transition.as_ref().is_some_and(is_start));
+    let start = start.map(|record| record.stamp.created_at);
+    let was_taken_here = |entry: &Entry| {
+        let is_takeover = entry.event_type == Event::TaskTakenOver.as_str();
+        Some(entry.created_at) == start || is_takeover && Some(entry.created_at) > start
+    };
+    Ok(!db.history_of(task)?.iter().any(was_taken_here))
 }

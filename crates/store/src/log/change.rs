@@ -43,12 +43,12 @@ pub(super) struct Spelled<Name, Columns> {
 }
 
 impl<Name, Columns> Spelled<Name, Columns> {
-    pub fn of_step(step: &Step) -> Self {
+    pub fn of_step(step: Step) -> Self {
         Self {
             table: None,
             before: None,
             after: None,
-            step: Some(step.clone()),
+            step: Some(step),
         }
     }
 }

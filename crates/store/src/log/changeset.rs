@@ -13,6 +13,15 @@ use crate::transaction::{Reader, Writer};
 /// The operation of the entries that only follow the shared log. They are never sent or taken back.
 pub const FOLLOWING: &str = "admin.share.follow";
 
+/// How the names of those tables begin that hold nothing which somebody wrote.
+const BOOKKEEPING: [&str; 5] = [
+    "approval",
+    "execution_records",
+    "evidence_bundles",
+    "lifecycle_",
+    "number_blocks",
+];
+
 #[derive(Clone)]
 pub struct Changeset {
     pub uid: Uid,
@@ -53,7 +62,7 @@ impl Item {
     fn spelled(&self) -> Spelled<&str, ByName<'_>> {
         match self {
             Self::Change(change) => change.spelled(),
-            Self::Step(step) => Spelled::of_step(step),
+            Self::Step(step) => Spelled::of_step(*step),
         }
     }
 
@@ -128,22 +137,12 @@ impl Changeset {
         })
     }
 
-    /// Without the changes that only carry out a renumbering, which each store does for itself.
-    pub fn without_renumbered_rows(&self) -> impl Iterator<Item = &Item> {
-        let mut is_renumbering = false;
-        self.items.iter().filter(move |item| {
-            let was_renumbering = is_renumbering;
-            if let Item::Step(step) = item {
-                is_renumbering = matches!(step, Step::Renumber { .. });
-            }
-            !was_renumbering || matches!(item, Item::Step(_))
-        })
+    pub fn has_changes(&self) -> bool {
+        self.changes().next().is_some()
     }
 
-    pub fn has_changes(&self) -> bool {
-        let changes =
-            |item: &Item| matches!(item, Item::Change(_) | Item::Step(Step::Renumber { .. }));
-        self.items.iter().any(changes)
+    pub fn is_all_shared(&self) -> bool {
+        self.changes().all(Change::is_shared)
     }
 
     pub fn touches<T: Record>(&self) -> bool {
@@ -153,29 +152,38 @@ impl Changeset {
     /// Like `tasks.update on the task T003`.
     pub fn summary(&self) -> String {
         let operation = self.operation.as_deref().unwrap_or("a change");
-        match self.changes().find(|change| change.is_shared()) {
+        let shared = || self.changes().filter(|change| change.is_shared());
+        match shared().find(|it| it.table.is_numbered).or(shared().next()) {
             Some(first) => format!("{operation:.80} on {}", first.name()),
             None => format!("{operation:.80}"),
         }
     }
 
-    /// Each changed row, with its new values below it.
+    /// Each changed row with its new values below it, but for cleo's own bookkeeping.
     pub fn in_words(&self) -> String {
         let mut lines = Vec::new();
-        for change in self.changes() {
+        for change in self.changes().filter(|it| {
+            !BOOKKEEPING
+                .iter()
+                .any(|start| it.table.name.starts_with(start))
+        }) {
             let verb = match (&change.before, &change.after) {
                 (None, _) => "added",
                 (_, None) => "removed",
                 _ => "changed",
             };
             lines.push(format!("{verb} {}", change.name()));
-            let cells = change.after.iter().chain(&change.before).take(1).flatten();
-            lines.extend(cells.map(|(place, value)| {
+            for (place, value) in change.after.iter().chain(&change.before).take(1).flatten() {
+                let column = change.table.columns[*place];
                 let text = value
                     .as_text()
                     .map_or_else(|| value.to_string(), str::to_owned);
-                format!("  {}: {text}", change.table.columns[*place])
-            }));
+                let is_noise = column.ends_with("_at")
+                    || ["uid", "version", change.table.label].contains(&column);
+                if !is_noise && !["", "[]", "{}"].contains(&text.as_str()) {
+                    lines.push(format!("  {}: {text}", column.trim_end_matches("_json")));
+                }
+            }
         }
         lines.join("\n")
     }

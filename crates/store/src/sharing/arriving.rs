@@ -14,8 +14,15 @@ use crate::table::{Table, Values, record_of};
 use crate::transaction::{Reader, Writer};
 
 /// Gates read these, and cleo itself deletes none of their rows.
-const NEVER_DELETED: &str =
-    "schema_meta tasks decisions approvers approvals approval_subjects imported_proofs";
+const NEVER_DELETED: &str = "schema_meta tasks decisions approvers approvals approval_subjects imported_proofs ledger_entries";
+
+/// Nor does it change these, beside a row's key.
+const NEVER_CHANGED: &[(&str, &str)] = &[
+    ("review_flags", "item_id"),
+    ("review_flags", "decision_id"),
+    ("ledger_entries", "task_id"),
+    ("ledger_entries", "body_json"),
+];
 
 /// Of two rows with one key, the later stands. Nothing is lost, since both say the same thing.
 const REPLACEABLE: &str = "schema_meta task_dependencies task_relations task_decisions
@@ -104,13 +111,39 @@ impl Writer<'_> {
             (None, None, Some(_)) => {
                 return Err(conflict(format!("{} is not there", change.name())));
             }
-            (None, Some(stored), Some(_)) => Some(updated(stored)?),
+            (None, Some(stored), Some(_)) => Some(as_in_every_clone(table, updated(stored)?)),
         };
         if let Some(after) = &after {
             check_row(table, stored.as_ref(), after)?;
         }
-        self.write_row(table, stored.as_deref(), after.as_deref())
+        let written = self.write_row(table, stored.as_deref(), after.as_deref());
+        // The engine's own words name this clone's file, and a refusal goes to every clone.
+        written.map_err(|error| match error.code {
+            Code::ValidationError => conflict(format!(
+                "{} is there already under another id, or names a record that is not",
+                change.name()
+            )),
+            _ => error,
+        })
     }
+}
+
+/// Approvals hold the hash of a governed task's text. So once another clone has made a task governed,
+/// the one that wrote it gives up a credential that it had held back.
+fn as_in_every_clone(table: &Table, mut row: Values) -> Values {
+    let is_governed = |place: usize| row[place] == Value::Integer(1);
+    if let Some(terms) =
+        Shared::of(table.name).filter(|_| table.place_of("governed").is_some_and(is_governed))
+    {
+        for column in ["title", "description", "acceptance_json"] {
+            if let Some(place) = table.place_of(column)
+                && let Some((hidden, true)) = terms.leaving_value(column, &row[place], false)
+            {
+                row[place] = hidden;
+            }
+        }
+    }
+    row
 }
 
 /// A row that cannot be read would fail every command that meets it.
@@ -125,6 +158,11 @@ fn check_row(table: &Table, before: Option<&Values>, after: &Values) -> Result<(
     let is_sound = |place: usize| {
         as_cleo_writes[place] == after[place] && before.is_none_or(|row| row[place] == after[place])
     };
+    let fixed = NEVER_CHANGED.iter().filter(|it| it.0 == table.name);
+    let is_changed = |place: usize| before.is_some_and(|row| row[place] != after[place]);
+    if fixed.filter_map(|it| table.place_of(it.1)).any(is_changed) {
+        return Err(malformed(format!("{name} cannot be changed so")));
+    }
     let number = table.number_in(after);
     let is_in_range = number.is_none_or(|number| (1..=limits::HIGHEST_NUMBER).contains(&number));
     match identity.filter_map(|it| table.place_of(it)).all(is_sound) && is_in_range {
@@ -248,10 +286,14 @@ impl Ruins {
     }
 
     pub fn check(&self, set: &Changeset) -> Result<()> {
-        let builds_on = |what: &str| conflict(format!("it builds on {what}, which was refused"));
+        let builds_on = |what: &str| {
+            conflict(format!(
+                "it builds on {what}, which the shared log does not have"
+            ))
+        };
         for change in set.changes().filter(|change| change.is_shared()) {
             if let Some(id) = change.texts().find(|text| self.ids.contains(*text)) {
-                return Err(builds_on(id));
+                return Err(builds_on(&format!("this clone's {id}")));
             }
             if exclusive_cells(change).any(|cell| self.cells.contains(&cell)) {
                 return Err(builds_on(&format!("an earlier move of {}", change.name())));

@@ -115,10 +115,10 @@ impl Reader<'_> {
     /// A memory counts as it stands now, so that what was forgotten meanwhile never leaves.
     pub fn leaving(&self, own: &Changeset, form: Form) -> Result<Leaving> {
         let (mut items, mut held_back) = (Vec::new(), Vec::new());
-        for item in own.without_renumbered_rows() {
+        for item in &own.items {
             match item {
                 Item::Step(Step::Admit) if !matches!(items.last(), Some(Item::Change(_))) => {}
-                Item::Step(step) => items.push(Item::Step(step.clone())),
+                Item::Step(step) => items.push(Item::Step(*step)),
                 Item::Change(change) => {
                     let leaving = self.leaving_change(change, form, &mut held_back)?;
                     items.extend(leaving.map(Item::Change));

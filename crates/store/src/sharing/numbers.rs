@@ -1,14 +1,15 @@
 //! Short ids in a shared project: each clone gives out only numbers that it has reserved.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use cleo_model::sharing::{FIRST_OFFLINE_NUMBER, NumberBlock};
-use cleo_model::{Result, digest};
+use cleo_model::{Result, Uid, digest};
 
 use crate::column::params;
 use crate::log::Changeset;
 use crate::table::Table;
+use crate::tables::TABLES;
 use crate::transaction::Reader;
 
 /// The kinds for which this transaction has asked for a number.
@@ -35,6 +36,17 @@ impl Reader<'_> {
         let file = format!("{} {inode:?} {born:?} {host}", self.address());
         let holder = digest::of_fields([file.as_str(), &self.origin()?, &self.number_salt()?]);
         Ok(format!("{holder:.16}"))
+    }
+
+    /// The record that each short id names.
+    pub fn meanings(&self) -> Result<HashMap<String, Uid>> {
+        let mut meanings = HashMap::new();
+        for table in TABLES.iter().filter(|table| table.is_numbered) {
+            meanings.extend(
+                self.pairs::<String, Uid>(&format!("SELECT id, uid FROM {}", table.name), &[])?,
+            );
+        }
+        Ok(meanings)
     }
 
     /// Lowest first.

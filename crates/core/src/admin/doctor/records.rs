@@ -100,10 +100,14 @@ fn unsynced_files(cx: &Query, trial: &Cleo) -> Result<Vec<Finding>> {
 
     let mut findings = Vec::new();
     if !differences.is_empty() {
-        findings.push(Check::Decisions.fault(
-            format!("the ADR files are not synced: {}", differences.join(", ")),
-            "run `cleo adr sync`",
-        ));
+        let message = format!("the ADR files are not synced: {}", differences.join(", "));
+        findings.push(match cx.db.is_shared() {
+            true => Check::Decisions.advice(
+                message,
+                "this checkout may only be behind; `cleo adr sync` puts its files on record for every clone",
+            ),
+            false => Check::Decisions.fault(message, "run `cleo adr sync`"),
+        });
     }
     for unread in synced.skipped_files.iter().filter(|file| file.is_record) {
         findings.push(Check::Decisions.advice(
