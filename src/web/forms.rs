@@ -2,12 +2,12 @@
 
 use std::fmt::Display;
 
-use cleo_model::Keyword;
+use cleo_model::prose::clipped;
+use cleo_model::{Code, Keyword, Result, digest};
 use maud::{Markup, html};
 
-use super::authority::Authority;
 use super::outcome::{self, Mistake};
-use super::visit::Visit;
+use super::visit::{Fields, Visit};
 
 /// The page that a form is on, from the desk's root.
 pub const FROM_FIELD: &str = "from";
@@ -20,6 +20,46 @@ pub fn once() -> Markup {
 
 pub fn hidden(name: &str, value: impl Display) -> Markup {
     html! { input type="hidden" name=(name) value=(value); }
+}
+
+/// Before a field's name, for the digest of what the field held when it was shown.
+const WAS: &str = "was-";
+
+/// Browsers end the lines of a text area with CRLF.
+pub fn with_lf(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+fn digest_of(text: &str) -> String {
+    format!("{:.16}", digest::of_bytes(with_lf(text.trim()).as_bytes()))
+}
+
+fn was(name: &str, present: &str) -> Markup {
+    html! { @if !present.is_empty() { (hidden(&format!("{WAS}{name}"), digest_of(present))) } }
+}
+
+fn was_shown(sent: &Fields, name: &str, text: &str) -> bool {
+    sent.text(&format!("{WAS}{name}")).unwrap_or(&digest_of("")) == digest_of(text)
+}
+
+/// What was typed, unless the field was left as it was shown.
+fn touched<'a>(sent: &'a Fields, name: &str) -> Option<&'a str> {
+    sent.all(name).next()?;
+    Some(sent.text(name).unwrap_or_default()).filter(|typed| !was_shown(sent, name, typed))
+}
+
+/// The same, but it fails where that would overwrite what the person has not seen.
+pub fn edited(sent: &Fields, name: &str, present: &str) -> Result<Option<String>> {
+    let typed = touched(sent, name).map(with_lf);
+    if typed.as_ref().is_some_and(|it| it != present) && !was_shown(sent, name, present) {
+        let present = clipped(present, 300);
+        return Err(Code::ConcurrentModification
+            .because(format!(
+                "somebody has meanwhile changed its {name} to \"{present}\""
+            ))
+            .fix("save again to put yours in its place"));
+    }
+    Ok(typed)
 }
 
 pub struct Form<'a> {
@@ -41,19 +81,24 @@ impl<'a> Form<'a> {
     }
 
     fn value<'b>(&'b self, name: &str, present: &'b str) -> &'b str {
-        let typed = self
-            .mistake
-            .map(|it| it.typed.text(name).unwrap_or_default());
+        let typed = self.mistake.and_then(|it| touched(&it.typed, name));
         typed.unwrap_or(present)
     }
 
+    /// Whether a box is ticked, which it is `at_first` or not.
+    pub fn has(&self, name: &str, value: &str, at_first: bool) -> bool {
+        let was_sent = |it: &Mistake| it.typed.all(name).any(|sent| sent == value);
+        self.mistake.map_or(at_first, was_sent)
+    }
+
     pub fn line(&self, label: &str, name: &str, present: &str) -> Markup {
-        html! { label.field { (label) input name=(name) value=(self.value(name, present)) autocomplete="off"; } }
+        html! { (was(name, present)) label.field { (label) input name=(name) value=(self.value(name, present)) autocomplete="off"; } }
     }
 
     pub fn text(&self, label: &str, name: &str, present: &str) -> Markup {
-        let id = format!("{}-{name}", self.name);
+        let id = format!("{}:{name}", self.name);
         html! {
+            (was(name, present))
             div.field {
                 label for=(id) { (label) }
                 textarea id=(id) name=(name) rows="4" { (self.value(name, present)) }
@@ -64,6 +109,7 @@ impl<'a> Form<'a> {
     pub fn choice<K: Keyword>(&self, label: &str, name: &str, present: K) -> Markup {
         let chosen = self.value(name, present.as_str());
         html! {
+            (was(name, present.as_str()))
             label.field {
                 (label)
                 select name=(name) {
@@ -92,7 +138,7 @@ impl<'a> Form<'a> {
 
     /// It is sent to `/edit/NAME`. A read-only desk shows none.
     pub fn posting(&self, summary: &str, button: &str, id: impl Display, fields: Markup) -> Markup {
-        if !matches!(self.visit.authority, Some(Authority::Person { .. })) {
+        if self.visit.authority.why_read_only().is_some() {
             return html! {};
         }
         let form = html! {

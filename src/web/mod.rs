@@ -2,6 +2,7 @@
 
 mod assets;
 mod authority;
+mod desk;
 mod edit;
 mod forms;
 mod gate;
@@ -18,5 +19,5 @@ mod site;
 mod visit;
 
 pub use authority::Authority;
+use desk::{Routes, form, page};
 pub use server::Server;
-use server::{Routes, form, page};

@@ -66,8 +66,7 @@ pub struct Visit<'a> {
     pub site: Site,
     id: Option<String>,
     pub fields: Fields,
-    /// None in a published site.
-    pub authority: Option<&'a Authority>,
+    pub authority: &'a Authority,
     /// This page's address, from the desk's root.
     pub here: String,
     pub mistake: Option<Mistake>,
@@ -76,13 +75,13 @@ pub struct Visit<'a> {
 }
 
 impl<'a> Visit<'a> {
-    pub fn new(cleo: &'a Cleo, site: Site) -> Self {
+    pub fn new(cleo: &'a Cleo, site: Site, authority: &'a Authority) -> Self {
         Self {
             cleo,
             site,
             id: None,
             fields: Fields::default(),
-            authority: None,
+            authority,
             here: String::new(),
             mistake: None,
             has_told: Cell::default(),

@@ -5,9 +5,10 @@ import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
-import { pictures, published } from "./pictures.js";
-import { decide, follow, tour } from "./scenarios.js";
-import { loops, work } from "./working.js";
+import * as pictures from "./pictures.js";
+import * as reviewing from "./scenarios.js";
+import * as truths from "./truths.js";
+import * as working from "./working.js";
 
 const [scenario, url, binary] = process.argv.slice(2);
 
@@ -51,8 +52,8 @@ try {
   const cleo = (...words) => spawnSync(binary, words, { encoding: "utf8" });
 
   await page.goto(url);
-  const scenarios = { decide, follow, loops, pictures, published, tour, work };
-  await scenarios[scenario]({ page, audit, cleo });
+  const scenarios = { ...pictures, ...reviewing, ...truths, ...working };
+  await scenarios[scenario]({ page, audit, cleo, url });
   assert.deepEqual(complaints, []);
 } finally {
   await browser.close();

@@ -61,7 +61,12 @@ export async function published({ page, audit }) {
   for (const name of ["A diagram", "The plan"]) {
     await page.getByRole("img", { name }).evaluate((image) => image.decode());
   }
+  assert.equal(await page.getByRole("heading", { name: "Diagram 1" }).count(), 1);
+  assert.equal(await page.getByRole("link", { name: "not ours" }).count(), 0);
   await inBothLooks(page, audit);
+
+  await page.goto(`${site}ADR-004.html`);
+  await page.locator(".notice").getByText("Partly superseded").waitFor();
 
   await open("Graph");
   await page.getByRole("group", { name: "The chain of" }).waitFor();

@@ -3,10 +3,7 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-
-const heading = (page, name) => page.getByRole("heading", { name }).waitFor();
-const press = (page, name) => page.getByRole("button", { name }).click();
-const open = (page, name) => page.getByRole("link", { name }).first().click();
+import { heading, open, press } from "./steps.js";
 
 /** Follows a link from the desk to another server on the same host. */
 async function assertNeighbourLearnsNothing(page) {

@@ -2,12 +2,7 @@
 
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
-
-const press = (page, name) => page.getByRole("button", { name }).click();
-const open = (page, name) => page.getByRole("link", { name }).first().click();
-const unfold = (page, name) => page.getByText(`${name}…`).click();
-const done = (page, words) => page.getByText(`Done: ${words}`).waitFor();
-const field = (page, name) => page.getByRole("textbox", { name, exact: true });
+import { done, field, open, press, unfold } from "./steps.js";
 
 export async function loops({ page, audit, cleo }) {
   await page.setViewportSize({ width: 375, height: 700 });
@@ -60,6 +55,17 @@ export async function work({ page, audit }) {
   await press(page, "Continue");
   await press(page, "Ratify these 2");
   await done(page, "Ratify 2 decisions");
+
+  await open(page, "Settle them together");
+  await page.getByLabel("ADR-006 Choice 6").uncheck();
+  await page.getByLabel("Reject them", { exact: true }).check();
+  await press(page, "Continue");
+  await page.getByRole("alert").waitFor();
+  await audit();
+  await field(page, "Reason, if you reject them").fill("Overtaken");
+  await press(page, "Continue");
+  await press(page, "Reject these 2");
+  await done(page, "Reject 2 imported proposals");
 
   await open(page, "Board");
   await unfold(page, "Add a task");

@@ -404,11 +404,6 @@ fn a_task_waits_for_another_projects_finished_task_while_that_is_paused() {
 fn another_projects_decision_is_reconciled_at_the_desk() {
     let (platform, shop) = pair();
     platform.supersede("ADR-001");
-    let desk = shop.desk();
-    desk.page("/").says("href=\"/reconcile/platform:ADR-001\"");
-    desk.page("/reconcile/platform:ADR-001")
-        .says("Call the API");
-    let confirm = desk.page("/confirm?act=reconcile&id=platform:ADR-001&rest=keep");
-    desk.post("/act", &confirm.form()).is(200);
+    crate::web_browser::browse(&shop, "elsewhere");
     assert_eq!(rests_on(&shop, "T001"), ["platform:ADR-002"]);
 }

@@ -19,6 +19,8 @@ Status: accepted
 
 Press <kbd>Esc</kbd>[^why] <!-- a secret word --> and see https://example.com/page.
 
+[^why]: It closes the dialog.
+
 > [!WARNING]
 > Mind the step.
 
@@ -34,10 +36,19 @@ fn main() {}
 
 ```mermaid
 flowchart LR
+  %% a secret remark
   A[\"<img src=x onerror=alert(2)>\"] --> B[Store]
 ```
 
-[^why]: It closes the dialog.
+## Diagram 1
+
+[![Build](https://example.com/badge.svg)](https://example.com/build), www.example.org and <img alt=code src=../../src/main.rs>
+
+| Cost |
+|---:|
+| 5 |
+
+[^unused]: A secret footnote.
 ";
 
 /// Each file's text by its name.
@@ -104,6 +115,14 @@ fn only_the_decision_log_is_published() {
 
     assert!(site["graph.html"].contains("ADR-001 is superseded by ADR-002."));
     assert!(site["ADR-001.html"].contains("We keep one file."));
+    let ending = world.propose_in(
+        &world.epic(),
+        json!({"title": "Third", "supersedes": "ADR-002"}),
+    );
+    world.accept(&ending);
+    let site = publish(&world);
+    assert!(site["ADR-002.html"].contains("supersede, signed by tester on 2"));
+    assert_eq!(site["ADR-002.html"].matches("accept, signed").count(), 1);
     let root = world.root.to_str().unwrap();
     let private = [
         "T001",
@@ -183,6 +202,10 @@ fn the_site_and_its_search_work_from_the_disk_in_a_browser() {
     world.supersede(&world.accepted("Café <img src=x onerror=alert(1)>"));
     world.write("docs/decisions/0003-rich.md", RICH);
     world.write("docs/decisions/a plan.svg", SVG);
+    world.write(
+        "docs/decisions/0004-part.md",
+        "# Part\n\nStatus: Partly superseded\n\nText.\n",
+    );
     publish(&world);
     browse(&world, "published");
 }
@@ -214,7 +237,11 @@ fn a_page_has_what_github_shows_and_nothing_that_it_hides() {
         "<h2 id=\"first-part\">",
         "href=\"#first-part\"",
         "<kbd>Esc</kbd>",
-        "href=\"#why\"",
+        "href=\"#fn:why\"",
+        "It closes the dialog.</p>\n</div>\n</div></article>",
+        "href=\"http://www.example.org\"",
+        "<td align=\"right\">",
+        "<img alt=\"code\">",
         "href=\"https://example.com/page\"",
         "markdown-alert-warning",
         "src=\"data:image/svg+xml;base64,",
@@ -224,6 +251,7 @@ fn a_page_has_what_github_shows_and_nothing_that_it_hides() {
         assert!(page.contains(shown), "{shown} is not in {page}");
     }
     assert!(!page.contains("ADR-001.html") && !page.contains("far.png"));
+    assert!(!page.contains("badge.svg"));
     let photo = values(&page, "src")
         .into_iter()
         .find(|it| it.ends_with(".png"));
@@ -245,11 +273,16 @@ fn the_site_follows_the_files_and_keeps_their_words_for_a_status() {
     assert!(!publish(&world).contains_key("mermaid.min.js"));
     world.edit("docs/adr/0001-choice.md", "accepted", "Partly superseded");
     world.write("docs/adr/0003-choice.md", "# Undecided\n\nNo word on it.\n");
+    world.write(
+        "docs/adr/0004-choice.md",
+        "# Later\n\nStatus: Parked <!-- secret -->\n",
+    );
     fs::remove_file(world.root.join("docs/adr/0002-choice.md")).unwrap();
 
     let site = publish(&world);
     assert!(site["ADR-001.html"].contains("Partly superseded"));
     assert!(site["ADR-003.html"].contains("no status"));
+    assert!(site["index.html"].contains(">parked<") && !site["index.html"].contains("secret"));
     assert!(!site.contains_key("ADR-002.html"));
     for list in ["index.html", "graph.html"] {
         assert!(
@@ -257,4 +290,26 @@ fn the_site_follows_the_files_and_keeps_their_words_for_a_status() {
             "{list}"
         );
     }
+}
+
+#[test]
+fn what_git_ignores_or_cleo_cannot_read_is_left_out_with_a_word() {
+    let world = with_log(1);
+    let private = "# Private\n\nStatus: superseded by ADR-0003\n\nA secret plan.\n";
+    world.write("docs/adr/0002-private.md", private);
+    world.write(
+        "docs/adr/0003-open.md",
+        "# Open\n\nStatus: accepted\n\nSupersedes ADR-0002\n\n![Kept](kept.png)\n",
+    );
+    world.write("docs/adr/0004-broken.md", "# Broken\n\0");
+    world.write("docs/adr/kept.png", "a tracked photo");
+    world.write(".gitignore", "*private*\n*.png\n");
+    world.git(&["add", "--force", "docs/adr/kept.png"]);
+
+    let said = world.cleo(&["publish", "site"]).succeeds();
+    said.says("0002-private.md is not published: git ignores it")
+        .says("0004-broken.md is not published");
+    let site = publish(&world);
+    assert!(site.values().all(|text| !text.contains("secret")));
+    assert!(site.values().any(|text| text == "a tracked photo"));
 }

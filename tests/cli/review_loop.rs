@@ -64,6 +64,7 @@ fn a_request_reaches_the_author_and_the_reviewer_sees_the_revision() {
         .cleo(&["adr", "revise", "ADR-001"])
         .by("author")
         .exits(65);
+    world.cleo(&["inbox"]).succeeds().says("revised since");
     let accepted = world
         .cleo(&["adr", "accept", "ADR-001"])
         .typing("ADR-001")
@@ -84,6 +85,18 @@ fn a_new_text_never_overwrites_an_edit_of_the_file() {
         .exits(65);
     assert!(world.read(&file).contains("We keep two file."));
 
+    let with_paths = format!("---\ngoverns: [src/db/**]\n---\n{ADR_TEXT}").replace("one", "two");
+    let with_paths = json!({"decisionId": "ADR-001", "content": with_paths});
+    world.call("pipeline.decision.revise", with_paths).exits(65);
+    assert_eq!(world.decision("ADR-001")["governs"], json!(["src/db/**"]));
+    assert!(world.read(&file).contains("src/db/**"));
+
+    let with_key = "deciders: [sam]\nstatus:";
+    world.edit(&file, "status:", with_key);
+    world
+        .call("pipeline.decision.revise", revision.clone())
+        .exits(21);
+    world.edit(&file, with_key, "status:");
     world.edit(&file, "keep two", "keep three");
     world.call("pipeline.decision.revise", revision).exits(21);
     assert!(world.read(&file).contains("keep three"));
@@ -122,6 +135,17 @@ fn work_that_is_sent_back_stays_with_its_agent_and_is_verified_anew() {
     world.write("new.txt", "mended\n");
     world.cleo(&["verify", &task]).by("worker").exits(65);
     assert!(!briefing(&world, "worker").contains("sent back"));
+
+    // Stale evidence returns the task to its agent, but not the send-back that it answered.
+    world.write("new.txt", "touched\n");
+    world.cleo(&["approve", &task]).signed().exits(93);
+    let told = briefing(&world, "worker");
+    assert!(
+        !told.contains("sent back") && !told.contains("run out"),
+        "{told}"
+    );
+    world.cleo(&["claim", &task]).by("other").exits(35);
+    world.cleo(&["verify", &task]).by("worker").exits(65);
     world.cleo(&["approve", &task]).signed().succeeds();
     world.verifies();
 }
@@ -139,8 +163,13 @@ fn an_edit_of_an_approved_text_waits_with_its_diff_and_pauses_nothing() {
     world
         .cleo(&["inbox"])
         .succeeds()
-        .says("+We keep one small file.")
+        .says("\n    -We keep one file.\n    +We keep one small file.\n")
         .says("cleo adr amend ADR-001");
+    world
+        .desk()
+        .page("/")
+        .says("<ins>+We keep one small file.</ins>");
+    assert!(briefing(&world, "agent").contains("amend ADR-001"));
     world.cleo(&amend).by("agent").exits(65);
     assert_eq!(world.decision(&built.decision)["drifted"], true);
 
@@ -197,13 +226,21 @@ fn amends_and_amended_by_are_drawn() {
         "docs/adr/0003-c.md",
         record("Accepted\n\n**Amends:** ADR-0002"),
     );
-    world.write("docs/adr/0004-d.md", record("Accepted"));
+    let unsaid = "Accepted\n\n<!--\nAmends ADR-1\n-->\n\n```\nAmends ADR-2\n```";
+    world.write("docs/adr/0004-d.md", record(unsaid));
+    world.write(
+        "docs/adr/0005-e.md",
+        record("Accepted\n\nAmends ADR-1, ADR-2 and [c](0003-c.md)"),
+    );
     let graph = world.founded().cleo(&["adr", "graph"]).succeeds();
     let graph = graph
         .says("adr1 -.->|amended by| adr2")
         .says("adr2 -.->|amended by| adr3");
     graph
         .says("adr1 -.->|amended by| adr3")
+        .says("adr2 -.->|amended by| adr5")
+        .says("adr3 -.->|amended by| adr5")
+        .never_says("| adr4")
         .never_says("adr4 -");
 }
 
@@ -282,4 +319,210 @@ fn a_change_of_decision_reaches_its_first_governed_task_in_eight_commands() {
     world.cleo(&["approve", "T005"]).signed().succeeds();
     assert_eq!(world.task("T005")["status"], "done");
     world.verifies();
+}
+
+const TABS: &str = "docs/adr/0001-tabs.md";
+
+fn with_ratified() -> World {
+    let world = World::before_init();
+    world.write(
+        TABS,
+        "---\nstatus: accepted\nfiles: [src/**]\n---\n# Tabs\n\nTabs it is.\n",
+    );
+    let world = world.founded();
+    world
+        .cleo(&["adr", "ratify", "ADR-001"])
+        .signed()
+        .succeeds();
+    world
+}
+
+#[test]
+fn an_amendment_never_undoes_the_status_in_a_file() {
+    let world = with_ratified();
+    world.edit(TABS, "accepted", "deprecated");
+    world.edit(TABS, "Tabs it is.", "Tabs no longer.");
+    world.cleo(&["inbox"]).succeeds().never_says("amend");
+    let amend = world.cleo(&["adr", "amend", "ADR-001"]).signed();
+    amend.exits(83).says("is deprecated");
+    assert!(world.read(TABS).contains("deprecated"));
+}
+
+#[test]
+fn an_edit_of_paths_that_no_hash_covers_is_amended_too_and_waits_only_while_it_lasts() {
+    let world = with_ratified();
+    let amend = ["adr", "amend", "ADR-001"];
+    world.edit(TABS, "src/**", "lib/**");
+    world.cleo(&["inbox"]).succeeds().says("lib/**");
+    world.cleo(&amend).by("agent").exits(65);
+    world.edit(TABS, "lib/**", "src/**");
+    assert!(!briefing(&world, "agent").contains("amend"));
+
+    world.edit(TABS, "src/**", "lib/**");
+    world.cleo(&amend).signed().succeeds();
+    let amended = world.decision("ADR-001");
+    assert_eq!(
+        json!([amended["governs"], amended["drifted"]]),
+        json!([["lib/**"], false])
+    );
+    world.verifies();
+}
+
+#[test]
+fn asking_for_changes_does_not_get_a_broken_pattern_past_acceptance() {
+    let world = proposed_by_author();
+    world.edit(
+        &world.file_of("ADR-001"),
+        "status:",
+        "forbid: ['open(']\nstatus:",
+    );
+    let request = json!({"decisionId": "ADR-001", "reason": "Mend the pattern"});
+    world.ok("pipeline.decision.request.changes", request);
+    assert!(briefing(&world, "author").contains("Mend the pattern"));
+    world.cleo(&["adr", "accept", "ADR-001"]).signed().exits(6);
+}
+
+#[test]
+fn imported_proposals_are_settled_together_by_a_person_and_pause_nothing() {
+    let world = with_ratified();
+    let statuses = [
+        "proposed",
+        "in use",
+        "proposed",
+        "proposed\nsupersedes: ADR-0001",
+    ];
+    for (number, status) in (2..).zip(statuses) {
+        let text = format!("---\nstatus: {status}\n---\n# Choice {number}\n\nText.\n");
+        world.write(&format!("docs/adr/000{number}-choice.md"), text);
+    }
+    world.cleo(&["adr", "sync"]).succeeds();
+    let own = world.propose("Keep one file");
+    let settle = |words: &str| {
+        world.cleo(&Vec::from_iter(
+            ["adr", "settle"].into_iter().chain(words.split(' ')),
+        ))
+    };
+
+    settle("2 3 --as accepted")
+        .by("agent")
+        .exits(65)
+        .says("settle ADR-002 ADR-003");
+    settle("2 5 --as accepted")
+        .signed()
+        .exits(83)
+        .says("would replace");
+    settle(&format!("2 {own} --as accepted"))
+        .signed()
+        .exits(83)
+        .says("no imported");
+    settle("1 --as rejected --reason No").signed().exits(83);
+    settle("2 --as superseded").signed().exits(2);
+    settle("5 --as rejected").signed().exits(2).says("--reason");
+    assert_eq!(world.decision("ADR-002")["status"], "proposed");
+
+    settle("2 3 --as accepted").signed().succeeds();
+    settle("5 --as rejected --reason Late").signed().succeeds();
+    let listed = world.cleo(&["adr", "list"]).json().succeeds().result();
+    assert_eq!(
+        each(&listed, "status"),
+        [
+            "accepted", "accepted", "accepted", "proposed", "rejected", "proposed"
+        ]
+    );
+    assert!(
+        world
+            .read("docs/adr/0003-choice.md")
+            .contains("status: accepted")
+    );
+    world.verifies();
+}
+
+#[test]
+fn an_edit_of_an_approved_text_can_be_declined() {
+    let world = with_ratified();
+    world.edit(TABS, "Tabs it is.", "Spaces, really.");
+    let request = ["adr", "request-changes", "ADR-001", "--reason", "Undo this"];
+    world
+        .cleo(&request)
+        .by("reviewer")
+        .succeeds()
+        .says("stays accepted");
+    assert!(briefing(&world, "author").contains("Undo this (change or undo the edit"));
+    world
+        .cleo(&["inbox"])
+        .succeeds()
+        .says("not yet: reviewer asked");
+    assert_eq!(world.decision("ADR-001")["content"], "Tabs it is.");
+
+    world.edit(TABS, "Spaces, really.", "Wide tabs.");
+    world.cleo(&["inbox"]).succeeds().never_says("not yet");
+    world.edit(TABS, "Wide tabs.", "Tabs it is.");
+    world.cleo(&["inbox"]).succeeds().says("Nothing waits");
+    assert!(!briefing(&world, "author").contains("Undo this"));
+}
+
+#[test]
+fn verified_work_comes_before_the_ruling_that_would_make_it_stale() {
+    let world = World::before_init();
+    world.write("docs/adr/0001-old.md", "# Old\n\nStatus: proposed\n");
+    let world = world.founded();
+    let proposal = world.propose("Keep one file");
+    let task = world.verified_work();
+    assert_eq!(
+        each(&world.ok("admin.inbox", json!({})), "id"),
+        [task.as_str(), &proposal, "ADR-001"]
+    );
+
+    let warning = format!("Approve {task} first");
+    world
+        .desk()
+        .page(&format!("/decisions/{proposal}"))
+        .says(&warning);
+    world
+        .cleo(&["adr", "accept", &proposal])
+        .signed()
+        .succeeds()
+        .says(&warning);
+}
+
+#[test]
+fn a_person_reads_a_status_in_its_files_words() {
+    let world = World::before_init();
+    for (number, status) in [(1, "Partly superseded"), (2, "Accepted"), (3, "Parked")] {
+        let text = format!("# Choice {number}\n\nStatus: {status}\n\nText.\n");
+        world.write(&format!("docs/adr/000{number}-choice.md"), text);
+    }
+    let world = world.founded();
+    let desk = world.desk();
+    desk.page("/decisions/ADR-001").says("Partly superseded");
+    desk.page("/decisions/ADR-003").says("Parked");
+    desk.page("/confirm?act=ratify&id=all")
+        .says("Choice 1 (its file says &quot;Partly superseded&quot;)")
+        .says("Choice 2</li>");
+    for path in ["/graph", "/search?q=choice"] {
+        let page = desk.page(path).says("not ratified");
+        page.says("status unknown").never_says("proposed<");
+    }
+}
+
+#[test]
+fn dropping_a_task_names_what_then_waits_no_longer() {
+    let world = World::new();
+    let built = world.built();
+    let after = world.add(json!({"title": "After", "depends": [built.tasks[0]]}));
+    world.supersede(&built.decision);
+    let desk = world.desk();
+    desk.page(&format!("/tasks/{}", built.tasks[0]))
+        .says(">paused<");
+    desk.page(&format!("/tasks/{after}")).says(">waiting<");
+
+    let dropping = [
+        "reconcile",
+        &built.decision,
+        "--keep-all",
+        "--drop",
+        &built.tasks[0],
+    ];
+    let shown = world.cleo(&dropping).signed().succeeds();
+    shown.says(&format!("No longer waiting for what is dropped: {after}."));
 }

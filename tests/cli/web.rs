@@ -135,7 +135,7 @@ fn a_desk_that_no_person_started_is_read_only_even_with_a_key() {
         shown
             .says("cleo adr accept ADR-001")
             .never_says("method=\"post\"");
-        desk.post("/act", &form).is(403).says("read-only");
+        desk.post("/act", &form).objects("read-only");
         desk.post("/dismiss", "id=ADR-001").is(403);
     }
     assert_eq!(world.journal_length(), before);
@@ -151,10 +151,10 @@ fn under_the_signed_policy_a_click_signs_or_counts_for_nothing() {
     let without_key = world.desk();
     let shown = without_key.page(&page).never_says("/act");
     shown.says("cleo adr accept ADR-001 --key KEY_FILE");
-    without_key.post("/act", &form).is(403).says("signature");
+    without_key.post("/act", &form).objects("signature");
     let stranger = world.cleo(&["web", "--key", &world.key("stranger")]);
     let refused = stranger.serving_at_terminal().post("/act", &form);
-    refused.is(403).says("not a listed approver");
+    refused.objects("not a listed approver");
     assert_eq!(world.decision("ADR-001")["status"], "proposed");
 
     with_key.post("/act", &form).is(200);
@@ -177,12 +177,12 @@ fn an_approval_is_bound_to_the_text_that_was_shown_and_looking_writes_nothing() 
         "We keep one file.",
         "We keep two files.",
     );
-    desk.post("/act", &form).is(409).says("has changed");
+    desk.post("/act", &form).objects("has changed");
     desk.post("/act", "act=accept&id=ADR-001").is(409);
     let fresh = desk.page(&page).says("We keep two files.").form();
     let rejecting = desk.page("/confirm?act=reject&id=ADR-001&reason=No").form();
     desk.post("/act", &rejecting.replace("reason=No", "reason=Never"))
-        .is(409);
+        .objects("has changed");
     assert_eq!(world.journal_length(), before);
 
     desk.post("/act", &fresh).is(200);
@@ -304,10 +304,10 @@ fn work_is_approved_on_its_checks_and_its_change_unless_they_are_stale() {
     let stale = desk.page(&path).says("is stale");
     stale.never_says("/act").never_says("unchecked");
     assert_eq!(world.journal_length(), before);
-    desk.post("/act", &form).is(409).says("is stale");
+    desk.post("/act", &form).objects("is stale");
 
     world.cleo(&["verify", &task]).by("worker").exits(65);
-    desk.post("/act", &form).is(409).says("has changed");
+    desk.post("/act", &form).objects("has changed");
     desk.post("/act", &desk.page(&path).says("unchecked").form())
         .is(200);
     assert_eq!(world.task(&task)["status"], "done");
@@ -381,4 +381,80 @@ fn a_taken_port_or_a_missing_project_is_a_clear_error() {
 
     let outside = World::before_init().cleo(&["web"]).run();
     assert_ne!(outside.says("cleo init").code, 0);
+}
+
+#[test]
+fn an_approver_sees_the_words_that_a_layout_would_hide() {
+    let world = World::new();
+    let hiding = [
+        "[Read on](https://example.com 'in a title')",
+        "```rust after the language",
+        "| one | past the last column |",
+        "[unused]: https://example.com/defined",
+        "![for an image](plan.png)",
+    ];
+    let [title, fence, cell, definition, image] = hiding;
+    let content = format!(
+        "{ADR_TEXT}\n{title}\n\n{fence}\n```\n\n| Only |\n|---|\n{cell}\n\n{definition}\n\n{image}\n\n\
+         1. Plain [words](https://example.com/x), <https://example.com/y> &amp; more[^note]\n\n\
+         > [!NOTE]\n> - [x] Seen\n\n[^note]: Seen too.\n\n[^lost]: Nothing refers to this.\n"
+    );
+    world.propose_in(&world.epic(), json!({"content": content}));
+
+    let page = world.desk().page("/confirm?act=accept&id=1");
+    page.says(&format!("<samp>{}</samp>", hiding.join("\n")))
+        .says("Nothing refers to this.");
+}
+
+#[test]
+fn an_edit_of_a_task_overwrites_nothing_that_was_not_seen() {
+    let world = World::new();
+    let task = world.add(json!({"title": "Paint", "assignee": "sam", "labels": ["house"]}));
+    let desk = world.desk();
+    let page = desk.page("/tasks/T001");
+    assert_eq!(page.body.matches("<dt>Assignee</dt>").count(), 1);
+    let opened = page.hidden_fields_for("/edit/task");
+    let save = |hidden: &str, title: &str, labels: &str| {
+        let typed =
+            format!("title={title}&description=&priority=medium&assignee=sam&labels={labels}");
+        desk.post("/edit/task", &format!("{hidden}&{typed}"))
+    };
+
+    let meanwhile = json!({"taskId": task, "title": "Paint it red", "priority": "high"});
+    world.ok("tasks.update", meanwhile);
+    save(&opened, "Paint", "shed").says("Saved T001");
+    let shown = world.task(&task);
+    assert_eq!(
+        json!([shown["title"], shown["priority"], shown["labels"]]),
+        json!(["Paint it red", "high", ["shed"]])
+    );
+
+    save(&opened, "Paint+it+blue", "house")
+        .objects("changed its title to")
+        .says("value=\"Paint it blue\"")
+        .says("value=\"shed\"");
+    assert_eq!(world.task(&task)["title"], "Paint it red");
+}
+
+#[test]
+fn a_corrected_memory_keeps_all_but_its_text() {
+    let world = World::new();
+    world.write("pool.rs", "const SIZE: u32 = 5;\n");
+    let pattern = json!({"pattern": "The pool runs dry", "context": "load", "successRate": 0.5, "cites": "pool.rs:1"});
+    let old = world.ok("memory.pattern.store", pattern);
+    let desk = world.desk();
+    let correct = |text: &str| {
+        desk.post(
+            "/edit/correct",
+            &format!("id=P001&text={text}&from=/memory"),
+        )
+    };
+
+    correct("The+pool+runs+dry").objects("says that already");
+    correct("The+pool+is+too+small").says("P002 replaces P001");
+    let new = world.ok("memory.show", json!({"memoryId": "P002"}));
+    assert_eq!(new["pattern"], "The pool is too small");
+    for kept in ["context", "successRate", "cites"] {
+        assert!(!old[kept].is_null() && new[kept] == old[kept], "{kept}");
+    }
 }

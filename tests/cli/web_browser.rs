@@ -1,4 +1,4 @@
-//! The review desk in real Chromium. The steps are in `tests/browser/scenarios.js`.
+//! The review desk in real Chromium. The steps are in `tests/browser/`.
 
 use std::process::Command;
 use std::sync::Once;
@@ -83,8 +83,11 @@ fn both_loops_and_an_amendment_go_through_the_desk() {
 #[test]
 fn a_person_works_on_tasks_memories_and_imported_decisions() {
     let world = World::before_init();
-    for number in 1..=3 {
-        let text = format!("---\nstatus: accepted\n---\n# Choice {number}\n\nText.\n");
+    let statuses = [
+        "accepted", "accepted", "accepted", "proposed", "in use", "proposed",
+    ];
+    for (number, status) in (1..).zip(statuses) {
+        let text = format!("---\nstatus: {status}\n---\n# Choice {number}\n\nText.\n");
         world.write(&format!("docs/adr/000{number}-choice.md"), text);
     }
     let world = world.founded();
@@ -106,4 +109,50 @@ fn a_person_works_on_tasks_memories_and_imported_decisions() {
         ["ADR-001", "ADR-002", "ADR-003"].map(level),
         ["confirmed", "imported", "confirmed"]
     );
+    let status = |id| world.decision(id)["status"].take();
+    assert_eq!(
+        ["ADR-004", "ADR-005", "ADR-006"].map(status),
+        ["rejected", "rejected", "proposed"]
+    );
+}
+
+#[test]
+fn the_desk_says_only_what_is_so() {
+    let world = World::new();
+    let verified = world.verified_work();
+    let lapsed = world.add(json!({"title": "Lapsed"}));
+    world.add(json!({"title": "Free", "depends": [verified]}));
+    world.add(json!({"title": "Held", "depends": [verified, lapsed]}));
+    world.cleo(&["claim", &lapsed]).by("digger").succeeds();
+    world.sql("UPDATE tasks SET lease_expires_at = '2020-01-01T00:00:00.000Z' WHERE id = 'T002'");
+
+    let guarded = world.add(json!({"title": "Guarded", "governed": true}));
+    world
+        .cleo(&["cancel", &guarded, "--reason", "No"])
+        .exits(65);
+    let loosening = json!({"taskId": guarded, "governed": false});
+    world.call("tasks.update", loosening).exits(65);
+
+    let epic = world.epic();
+    let step = world.add(json!({"title": "Step", "parent": epic, "labels": ["ephemeral"]}));
+    world.add(json!({"title": "Substep", "parent": step, "labels": ["ephemeral"]}));
+    browse(&world, "board");
+}
+
+#[test]
+fn a_changed_decision_is_told_truly_also_on_a_phone_and_without_javascript() {
+    let world = World::new();
+    let built = world.built();
+    let checks = json!([{"name": "tests", "command": "true"}]);
+    let title = format!("Prove {}to the end", "it all ".repeat(12));
+    let task = json!({"title": title, "parent": built.epic, "governed": true, "size": "S", "checks": checks});
+    let task = world.add(task);
+    world.cleo(&["claim", &task]).by("worker").succeeds();
+    world.cleo(&["verify", &task]).by("worker").exits(65);
+    let late = json!({"title": "Late", "supersedes": built.decision});
+    world.propose_in(&world.epic(), late);
+    world.supersede(&built.decision);
+
+    browse(&world, "paused");
+    assert_eq!(world.task(&task)["status"], "cancelled");
 }

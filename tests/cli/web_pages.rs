@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::web_browser::browse;
-use crate::world::{World, id};
+use crate::world::{World, each, id};
 
 const HOSTILE: &str = "</svg></title><script>alert(1)</script><img src=x onerror=alert(2)>\"'";
 
@@ -289,69 +289,15 @@ fn the_board_tells_ready_from_waiting_and_says_who_did_what() {
 }
 
 #[test]
-fn the_desk_promises_only_what_an_act_would_do() {
-    let world = World::new();
-    let task = world.verified_work();
-    let other = world.add(json!({"title": "Other"}));
-    let free = world.add(json!({"title": "Free", "depends": [task]}));
-    world.add(json!({"title": "Held", "depends": [task, other]}));
-    let desk = world.desk();
-    desk.page(&format!("/approve/{task}"))
-        .says(&format!("frees</span> {free}</p>"));
-
-    let old = world.accepted("Keep one file");
-    let late = world.propose_in(&world.epic(), json!({"title": "Late", "supersedes": old}));
-    world.supersede(&old);
-    desk.page(&format!("/decisions/{late}"))
-        .says("Was to replace")
-        .never_says(">replaces<");
-}
-
-#[test]
-fn dismissing_one_request_leaves_the_others_on_its_task() {
+fn one_request_can_be_withdrawn_from_among_those_on_its_task() {
     let world = World::new();
     let task = world.add(json!({"title": "Prove it", "governed": true}));
     world.cleo(&["cancel", &task, "--reason", "No"]).exits(65);
     world
         .call("tasks.update", json!({"taskId": task, "governed": false}))
         .exits(65);
-    let left = world
-        .desk()
-        .post("/dismiss", &format!("id={task}&action=move-task"));
-    left.says("loosen-task").never_says("move-task");
-}
-
-#[test]
-fn paused_work_is_not_offered_for_approval() {
-    let world = World::new();
-    let built = world.built();
-    let checks = json!([{"name": "tests", "command": "true"}]);
-    let task = json!({"title": "Prove it", "parent": built.epic, "governed": true, "size": "S", "checks": checks});
-    let task = world.add(task);
-    world.cleo(&["claim", &task]).by("worker").succeeds();
-    world.cleo(&["verify", &task]).by("worker").exits(65);
-    world.supersede(&built.decision);
-
-    let desk = world.desk();
-    desk.page("/")
-        .says("it is paused until")
-        .never_says(">Approve<");
-    desk.page("/board?status=paused").says("Prove it");
-    let nothing_chosen = "/confirm?act=reconcile&id=ADR-001&rest=&from=/reconcile/ADR-001";
-    let back = desk.follow(desk.get(nothing_chosen)).is(200);
-    back.says("choose what becomes of")
-        .says("Prove it")
-        .never_says("keepAll");
-}
-
-#[test]
-fn an_epic_whose_open_tasks_have_no_waves_does_not_deny_them() {
-    let world = World::new();
-    let epic = world.epic();
-    world.add(json!({"title": "Step", "parent": epic, "labels": ["ephemeral"]}));
-    world
-        .desk()
-        .page("/epics/T001")
-        .says("0 of 1 done")
-        .never_says("No open tasks");
+    let dismiss = ["inbox", "--dismiss", &task, "--action", "move-task"];
+    world.cleo(&dismiss).succeeds();
+    let left = world.ok("admin.inbox", json!({}));
+    assert_eq!(each(&left, "action"), ["loosen-task"]);
 }

@@ -41,3 +41,11 @@ pub fn clipped(text: &str, most: usize) -> String {
     let end = line.floor_char_boundary(most.saturating_sub('…'.len_utf8()));
     format!("{}…", line[..end].trim_end())
 }
+
+/// Its beginning, with its lines kept.
+pub fn beginning(text: &str, bytes: usize) -> String {
+    match text.len() <= bytes {
+        true => text.to_owned(),
+        false => format!("{}…", &text[..text.floor_char_boundary(bytes)]),
+    }
+}

@@ -4,9 +4,9 @@ use std::cell::{Cell, OnceCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use cleo_model::DecisionId;
 use cleo_model::cascade::Flag;
 use cleo_model::decision::{Decision, Supersession};
+use cleo_model::{DecisionId, Result};
 
 use crate::transaction::Reader;
 
@@ -27,6 +27,8 @@ pub struct Overlay {
     /// New ones, and stored ones as their files now have them.
     pub decisions: BTreeMap<DecisionId, Decision>,
     pub absent: BTreeSet<DecisionId>,
+    /// Approved ones whose files were edited. They are still seen as they were approved.
+    pub to_amend: Vec<DecisionId>,
     pub supersessions: Vec<Supersession>,
     pub flags: Vec<Flag>,
 }
@@ -72,13 +74,26 @@ impl Reader<'_> {
         result
     }
 
-    /// None if the transaction does not see that much, or the files add nothing.
+    pub fn decisions_to_amend(&self) -> Result<Vec<Decision>> {
+        match self.overlay_in_sight(Sight::Absences) {
+            Some(overlay) if !overlay.to_amend.is_empty() => {
+                self.decisions_among(&overlay.to_amend)
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// None if the transaction does not see that much, or the files change no answer.
     pub(crate) fn overlay(&self, needed: Sight) -> Option<Rc<Overlay>> {
+        let overlay = self.overlay_in_sight(needed)?;
+        (!overlay.decisions.is_empty() || !overlay.absent.is_empty()).then_some(overlay)
+    }
+
+    fn overlay_in_sight(&self, needed: Sight) -> Option<Rc<Overlay>> {
         let lens = self.memo::<Lens>();
         let source = lens.source.get().filter(|_| lens.sight.get() >= needed)?;
         let work_out = || Rc::new(self.seeing(Sight::Record, || source(self)));
-        let overlay = lens.overlay.get_or_init(work_out);
-        (!overlay.decisions.is_empty() || !overlay.absent.is_empty()).then(|| overlay.clone())
+        Some(lens.overlay.get_or_init(work_out).clone())
     }
 
     pub(crate) fn overlaid_flags(

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use cleo_core::calling::OneOrMany;
 use cleo_core::decisions::{
-    accept, amend, draft, end, govern, pictures, read, renumber, review, sync, waive,
+    accept, amend, draft, end, govern, pictures, read, renumber, review, settle, sync, waive,
 };
 use cleo_model::approval::Level;
 use cleo_model::decision::DecisionStatus;
@@ -70,7 +70,7 @@ pub enum Adr {
     /// Accept a proposal (a person's act)
     #[command(after_help = "Example: cleo adr accept ADR-001")]
     Accept { id: DecisionId },
-    /// Return a proposal to its author; it stays open
+    /// Return a proposal, or an edit of an approved text, to its author
     #[command(
         after_help = "Example: cleo adr request-changes ADR-001 --reason \"Say how backups work\""
     )]
@@ -103,6 +103,18 @@ pub enum Adr {
         /// Accept those whose files give no status that cleo knows
         #[arg(long, conflicts_with_all = ["ids", "all"])]
         unknown: bool,
+    },
+    /// Accept or reject many imported proposals at once (a person's act)
+    #[command(after_help = "Example: cleo adr settle ADR-004 ADR-007 --as accepted")]
+    Settle {
+        #[arg(required = true)]
+        ids: Vec<DecisionId>,
+        /// accepted or rejected
+        #[arg(long = "as", value_name = "STATUS")]
+        status: DecisionStatus,
+        /// Why they are rejected
+        #[arg(long, short)]
+        reason: Option<String>,
     },
     /// Add to the paths that a decision governs (a person's act)
     #[command(
@@ -318,6 +330,23 @@ impl Adr {
                 },
                 show::ratified,
             ),
+            Self::Settle {
+                ids,
+                status,
+                reason,
+            } => {
+                let params = settle::Settle {
+                    decision_id: OneOrMany(ids),
+                    status,
+                    reason,
+                };
+                app.perform(&settle::SETTLE, params, |settled| {
+                    let count = cleo_model::prose::counted(settled.total, "proposal");
+                    let mut lines = Lines::one(format!("Settled {count} as {status}."));
+                    lines.next("commit the files, and .cleo/approvals");
+                    lines
+                })
+            }
             Self::Govern { id, globs, all } => app.perform(
                 &govern::GOVERN,
                 govern::Govern {

@@ -31,6 +31,9 @@ pub enum Command {
         /// Withdraw the requests on this id
         #[arg(long, value_name = "ID")]
         dismiss: Option<String>,
+        /// Withdraw only the request for this act, as --json names it
+        #[arg(long, requires = "dismiss")]
+        action: Option<cleo_model::approval::Action>,
         #[command(flatten)]
         paging: Paging,
     },
@@ -147,17 +150,15 @@ impl Command {
                 show::pipeline::detail,
             ),
             Self::Inbox {
-                dismiss: Some(id), ..
-            } => app.perform(
-                &inbox::DISMISS,
-                inbox::Dismiss { id, action: None },
-                |done| {
-                    Lines::one(format!(
-                        "Withdrew {}.",
-                        cleo_model::prose::counted(done.dismissed as usize, "request")
-                    ))
-                },
-            ),
+                dismiss: Some(id),
+                action,
+                ..
+            } => app.perform(&inbox::DISMISS, inbox::Dismiss { id, action }, |done| {
+                Lines::one(format!(
+                    "Withdrew {}.",
+                    cleo_model::prose::counted(done.dismissed as usize, "request")
+                ))
+            }),
             Self::Inbox {
                 paging: Paging { limit, offset },
                 ..

@@ -225,6 +225,9 @@ pub(super) fn remarks(remarks: &[Remark]) -> Lines {
 }
 
 fn way_to_revise(proposal: &DecisionView) -> String {
+    if proposal.status != DecisionStatus::Proposed {
+        return format!("whoever edited {} changes or undoes that", proposal.file);
+    }
     format!(
         "its author edits {}, and runs `cleo adr revise {}`",
         proposal.file, proposal.id
@@ -233,8 +236,8 @@ fn way_to_revise(proposal: &DecisionView) -> String {
 
 pub fn returned(proposal: &DecisionView) -> Lines {
     let mut lines = Lines::one(format!(
-        "Asked for changes to {} {}. It stays proposed.",
-        proposal.id, proposal.title
+        "Asked for changes to {} {}. It stays {}.",
+        proposal.id, proposal.title, proposal.status
     ));
     lines.next(way_to_revise(proposal));
     lines

@@ -14,7 +14,7 @@ use cleo_core::approval::command_line;
 use cleo_core::calling::{Page, Parameter};
 use cleo_model::approval::Approver;
 use cleo_model::policy::Policy;
-use cleo_model::prose::{clipped, counted};
+use cleo_model::prose::{beginning, clipped, counted};
 
 use super::{Lines, ago, decision, more, page, pipeline};
 
@@ -115,6 +115,7 @@ pub fn inbox(inbox: &Page<InboxItem>) -> Lines {
         waiting: item,
         diff,
         waits_for,
+        is_revised,
     } in &inbox.items
     {
         lines.blank();
@@ -130,11 +131,12 @@ pub fn inbox(inbox: &Page<InboxItem>) -> Lines {
             .map(|what| format!("; holds up {what}"))
             .unwrap_or_default();
         lines.add(format!("  {}{by}{holds_up}", ago(item.since)));
+        lines.add_if(is_revised.then_some("  revised since changes were requested"));
         lines.add_if(waits_for.as_ref().map(|what| format!("  not yet: {what}")));
-        diff.iter()
-            .flat_map(|diff| diff.lines())
-            .take(40)
-            .for_each(|line| lines.indented("    ", &line[..line.floor_char_boundary(300)]));
+        lines.indented(
+            "    ",
+            &beginning(diff.as_deref().unwrap_or_default(), 2_000),
+        );
         lines.add(format!("  {}", item.command));
     }
     lines.add_if((inbox.total == 0).then_some("Nothing waits for a person."));

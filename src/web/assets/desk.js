@@ -5,6 +5,9 @@ const POLL_MS = 1500;
 // fetched again after this long, or after this many times what the last fetch took.
 const REFETCH = { ms: 4000, times: 20 };
 
+// A desk that was suspended at its terminal takes a request, and never answers.
+const PATIENCE_MS = 10_000;
+
 const main = document.querySelector("main");
 const news = document.querySelector("body > #news");
 let shown = main.innerHTML;
@@ -60,9 +63,11 @@ function swap(fresh) {
   document.dispatchEvent(new Event("swapped"));
 }
 
-async function follow() {
-  const answer = await fetch(new URL("../head", import.meta.url));
+async function follow(wasLost) {
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const answer = await fetch(new URL("../head", import.meta.url), { signal });
   if (!answer.ok) throw new Error(answer.statusText);
+  if (wasLost) say("");
   const start = Date.now();
   if ((await answer.text()) === main.dataset.head && start < refetchAt) return;
 
@@ -84,10 +89,12 @@ async function follow() {
 }
 
 async function poll(wasLost) {
-  let isLost = false;
+  let isLost = wasLost;
   try {
-    if (!document.hidden) await follow();
-    if (wasLost) say("");
+    if (!document.hidden) {
+      await follow(wasLost);
+      isLost = false;
+    }
   } catch {
     isLost = true;
     say("The desk does not answer. If it was stopped, run cleo web and open its new address.");

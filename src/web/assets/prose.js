@@ -1,7 +1,6 @@
 // Colours code and draws diagrams. Without this script, both stand as they were typed.
 
 const isDark = matchMedia("(prefers-color-scheme: dark)");
-let diagrams = 0;
 
 function colour(code) {
   const language = code.className.replace("language-", "");
@@ -10,8 +9,9 @@ function colour(code) {
 
 // As an image, a diagram can neither run a script nor restyle the page.
 async function draw(code) {
-  diagrams += 1;
-  const { svg } = await window.mermaid.render(`diagram-${diagrams}`, code.textContent);
+  // Mermaid removes whatever has this id, so no heading may be able to have it.
+  const id = `diagram-${crypto.getRandomValues(new Uint32Array(2)).join("-")}`;
+  const { svg } = await window.mermaid.render(id, code.textContent);
   const drawing = new DOMParser().parseFromString(svg, "text/html").querySelector("svg");
   const { width, height } = drawing.viewBox.baseVal;
   const xml = new XMLSerializer().serializeToString(drawing);
@@ -20,7 +20,7 @@ async function draw(code) {
   image.alt = drawing.querySelector("title")?.textContent || "A diagram";
   image.src = `data:image/svg+xml,${encodeURIComponent(xml)}`;
   // Any smaller, its words could not be read; it scrolls instead.
-  image.style.minWidth = `${width * 0.6}px`;
+  image.style.minWidth = `${width * 0.5}px`;
   const figure = document.createElement("figure");
   figure.className = "diagram";
   figure.tabIndex = 0;
@@ -43,7 +43,7 @@ async function drawAll() {
   });
   for (const code of document.querySelectorAll(".prose pre > .language-mermaid")) {
     // One that cannot be drawn stays as its source.
-    await draw(code).catch(() => {});
+    await draw(code).catch(() => code.parentElement.classList.add("undrawn"));
   }
 }
 

@@ -1,9 +1,7 @@
 //! Correcting and retiring a memory. Its text never changes, so a correction replaces it.
 
-use cleo_core::calling::AnyOperation;
 use cleo_core::memory::amend::RETRACT;
-use cleo_core::memory::read::{SHOW, Show};
-use cleo_core::memory::store;
+use cleo_core::memory::store::CORRECT;
 use cleo_model::Result;
 use cleo_model::memory::{Memory, MemoryStatus};
 use maud::{Markup, html};
@@ -30,38 +28,10 @@ pub fn card(visit: &Visit, memory: &Memory) -> Markup {
 }
 
 pub fn correct(visit: &Visit) -> Result<Done> {
-    let (memory_id, text) = (typed(visit, "id").parse()?, typed(visit, "text"));
-    let memory = visit.ask(&SHOW, Show { memory_id })?.memory;
-    let (operation, mut params): (&dyn AnyOperation, _) = match &memory {
-        Memory::Decision(one) => (
-            &store::DECISION,
-            json!({
-                "decision": text, "rationale": one.rationale, "type": one.kind,
-                "confidence": one.confidence, "alternatives": one.alternatives,
-                "epicId": one.context_epic_id, "taskId": one.context_task_id,
-            }),
-        ),
-        Memory::Pattern(one) => (
-            &store::PATTERN,
-            json!({
-                "pattern": text, "context": one.context, "type": one.kind, "impact": one.impact,
-                "antiPattern": one.anti_pattern, "mitigation": one.mitigation, "examples": one.examples,
-            }),
-        ),
-        Memory::Learning(one) => (
-            &store::LEARNING,
-            json!({
-                "insight": text, "source": one.source, "confidence": one.confidence,
-                "actionable": one.actionable, "application": one.application,
-                "applicableTypes": one.applicable_types,
-            }),
-        ),
-    };
-    params["paths"] = json!(memory.paths());
-    params["standing"] = json!(memory.is_standing());
-    params["replaces"] = json!(memory_id);
-    perform(visit, operation, params, |id| {
-        format!("{id} replaces {memory_id}.")
+    let old = typed(visit, "id");
+    let params = json!({"memoryId": old, "text": typed(visit, "text")});
+    perform(visit, &CORRECT, params, |id| {
+        format!("{id} replaces {old}.")
     })
 }
 

@@ -8,7 +8,7 @@ use cleo_core::calling::{AnyOperation, Call};
 use cleo_model::Result;
 use serde_json::Value;
 
-use super::forms::FROM_FIELD;
+use super::forms::{self, FROM_FIELD};
 use super::outcome::Done;
 use super::visit::Visit;
 use super::{Routes, form};
@@ -43,7 +43,6 @@ fn perform(
     })
 }
 
-/// Browsers end the lines of a text area with CRLF.
 fn typed(visit: &Visit, name: &str) -> String {
-    visit.text(name).unwrap_or_default().replace("\r\n", "\n")
+    forms::with_lf(visit.text(name).unwrap_or_default())
 }

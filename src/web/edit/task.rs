@@ -6,12 +6,12 @@ use cleo_core::tasks::read::SHOW;
 use cleo_core::tasks::update::UPDATE;
 use cleo_core::tasks::view::OfTask;
 use cleo_model::task::{Priority, Task, TaskStatus, TaskType};
-use cleo_model::{Result, TaskId, limits};
+use cleo_model::{Keyword, Result, TaskId, limits};
 use maud::{Markup, html};
 use serde_json::json;
 
 use super::{perform, typed};
-use crate::web::forms::{Form, hidden};
+use crate::web::forms::{self, Form};
 use crate::web::outcome::Done;
 use crate::web::visit::Visit;
 
@@ -54,7 +54,6 @@ pub fn add(visit: &Visit) -> Result<Done> {
 pub fn editing(visit: &Visit, task: &Task) -> Markup {
     let form = Form::new(visit, "task");
     let fields = html! {
-        (hidden("version", task.version))
         (form.line("Title", "title", &task.title))
         @if task.description.len() <= LONGEST_EDITED { (form.text("Description", "description", &task.description)) }
         (form.choice("Priority", "priority", task.priority))
@@ -70,20 +69,17 @@ const LONGEST_EDITED: usize = 40_000;
 pub fn edit(visit: &Visit) -> Result<Done> {
     let task_id = typed(visit, "id").parse()?;
     let task = visit.ask(&SHOW, OfTask { task_id })?.view.task;
-    // A field's trip through the browser is lossy, so what was left alone is not sent.
-    let changed = |name, present: &str| {
-        visit.fields.all(name).next()?;
-        Some(typed(visit, name)).filter(|text| *text != present.trim().replace("\r\n", "\n"))
-    };
-    let new_labels = changed("labels", &task.labels.join(", "));
+    let edited = |name, present: &str| forms::edited(&visit.fields, name, present);
+    let new_labels = edited("labels", &task.labels.join(", "))?;
+    let assignee = edited("assignee", task.assignee.as_deref().unwrap_or_default())?;
     let params = json!({
         "taskId": task_id,
-        "expectedVersion": typed(visit, "version").parse::<u32>().ok(),
-        "title": changed("title", &task.title),
-        "description": changed("description", &task.description),
-        "priority": visit.text("priority"),
-        "assignee": visit.text("assignee"),
-        "clearAssignee": visit.text("assignee").is_none(),
+        "expectedVersion": task.version,
+        "title": edited("title", &task.title)?,
+        "description": edited("description", &task.description)?,
+        "priority": edited("priority", task.priority.as_str())?,
+        "assignee": assignee.as_deref().filter(|name| !name.is_empty()),
+        "clearAssignee": assignee.as_deref() == Some(""),
         "labels": new_labels.as_deref().map(labels),
     });
     perform(visit, &UPDATE, params, |id| format!("Saved {id}."))

@@ -70,7 +70,7 @@ pub fn board(visit: &Visit) -> Result<View> {
         (choice_among(visit, "Label", "label", &all.labels))
         (choice_among(visit, "Assigned to", "assignee", &all.assignees))
         (choice_among(visit, "Claimed by", "agent", &all.agents))
-        label.switch { input type="checkbox" name="flagged" checked[visit.text("flagged").is_some()]; "Needs review" }
+        label.switch { input type="checkbox" name="flagged" checked[visit.text("flagged").is_some()]; "Flagged" }
     };
     let adding = edit::task::adding(visit, wanted.under);
     let body = html! {
@@ -95,11 +95,17 @@ fn columns(visit: &Visit, all: &Lanes) -> Markup {
     let has_column =
         |lane: &&Lane| ALWAYS.contains(lane) || all.lanes.contains_key(lane) && !is_aside(lane);
     let href = |lane: &Lane| visit.href_with("status", lane.as_str());
+    let counted = |lane: &Lane| {
+        let total = all.lanes.get(lane).map_or(0, |tasks| tasks.total);
+        (format!("{} {total}", words(lane)), format!("#lane-{lane}"))
+    };
+    let jumps = Vec::from_iter(Lane::ALL.iter().filter(has_column).map(counted));
     html! {
+        div.jumps { (pieces::tabs("Columns", jumps.iter().map(|(label, href)| (label.as_str(), href.clone(), false)))) }
         div.board {
             @for lane in Lane::ALL.iter().filter(has_column) {
                 @let tasks = all.lanes.get(lane);
-                section.column {
+                section.column id={ "lane-" (lane.as_str()) } {
                     h2 { (parts::status(lane)) " " span.muted.small { (tasks.map_or(0, |tasks| tasks.total)) } }
                     @if let Some(tasks) = tasks {
                         @for task in &tasks.items { (card(visit.site, task)) }
@@ -123,7 +129,7 @@ fn columns(visit: &Visit, all: &Lanes) -> Markup {
 /// What sets it apart from an ordinary task.
 fn marks(OnBoard { task, old_id, .. }: &OnBoard) -> Markup {
     html! {
-        @if let Some(old_id) = old_id { span.chip { (clipped(old_id, 80)) } }
+        @if let Some(old_id) = old_id { span.chip.old title=(clipped(old_id, 80)) { (clipped(old_id, 80)) } }
         @if task.needs_review { (parts::status("needs_review")) }
         @match task.priority {
             Priority::Critical => (parts::badge(Tone::Bad, task.priority.as_str())),
@@ -139,7 +145,8 @@ fn marks(OnBoard { task, old_id, .. }: &OnBoard) -> Markup {
 fn holds(one: &OnBoard) -> Markup {
     let holds = &one.task.holds;
     html! {
-        @for why in one.reason.iter().chain(holds.iter().take(MOST_HOLDS)) { div.muted.small { (line(why)) } }
+        @if let Some(reason) = &one.reason { div.muted.small { "Reason: " (line(reason)) } }
+        @for why in holds.iter().take(MOST_HOLDS) { div.muted.small { (line(why)) } }
         @if holds.len() > MOST_HOLDS { div.muted.small { "and " (holds.len() - MOST_HOLDS) " more" } }
     }
 }
@@ -149,7 +156,7 @@ fn people(site: Site, one: &OnBoard) -> Markup {
         @if let Some(worker) = &one.worker {
             @if one.task.status.is_terminal() { "finished by " } @else { "with " } (clipped(worker, 60)) " · "
         }
-        @if let Some(assignee) = &one.task.assignee { "for " (clipped(assignee, 60)) " · " }
+        @if let Some(assignee) = one.task.assignee.as_ref().filter(|it| one.worker.as_ref() != Some(it)) { "for " (clipped(assignee, 60)) " · " }
         (site.when(one.updated_at))
     }
 }

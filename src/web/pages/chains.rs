@@ -14,6 +14,7 @@ use super::graph::{Graph, Node, Stroke};
 use super::pieces::{self, line};
 use crate::web::layout::View;
 use crate::web::parts::{self, Tone};
+use crate::web::review::log::{self, Log};
 use crate::web::site::{Section, Site};
 use crate::web::visit::{PAGE_ROWS, Visit};
 
@@ -24,7 +25,6 @@ const MOST_DRAWN: usize = 6;
 
 /// A word to show in place of a decision's status.
 type Standing<'a> = &'a dyn Fn(DecisionId) -> Option<String>;
-const AS_STORED: Standing = &|_| None;
 
 pub fn all(visit: &Visit) -> Result<View> {
     let number = visit.text("page").and_then(|number| number.parse().ok());
@@ -35,12 +35,14 @@ pub fn all(visit: &Visit) -> Result<View> {
         ..Chains::default()
     };
     let chains = visit.ask(&CHAINS, wanted)?;
+    let log = Log::of(visit)?;
+    let standing = |id| log.get(id).map(log::standing);
     Ok(view(
         visit.site,
         &chains.items,
         chains.total,
         number,
-        AS_STORED,
+        &standing,
     ))
 }
 
@@ -63,10 +65,10 @@ pub fn view(site: Site, chains: &[Chain], total: usize, number: u32, standing: S
     let next = ((number as usize) < pages).then(|| href(site, number + 1));
     let explanation = match site {
         Site::Desk(_) => {
-            "Arrows lead from a decision to its successor; dotted ones to what amends it, and to the work that rests on it."
+            "Arrows lead from a decision to its successor, dashed ones to a proposed one, and dotted ones to what amends it and to the work that rests on it."
         }
         Site::Published => {
-            "Arrows lead from a decision to the one that replaced it, and dotted ones to what amends it."
+            "Arrows lead from a decision to the one that replaced it, dashed ones to a proposed successor, and dotted ones to what amends it."
         }
     };
 
@@ -105,7 +107,7 @@ fn successions(site: Site, chain: &Chain, standing: Standing) -> Graph {
             false if chain.decisions.iter().any(holds) => {
                 ("would be superseded by", Stroke::Dashed)
             }
-            false => ("was also to be superseded by", Stroke::Faint),
+            false => ("was also to be superseded by", Stroke::Dashed),
         };
         graph.join(nodes[&link.old_id], verb, nodes[&link.new_id], stroke);
     }
@@ -180,13 +182,16 @@ pub fn around(visit: &Visit) -> Result<View> {
     };
     let rows = resting(PAGE_ROWS, visit.offset())?;
 
+    let log = Log::of(visit)?;
+    let standing = |id| log.get(id).map(log::standing);
     let mut pictures = Vec::new();
     for chain in &chains {
         if chain.decisions.len() > 1 {
-            pictures.push(parts::card("Its chain", overview(site, chain, AS_STORED)));
+            pictures.push(parts::card("Its chain", overview(site, chain, &standing)));
         }
         if let Some(decision) = chain.decisions.first().filter(|_| rows.total > 0) {
-            let picture = work(site, decision, resting)?.draw(&format!("What rests on {id}"));
+            let picture =
+                work(site, decision, &standing, resting)?.draw(&format!("What rests on {id}"));
             pictures.push(parts::card("What rests on it", picture));
         }
     }
@@ -195,7 +200,7 @@ pub fn around(visit: &Visit) -> Result<View> {
     let body = html! {
         (parts::heading(&title, html! {
             @for decision in chains.iter().filter_map(|chain| chain.decisions.first()) {
-                (site.titled(id, &decision.title)) (parts::status(decision.status))
+                (site.titled(id, &decision.title)) (log.get(id).map(log::badges).unwrap_or_default())
             }
         }))
         @for picture in pictures { (picture) }
@@ -220,10 +225,11 @@ fn state(item: &Resting) -> &str {
 fn work(
     site: Site,
     decision: &Chained,
+    standing: Standing,
     resting: impl Fn(u32, u32) -> Result<Page<Resting>>,
 ) -> Result<Graph> {
     let mut graph = Graph::default();
-    let root = graph.add(node(site, decision, AS_STORED));
+    let root = graph.add(node(site, decision, standing));
     let (mut nodes, mut offset) = (HashMap::<ItemId, _>::new(), 0);
 
     for (kind, &count) in &decision.resting {

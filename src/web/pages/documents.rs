@@ -3,6 +3,7 @@
 use cleo_core::memory::manifest;
 use cleo_core::pipeline::spec;
 use cleo_model::consensus::Consensus;
+use cleo_model::spec::SpecStatus;
 use cleo_model::{ManifestId, Result, SpecId};
 use maud::{Markup, html};
 
@@ -173,6 +174,11 @@ pub fn spec(visit: &Visit) -> Result<View> {
             a href=(site.at(format!("/journal?record={id}"))) { "History" }
         }))
         (pieces::flags(site, &view.flags))
+        @if spec.status == SpecStatus::Draft && !view.needs_review {
+            (parts::notice(parts::Tone::Waiting, html! {
+                p { "It is a draft, so no work on it can begin until " (parts::command(&format!("cleo spec activate {id}"))) }
+            }))
+        }
         div.split {
             div.card { (pieces::prose(&spec.content, &format!("cleo spec show {id}"))) }
             div.stack {

@@ -1,4 +1,4 @@
-//! The pages that only show: pictures, lists and single records.
+//! The pages on which nothing is approved: pictures, lists and single records.
 
 mod agents;
 mod board;

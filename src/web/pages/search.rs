@@ -9,9 +9,10 @@ use maud::{Markup, html};
 
 use super::pieces::{self, line};
 use crate::web::layout::View;
-use crate::web::parts;
+use crate::web::review::log::{self, Log};
 use crate::web::site::{Place, Section, Site};
 use crate::web::visit::{PAGE_ROWS, Visit};
+use crate::web::{outcome, parts};
 
 pub fn search(visit: &Visit) -> Result<View> {
     let query = visit.text("q");
@@ -19,7 +20,7 @@ pub fn search(visit: &Visit) -> Result<View> {
         (parts::heading("Search", "Decisions, specifications, research, tasks and memories."))
         (form(query))
         @match query {
-            Some(query) => (results(visit, query)?),
+            Some(query) => (results(visit, query).unwrap_or_else(|error| outcome::complaint(&error))),
             None => (parts::empty("Ask in your own words", "Or give an id, like `ADR-001`. What no longer holds is marked.")),
         }
     };
@@ -74,7 +75,7 @@ fn results(visit: &Visit, query: &str) -> Result<Markup> {
         limit: Some(PAGE_ROWS),
         offset: Some(visit.offset()),
     };
-    let hits = visit.ask(&SEARCH, wanted)?;
+    let (hits, log) = (visit.ask(&SEARCH, wanted)?, Log::of(visit)?);
 
     let every = ("Everything", visit.href_with("kind", ""), kind.is_none());
     let tabs = SearchKind::ALL.iter().map(|&one| {
@@ -87,16 +88,19 @@ fn results(visit: &Visit, query: &str) -> Result<Markup> {
             (parts::empty("Nothing found", "Try other words, or fewer."))
         } @else {
             p.muted { (counted(hits.total, "record")) }
-            ul.rows { @for one in &hits.items { (found(visit.site, one)) } }
+            ul.rows { @for one in &hits.items { (found(visit.site, &log, one)) } }
         }
         (visit.pager(&hits))
     })
 }
 
-fn found(site: Site, record: &FoundRecord) -> Markup {
+fn found(site: Site, log: &Log, record: &FoundRecord) -> Markup {
     let href = |id: &RecordId| site.href(Place::named(&id.to_string())?);
     let status = html! {
-        (parts::status(&record.status))
+        @match Place::named(&record.id.to_string()) {
+            Some(Place::Decision(id)) => (log.get(id).map(log::badges).unwrap_or_default()),
+            _ => (parts::status(&record.status)),
+        }
         @for successor in record.superseded_by.iter().take(3) {
             a.small href=[href(successor)] { "now " (successor) }
         }

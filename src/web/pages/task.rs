@@ -3,6 +3,7 @@
 use cleo_core::memory::read as memory;
 use cleo_core::tasks::read::{LIST, List, SHOW, TaskDetail};
 use cleo_core::tasks::view::OfTask;
+use cleo_model::evidence::EvidenceStatus;
 use cleo_model::task::{Note, TaskStatus, TaskType};
 use cleo_model::{Result, TaskId};
 use cleo_run::healing::{TRIES, TriesOf};
@@ -48,7 +49,7 @@ pub fn task(visit: &Visit) -> Result<View> {
     };
     let body = html! {
         (parts::heading(html! { span.id { (id) } " " (task.title) }, html! {
-            (parts::status(task.status))
+            (parts::status(standing(&detail)))
             @if detail.view.needs_review { (parts::status("needs_review")) }
             @if task.governed { span.chip { "governed" } }
             (pieces::progress(&detail.progress))
@@ -75,6 +76,17 @@ pub fn task(visit: &Visit) -> Result<View> {
     Ok(View::new(Section::Board, title, body))
 }
 
+/// As the board has it: a task that is held is not ready.
+fn standing(detail: &TaskDetail) -> String {
+    let status = detail.view.task.status;
+    let is_paused = (detail.flags.iter()).any(|flag| flag.pauses && flag.resolution.is_none());
+    match status {
+        _ if is_paused && !status.is_terminal() => "paused".into(),
+        TaskStatus::Ready if !detail.holds.is_empty() => "waiting".into(),
+        _ => status.to_string(),
+    }
+}
+
 fn obstacles(site: Site, detail: &TaskDetail) -> Markup {
     let task = &detail.view.task;
     html! {
@@ -87,7 +99,7 @@ fn obstacles(site: Site, detail: &TaskDetail) -> Markup {
         @if let Some(reason) = &task.reason {
             (parts::notice(Tone::of(&task.status.to_string()), html! { p { b { "Reason: " } (line(reason)) } }))
         }
-        @if let Some(holds) = pieces::list(&detail.holds, |hold| html! { (line(hold)) }) {
+        @if let Some(holds) = pieces::list(&detail.holds, |hold| html! { p.remark { (line(hold)) "." } }) {
             (parts::notice(Tone::Plain, holds))
         }
     }
@@ -107,8 +119,6 @@ fn facts(site: Site, detail: &TaskDetail) -> Markup {
         ("Type", Some(plain(task.kind))),
         ("Priority", Some(plain(task.priority))),
         ("Size", task.size.map(plain)),
-        ("Assignee", task.assignee.as_ref().map(plain)),
-        ("Not before", task.not_before.map(plain)),
         (
             "Old id",
             detail
@@ -134,7 +144,9 @@ fn facts(site: Site, detail: &TaskDetail) -> Markup {
 }
 
 fn checks(detail: &TaskDetail) -> Option<Markup> {
-    let results = || detail.evidence.iter().flat_map(|bundle| &bundle.checks);
+    let evidence = detail.evidence.as_ref();
+    let evidence = evidence.filter(|bundle| bundle.status != EvidenceStatus::Invalidated);
+    let results = || evidence.iter().flat_map(|bundle| &bundle.checks);
     pieces::list(&detail.view.task.checks, |check| {
         let result = results().find(|result| result.name == check.name);
         let state = match result {

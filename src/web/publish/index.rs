@@ -32,7 +32,7 @@ pub fn pages(log: &Log) -> impl Iterator<Item = (Option<String>, View)> {
     (1..=count).map(move |number| {
         let next = file(number + 1).filter(|_| number < count);
         let body = html! {
-            (parts::heading("Decisions", format!("{total}, newest first.")))
+            (parts::heading("Decisions", format!("{total}, the highest number first.")))
             @if !log.entries.is_empty() {
                 ul.inbox.log { @for decision in rows.by_ref().take(ROWS) { (row(decision)) } }
             }

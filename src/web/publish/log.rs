@@ -8,7 +8,10 @@ use cleo_core::decisions::filed::{self, Amends, Filed};
 use cleo_core::decisions::text;
 use cleo_formats::adr::Document;
 use cleo_model::decision::DecisionStatus;
+use cleo_model::prose::clipped;
 use cleo_model::{Code, DecisionId, Result};
+
+use crate::web::repository::Repository;
 
 pub struct Log {
     pub entries: BTreeMap<DecisionId, Entry>,
@@ -35,15 +38,28 @@ impl Entry {
                 "partly_superseded".into()
             }
             Some(status) => status.to_string(),
-            None if self.document.status_text.is_empty() => "no_status".into(),
-            None => "other_status".into(),
+            None => match self.document.status_in_own_words() {
+                Some(said) => clipped(&said, 20),
+                None => "no_status".into(),
+            },
         }
     }
 }
 
 impl Log {
-    pub fn of(cleo: &Cleo) -> Result<Self> {
-        let files = cleo.read(filed::all)?;
+    pub fn of(cleo: &Cleo, repository: &Repository) -> Result<Self> {
+        let all = cleo.read(filed::all)?;
+        let left_out = |file: &str, why: &str| format!("{file} is not published: {why}");
+        let unread = all.unread.iter().map(|it| left_out(&it.file, &it.reason));
+        let (mut files, mut warnings) = (Vec::new(), Vec::from_iter(unread));
+        for filed in all.decisions {
+            match repository.find(&filed.record.file)? {
+                Some(_) => files.push(filed),
+                None => warnings.push(left_out(&filed.record.file, "git ignores it")),
+            }
+        }
+        warnings.dedup();
+
         let texts = files.iter().map(|it| {
             let Filed { id, record, .. } = it;
             let is_alone = record.document.part.is_none();
@@ -56,8 +72,10 @@ impl Log {
         });
         let amendments = filed::amendments(texts);
         let successions = successions(&files);
-        let warnings =
-            cleo.read(|cx| Ok(files.iter().filter_map(|it| disagreement(cx, it)).collect()))?;
+        cleo.read(|cx| {
+            warnings.extend(files.iter().filter_map(|it| disagreement(cx, it)));
+            Ok(())
+        })?;
 
         let entry = |filed: Filed| Entry {
             id: filed.id,
@@ -134,7 +152,7 @@ fn successions(files: &[Filed]) -> Vec<Succession> {
         stated.extend(file.superseded_by.iter().map(|new| (file.id, *new)));
     }
     let succession = |(old_id, new_id)| {
-        let status = *statuses.get(&new_id)?;
+        let status = *statuses.get(&old_id).and(statuses.get(&new_id))?;
         (status != Some(Rejected)).then_some(Succession {
             old_id,
             new_id,

@@ -16,9 +16,7 @@ use super::assets::LOOKS;
 use super::layout::{self, Frame, View};
 use super::pages::chains::{self, CHAINS_ON_A_PAGE};
 use super::repository::Repository;
-use super::server::project_name;
 use super::site::{Section, Site};
-use super::visit::Visit;
 use folder::{Files, Folder};
 use log::Log;
 
@@ -49,9 +47,10 @@ pub fn publish(
             .fix("write it like https://git.example.com/team/shop/blob/main"));
     }
     let folder = Folder::claim(path)?;
-    let log = Log::of(cleo)?;
+    let repository = Repository::of(cleo, source)?;
+    let log = Log::of(cleo, &repository)?;
 
-    let mut files = pages(cleo, &log, &Repository::of(cleo, source)?)?;
+    let mut files = pages(&log, &repository)?;
     files.extend(search::scripts(&log));
     files.extend(
         LOOKS
@@ -71,8 +70,8 @@ pub fn publish(
     })
 }
 
-fn pages(cleo: &Cleo, log: &Log, repository: &Repository) -> Result<Files> {
-    let project = project_name(&Visit::new(cleo, SITE))?;
+fn pages(log: &Log, repository: &Repository) -> Result<Files> {
+    let project = repository.name();
     let frame = Frame {
         site: SITE,
         project: &project,

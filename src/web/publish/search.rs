@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use cleo_formats::plain::{self, CodeBlocks};
 use maud::html;
 use serde_json::{Value, json};
 
@@ -10,6 +9,7 @@ use super::SITE;
 use super::folder::Files;
 use super::log::{Entry, Log};
 use crate::web::layout::View;
+use crate::web::markdown::public_words;
 use crate::web::pages::search::{form, hit};
 use crate::web::parts;
 use crate::web::site::Section;
@@ -38,7 +38,7 @@ pub fn page(log: &Log) -> View {
 pub fn scripts(log: &Log) -> Files {
     let mut entries = Vec::new();
     for one in log.entries.values().rev() {
-        let text = plain::text(&one.document.body, CodeBlocks::Kept);
+        let text = public_words(&one.document.body);
         entries.push(json!({
             "id": one.id,
             "title": one.document.title,

@@ -6,6 +6,7 @@ use maud::{Markup, html};
 
 use super::deed;
 use super::offer::{Click, Offer};
+use crate::web::forms::FROM_FIELD;
 use crate::web::layout::View;
 use crate::web::markdown::markdown;
 use crate::web::outcome::Done;
@@ -33,7 +34,7 @@ pub fn page(visit: &Visit) -> Result<View> {
         }
         section.card.narrow.ruling aria-label="Confirm" {
             (offer.button(visit))
-            p { (visit.site.link(subject(visit), "Leave it as it is")) }
+            p { a href=(visit.site.at(way_back(visit))) { "Leave it as it is" } }
         }
     };
     Ok(View {
@@ -42,9 +43,9 @@ pub fn page(visit: &Visit) -> Result<View> {
     })
 }
 
-fn subject(visit: &Visit) -> Place {
-    let named = visit.text("id").and_then(Place::named);
-    named.unwrap_or(Section::Decisions.into())
+fn way_back(visit: &Visit) -> String {
+    let from = visit.text(FROM_FIELD).filter(|from| from.starts_with('/'));
+    from.map_or_else(|| Place::from(Section::Inbox).path(), str::to_owned)
 }
 
 /// Quoted lines are markdown or a diff, indented ones are columns, and the others are sentences.
@@ -63,7 +64,7 @@ fn preview(lines: &[&str]) -> Markup {
             @match shape(block[0]) {
                 Some(QUOTE) => div.card { (markdown(&unindented(block, QUOTE))) },
                 Some(DIFF) => (parts::diff(&unindented(block, DIFF))),
-                Some(_) => (parts::verbatim(unindented(block, " "))),
+                Some(_) => ul.columns { @for line in block { li { (line.trim_start()) } } },
                 None => @for line in block.iter().filter(|line| !line.is_empty()) { p { (line) } },
             }
         }

@@ -15,7 +15,7 @@ use super::offer::Offer;
 use super::{ruling, votes};
 use crate::web::edit::remarks;
 use crate::web::layout::View;
-use crate::web::markdown::{Audience, markdown_for};
+use crate::web::markdown::{Audience, Target, markdown_for};
 use crate::web::parts::{self, Tone};
 use crate::web::repository::{self, Repository};
 use crate::web::site::{Place, Section, Site};
@@ -99,12 +99,12 @@ pub fn page(visit: &Visit) -> Result<View> {
 
 fn paper(visit: &Visit, log: &Log, detail: &DecisionDetail) -> Result<Markup> {
     let (site, repository) = (visit.site, Repository::of(visit.cleo, None)?);
-    let resolve = |link: &str| {
+    let resolve = |target, link: &str| {
         let (path, fragment) = repository::target(&detail.decision.file, link);
-        match log.in_file(&path) {
-            Some(id) => Some(site.href(id)? + fragment),
-            None => (repository.image(&path).map(|image| image.inline()))
-                .or_else(|| repository.address(&path, fragment)),
+        match (target, log.in_file(&path)) {
+            (Target::Image, _) => repository.image(&path).map(|image| image.inline()),
+            (Target::Link, Some(id)) => Some(site.href(id)? + fragment),
+            (Target::Link, None) => repository.address(&path, fragment),
         }
     };
     Ok(html! {
@@ -144,7 +144,7 @@ fn standing(site: Site, log: &Log, detail: &DecisionDetail) -> Markup {
             (parts::notice(Tone::Plain, html! { p { strong { "Why it is " (decision.status) ": " } (reason) } }))
         }
         @if detail.drifted {
-            (parts::notice(Tone::Waiting, "Its file was edited after it was approved. The approved text, shown here, still holds."))
+            (parts::notice(Tone::Waiting, "Its file was edited after it was approved. The approved text, shown here, still holds. To decline the edit, request changes, or undo it in the file."))
         }
     }
 }

@@ -9,10 +9,12 @@ use cleo_core::decisions::amend::AMEND;
 use cleo_core::decisions::end::{DEPRECATE, SUPERSEDE, Supersede};
 use cleo_core::decisions::read::Show;
 use cleo_core::decisions::reconcile::{FLAGGED, Flagged, RECONCILE, Reconcile};
+use cleo_core::decisions::settle::{SETTLE, Settle};
 use cleo_core::tasks::approve::APPROVE;
 use cleo_core::tasks::view::OfTask;
 use cleo_model::approval::Action;
 use cleo_model::cascade::Resolution;
+use cleo_model::decision::DecisionStatus;
 use cleo_model::nexus::Anywhere;
 use cleo_model::{Code, DecisionId, ItemId, Result, limits};
 
@@ -20,6 +22,9 @@ use crate::web::visit::{Fields, Visit};
 
 /// Before an item's id, in the name of the field that says what becomes of it.
 pub const ITEM_PREFIX: &str = "item-";
+
+/// It is recorded as accepting or rejecting, and so is no [`Action`] of its own.
+pub const SETTLE_ACT: &str = "settle";
 
 pub type Look<'a> = &'a mut dyn FnMut(&Query) -> Result<()>;
 
@@ -49,6 +54,15 @@ pub fn read(visit: &Visit, fields: &Fields) -> Result<Box<dyn Deed>> {
         })
     };
 
+    if field("act") == SETTLE_ACT {
+        let status = field("status").parse()?;
+        let params = Settle {
+            decision_id: ticked(fields)?,
+            status,
+            reason: (status == DecisionStatus::Rejected).then(|| field("reason").into()),
+        };
+        return Ok(Box::new((SETTLE, params)));
+    }
     Ok(match field("act").parse::<Action>()? {
         Action::Accept => {
             let params = Accept {
@@ -66,21 +80,17 @@ pub fn read(visit: &Visit, fields: &Fields) -> Result<Box<dyn Deed>> {
         Action::Reject => Box::new((REJECT, with_reason()?)),
         Action::Deprecate => Box::new((DEPRECATE, with_reason()?)),
         Action::Ratify => {
-            let (all, unknown) = (field("id") == "all", field("id") == "unknown");
-            let are_named = !all && !unknown;
-            let ids = fields.all("id").filter(|_| are_named).map(str::parse);
-            let decision_id = OneOrMany(ids.collect::<Result<Vec<_>>>()?);
-            if are_named && decision_id.0.is_empty() {
-                return Err(Code::InvalidInput.because("choose at least one decision"));
-            }
-            Box::new((
-                RATIFY,
-                Ratify {
-                    decision_id,
-                    all,
-                    unknown,
+            let all = field("id") == "all";
+            let params = Ratify {
+                decision_id: if all {
+                    OneOrMany::default()
+                } else {
+                    ticked(fields)?
                 },
-            ))
+                all,
+                unknown: false,
+            };
+            Box::new((RATIFY, params))
         }
         Action::Supersede => {
             let params = Supersede {
@@ -102,6 +112,17 @@ pub fn read(visit: &Visit, fields: &Fields) -> Result<Box<dyn Deed>> {
                 .fix("run the command that the inbox shows"));
         }
     })
+}
+
+fn ticked(fields: &Fields) -> Result<OneOrMany<DecisionId>> {
+    let ids = fields
+        .all("id")
+        .map(str::parse)
+        .collect::<Result<Vec<_>>>()?;
+    match ids.is_empty() {
+        true => Err(Code::InvalidInput.because("choose at least one decision")),
+        false => Ok(OneOrMany(ids)),
+    }
 }
 
 fn reconciling(

@@ -7,11 +7,10 @@ use cleo_core::tasks::read::SHOW;
 use cleo_core::tasks::view::OfTask;
 use cleo_model::Result;
 use cleo_model::approval::Action;
-use cleo_model::prose::clipped;
+use cleo_model::prose::{beginning, counted};
 use maud::{Markup, html};
 
 use super::offer::verb;
-use crate::web::authority::Authority;
 use crate::web::forms;
 use crate::web::layout::View;
 use crate::web::outcome::Done;
@@ -25,9 +24,13 @@ const DIFF_BYTES: usize = 1_000;
 
 pub fn page(visit: &Visit) -> Result<View> {
     let waiting = waiting(visit, ROWS, visit.offset())?;
+    let imported = super::imported::proposals(visit, 0)?.total;
     let body = html! {
         (parts::heading("Inbox", "What only a person can settle. Paused work comes first."))
         @if let Some(sharing) = visit.ask(&STATUS, Nothing {})?.sharing { p { "Shared " (sharing) "." } }
+        @if imported > 1 {
+            p { (counted(imported, "imported decision")) " are neither accepted nor rejected. " a href=(visit.site.at("/settle")) { "Settle them together" } }
+        }
         (list(visit, &waiting))
         (visit.pager_by(ROWS, &waiting))
     };
@@ -72,7 +75,7 @@ fn review_href(visit: &Visit, item: &Waiting) -> Option<String> {
         (Action::Reconcile, id) => format!("/reconcile/{id}"),
         (Action::ApproveTask, id) => format!("/approve/{id}"),
         (Action::Ratify, "all") => "/ratify".into(),
-        (Action::Ratify, "unknown") => "/confirm?act=ratify&id=unknown".into(),
+        (Action::Ratify, "unknown") => "/settle?unknown=1".into(),
         (Action::Accept | Action::Ratify | Action::Amend, id) => Place::named(id)?.path(),
         _ => return None,
     };
@@ -91,6 +94,7 @@ fn row(
         waiting: item,
         diff,
         waits_for,
+        is_revised,
     }: &InboxItem,
 ) -> Markup {
     let review = review_href(visit, item);
@@ -117,11 +121,12 @@ fn row(
                     }
                 }
                 div.meta.small {
+                    @if *is_revised { (parts::badge(Tone::Busy, "revised")) }
                     @if let Some(held) = &item.holds_up { strong { "Holds up " (held) } }
                     span { (visit.site.when(item.since)) @if let Some(by) = &item.by { ", by " (by) } }
                 }
                 @if let Some(what) = waits_for { p.small { (what) } }
-                @if let Some(diff) = diff { (parts::diff(&clipped(diff, DIFF_BYTES))) }
+                @if let Some(diff) = diff { (parts::diff(&beginning(diff, DIFF_BYTES))) }
                 @if let Some(why) = staleness(visit, item) {
                     p.small { (parts::badge(Tone::Bad, "stale evidence")) " " (why) }
                 }
@@ -129,7 +134,7 @@ fn row(
             }
             @if let Some(href) = review {
                 a.button href=(href) aria-label={ "Review " (item.id) } { "Review" }
-            } @else if matches!(visit.authority, Some(Authority::Person { .. })) {
+            } @else if visit.authority.why_read_only().is_none() {
                 form method="post" action=(visit.site.at("/dismiss")) {
                     (forms::once())
                     (forms::hidden("action", item.action))

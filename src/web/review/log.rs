@@ -38,12 +38,14 @@ impl Log {
         found.map(|decision| decision.id)
     }
 
+    pub fn get(&self, id: DecisionId) -> Option<&DecisionView> {
+        let found = self.decisions.binary_search_by_key(&id, |it| it.id);
+        self.decisions.get(found.ok()?)
+    }
+
     /// Links with their titles. None for no ids.
     pub fn links(&self, site: Site, ids: &[DecisionId]) -> Option<Markup> {
-        let title = |id: &DecisionId| {
-            let found = self.decisions.binary_search_by_key(id, |it| it.id);
-            found.map_or("", |index| &self.decisions[index].title)
-        };
+        let title = |id: &DecisionId| self.get(*id).map_or("", |it| &it.title);
         (!ids.is_empty()).then(|| {
             html! {
                 @for (index, id) in ids.iter().enumerate() {
@@ -60,6 +62,15 @@ pub fn awaits_ratifying(decision: &DecisionView) -> bool {
     decision.status == DecisionStatus::Accepted && level <= Some(Level::Imported)
 }
 
+/// One word, where there is no room for [`badges`].
+pub fn standing(decision: &DecisionView) -> String {
+    match () {
+        () if decision.status_unknown => "status_unknown".into(),
+        () if awaits_ratifying(decision) => "not_ratified".into(),
+        () => decision.status.to_string(),
+    }
+}
+
 pub fn badges(decision: &DecisionView) -> Markup {
     html! {
         @if decision.status_unknown { span.small { "status unknown" } } @else { (parts::status(decision.status)) }
@@ -68,7 +79,6 @@ pub fn badges(decision: &DecisionView) -> Markup {
     }
 }
 
-/// Newest first.
 pub fn page(visit: &Visit) -> Result<View> {
     let (site, log) = (visit.site, Log::of(visit)?);
     let status = visit.parsed::<DecisionStatus>("status")?;
@@ -81,7 +91,7 @@ pub fn page(visit: &Visit) -> Result<View> {
 
     let tabs = std::iter::once(None).chain(DecisionStatus::ALL.iter().copied().map(Some));
     let body = html! {
-        (parts::heading("Decisions", format!("{}, newest first.", counted(log.decisions.len(), "decision"))))
+        (parts::heading("Decisions", format!("{}, the highest number first.", counted(log.decisions.len(), "decision"))))
         @if log.decisions.is_empty() {
             (parts::empty(
                 "No decisions yet",

@@ -3,10 +3,10 @@
 mod confirm;
 mod decision;
 mod deed;
+mod imported;
 mod inbox;
 pub mod log;
 mod offer;
-mod ratify;
 mod reconcile;
 pub mod ruling;
 pub mod votes;
@@ -20,7 +20,8 @@ pub fn routes() -> Routes {
         .route("/decisions", page(log::page))
         .route("/decisions/{id}", page(decision::page))
         .route("/reconcile/{id}", page(reconcile::page))
-        .route("/ratify", page(ratify::page))
+        .route("/ratify", page(imported::ratify))
+        .route("/settle", page(imported::settle))
         .route("/approve/{id}", page(work::page))
         .route("/confirm", page(confirm::page))
         .route("/act", form(confirm::submit))

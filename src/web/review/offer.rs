@@ -12,6 +12,7 @@ use super::deed::{self, Look};
 use crate::web::authority::Authority;
 use crate::web::forms::{self, FROM_FIELD};
 use crate::web::gate::TOKEN_FIELD;
+use crate::web::outcome::OUTCOME_FIELD;
 use crate::web::parts;
 use crate::web::visit::{Fields, Visit};
 
@@ -37,8 +38,8 @@ impl Offer {
     /// Why a click on this desk would not count.
     fn obstacle(&self, visit: &Visit) -> Option<String> {
         match visit.authority {
-            Some(Authority::Person { key: Some(_) }) => None,
-            Some(Authority::ReadOnly(why)) => Some(format!("This desk is read-only: {why}.")),
+            Authority::Person { key: Some(_) } => None,
+            Authority::ReadOnly(why) => Some(format!("This desk is read-only: {why}.")),
             _ => self.question.objection_to(Channel::Desk).map(|objection| {
                 format!("A click is not enough: {objection}. `cleo web --key FILE` signs here.")
             }),
@@ -56,8 +57,14 @@ impl Offer {
             0 | 1 => act.typed.clone(),
             count => format!("these {count}"),
         };
-        let is_the_acts =
-            |name: &str| ![DIGEST_FIELD, TOKEN_FIELD, FROM_FIELD, "offset"].contains(&name);
+        let of_the_page = [
+            DIGEST_FIELD,
+            TOKEN_FIELD,
+            FROM_FIELD,
+            OUTCOME_FIELD,
+            "offset",
+        ];
+        let is_the_acts = |name: &str| !of_the_page.contains(&name);
         html! {
             @if let Some(obstacle) = self.obstacle(visit) {
                 p.muted { (parts::sentence(&obstacle)) " At a terminal, run:" }
@@ -65,12 +72,13 @@ impl Offer {
             } @else {
                 form.tight method="post" action=(visit.site.at("/act")) {
                     (forms::once())
+                    (forms::hidden(FROM_FIELD, &visit.here))
                     @for (name, value) in self.fields.iter().filter(|field| is_the_acts(field.0)) {
                         input type="hidden" name=(name) value=(value);
                     }
                     input type="hidden" name=(DIGEST_FIELD) value=(self.question.digest());
                     button.primary { (verb(act.action)) " " (object) }
-                    @if let Some(key) = visit.authority.and_then(Authority::key) {
+                    @if let Some(key) = visit.authority.key() {
                         p.muted.small {
                             "Signs with " (key.display()) ". A passphrase is asked for at the desk's terminal."
                         }
@@ -107,7 +115,7 @@ impl<'a> Click<'a> {
     pub fn of(visit: &'a Visit) -> Self {
         Self {
             shown: visit.text(DIGEST_FIELD),
-            key: visit.authority.and_then(Authority::key),
+            key: visit.authority.key(),
             answered: RefCell::default(),
         }
     }
@@ -119,9 +127,7 @@ impl Person for Click<'_> {
         if self.shown != Some(question.digest().as_str()) {
             let cause = format!("what was shown for {} has changed since", act.typed);
             let changed = Code::ConcurrentModification.because(cause);
-            return Answer::Void(
-                changed.fix("nothing was approved; open it again and read it anew"),
-            );
+            return Answer::Void(changed.fix("nothing was approved; read it anew"));
         }
         self.answered.replace(Some(act.headline.clone()));
 

@@ -53,6 +53,7 @@ pub fn page(visit: &Visit) -> Result<View> {
     let flagged = visit.ask(&FLAGGED, these)?;
     let page = &flagged.page;
 
+    let form = Form::new(visit, "reconcile");
     let title = format!("Reconcile {decision_id}");
     let byline = html! {
         p {
@@ -74,17 +75,17 @@ pub fn page(visit: &Visit) -> Result<View> {
                     @if page.total == 0 {
                         (parts::empty("No task or specification is flagged", "Reconciling lets work go on in the paths that the decision governed."))
                     } @else {
-                        ul.inbox.flagged { @for item in &page.items { (row(site, item)) } }
+                        ul.inbox.flagged { @for item in &page.items { (row(site, &form, item)) } }
                         (visit.pager(page))
                     }
                 }
                 section.card.ruling {
                     h2 { (counted(page.total, "flagged item")) }
-                    (Form::new(visit, "reconcile").origin())
+                    (form.origin())
                     @if let Some(paths) = detail.as_ref().and_then(|it| ruling::patterns(&it.decision.governs)) { p { "It governed " (paths) } }
                     input type="hidden" name="act" value=(Action::Reconcile);
                     input type="hidden" name="id" value=(decision_id);
-                    @if page.total == 0 { input type="hidden" name="rest" value="keep"; } @else { (the_rest()) }
+                    @if page.total == 0 { input type="hidden" name="rest" value="keep"; } @else { (the_rest(&form)) }
                     @if let Some(detail) = detail.as_ref().filter(|it| it.current.len() > 1) { (under(&detail.current)) }
                     @if page.total > page.items.len() {
                         p.small { "Turning the page forgets your choices. To go page by page, leave the rest flagged." }
@@ -100,7 +101,7 @@ pub fn page(visit: &Visit) -> Result<View> {
     Ok(View::new(Section::Inbox, title, body))
 }
 
-fn row(site: Site, item: &FlaggedItem) -> Markup {
+fn row(site: Site, form: &Form, item: &FlaggedItem) -> Markup {
     let name = format!("{ITEM_PREFIX}{}", item.id);
     html! {
         li {
@@ -109,23 +110,23 @@ fn row(site: Site, item: &FlaggedItem) -> Markup {
                 div.meta.small { (item.kind) (parts::status(&item.status)) }
             }
             div.choices role="radiogroup" aria-label=(item.id) {
-                label.plain { input type="radio" name=(name) value="" checked; " As the rest" }
+                label.plain { input type="radio" name=(name) value="" checked[form.has(&name, "", true)]; " As the rest" }
                 @for (value, label, tone, _) in CHOICES {
-                    label class=(tone.class()) { input type="radio" name=(name) value=(value); " " (label) }
+                    label class=(tone.class()) { input type="radio" name=(name) value=(value) checked[form.has(&name, value, false)]; " " (label) }
                 }
             }
         }
     }
 }
 
-fn the_rest() -> Markup {
+fn the_rest(form: &Form) -> Markup {
     html! {
         @for (_, label, tone, meaning) in CHOICES { p.small { (parts::badge(tone, label)) " " (meaning) } }
         label.field {
             "The rest, on every page"
             select name="rest" {
-                @for (value, label, ..) in CHOICES { option value=(value) { (label) " them all" } }
-                option value="" { "Leave them flagged" }
+                @for (value, label, ..) in CHOICES { option value=(value) selected[form.has("rest", value, false)] { (label) " them all" } }
+                option value="" selected[form.has("rest", "", false)] { "Leave them flagged" }
             }
         }
     }

@@ -10,10 +10,11 @@ use cleo_model::decision::DecisionStatus;
 use cleo_model::prose::{clipped, counted};
 use maud::{Markup, html};
 
-use super::log::Log;
+use super::log::{self, Log};
 use super::offer::{Offer, verb};
 use crate::web::edit::remarks;
 use crate::web::forms::{Form, hidden};
+use crate::web::pages::pieces::words;
 use crate::web::parts::{self, Tone};
 use crate::web::site::{Place, Site};
 use crate::web::visit::Visit;
@@ -30,6 +31,7 @@ pub fn card(visit: &Visit, log: &Log, dossier: &Dossier, offer: Option<&Result<O
             (form(visit, Action::Reject, decision, reason))
         },
         DecisionStatus::Accepted => html! {
+            @if dossier.detail.amendment.is_some() { (remarks::requesting_changes(visit, decision.id)) }
             (supersede(visit, log, decision))
             (form(visit, Action::Deprecate, decision, reason))
         },
@@ -67,6 +69,7 @@ fn effects(site: Site, dossier: &Dossier) -> Markup {
         @if let Some(paths) = patterns(&decision.governs) { p { (parts::badge(Tone::Plain, "governs")) " " (paths) } }
         @if let Some(code) = patterns(&decision.forbid) { p { (parts::badge(Tone::Plain, "forbids")) " " (code) } }
         @for rule in &decision.rules { p { (parts::badge(Tone::Plain, "rule")) " " (rule.described()) } }
+        @if let Some(risk) = &dossier.work_at_risk { p { (parts::badge(Tone::Waiting, "mind")) " " (risk) } }
         @for old in dossier.replaces.iter().filter(|old| is_proposal && old.status == DecisionStatus::Accepted) {
             p { (parts::badge(Tone::Waiting, "replaces")) " " (site.titled(old.id, &old.title)) }
             @if old.resting.total > 0 {
@@ -140,7 +143,7 @@ fn supersede(visit: &Visit, log: &Log, old: &DecisionView) -> Markup {
             select name="by" required {
                 option value="" { "Choose a decision" }
                 @for new in candidates.into_iter().flatten().take(MOST_SUCCESSORS) {
-                    option value=(new.id) { (new.id) " " (clipped(&new.title, 80)) " (" (new.status) ")" }
+                    option value=(new.id) { (new.id) " " (clipped(&new.title, 80)) " (" (words(log::standing(new))) ")" }
                 }
             }
         }

@@ -75,6 +75,10 @@ pub fn page(visit: &Visit) -> Result<View> {
                             (offer.button(visit))
                         },
                         Err(_) if task.status == TaskStatus::Done => h2 { "It is done" },
+                        Err(_) if task.status != TaskStatus::ApprovalPending => {
+                            h2 { "It does not wait for approval" }
+                            p { "It must be verified first. Any checks shown here no longer count." }
+                        },
                         Err(error) => { h2 { "It cannot be approved now" } (parts::problem(error)) },
                     }
                     @if task.status == TaskStatus::ApprovalPending {

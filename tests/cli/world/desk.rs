@@ -141,20 +141,26 @@ impl Response {
     /// What the form that carries out an act would send.
     #[track_caller]
     pub fn form(&self) -> String {
+        self.hidden_fields_for("/act")
+    }
+
+    #[track_caller]
+    pub fn hidden_fields_for(&self, action: &str) -> String {
         let (_, form) = self
             .body
-            .split_once("action=\"/act\"")
+            .split_once(&format!("action=\"{action}\""))
             .unwrap_or_else(|| panic!("no form: {}", self.body));
         let mut fields = form_urlencoded::Serializer::new(String::new());
         for input in form
             .split("</form>")
             .next()
             .unwrap()
-            .split(" name=")
+            .split("type=\"hidden\" name=")
             .skip(1)
         {
             let quoted: Vec<_> = input.split('"').collect();
-            fields.append_pair(quoted[1], &quoted[3].replace("&quot;", "\""));
+            let value = quoted[3].replace("&quot;", "\"").replace("&amp;", "&");
+            fields.append_pair(quoted[1], &value);
         }
         fields.finish()
     }
@@ -176,6 +182,12 @@ impl Response {
     pub fn says(self, text: &str) -> Self {
         assert!(self.body.contains(text), "lacks {text:?}:\n{}", self.body);
         self
+    }
+
+    /// The page of a form that was refused.
+    #[track_caller]
+    pub fn objects(self, text: &str) -> Self {
+        self.is(200).says("role=\"alert\"").says(text)
     }
 
     #[track_caller]

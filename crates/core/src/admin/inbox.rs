@@ -1,6 +1,8 @@
 //! Everything that waits for a person.
 
-use cleo_model::approval::Action;
+use std::time::UNIX_EPOCH;
+
+use cleo_model::approval::{Action, Level};
 use cleo_model::decision::{Decision, DecisionStatus};
 use cleo_model::journal::Entity;
 use cleo_model::task::TaskStatus;
@@ -53,6 +55,8 @@ results! {
         pub diff: Option<String>,
         /// What should happen before a person acts on it.
         pub waits_for: Option<String>,
+        /// A proposal that comes back after changes were requested.
+        pub is_revised: bool,
     }
 
     pub struct Dismissed {
@@ -60,56 +64,45 @@ results! {
     }
 }
 
-/// Unlike [`waiting`], it reads the decisions' files.
 fn inbox(cx: &Query, args: Inbox) -> Result<Page<InboxItem>> {
     let (mut items, refused) = (Vec::new(), cx.db.refused_entries()?);
-    // A request to amend is listed below, for as long as there is an edit.
-    for waiting in waiting(cx.db)?
-        .into_iter()
-        .filter(|it| it.action != Action::Amend)
-    {
-        let waits_for = comes_first(cx, &waiting)?;
+    for waiting in waiting(cx.db)? {
         let content = refused.iter().find(|it| it.id() == waiting.id);
         items.push(InboxItem {
+            waits_for: comes_first(cx, &waiting)?,
             diff: content.map(|it| it.content.clone()),
             waiting,
-            waits_for,
-        });
-    }
-    for (decision, diff) in amend::waiting(cx)? {
-        let edited = cx
-            .project
-            .root
-            .join(&decision.file)
-            .metadata()
-            .and_then(|file| file.modified());
-        let edited = edited
-            .ok()
-            .and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
-        let waiting = Waiting {
-            action: Action::Amend,
-            id: decision.id.to_string(),
-            title: format!("{} (its file was edited)", decision.title),
-            holds_up: None,
-            by: None,
-            since: edited.map_or(cx.now(), |time| {
-                Timestamp::from_millis(time.as_millis() as i64)
-            }),
-            command: format!("cleo adr amend {}", decision.id),
-        };
-        items.push(InboxItem {
-            waiting,
-            diff: Some(diff),
-            waits_for: None,
+            is_revised: false,
         });
     }
     items.sort_by_key(|item| item.waits_for.is_some());
-    Ok(Page::cut(items, window(args.limit, args.offset)?))
+    let page = Page::cut(items, window(args.limit, args.offset)?);
+    page.convert(|items| items.into_iter().map(|it| in_detail(cx, it)).collect())
+}
+
+fn in_detail(cx: &Query, mut item: InboxItem) -> Result<InboxItem> {
+    if let (Action::Accept, Ok(id), None) = (
+        item.waiting.action,
+        item.waiting.id.parse(),
+        &item.waits_for,
+    ) {
+        item.is_revised = review::was_returned(cx.db, &cx.db.decision(id)?)?;
+    }
+    if item.waiting.action == Action::Amend {
+        let decision = cx.db.decision(item.waiting.id.parse()?)?;
+        item.diff = amend::waiting_on(cx, &decision);
+        let file = cx.project.root.join(&decision.file).metadata();
+        if let Ok(edited) = file.and_then(|file| file.modified()) {
+            let edited = edited.duration_since(UNIX_EPOCH).unwrap_or_default();
+            item.waiting.since = Timestamp::from_millis(edited.as_millis() as i64);
+        }
+    }
+    Ok(item)
 }
 
 fn comes_first(cx: &Query, item: &Waiting) -> Result<Option<String>> {
     Ok(match (item.action, item.id.parse(), item.id.parse()) {
-        (Action::Accept, Ok(id), _) => {
+        (Action::Accept | Action::Amend, Ok(id), _) => {
             review::open_request(cx, &cx.db.decision(id)?)?.map(|request| {
                 format!(
                     "{} asked for changes: {}",
@@ -126,19 +119,33 @@ fn comes_first(cx: &Query, item: &Waiting) -> Result<Option<String>> {
     })
 }
 
-/// Paused work first, since it holds up the most.
+/// Paused work first, since it holds up the most. Verified work stands above the decisions, a ruling
+/// on which can make its evidence stale. Another tool's proposals hold up nothing, and come last.
 pub fn waiting(db: &Reader) -> Result<Vec<Waiting>> {
+    let filter = DecisionFilter {
+        status: Some(DecisionStatus::Proposed),
+        ..DecisionFilter::default()
+    };
+    let proposed = db.decisions(&filter, Window::ALL)?.items.into_iter();
+    let (imported, own): (Vec<_>, _) =
+        proposed.partition(|it| it.approval_level == Some(Level::Imported));
+
     let mut waiting = unreconciled(db)?;
     waiting.extend(unreconciled_elsewhere(db)?);
-    waiting.extend(proposals(db)?);
     waiting.extend(verified_tasks(db)?);
+    waiting.extend(proposals(own));
+    waiting.extend(amendments(db)?);
     waiting.extend(unratified(db)?);
     waiting.extend(refused(db)?);
+    let imported = proposals(imported);
 
     for request in db.requests()? {
-        if !waiting
-            .iter()
-            .any(|item| item.action == request.action && item.id == request.subject)
+        // A request to amend stands only for as long as there is an edit.
+        if request.action != Action::Amend
+            && !waiting
+                .iter()
+                .chain(&imported)
+                .any(|item| item.action == request.action && item.id == request.subject)
         {
             waiting.push(Waiting {
                 action: request.action,
@@ -151,6 +158,7 @@ pub fn waiting(db: &Reader) -> Result<Vec<Waiting>> {
             });
         }
     }
+    waiting.extend(imported);
     Ok(waiting)
 }
 
@@ -188,13 +196,9 @@ fn unreconciled_elsewhere(db: &Reader) -> Result<impl Iterator<Item = Waiting>> 
     }))
 }
 
-fn proposals(db: &Reader) -> Result<Vec<Waiting>> {
-    let filter = DecisionFilter {
-        status: Some(DecisionStatus::Proposed),
-        ..DecisionFilter::default()
-    };
-    let all = db.decisions(&filter, Window::ALL)?.items.into_iter();
-    let (unknown, proposals): (Vec<_>, Vec<_>) = all.partition(Decision::has_unknown_status);
+fn proposals(all: Vec<Decision>) -> Vec<Waiting> {
+    let (unknown, proposals): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(Decision::has_unknown_status);
     // Nobody proposed these, and one act settles them.
     let unknown = unknown.first().map(|first| Waiting {
         action: Action::Ratify,
@@ -217,7 +221,20 @@ fn proposals(db: &Reader) -> Result<Vec<Waiting>> {
         command: format!("cleo adr accept {}", decision.id),
         title: decision.title,
     });
-    Ok(proposals.chain(unknown).collect())
+    proposals.chain(unknown).collect()
+}
+
+fn amendments(db: &Reader) -> Result<impl Iterator<Item = Waiting>> {
+    let edited = db.decisions_to_amend()?.into_iter();
+    Ok(edited.map(|decision| Waiting {
+        action: Action::Amend,
+        id: decision.id.to_string(),
+        title: format!("{} (its file was edited)", decision.title),
+        holds_up: None,
+        by: None,
+        since: decision.updated_at.unwrap_or(decision.created_at),
+        command: format!("cleo adr amend {}", decision.id),
+    }))
 }
 
 fn verified_tasks(db: &Reader) -> Result<Vec<Waiting>> {

@@ -64,9 +64,13 @@ results! {
 
 impl WithReason {
     pub(super) fn reason(&self) -> Result<String> {
-        let reason = limits::line("reason", self.reason.as_deref().unwrap_or_default());
-        reason.map_err(|error| error.fix("give the reason in a sentence or two, with --reason"))
+        checked_reason(self.reason.as_deref())
     }
+}
+
+pub(super) fn checked_reason(given: Option<&str>) -> Result<String> {
+    let reason = limits::line("reason", given.unwrap_or_default());
+    reason.map_err(|error| error.fix("give the reason in a sentence or two, with --reason"))
 }
 
 pub(super) fn concerning(act: Act, role: Role, decision: &Decision) -> Act {
@@ -98,6 +102,7 @@ fn accept(cx: &Mutation, args: Accept) -> Result<Ruled> {
         act = act.showing(preview::consequences(cx, &old, true)?);
     }
 
+    let act = act.showing(preview::work_at_risk(cx)?);
     let flagged = ruling::carry_out(cx, &cx.approval(act)?)?;
     if label.is_some() {
         cx.db.update(&Decision {
@@ -112,13 +117,9 @@ fn accept(cx: &Mutation, args: Accept) -> Result<Ruled> {
 }
 
 fn reject(cx: &Mutation, args: WithReason) -> Result<Ruled> {
-    let mut proposal = text::stored_or_filed(cx, args.decision_id)?;
+    let proposal = text::however_flawed(cx, args.decision_id)?;
     proposal.check_move(DecisionStatus::Rejected)?;
     let reason = args.reason()?;
-    // A flawed text may be the very reason for rejecting it, so it is not checked.
-    if let Some(document) = text::in_file(cx, &proposal) {
-        text::take_in(cx, &mut proposal, &document)?;
-    }
 
     let id = proposal.id;
     let command = command_line(["adr", "reject", &id.to_string(), "--reason", &reason]);
@@ -132,6 +133,7 @@ fn reject(cx: &Mutation, args: WithReason) -> Result<Ruled> {
         format!("  summary    {}", proposal.summary),
         format!("  reason     {reason}"),
     ])
+    .showing(preview::work_at_risk(cx)?)
     .detail(reason);
 
     let flagged = ruling::carry_out(
@@ -182,28 +184,20 @@ fn ratify(cx: &Mutation, args: Ratify) -> Result<Ratified> {
             format!("Ratify {}", only.name()),
             [
                 preview::in_full(cx.db, only, &[])?,
+                Vec::from_iter(
+                    preview::stated_status(cx, only).map(|it| format!("  status     {it}")),
+                ),
                 preview::violations_today(cx, only),
             ]
             .concat(),
         ),
-        several => {
-            let mut lines = Vec::new();
-            for decision in several {
-                let said = (decision.unknown_status.as_ref()).filter(|said| !said.is_empty());
-                let said = said
-                    .map(|said| format!(" (its file says \"{said}\")"))
-                    .unwrap_or_default();
-                lines.push(format!("  {}  {}{said}", decision.id, decision.title));
-                lines.extend(preview::rules_of(decision).map(|rule| format!("         {rule}")));
-            }
-            (
-                format!(
-                    "Ratify {} as their files have them",
-                    counted(several.len(), "decision")
-                ),
-                lines,
-            )
-        }
+        several => (
+            format!(
+                "Ratify {} as their files have them",
+                counted(several.len(), "decision")
+            ),
+            preview::in_short(cx, several),
+        ),
     };
     if args.unknown {
         let count = counted(decisions.len(), "decision");
@@ -263,7 +257,7 @@ fn ratifiable(cx: &Mutation, id: DecisionId) -> Result<Decision> {
                 decision.file
             ))
             .fix(format!(
-                "undo the edit; `cleo adr govern {id} GLOB` adds paths without one"
+                "`cleo adr amend {id}` does; or undo the edit, and add any paths with `cleo adr govern {id} GLOB`"
             )));
     }
     if let Some(accepted) = document.filter(|file| file.status == Some(DecisionStatus::Accepted)) {

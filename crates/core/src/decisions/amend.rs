@@ -1,8 +1,8 @@
 //! Approving an edit of an approved text. The decision stays the same one, so nothing is paused.
 
+use cleo_formats::adr::Document;
 use cleo_model::approval::{Action, Level, Role};
 use cleo_model::decision::{Decision, DecisionStatus};
-use cleo_store::DecisionFilter;
 
 use super::accept::concerning;
 use super::read::Show;
@@ -41,6 +41,12 @@ fn amend(cx: &Mutation, args: Show) -> Result<DecisionView> {
             format!("edit {file} first"),
         )
     })?;
+    if let Some(stated) = other_status(&document) {
+        return Err(refusal(
+            format!("{file} says that {name} is {stated}, which an amendment would undo"),
+            "`cleo adr sync` says what waits for a person; or give the file its status back".into(),
+        ));
+    }
     text::check_front_matter(&document)
         .and_then(|()| text::check_patterns(&document))
         .and_then(|()| match decision.consensus_manifest_id {
@@ -63,7 +69,9 @@ fn amend(cx: &Mutation, args: Show) -> Result<DecisionView> {
         .showing(was_signed.then(|| {
             "It was signed: other clones accept the edit only if that is signed too.".into()
         }));
-    ruling::carry_out(cx, &cx.approval(concerning(act, Role::Accepted, &amended))?)?;
+    let approval = cx.approval(concerning(act, Role::Accepted, &amended))?;
+    take_in(cx, &decision, &approval)?;
+    ruling::carry_out(cx, &approval)?;
     view(cx.db, id)
 }
 
@@ -71,48 +79,54 @@ fn changes(approved: &Decision, amended: &Decision) -> String {
     diff::unified(&preview::as_text(approved), &preview::as_text(amended))
 }
 
-/// The edit in its file that waits for a person, as a diff.
-pub(super) fn waiting_on(cx: &Query, decision: &Decision) -> Option<String> {
-    let amended = decision
-        .opens_gates()
-        .then(|| text::as_filed(cx, decision))?;
-    (amended.content_hash() != decision.content_hash()).then(|| changes(decision, &amended))
+fn other_status(document: &Document) -> Option<DecisionStatus> {
+    (document.status).filter(|status| *status != DecisionStatus::Accepted)
 }
 
-/// Every decision with such an edit.
-pub(crate) fn waiting(cx: &Query) -> Result<Vec<(Decision, String)>> {
-    let accepted = DecisionFilter {
-        status: Some(DecisionStatus::Accepted),
-        ..DecisionFilter::default()
-    };
-    let accepted = cx.db.decisions(&accepted, Window::ALL)?.items.into_iter();
-    let with_edit = |decision| waiting_on(cx, &decision).map(|edit| (decision, edit));
-    Ok(accepted.filter_map(with_edit).collect())
+/// Whether its file holds an edit that a person could approve as an amendment.
+pub(super) fn is_due(db: &Reader, decision: &Decision, document: &Document) -> bool {
+    decision.opens_gates()
+        && document.front_matter_error.is_none()
+        && other_status(document).is_none()
+        && text::has_drifted(db, decision, document)
 }
 
-/// Takes in the text that the approval names, where the decision's file holds it.
+/// That edit as a diff.
+pub(crate) fn waiting_on(cx: &Query, decision: &Decision) -> Option<String> {
+    let document = text::in_file(cx, decision).filter(|it| is_due(cx.db, decision, it))?;
+    let mut amended = decision.clone();
+    text::fill(&mut amended, &document);
+    Some(changes(decision, &amended))
+}
+
+/// Takes in the text that a signed amendment names, where the decision's file holds it.
 pub(super) fn apply(cx: &Mutation, approval: &Approval) -> Result<()> {
-    let record = approval.record();
     for subject in approval.statement().in_role(Role::Accepted) {
         let decision = cx.db.decision_by_uid(subject.uid)?;
         let Some(decision) = decision.filter(Decision::opens_gates) else {
             continue;
         };
-        let mut amended = text::as_filed(cx, &decision);
-        let hash = amended.content_hash();
+        let hash = text::as_filed(cx, &decision).content_hash();
         // An old signature must not bring back a text that a later amendment replaced.
         let is_outdated = (cx.db.approvals_of(subject.uid)?.iter())
-            .any(|other| other.action == Action::Amend && other.at > record.at);
-        if is_outdated || hash == decision.content_hash() || subject.hash != Some(hash) {
-            continue;
+            .any(|other| other.action == Action::Amend && other.at > approval.record().at);
+        if !is_outdated && hash != decision.content_hash() && subject.hash == Some(hash) {
+            take_in(cx, &decision, approval)?;
         }
-
-        amended.approval_level = Some(record.level);
-        amended.approval_channel = Some(record.channel);
-        amended.approved_by = Some(record.by.clone());
-        amended.updated_at = Some(cx.now());
-        let details = json!({"approval": record.id, "level": record.level, "by": record.by});
-        cx.save(&amended, Event::DecisionAmended, details)?;
     }
     Ok(())
+}
+
+/// Stores its file's edit, also one of the keys that no hash covers.
+pub(super) fn take_in(cx: &Mutation, decision: &Decision, approval: &Approval) -> Result<()> {
+    let record = approval.record();
+    let amended = Decision {
+        approval_level: Some(record.level),
+        approval_channel: Some(record.channel),
+        approved_by: Some(record.by.clone()),
+        updated_at: Some(cx.now()),
+        ..text::as_filed(cx, decision)
+    };
+    let details = json!({"approval": record.id, "level": record.level, "by": record.by});
+    cx.save(&amended, Event::DecisionAmended, details)
 }

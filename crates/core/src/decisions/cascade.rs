@@ -32,7 +32,7 @@ impl Item {
 
     pub fn line(&self) -> String {
         format!(
-            "{:<9} {:<14} {:<12} {}",
+            "{:<9} {:<14} {:<16} {}",
             self.id,
             self.kind,
             self.status,

@@ -8,7 +8,7 @@ use cleo_model::origin::Fields;
 use cleo_store::{Overlay, Record};
 
 use super::intake::{self, Paired};
-use super::{carried, sync, text};
+use super::{amend, carried, sync, text};
 use crate::numbering::HIGHEST_NUMBER;
 use crate::prelude::*;
 
@@ -18,6 +18,8 @@ pub(crate) struct Differences {
     decisions: Vec<Fields>,
     /// Known only from a file that is not here.
     absent: BTreeSet<DecisionId>,
+    /// Approved, with an edit in their files that waits for a person.
+    to_amend: Vec<DecisionId>,
     /// The old and the new.
     supersessions: Vec<(DecisionId, DecisionId)>,
     /// Accepted on record, though their files say superseded.
@@ -36,6 +38,7 @@ impl Differences {
         Ok(Overlay {
             decisions: self.decisions.iter().map(decision).collect::<Result<_>>()?,
             absent: self.absent.clone(),
+            to_amend: self.to_amend.clone(),
             supersessions: self.supersessions.iter().map(link).collect(),
             flags: Vec::new(),
         })
@@ -77,6 +80,9 @@ pub(crate) fn work_out(cx: &Query, folders: &[String]) -> Result<Differences> {
             let is_accepted = status == Some(DecisionStatus::Accepted);
             differences.superseded.extend(is_accepted.then_some(id));
             newly_ended.extend((is_accepted || status.is_none()).then_some(id));
+        }
+        if stored.is_some_and(|stored| amend::is_due(cx.db, stored, &record.document)) {
+            differences.to_amend.push(id);
         }
         differences.decisions.extend(seen.map(|seen| seen.fields()));
         files.push(Paired {

@@ -7,8 +7,8 @@ use cleo_model::decision::{Decision, DecisionStatus, Dialect};
 use cleo_model::journal::Entity;
 
 use super::intake::{Paired, ids_at};
-use super::projection;
 use super::sync::Synced;
+use super::{merged, projection};
 use crate::prelude::*;
 
 /// The store's status wins. A file that is behind is rewritten; one that is ahead waits in the inbox.
@@ -112,8 +112,16 @@ fn claim(
     action: Action,
     command: String,
 ) -> Result<()> {
+    let stated = match action {
+        Action::Accept => DecisionStatus::Accepted,
+        Action::Supersede => DecisionStatus::Superseded,
+        Action::Deprecate => DecisionStatus::Deprecated,
+        _ => DecisionStatus::Rejected,
+    };
+    let or_merged = merged::way(cx.db, stated)?.map(|way| format!(", or until {way}"));
+    let or_merged = or_merged.unwrap_or_default();
     cx.warn(format!(
-        "{file}: it says that {what}, which takes a person; {} stays {} until `{command}`",
+        "{file}: it says that {what}, which takes a person; {} stays {} until `{command}`{or_merged}",
         on.id, on.status
     ));
     let subject = on.id.to_string();

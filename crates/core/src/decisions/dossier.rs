@@ -5,7 +5,7 @@ use cleo_model::manifest::ManifestEntry;
 
 use super::read::{self, DecisionDetail, Show};
 use super::reconcile::FlaggedItem;
-use super::{cascade, propose};
+use super::{cascade, preview, propose};
 use crate::diff;
 use crate::memory::precedent;
 use crate::prelude::*;
@@ -33,11 +33,13 @@ results! {
         #[serde(flatten)]
         pub detail: DecisionDetail,
         pub research: Vec<ManifestEntry>,
-        /// What is amiss with its consensus, until a person has ruled.
+        /// What is amiss with its consensus or its status, until a person has ruled.
         pub doubts: Vec<String>,
         /// The decisions that it seems to repeat or contradict, until a person has ruled.
         pub conflicts: Vec<Conflict>,
         pub replaces: Vec<Replaced>,
+        /// Of a proposal: the verified work whose evidence a ruling would make stale.
+        pub work_at_risk: Option<String>,
         /// What would be flagged if it ended.
         pub resting: Page<FlaggedItem>,
     }
@@ -71,6 +73,8 @@ fn dossier(cx: &Query, args: DossierOf) -> Result<Dossier> {
     if !record_only && (decision.status == DecisionStatus::Proposed || decision.awaits_ratifying())
     {
         doubts.extend(detail.consensus.iter().flat_map(propose::doubts_about));
+        let stated = preview::stated_status(cx, &decision);
+        doubts.extend(stated.map(|said| format!("its file gives the status \"{said}\"")));
         let precedents = precedent::of(cx.db, &decision, replaced)?;
         conflicts.extend(precedents.iter().map(|precedent| Conflict {
             id: precedent.decision.id,
@@ -89,6 +93,10 @@ fn dossier(cx: &Query, args: DossierOf) -> Result<Dossier> {
         });
     }
     Ok(Dossier {
+        work_at_risk: match decision.status {
+            DecisionStatus::Proposed => preview::work_at_risk(cx)?,
+            _ => None,
+        },
         research: cx.ask(&read::EVIDENCE, Show { decision_id })?.research,
         resting: resting_on(cx, &decision, record_only)?,
         detail,

@@ -83,6 +83,7 @@ pub fn supersede(cx: &Mutation, args: Supersede) -> Result<Ruled> {
         act = concerning(act, Role::Superseded, old).showing(preview::consequences(cx, old, true)?);
     }
 
+    let act = act.showing(preview::work_at_risk(cx)?);
     let flagged = ruling::carry_out(cx, &cx.approval(act)?)?;
     Ok(Ruled {
         decision: view(cx.db, first)?,
@@ -133,6 +134,7 @@ pub fn deprecate(cx: &Mutation, args: WithReason) -> Result<Ruled> {
     .showing(preview::consequences(cx, &decision, false)?)
     .detail(reason);
 
+    let act = act.showing(preview::work_at_risk(cx)?);
     let flagged = ruling::carry_out(
         cx,
         &cx.approval(concerning(act, Role::Deprecated, &decision))?,

@@ -6,6 +6,7 @@ use cleo_formats::adr::{self, Other, Record};
 use cleo_model::decision::Decision;
 use cleo_model::{Numbered, paths};
 
+use super::sync::{self, SkippedFile, Synced};
 use crate::prelude::*;
 
 pub struct Filed {
@@ -27,18 +28,20 @@ results! {
     }
 }
 
-/// In the order of their ids.
-pub fn all(cx: &Query) -> Result<Vec<Filed>> {
-    let mut logs = Vec::new();
-    for folder in folders(cx)? {
-        logs.push(adr::read_log(&cx.project.root, &folder)?.records);
-    }
-    let mut stored = stored_for(cx.db, logs.iter().flatten())?.into_iter();
+pub struct Files {
+    /// In the order of their ids.
+    pub decisions: Vec<Filed>,
+    /// They look like decisions, and could not be read.
+    pub unread: Vec<SkippedFile>,
+}
 
-    let mut taken: HashSet<_> = (stored.as_slice().iter().flatten())
-        .map(|decision| decision.id.number())
-        .collect();
-    let numbers = logs.iter().flatten().filter_map(|record| record.number);
+pub fn all(cx: &Query) -> Result<Files> {
+    let (root, mut report) = (&cx.project.root, Synced::default());
+    let records = sync::read_logs(root, &sync::usual_folders(cx, root)?, &mut report)?;
+    let stored = stored_for(cx.db, records.iter())?;
+
+    let mut taken = HashSet::<_>::from_iter(stored.iter().flatten().map(|it| it.id.number()));
+    let numbers = records.iter().filter_map(|record| record.number);
     let mut spare = numbers.chain(taken.iter().copied()).max().unwrap_or(0);
     let mut new_id = |record: &Record| {
         let own = record.number.filter(|number| taken.insert(*number));
@@ -47,47 +50,24 @@ pub fn all(cx: &Query) -> Result<Vec<Filed>> {
             spare
         }))
     };
+    let ids: Vec<_> = (records.iter().zip(&stored))
+        .map(|(record, stored)| stored.as_ref().map_or_else(|| new_id(record), |it| it.id))
+        .collect();
 
-    let mut all = Vec::new();
-    for log in logs {
-        let stored: Vec<_> = stored.by_ref().take(log.len()).collect();
-        let ids: Vec<_> = (log.iter().zip(&stored))
-            .map(|(record, stored)| stored.as_ref().map_or_else(|| new_id(record), |it| it.id))
-            .collect();
-        let ids_at = |places: &[usize]| {
-            places
-                .iter()
-                .filter_map(|at| ids.get(*at).copied())
-                .collect()
-        };
-        all.extend(
-            log.into_iter()
-                .zip(stored)
-                .zip(&ids)
-                .map(|((record, stored), id)| Filed {
-                    id: *id,
-                    supersedes: ids_at(&record.supersedes),
-                    superseded_by: ids_at(&record.superseded_by),
-                    record,
-                    stored,
-                }),
-        );
-    }
-    all.sort_by_key(|filed| filed.id);
-    Ok(all)
-}
-
-fn folders(cx: &Query) -> Result<Vec<String>> {
-    let root = &cx.project.root;
-    let all = super::sync::usual_folders(cx, root)?;
-    let is_covered = |folder: &String| {
-        (all.iter())
-            .any(|other| other != folder && (other.is_empty() || paths::is_under(folder, other)))
+    let ids_at =
+        |places: &[usize]| Vec::from_iter(places.iter().flat_map(|at| ids.get(*at)).copied());
+    let filed = |((record, stored), id): ((Record, _), &DecisionId)| Filed {
+        id: *id,
+        supersedes: ids_at(&record.supersedes),
+        superseded_by: ids_at(&record.superseded_by),
+        record,
+        stored,
     };
-    let widest = all
-        .iter()
-        .filter(|it| !is_covered(it) && root.join(it).exists());
-    Ok(widest.cloned().collect())
+    let mut decisions = Vec::from_iter(records.into_iter().zip(stored).zip(&ids).map(filed));
+    decisions.sort_by_key(|filed| filed.id);
+    let mut unread = report.skipped_files;
+    unread.retain(|file| file.is_record);
+    Ok(Files { decisions, unread })
 }
 
 /// cleo's own files are known by their uid, and others by their path.

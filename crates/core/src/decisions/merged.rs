@@ -1,12 +1,13 @@
 //! The level `merged`: what the remote's default branch says of a decision is approved.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
+use cleo_formats::adr::Source;
 use cleo_model::approval::{Action, Level, Role, Subject};
 use cleo_model::decision::{Decision, DecisionStatus};
 
 use super::filed::{self, Filed};
-use super::{ruling, text};
+use super::{amend, ruling, text};
 use crate::approval::read_statement;
 use crate::prelude::*;
 use crate::system::origin;
@@ -18,16 +19,20 @@ pub(crate) fn approve(cx: &Mutation) -> Result<usize> {
     if policy.approval != Level::Merged {
         return Ok(0);
     }
-    let files = filed::all(cx)?;
+    let mut files = filed::all(cx)?.decisions;
+    files.retain(|file| file.stored.is_some());
     let ahead: Vec<_> = files.iter().filter(|file| is_ahead(cx, file)).collect();
     if ahead.is_empty() {
         return Ok(0);
     }
 
-    let successors: HashSet<_> = ahead.iter().flat_map(|file| &file.superseded_by).collect();
-    let wanted = (files.iter()).filter(|file| is_ahead(cx, file) || successors.contains(&file.id));
+    let related = ahead
+        .iter()
+        .flat_map(|file| file.superseded_by.iter().chain(&file.supersedes));
+    let related: HashSet<_> = related.collect();
+    let wanted = (files.iter()).filter(|file| is_ahead(cx, file) || related.contains(&file.id));
     let wanted: Vec<_> = wanted.collect();
-    let paths: Vec<_> = wanted.iter().map(|file| file.record.file.clone()).collect();
+    let paths = BTreeSet::from_iter(wanted.iter().map(|file| file.record.file.clone()));
     let root = cx.project.root.clone();
     let branch = cx.unlocked(format!("merged {paths:?}"), move || {
         Ok(match origin::place(&root) == policy.merged_into {
@@ -47,16 +52,10 @@ pub(crate) fn approve(cx: &Mutation) -> Result<usize> {
 
     let is_merged = |file: &&Filed| {
         let there = branch.files.get(&file.record.file);
-        let lines = |text: &'_ str| {
-            Vec::from_iter(
-                text.trim_start_matches('\u{feff}')
-                    .lines()
-                    .map(String::from),
-            )
-        };
-        there.is_some_and(|there| lines(there) == lines(&file.record.text))
+        there.is_some_and(|there| reads_the_same(cx, file, there))
     };
     let merged: Vec<_> = wanted.into_iter().filter(is_merged).collect();
+    let merged_ids: HashSet<_> = merged.iter().map(|file| file.id).collect();
     let mut replaced = HashMap::<_, Vec<_>>::new();
     for file in &merged {
         replaced
@@ -68,16 +67,56 @@ pub(crate) fn approve(cx: &Mutation) -> Result<usize> {
         }
     }
 
-    let mut approved = 0;
+    let mut approved = Vec::new();
     for file in merged {
-        let olds = replaced.remove(&file.id).unwrap_or_default();
+        let mut olds = (cx.db).decisions_among(&replaced.remove(&file.id).unwrap_or_default())?;
+        olds.retain(|old| old.status == DecisionStatus::Accepted);
+        // A reference is followed among this worktree's files, which anyone can edit.
+        if let Some(old) = olds.iter().find(|old| !merged_ids.contains(&old.id)) {
+            cx.warn(format!(
+                "{} was not approved as merged: it replaces {}, whose file {} is not as on the default branch",
+                file.id, old.id, old.file
+            ));
+            continue;
+        }
         if let Some((action, subjects)) = ruling_in(cx, file, &olds)? {
-            ruling::apply(cx, &Approval::merged(cx, action, subjects, &branch.commit)?)?;
+            let approval = Approval::merged(cx, action, subjects, &branch.commit)?;
+            match action {
+                Action::Amend => amend::take_in(cx, &cx.db.decision(file.id)?, &approval)?,
+                _ => drop(ruling::apply(cx, &approval)?),
+            }
             cx.admit()?;
-            approved += 1;
+            approved.push(file.id);
         }
     }
-    Ok(approved)
+    if !approved.is_empty() {
+        let ids = clipped(&joined(&approved), 300);
+        cx.warn(format!(
+            "approved as merged, at {:.12}: {ids}",
+            branch.commit
+        ));
+    }
+    Ok(approved.len())
+}
+
+/// The other way to an approval, where the policy opens it.
+pub(super) fn way(db: &Reader, status: DecisionStatus) -> Result<Option<String>> {
+    let is_open = db.policy()?.approval == Level::Merged && status != DecisionStatus::Rejected;
+    Ok(is_open.then(|| {
+        format!(
+            "`cleo adr sync` finds its file on origin's default branch with the status {status}"
+        )
+    }))
+}
+
+/// `there` is its file on the default branch, in which other records may differ.
+fn reads_the_same(cx: &Query, Filed { record, .. }: &Filed, there: &str) -> bool {
+    let part = record.document.part.as_deref();
+    let source = Source::in_project(&cx.project.root, &record.file, part);
+    let here = record.text.trim_start_matches('\u{feff}').lines();
+    (source.own_text(there)).is_some_and(|text| text.lines().eq(here))
+        && (source.read(there))
+            .is_some_and(|it| text::hash_of(&it) == text::hash_of(&record.document))
 }
 
 /// Its file says something that no person has approved.
@@ -98,11 +137,11 @@ fn is_ahead(cx: &Query, file: &Filed) -> bool {
         }
 }
 
-/// `olds` are those that merged files say it replaces.
+/// `olds` are those in force that merged files say it replaces.
 fn ruling_in(
     cx: &Query,
     file: &Filed,
-    olds: &[DecisionId],
+    olds: &[Decision],
 ) -> Result<Option<(Action, Vec<Subject>)>> {
     use DecisionStatus::*;
     let subject = |role, decision: &Decision| Subject {
@@ -111,8 +150,6 @@ fn ruling_in(
         hash: Some(decision.content_hash()),
     };
     let (decision, document) = (cx.db.decision(file.id)?, &file.record.document);
-    let mut olds = cx.db.decisions_among(olds)?;
-    olds.retain(|old| old.status == Accepted);
 
     Ok(match (decision.status, document.status) {
         (Accepted, Some(Deprecated)) => Some((

@@ -33,6 +33,7 @@ pub(crate) mod resolve;
 pub(crate) mod restored;
 pub mod review;
 pub(crate) mod ruling;
+pub mod settle;
 pub mod sync;
 pub mod text;
 pub mod view;
@@ -45,6 +46,7 @@ pub const OPERATIONS: crate::calling::Domain = &[
     draft::OPERATIONS,
     review::OPERATIONS,
     accept::OPERATIONS,
+    settle::OPERATIONS,
     amend::OPERATIONS,
     end::OPERATIONS,
     govern::OPERATIONS,

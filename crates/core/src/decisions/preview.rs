@@ -1,10 +1,14 @@
 //! What a person reads before ruling on a decision.
 
+use std::path::Path;
+
 use cleo_model::cascade::ItemKind;
 use cleo_model::decision::Decision;
+use cleo_model::task::TaskStatus;
+use cleo_store::TaskFilter;
 
 use super::cascade::{self, Item};
-use super::{propose, review};
+use super::{propose, review, text};
 use crate::code::{reach, standing};
 use crate::prelude::*;
 
@@ -69,6 +73,29 @@ pub(super) fn in_full(
     Ok(lines)
 }
 
+/// Each one's title, and what it rules.
+pub(super) fn in_short(cx: &Query, decisions: &[Decision]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for decision in decisions {
+        let said = stated_status(cx, decision).map(|said| format!(" (its file says \"{said}\")"));
+        let (id, title, said) = (decision.id, &decision.title, said.unwrap_or_default());
+        lines.push(format!("  {id}  {title}{said}"));
+        lines.extend(rules_of(decision).map(|rule| format!("         {rule}")));
+    }
+    lines
+}
+
+/// Its file's words for the status, where they say more than cleo's.
+pub(super) fn stated_status(cx: &Query, decision: &Decision) -> Option<String> {
+    // Reading a file of many records for each of them would take time by the square of their number.
+    let said = match decision.part {
+        Some(_) => decision.unknown_status.clone(),
+        None => text::in_file(cx, decision)?.status_in_own_words(),
+    };
+    said.map(|said| clipped(&said, 300))
+        .filter(|said| !said.is_empty())
+}
+
 /// All that an approval covers, in a form that can be compared line by line.
 pub(super) fn as_text(decision: &Decision) -> String {
     let rules: String = rules_of(decision)
@@ -102,6 +129,22 @@ pub(super) fn violations_today(cx: &Query, decision: &Decision) -> Vec<String> {
     let counts = standing::counts_or_none(cx, std::slice::from_ref(decision));
     let line = |(rule, count)| format!("  today      {} of {rule}", counted(count, "violation"));
     counts.into_iter().flatten().map(line).collect()
+}
+
+/// A ruling is written into the decision's file, and evidence covers every file of its worktree.
+pub(super) fn work_at_risk(cx: &Query) -> Result<Option<String>> {
+    let verified = TaskFilter {
+        status: Some(TaskStatus::ApprovalPending),
+        ..TaskFilter::default()
+    };
+    let mut tasks = cx.db.tasks(&verified, Window::ALL)?.items;
+    tasks.retain(|task| (task.workspace.iter()).any(|it| cx.project.root == Path::new(&it.path)));
+    Ok((!tasks.is_empty()).then(|| {
+        format!(
+            "This changes a file in the worktree of verified work. Approve {} first, or that must be verified again.",
+            joined(tasks.iter().map(|task| task.id))
+        )
+    }))
 }
 
 /// What ending the decision will flag.

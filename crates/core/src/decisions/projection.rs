@@ -180,6 +180,13 @@ fn renewed(cx: &Mutation, decision: &Decision) -> Result<Option<Vec<u8>>> {
     }))
 }
 
+/// Whether writing its file anew would lose nothing, not even a key that cleo does not read.
+pub(super) fn is_as_written(cx: &Query, decision: &Decision) -> Result<bool> {
+    let written = adr::render_as(&decision.file, &header(cx.db, decision)?, &decision.content)?;
+    let filed = cleo_formats::text::read(&cx.project.root.join(&decision.file))?.text;
+    Ok(filed.trim_end().lines().eq(written.trim_end().lines()))
+}
+
 /// For a proposal whose file holds nothing that the store lacks.
 pub(super) fn rewrite(cx: &Mutation, proposal: &Decision) -> Result<()> {
     let text = adr::render_as(&proposal.file, &header(cx.db, proposal)?, &proposal.content)?;

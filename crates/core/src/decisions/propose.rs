@@ -125,6 +125,9 @@ pub(super) fn propose(cx: &Mutation, args: Propose) -> Result<Proposed> {
     doubts_about(&consensus)
         .chain(similar.iter().map(ToString::to_string))
         .for_each(|warning| cx.warn(warning));
+    if let Some(way) = super::merged::way(cx.db, DecisionStatus::Accepted)? {
+        cx.warn(format!("{id} is also approved once {way}"));
+    }
     cx.hand_off(
         format!("{} waits for a person", decision.name()),
         format!("cleo adr accept {id}"),

@@ -1,6 +1,6 @@
 //! Reconciling: a person says what becomes of each item that an ended decision flagged.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use cleo_model::approval::{Action, Role};
 use cleo_model::cascade::{Flag, ItemKind, Resolution};
@@ -354,6 +354,7 @@ fn act(
             .on(resolution.role(), item.uid, None)
             .showing([format!("  {resolution:<7} {}", item.line())]);
     }
+    act = act.showing(freed_by_dropping(db, chosen)?);
     for successor in successors {
         act = concerning(act, Role::Concerned, successor).showing([format!(
             "What is kept or reworked moves under {}.",
@@ -366,4 +367,19 @@ fn act(
         (remaining > 0)
             .then(|| format!("Still flagged after this: {}.", counted(remaining, "item"))),
     ))
+}
+
+/// A cancelled task keeps nothing waiting.
+fn freed_by_dropping(db: &Reader, chosen: &BTreeMap<ItemId, Resolution>) -> Result<Option<String>> {
+    let dropped = chosen.iter().filter(|(_, it)| **it == Resolution::Drop);
+    let mut dropped = db.cards(&Vec::from_iter(dropped.filter_map(|(item, _)| item.task())))?;
+    dropped.retain(|card| !card.status.is_terminal());
+    let dropped = BTreeSet::from_iter(dropped.iter().map(|card| card.id));
+
+    let edges = db.dependencies_on(&Vec::from_iter(dropped.iter().copied()))?;
+    let dependants = BTreeSet::from_iter(edges.into_iter().map(|(dependant, _)| dependant));
+    let mut freed = db.cards(&Vec::from_iter(&dependants - &dropped))?;
+    freed.retain(|card| !card.status.is_terminal());
+    let ids = joined(BTreeSet::from_iter(freed.iter().map(|card| card.id)));
+    Ok((!freed.is_empty()).then(|| format!("No longer waiting for what is dropped: {ids}.")))
 }

@@ -3,10 +3,11 @@
 use cleo_formats::adr;
 use cleo_model::decision::{Decision, DecisionStatus, Dialect};
 use cleo_model::remark::{Remark, RemarkKind};
+use cleo_model::rule::Written;
 
 use super::accept::WithReason;
 use super::view::{DecisionView, view};
-use super::{preview, projection, text};
+use super::{amend, preview, projection, text};
 use crate::prelude::*;
 use crate::{diff, remarks};
 
@@ -17,7 +18,7 @@ pub const REQUEST_CHANGES: Operation<WithReason, DecisionView> = Operation::muta
     Tier::Rare,
     request_changes,
 )
-.help("Return a proposal to its author; it stays open")
+.help("Return a proposal, or an edit of an approved text, to its author; it stays open")
 .example(r#"{"decisionId":"ADR-001","reason":"Say how backups work"}"#);
 
 pub const REVISE: Operation<Revise, DecisionView> =
@@ -67,16 +68,20 @@ fn require_proposal(decision: &Decision) -> Result<()> {
 
 fn request_changes(cx: &Mutation, args: WithReason) -> Result<DecisionView> {
     let mut proposal = text::stored_or_filed(cx, args.decision_id)?;
-    require_proposal(&proposal)?;
+    let is_edit = amend::waiting_on(cx, &proposal).is_some();
+    if !is_edit {
+        require_proposal(&proposal)?;
+    }
     let reason = remarks::reason(args.reason.as_deref())?;
-    // A flawed text may be the very reason, so it is not checked.
-    if let Some(document) = text::sound_in_file(cx, &proposal) {
+    // A flawed text may be the very reason. Its patterns stay off the record, and accepting checks them.
+    let document = text::sound_in_file(cx, &proposal);
+    if let Some(document) = document.filter(|it| text::check_patterns(it).is_ok()) {
         text::take_in(cx, &mut proposal, &document)?;
     }
 
     let request = Remark {
-        recipient: proposal.proposed_by.clone(),
-        reviewed: Some(preview::as_text(&proposal)),
+        recipient: proposal.proposed_by.clone().filter(|_| !is_edit),
+        reviewed: Some(preview::as_text(&text::as_filed(cx, &proposal))),
         ..remarks::new(cx, proposal.uid, RemarkKind::ChangesRequested, reason)
     };
     remarks::add(cx, &proposal, &request)?;
@@ -118,12 +123,15 @@ fn revise(cx: &Mutation, args: Revise) -> Result<DecisionView> {
     view(cx.db, id)
 }
 
-/// Gives the proposal, and its file, another text.
+/// Gives the proposal, and its file, another text. Its paths and rules stay, unless that has its own.
 fn rewrite(cx: &Mutation, id: DecisionId, content: &str) -> Result<Decision> {
     let mut proposal = cx.db.decision(id)?;
-    let filed = text::in_file(cx, &proposal);
-    let is_edited = (filed.as_ref()).is_some_and(|it| text::hash_of(it) != proposal.content_hash());
-    if proposal.dialect != Dialect::Own || is_edited {
+    let mut document = text::in_file(cx, &proposal).ok_or_else(|| {
+        Code::NotFound
+            .because(format!("{} is not in this worktree", proposal.file))
+            .fix("revise it on the branch that has it")
+    })?;
+    if proposal.dialect != Dialect::Own || !projection::is_as_written(cx, &proposal)? {
         return Err(Code::ConcurrentModification
             .because(format!(
                 "{} holds text that cleo did not write",
@@ -134,12 +142,17 @@ fn rewrite(cx: &Mutation, id: DecisionId, content: &str) -> Result<Decision> {
 
     let given = adr::parse("", &limits::text("content", content)?);
     text::check_front_matter(&given)?;
+    text::check_patterns(&given)?;
     text::check_sections(&given.body)?;
-    let mut document = filed.ok_or_else(|| {
-        Code::NotFound
-            .because(format!("{} is not in this worktree", proposal.file))
-            .fix("revise it on the branch that has it")
-    })?;
+    if given.replaces().next().is_some() && !given.replaces().eq(document.replaces()) {
+        return Err(Code::ValidationError
+            .because(format!("a new text cannot change what {id} supersedes"))
+            .fix(format!("edit that line of {}", proposal.file)));
+    }
+    if given.written != Written::default() {
+        (document.governs, document.forbid) = (given.governs, given.forbid);
+        (document.rules, document.written) = (given.rules, given.written);
+    }
     document.body = given.body;
     if given.has_title {
         document.title = limits::line("title", &given.title)?;
@@ -175,8 +188,16 @@ pub(crate) fn open_request(cx: &Query, proposal: &Decision) -> Result<Option<Rem
         Some(request) if proposal.status == DecisionStatus::Proposed => {
             Ok((is_as_reviewed(cx, proposal)? != Some(false)).then_some(request))
         }
+        Some(request) if amend::waiting_on(cx, proposal).is_some() => {
+            Ok((is_as_reviewed(cx, proposal)? == Some(true)).then_some(request))
+        }
         _ => Ok(None),
     }
+}
+
+pub(crate) fn was_returned(db: &Reader, proposal: &Decision) -> Result<bool> {
+    let mut remarks = db.remarks_on(proposal.uid)?.into_iter();
+    Ok(remarks.any(|remark| remark.kind == RemarkKind::ChangesRequested))
 }
 
 /// From the text on which changes were last requested to this one, if they differ.

@@ -260,6 +260,15 @@ pub(super) fn stored_or_filed(cx: &Mutation, id: DecisionId) -> Result<Decision>
     cx.db.decision(id)
 }
 
+/// With the edits in its file, unchecked: a flaw may be the very reason for rejecting it.
+pub(super) fn however_flawed(cx: &Mutation, id: DecisionId) -> Result<Decision> {
+    let mut decision = stored_or_filed(cx, id)?;
+    if let Some(document) = in_file(cx, &decision) {
+        take_in(cx, &mut decision, &document)?;
+    }
+    Ok(decision)
+}
+
 /// The decision as a person is about to see it: with the edits in its file, which must be sound.
 pub(super) fn up_to_date(cx: &Mutation, id: DecisionId) -> Result<Decision> {
     let mut decision = stored_or_filed(cx, id)?;

@@ -1,11 +1,11 @@
 //! Saving a small decision, a pattern or a learning.
 
-use cleo_model::MemoryId;
 use cleo_model::memory::{
     DecisionType, Degree, Learning, LinkType, Memory, Outcome, Pattern, PatternType, SmallDecision,
     is_same_text,
 };
 use cleo_model::task::TaskType;
+use cleo_model::{MemoryId, any_memory};
 
 use super::{keeping, manifest, near};
 use crate::calling::OneOrMany;
@@ -13,7 +13,7 @@ use crate::citations;
 use crate::prelude::*;
 use crate::tasks::hierarchy;
 
-pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&DECISION, &PATTERN, &LEARNING];
+pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&DECISION, &PATTERN, &LEARNING, &CORRECT];
 
 pub const DECISION: Operation<NewDecision, Stored> =
     Operation::mutate("memory.decision.store", Tier::Lifecycle, decision)
@@ -35,6 +35,18 @@ pub const LEARNING: Operation<NewLearning, Stored> =
         .example(
             r#"{"insight":"The tests need TZ=UTC","source":"a failed build","confidence":0.9}"#,
         );
+
+pub const CORRECT: Operation<Correct, Stored> =
+    Operation::mutate("memory.correct", Tier::Rare, correct)
+        .help("Replace a memory with one that differs only in its text")
+        .example(r#"{"memoryId":"L001","text":"The tests need a fixed clock"}"#);
+
+params! {
+    pub struct Correct {
+        pub memory_id: MemoryId,
+        pub text: String,
+    }
+}
 
 /// Declares the parameters of a store operation: its own, then those that all three take.
 macro_rules! storing {
@@ -217,6 +229,28 @@ pub fn learning(cx: &Mutation, args: NewLearning) -> Result<Stored> {
     );
     let link = args.task_id.map(|task| (task, LinkType::AppliesTo));
     keep(cx, memory, link, args.replaces.0)
+}
+
+fn correct(cx: &Mutation, Correct { memory_id, text }: Correct) -> Result<Stored> {
+    let mut memory = keeping::current(cx.db, memory_id)?;
+    if memory.text() == text.trim() {
+        return Err(Code::ValidationError
+            .because(format!("{memory_id} says that already"))
+            .fix("give the text that is true"));
+    }
+    match &mut memory {
+        Memory::Decision(one) => {
+            (one.id, one.decision) = (cx.db.next_id::<SmallDecision, _>()?, text)
+        }
+        Memory::Pattern(one) => (one.id, one.pattern) = (cx.db.next_id::<Pattern, _>()?, text),
+        Memory::Learning(one) => (one.id, one.insight) = (cx.db.next_id::<Learning, _>()?, text),
+    }
+    any_memory!(&mut memory, record => {
+        (record.uid, record.author) = (Uid::now_v7(), cx.caller_name());
+        (record.created_at, record.updated_at) = (cx.now(), cx.now());
+        record.repeats.clear();
+    });
+    keep(cx, memory, None, vec![memory_id])
 }
 
 fn keep(

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use cleo_model::decision::DecisionStatus;
 use cleo_model::remark::RemarkKind;
-use cleo_model::task::TaskStatus;
 
 use super::budget::Section;
 use crate::decisions::review;
@@ -26,13 +25,17 @@ pub(super) fn returned(cx: &Query, most: u32) -> Result<Returned> {
     let caller = Some(cx.caller_name());
     let (mut own, mut others, mut proposals) = (Vec::new(), Vec::new(), HashSet::new());
     let mut seen = HashSet::new();
-    for remark in cx.db.remarks_on_open_records()?.into_iter().rev() {
+    let mut remarks = cx.db.remarks_on_open_records()?;
+    for edited in cx.db.decisions_to_amend()? {
+        remarks.extend(cx.db.remarks_on(edited.uid)?);
+    }
+    for remark in remarks.into_iter().rev() {
         if remark.kind == RemarkKind::Note || !seen.insert(remark.subject_uid) {
             continue;
         }
         let (by, reason) = (&remark.author, clipped(&remark.text, REASON_BYTES));
         let (line, is_own) = if let Some(task) = cx.db.task_by_uid(remark.subject_uid)? {
-            if task.status == TaskStatus::ApprovalPending {
+            if remark.kind != RemarkKind::SentBack {
                 continue;
             }
             let id = task.id;
@@ -45,10 +48,12 @@ pub(super) fn returned(cx: &Query, most: u32) -> Result<Returned> {
         {
             let id = proposal.id;
             proposals.insert(id.to_string());
+            let way = match proposal.status {
+                DecisionStatus::Proposed => format!("edit its file, then `cleo adr revise {id}`"),
+                _ => format!("change or undo the edit of {}", proposal.file),
+            };
             (
-                format!(
-                    "{id} needs changes, says {by}: {reason} (edit its file, then `cleo adr revise {id}`)"
-                ),
+                format!("{id} needs changes, says {by}: {reason} ({way})"),
                 remark.recipient == caller,
             )
         } else {

@@ -89,6 +89,20 @@ pub fn tracked(root: &Path, pathspec: &str) -> Result<Vec<String>> {
     Ok(listed.split_terminator('\0').map(str::to_owned).collect())
 }
 
+/// The files that are tracked, and those that git would add. A submodule is one entry.
+pub fn unignored(root: &Path) -> Result<BTreeSet<String>> {
+    let asked = [
+        "ls-files",
+        "-z",
+        "--cached",
+        "--others",
+        "--exclude-standard",
+    ];
+    let listed = output(git(root).args(asked))?;
+    let paths = listed.split_terminator('\0');
+    Ok(paths.map(|it| it.trim_end_matches('/').into()).collect())
+}
+
 /// Whether an ignore rule covers the path, be it tracked or not.
 pub fn ignores(root: &Path, path: &Path) -> Result<bool> {
     let asked = ["check-ignore", "--quiet", "--no-index", "--"];

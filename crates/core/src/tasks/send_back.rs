@@ -1,7 +1,7 @@
 //! Returning verified work to its agent. It is no abort: the task keeps its review and its worktree.
 
 use cleo_model::remark::{Remark, RemarkKind};
-use cleo_model::task::TaskStatus;
+use cleo_model::task::{Task, TaskStatus};
 
 use super::moves::Move;
 use super::view::{TaskView, view};
@@ -52,15 +52,6 @@ fn send_back(cx: &Mutation, args: SendBack) -> Result<TaskView> {
         &format!("{by} sent the work back"),
     )?;
 
-    // An agent that a runner started has ended, so the next to come may take the task at once.
-    let is_run = (cx.db.tries_of(id)?.last())
-        .is_some_and(|last| Some(&last.agent) == task.claimed_by.as_ref());
-    let lease = task.lease.unwrap_or(cx.db.policy()?.lease);
-    task.lease_expires_at = Some(if is_run {
-        cx.now()
-    } else {
-        cx.now().plus(lease)
-    });
     Move::by_engine(TaskStatus::InProgress)
         .noting(format!("Sent back by {by}: {reason}"))
         .make(cx, &mut task)?;
@@ -72,4 +63,15 @@ fn send_back(cx: &Mutation, args: SendBack) -> Result<TaskView> {
     };
     remarks::add(cx, &task, &remark)?;
     view(cx.db, task)
+}
+
+/// Work that is verified anew has answered its send-back for good.
+pub(super) fn answer(cx: &Mutation, task: &Task) -> Result<()> {
+    match cx.db.remarks_on(task.uid)?.last() {
+        Some(last) if last.kind == RemarkKind::SentBack => {
+            let answer = remarks::new(cx, task.uid, RemarkKind::Revised, String::new());
+            remarks::add(cx, task, &answer)
+        }
+        _ => Ok(()),
+    }
 }

@@ -87,6 +87,7 @@ pub(super) fn prove(cx: &Mutation, task: &mut Task, attest: &[String]) -> Result
     Move::by_engine(TaskStatus::ApprovalPending)
         .linking(ArtifactType::EvidenceBundle.link(bundle.uid))
         .make(cx, task)?;
+    super::send_back::answer(cx, task)?;
     hand_off(task);
     Ok(bundle)
 }
@@ -277,6 +278,16 @@ pub(super) fn invalidate(
         Event::EvidenceInvalidated,
         json!({"signal": signal}),
     )?;
+
+    // It goes back to its agent. One that a runner started has ended, so the next may take it at once.
+    let is_run = (cx.db.tries_of(task.id)?.last())
+        .is_some_and(|last| Some(&last.agent) == task.claimed_by.as_ref());
+    let lease = task.lease.unwrap_or(cx.db.policy()?.lease);
+    task.lease_expires_at = Some(if is_run {
+        cx.now()
+    } else {
+        cx.now().plus(lease)
+    });
     Move::by_engine(TaskStatus::VerificationPending)
         .linking(ArtifactType::EvidenceBundle.link(bundle.uid))
         .noting(format!("The evidence was invalidated: {signal}."))

@@ -4,13 +4,19 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// At the start of a line or of a clause, and followed by a link or an id.
+use super::markdown::Outline;
+use crate::splice::at;
+
+const REFERENCE: &str = r"(?i:\[[^\]\n]*\]\(([!-(*-~]+)\)|ADR[- ]?([0-9]+))";
+
+/// At the start of a line or of a clause, and followed by a list of links or ids.
 static STATEMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(
-        r"(?im)(?:^|[,.;(])[-*_>| \t]*amend(?:s|(?<by>ed[ -]by))[*_:| \t]+(?:\[[^\]\n]*\]\((?<link>[!-(*-~]+)\)|ADR[- ]?(?<number>[0-9]+))",
-    )
-    .ok()
+    let lead = r"(?im)(?:^|[,.;(])[-*_>| \t]*amend(?:s|(?<by>ed[ -]by))[*_:| \t]+";
+    let list = format!("(?<list>{REFERENCE}(?:(?:, and |, | and ){REFERENCE})*)");
+    Regex::new(&format!("{lead}{list}")).ok()
 });
+
+static ONE_REFERENCE: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(REFERENCE).ok());
 
 pub struct Amendment {
     /// The other record amends this one.
@@ -24,15 +30,27 @@ pub enum Other {
     Number(u32),
 }
 
+/// What stands in a comment or a code block says nothing.
 pub fn amendments(text: &str) -> Vec<Amendment> {
-    let found = STATEMENT.iter().flat_map(|it| it.captures_iter(text));
-    let read = |found: regex::Captures| {
-        let other = match found.name("link") {
-            Some(link) => Other::Link(link.as_str().to_owned()),
-            None => Other::Number(found.name("number")?.as_str().parse().ok()?),
-        };
-        let is_by_other = found.name("by").is_some();
-        Some(Amendment { is_by_other, other })
+    let (Some(statement), Some(reference)) = (&*STATEMENT, &*ONE_REFERENCE) else {
+        return Vec::new();
     };
-    found.filter_map(read).collect()
+    if !statement.is_match(text) {
+        return Vec::new();
+    }
+    let (outline, mut found) = (Outline::of(text, 0), Vec::new());
+    let lines = outline.prose_lines(text, 0..text.len());
+    for stated in lines.flat_map(|line| statement.captures_iter(at(text, &line))) {
+        let is_by_other = stated.name("by").is_some();
+        let others = reference.captures_iter(&stated["list"]).filter_map(other);
+        found.extend(others.map(|other| Amendment { is_by_other, other }));
+    }
+    found
+}
+
+fn other(reference: regex::Captures) -> Option<Other> {
+    Some(match reference.get(1) {
+        Some(link) => Other::Link(link.as_str().to_owned()),
+        None => Other::Number(reference.get(2)?.as_str().parse().ok()?),
+    })
 }

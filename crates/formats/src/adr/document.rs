@@ -66,6 +66,17 @@ impl Document {
         let named = self.supersedes.iter();
         named.map(|named| named.number().ok_or(named.text.as_str()))
     }
+
+    /// What it says of its status, as plain text, unless that is just cleo's word for it.
+    pub fn status_in_own_words(&self) -> Option<String> {
+        let said = crate::plain::text(
+            &self.status_text.join("\n\n"),
+            crate::plain::CodeBlocks::Kept,
+        );
+        let said = Vec::from_iter(said.split_whitespace()).join(" ");
+        let is_plain = (self.status).is_some_and(|it| said.eq_ignore_ascii_case(&it.to_string()));
+        (!is_plain && !said.is_empty()).then_some(said)
+    }
 }
 
 /// Reads a whole file as one record. `file_name`, which may be empty, gives the markup, and the

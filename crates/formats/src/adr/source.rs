@@ -37,6 +37,13 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// Of a file's text, what [`super::Record::text`] holds.
+    pub fn own_text(&self, text: &str) -> Option<String> {
+        let text = with_lf(text.trim_start_matches('\u{feff}'));
+        let part = self.part_in(&self.markup().as_markdown(&text))?;
+        Some(part.map_or_else(|| text.to_string(), |part| part.view.text))
+    }
+
     pub(super) fn markup(&self) -> Markup {
         Markup::of(self.file).unwrap_or_default()
     }

@@ -74,7 +74,10 @@ impl fmt::Display for Hold {
                 write!(f, "waits until {date}")?;
                 through.map_or(Ok(()), |ancestor| write!(f, ", through {ancestor}"))
             }
-            Self::Gated { epic } => write!(f, "waits until {epic} reaches implementation"),
+            Self::Gated { epic } => write!(
+                f,
+                "waits until the gate to the implementation of {epic} opens"
+            ),
             Self::PausedElsewhere {
                 decision,
                 title,
