@@ -65,7 +65,7 @@ impl Writer<'_> {
             return Ok(());
         }
         self.store_row(table, before, after)?;
-        self.capture.borrow_mut().push(table, before, after);
+        self.capture.borrow_mut().push(table, before, after)?;
         (table.follow)(self, before, after)
     }
 

@@ -72,12 +72,11 @@ impl Authority {
     /// For a step that has been admitted.
     pub fn add_arrivals(&mut self, changes: &Changes) -> Result<()> {
         if self.basis.is_history() {
-            let new = changes
-                .of::<Task>()?
-                .into_iter()
-                .filter(|task| task.before.is_none());
-            self.arrived
-                .extend(new.filter_map(|task| Some(task.after?.id)));
+            for task in changes.each::<Task>() {
+                let task = task?;
+                let new = task.after.filter(|_| task.before.is_none());
+                self.arrived.extend(new.map(|task| task.id));
+            }
         }
         Ok(())
     }

@@ -23,7 +23,6 @@ use std::collections::HashSet;
 
 pub use authority::{Authority, Basis};
 use cleo_model::approval::Action;
-use cleo_model::task::Task;
 use cleo_store::Changes;
 pub use objection::{Bar, Objection, Part};
 
@@ -46,11 +45,7 @@ pub(crate) fn persons_acts(db: &Reader, changes: &Changes, authority: &Authority
 fn judge(db: &Reader, changes: &Changes, authority: &Authority, only_acts: bool) -> Result<()> {
     policy::admit(db, changes, authority)?;
 
-    let tasks = changes.of::<Task>()?;
-    let newly_governed = tasks.iter().filter_map(|task| {
-        let (before, after) = task.before.as_ref().zip(task.after.as_ref())?;
-        (after.governed && !before.governed).then_some(after.id)
-    });
+    let mut tasks = tasks::ChangedTasks::of(changes, authority)?;
     let gate = Gate {
         db,
         changes,
@@ -60,7 +55,7 @@ fn judge(db: &Reader, changes: &Changes, authority: &Authority, only_acts: bool)
             db,
             basis: authority.basis(),
             sees_other_projects: false,
-            newly_governed: newly_governed.collect(),
+            newly_governed: std::mem::take(&mut tasks.newly_governed),
         },
     };
 

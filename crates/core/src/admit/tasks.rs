@@ -5,27 +5,58 @@ use std::collections::{HashMap, HashSet};
 use cleo_model::approval::Action;
 use cleo_model::ledger::{EntryType, LedgerEntry, OnTask};
 use cleo_model::task::{Dependency, Relation, RelationType, Task, TaskStatus};
-use cleo_store::Changed;
+use cleo_store::{Changed, Changes};
 
 use super::graph::Edge;
 use super::objection::{only_a_person, sides};
 use super::waiting::is_given_up;
-use super::{Bar, Basis, Gate, Part, cycles, governance};
+use super::{Authority, Bar, Basis, Gate, Part, cycles, governance};
 use crate::prelude::*;
 
-impl Gate<'_> {
-    pub(super) fn admit_tasks(&self, changes: &[Changed<Task>]) -> Result<()> {
-        let tasks = changes.iter().map(|change| sides(change, Task::name));
-        let tasks = tasks.collect::<Result<Vec<_>>>()?;
-        let dependencies = self.changes.of::<Dependency>()?;
-        self.admit_graph(&tasks, &dependencies)?;
+/// What the gate needs of the changed tasks. It keeps none of an import's new ones whole.
+#[derive(Default)]
+pub(super) struct ChangedTasks {
+    pub newly_governed: HashSet<TaskId>,
+    inserted: HashSet<TaskId>,
+    new_parents: Vec<Edge>,
+    /// Before and after.
+    edited: Vec<(Task, Task)>,
+    made_here: Vec<Task>,
+    imported: Vec<TaskId>,
+}
 
-        let mut new = Vec::new();
-        for (before, after) in tasks {
-            match before.filter(|_| !self.authority.has_arrived(after.id)) {
-                Some(before) => self.admit_change(before, after)?,
-                None => new.push(after),
+impl ChangedTasks {
+    pub fn of(changes: &Changes, authority: &Authority) -> Result<Self> {
+        let mut tasks = Self::default();
+        for change in changes.each::<Task>() {
+            let change = change?;
+            let (before, after) = sides(&change, Task::name)?;
+            let id = after.id;
+            let has_moved = before.is_none_or(|before| before.parent != after.parent);
+            let parent = after.parent.filter(|_| has_moved);
+            tasks.new_parents.extend(parent.map(|parent| (id, parent)));
+            tasks.inserted.extend(before.is_none().then_some(id));
+            if after.governed && before.is_some_and(|before| !before.governed) {
+                tasks.newly_governed.insert(id);
             }
+            match change.before.filter(|_| !authority.has_arrived(id)) {
+                Some(before) => tasks.edited.extend(change.after.map(|it| (before, it))),
+                None if authority.basis().is_history() => tasks.imported.push(id),
+                None => tasks.made_here.extend(change.after),
+            }
+        }
+        Ok(tasks)
+    }
+}
+
+impl Gate<'_> {
+    pub(super) fn admit_tasks(&self, tasks: &ChangedTasks) -> Result<()> {
+        let dependencies = self.changes.of::<Dependency>()?;
+        let waits = Vec::from_iter(added(&dependencies).map(|it| (it.task_id, it.depends_on_id)));
+        cycles::check_edges(self.db, &tasks.new_parents, &waits, &tasks.inserted)?;
+
+        for (before, after) in &tasks.edited {
+            self.admit_change(before, after)?;
         }
         let mut origins = HashMap::<_, Vec<_>>::new();
         for edge in added(&self.changes.of::<Relation>()?) {
@@ -34,9 +65,9 @@ impl Gate<'_> {
             }
         }
         if self.rules.is_history() {
-            self.admit_history(&new, origins.into_keys())?;
+            self.admit_history(&tasks.imported, origins.into_keys())?;
         } else {
-            for task in new {
+            for task in &tasks.made_here {
                 self.admit_new(task, &origins.remove(&task.id).unwrap_or_default())?;
             }
             self.admit_ledger()?;
@@ -46,23 +77,6 @@ impl Gate<'_> {
         removed
             .filter_map(|change| change.before.as_ref())
             .try_for_each(|gone| self.admit_removal(gone))
-    }
-
-    fn admit_graph(
-        &self,
-        tasks: &[(Option<&Task>, &Task)],
-        dependencies: &[Changed<Dependency>],
-    ) -> Result<()> {
-        let moved = |(before, after): &(Option<&Task>, &Task)| {
-            let parent = after.parent?;
-            (before.is_none_or(|before| before.parent != after.parent))
-                .then_some((after.id, parent))
-        };
-        let parents: Vec<Edge> = tasks.iter().filter_map(moved).collect();
-        let waits = added(dependencies).map(|edge| (edge.task_id, edge.depends_on_id));
-        let new = tasks.iter().filter(|(before, _)| before.is_none());
-        let new = new.map(|(_, task)| task.id).collect();
-        cycles::check_edges(self.db, &parents, &Vec::from_iter(waits), &new)
     }
 
     fn admit_change(&self, before: &Task, after: &Task) -> Result<()> {
@@ -132,8 +146,8 @@ impl Gate<'_> {
     }
 
     /// Imported tasks may have any past. Those that are still open are work, and inherit like any.
-    fn admit_history(&self, new: &[&Task], split: impl Iterator<Item = TaskId>) -> Result<()> {
-        let mut arrivals: HashSet<_> = new.iter().map(|task| task.id).collect();
+    fn admit_history(&self, new: &[TaskId], split: impl Iterator<Item = TaskId>) -> Result<()> {
+        let mut arrivals: HashSet<_> = new.iter().copied().collect();
         arrivals.extend(split.filter(|id| self.authority.has_arrived(*id)));
         if arrivals.is_empty() {
             return Ok(());

@@ -1,66 +1,35 @@
 //! What a transaction has changed so far: for its entry, for the rules, and for taking it back.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
 
 use cleo_model::policy::Policy;
 use cleo_model::sharing::Step;
 use cleo_model::{Code, Result};
 
 use super::change::Change;
+use super::rows::{Place, Rows};
 use super::{Author, Changeset, Item};
-use crate::column::unreadable;
 use crate::engine::Value;
 use crate::meta::Setting;
 use crate::record::Record;
 use crate::table::{Table, Values, record_of};
 use crate::transaction::Writer;
 
-/// Values as a JSON list. An import holds hundreds of thousands, and so each is one allocation.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Packed(std::rc::Rc<str>);
+/// Stands for a row's table, and its uid or else its key. The hash is keyed anew for each
+/// transaction, and is too long for two rows to share it.
+type Identity = [u32; 3];
 
-impl Packed {
-    fn of(values: &[impl serde::Serialize]) -> Self {
-        Self(serde_json::to_string(values).unwrap_or_default().into())
-    }
-
-    fn values(&self) -> Result<Values> {
-        serde_json::from_str(&self.0).map_err(unreadable)
-    }
-}
-
-fn unpacked(row: Option<&Side>) -> Result<Option<Values>> {
-    row.map(|side| side.row.values()).transpose()
-}
-
-/// A row before or after a change.
-#[derive(Clone)]
+/// A row before or after a change. An import holds hundreds of thousands.
+#[derive(Clone, Copy)]
 struct Side {
-    /// Its uid, else its key. None where rows have only their content and their order.
-    identity: Option<Packed>,
-    row: Packed,
+    /// It means nothing where rows have only their content and their order.
+    identity: Identity,
+    row: Place,
 }
 
-impl Side {
-    fn of(table: &Table, row: &[Value]) -> Self {
-        let columns = match table.key {
-            [] => None,
-            _ if table.columns.contains(&"uid") => Some(&["uid"][..]),
-            key => Some(key),
-        };
-        let identity = columns.map(|columns| {
-            let places = columns.iter().filter_map(|column| table.place_of(column));
-            Packed::of(&places.map(|place| &row[place]).collect::<Vec<_>>())
-        });
-        Self {
-            identity,
-            row: Packed::of(row),
-        }
-    }
-}
-
-#[derive(Clone)]
-pub(super) struct Captured {
+#[derive(Clone, Copy)]
+struct Captured {
     table: &'static Table,
     before: Option<Side>,
     after: Option<Side>,
@@ -68,17 +37,22 @@ pub(super) struct Captured {
 }
 
 impl Captured {
-    pub fn change(&self) -> Result<Change> {
-        let (before, after) = (self.before.as_ref(), self.after.as_ref());
-        Ok(Change::between(
-            self.table,
-            unpacked(before)?,
-            unpacked(after)?,
-        ))
+    /// Before and after.
+    fn values(&self, rows: &Rows) -> Result<(Option<Values>, Option<Values>)> {
+        let values = |side: Option<Side>| side.map(|side| rows.values(side.row)).transpose();
+        Ok((values(self.before)?, values(self.after)?))
     }
 
-    fn changes_nothing(&self) -> bool {
-        self.before.as_ref().map(|side| &side.row) == self.after.as_ref().map(|side| &side.row)
+    fn change(&self, rows: &Rows) -> Result<Change> {
+        let (before, after) = self.values(rows)?;
+        Ok(Change::between(self.table, before, after))
+    }
+
+    fn changes_nothing(&self, rows: &Rows) -> bool {
+        match (self.before, self.after) {
+            (Some(before), Some(after)) => rows.are_alike(before.row, after.row),
+            (before, after) => before.is_none() && after.is_none(),
+        }
     }
 }
 
@@ -88,6 +62,8 @@ pub(crate) struct Capture {
     /// What is written now only gives a record another short id.
     pub is_renumbering: bool,
     changes: Vec<Captured>,
+    rows: Rows,
+    hasher: RandomState,
     /// How many of them are in the log.
     sealed: usize,
     /// Those that are not in the log yet, each with the number of changes before it.
@@ -100,13 +76,31 @@ impl Capture {
         table: &'static Table,
         before: Option<&[Value]>,
         after: Option<&[Value]>,
-    ) {
-        self.changes.push(Captured {
+    ) -> Result<()> {
+        let side = |row: Option<&[Value]>| row.map(|row| self.side(table, row)).transpose();
+        let change = Captured {
             table,
-            before: before.map(|row| Side::of(table, row)),
-            after: after.map(|row| Side::of(table, row)),
+            before: side(before)?,
+            after: side(after)?,
             only_renumbers: self.is_renumbering,
-        });
+        };
+        self.changes.push(change);
+        Ok(())
+    }
+
+    fn side(&self, table: &Table, row: &[Value]) -> Result<Side> {
+        let columns = match table.key {
+            [_, ..] if table.columns.contains(&"uid") => &["uid"][..],
+            key => key,
+        };
+        let places = columns.iter().filter_map(|column| table.place_of(column));
+        let key = Vec::from_iter(places.map(|place| &row[place]));
+        let key = serde_json::to_string(&key).unwrap_or_default();
+        let [first, second] = [0_u8, 1].map(|half| self.hasher.hash_one((half, table.name, &key)));
+        Ok(Side {
+            identity: [first as u32, (first >> 32) as u32, second as u32],
+            row: self.rows.push(row)?,
+        })
     }
 
     /// The tables were replaced, and what had been written to them went too.
@@ -123,17 +117,18 @@ impl Capture {
     /// In order, as they were made. None if together they change nothing.
     pub(super) fn take_unsealed(&mut self) -> impl Iterator<Item = Result<Item>> {
         let first = std::mem::replace(&mut self.sealed, self.changes.len());
-        let changes = &self.changes[first..];
+        let (changes, rows) = (&self.changes[first..], &self.rows);
         let stands = |change: &Captured| change.only_renumbers || change.table.key.is_empty();
-        let changes_something = changes.iter().any(stands) || !net(changes).is_empty();
+        let changes_something = changes.iter().any(stands) || !net(changes, rows).is_empty();
         let changes = if changes_something { changes } else { &[] };
-        with_steps(changes, first, std::mem::take(&mut self.steps))
+        with_steps(changes, rows, first, std::mem::take(&mut self.steps))
     }
 }
 
 /// The steps after the last change are left out, since an entry's end ends them all.
 fn with_steps(
     changes: &[Captured],
+    rows: &Rows,
     first: usize,
     steps: Vec<(usize, Step)>,
 ) -> impl Iterator<Item = Result<Item>> {
@@ -144,40 +139,38 @@ fn with_steps(
         .flat_map(move |(change, place)| {
             let due = std::iter::from_fn(|| steps.next_if(|(before, _)| *before <= place));
             let due = Vec::from_iter(due.map(|(_, step)| Ok(Item::Step(step))));
-            due.into_iter().chain([change.change().map(Item::Change)])
+            due.into_iter()
+                .chain([change.change(rows).map(Item::Change)])
         })
 }
 
 /// One change for each row, from how it first was to how it is now.
-fn net(changes: &[Captured]) -> Vec<Captured> {
+fn net(changes: &[Captured], rows: &Rows) -> Vec<Captured> {
     let mut net = Vec::<Captured>::new();
-    let mut places = HashMap::<_, usize>::new();
+    let mut places = HashMap::<Identity, u32>::new();
     for change in changes {
-        let identity = |side: &Option<Side>| {
-            let identity = side.as_ref()?.identity.clone()?;
-            Some((change.table.name, identity))
-        };
-        let (old, new) = (identity(&change.before), identity(&change.after));
-        let place = (old.as_ref().or(new.as_ref())).and_then(|row| places.get(row).copied());
-        let place = match place {
-            Some(place) => place,
+        let is_keyed = !change.table.key.is_empty();
+        let identity = |side: Option<Side>| Some(side.filter(|_| is_keyed)?.identity);
+        let (old, new) = (identity(change.before), identity(change.after));
+        let place = match old.or(new).and_then(|row| places.get(&row)) {
+            Some(place) => *place as usize,
             None if change.only_renumbers => continue,
             None => {
-                net.push(change.clone());
+                net.push(*change);
                 net.len() - 1
             }
         };
-        net[place].after.clone_from(&change.after);
+        net[place].after = change.after;
         if change.only_renumbers && old.is_some() && new.is_some() && old != new {
             // A row is found under its new key, and a record's copy under the uid that it takes over.
             if change.table.place_of("uid").is_some() {
                 continue;
             }
-            old.as_ref().and_then(|old| places.remove(old));
+            old.and_then(|old| places.remove(&old));
         }
-        places.extend(new.or(old).map(|row| (row, place)));
+        places.extend(new.or(old).map(|row| (row, place as u32)));
     }
-    net.retain(|change| !change.changes_nothing());
+    net.retain(|change| !change.changes_nothing(rows));
     net
 }
 
@@ -197,27 +190,31 @@ pub struct Changed<T> {
 }
 
 /// The net changes, one for each row. Giving a record another short id is none.
-pub struct Changes(Vec<Captured>);
+pub struct Changes {
+    net: Vec<Captured>,
+    rows: Rows,
+}
 
 impl Changes {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.net.is_empty()
     }
 
     /// In the order in which they were first written.
     pub fn of<T: Record>(&self) -> Result<Vec<Changed<T>>> {
-        let record = |side: &Option<Side>| {
-            let values = unpacked(side.as_ref())?;
-            values.map(|values| record_of(&values)).transpose()
-        };
-        let own = self.0.iter().filter(|change| change.table.name == T::TABLE);
+        self.each().collect()
+    }
+
+    /// The same, without holding them all.
+    pub fn each<T: Record>(&self) -> impl Iterator<Item = Result<Changed<T>>> {
+        let own = self.net.iter().filter(|it| it.table.name == T::TABLE);
         own.map(|change| {
+            let (before, after) = change.values(&self.rows)?;
             Ok(Changed {
-                before: record(&change.before)?,
-                after: record(&change.after)?,
+                before: before.as_deref().map(record_of).transpose()?,
+                after: after.as_deref().map(record_of).transpose()?,
             })
         })
-        .collect()
     }
 
     pub fn policy(&self) -> Result<Option<Changed<Policy>>> {
@@ -240,7 +237,11 @@ impl Writer<'_> {
 
     pub fn changes_since(&self, mark: Mark) -> Changes {
         let capture = self.capture.borrow();
-        Changes(net(capture.changes.get(mark.0..).unwrap_or_default()))
+        let changes = capture.changes.get(mark.0..).unwrap_or_default();
+        Changes {
+            net: net(changes, &capture.rows),
+            rows: capture.rows.clone(),
+        }
     }
 
     /// What this transaction's entry holds so far.
@@ -248,6 +249,7 @@ impl Writer<'_> {
         let (uid, capture) = (self.name_entry(), self.capture.borrow());
         let items = with_steps(
             &capture.changes[capture.sealed..],
+            &capture.rows,
             capture.sealed,
             Vec::new(),
         );
@@ -260,17 +262,16 @@ impl Writer<'_> {
 
     /// Takes back what was written since, so that it leaves no trace in the entry either.
     pub fn undo_to(&self, mark: Mark) -> Result<()> {
-        let undone = {
+        let (undone, rows) = {
             let mut capture = self.capture.borrow_mut();
             if !(capture.sealed..=capture.changes.len()).contains(&mark.0) {
                 return Err(Code::GeneralError.because("a copied store cannot be taken back"));
             }
             capture.steps.truncate(mark.1);
-            capture.changes.split_off(mark.0)
+            (capture.changes.split_off(mark.0), capture.rows.clone())
         };
         for change in undone.iter().rev() {
-            let now = unpacked(change.after.as_ref())?;
-            let then = unpacked(change.before.as_ref())?;
+            let (then, now) = change.values(&rows)?;
             self.store_row(change.table, now.as_deref(), then.as_deref())?;
             (change.table.follow)(self, now.as_deref(), then.as_deref())?;
         }

@@ -6,6 +6,7 @@ mod changeset;
 mod compare;
 mod opening;
 mod replay;
+mod rows;
 
 use cleo_model::journal::Head;
 use cleo_model::{Code, Error, Result, Timestamp, Uid, digest};
