@@ -67,10 +67,12 @@ pub struct TaskFilter {
 }
 
 /// The epics that were made from a decision's draft, and hold nothing else.
+/// As it is spelled, SQLite starts from the index of the decisions' epics, and not from every task.
 const BARE_EPICS: &str = "
-    SELECT epic.id FROM decisions AS decision
-    JOIN tasks AS epic ON epic.id = decision.epic_id AND epic.created_at = decision.created_at
-    WHERE epic.description = '' AND epic.version = 1
+    SELECT epic.number FROM decisions AS decision
+    CROSS JOIN tasks AS epic
+    WHERE decision.epic_id > '' AND epic.id = decision.epic_id AND epic.created_at = decision.created_at
+      AND epic.description = '' AND epic.version = 1
       AND NOT EXISTS (SELECT 1 FROM tasks AS child WHERE child.parent_id = epic.id)
       AND NOT EXISTS (SELECT 1 FROM document_manifest AS entry
                       WHERE entry.epic_id = epic.id AND entry.from_draft = 0
@@ -85,7 +87,7 @@ impl TaskFilter {
             .with("status = ?", &self.status)
             .and(self.only_open.then(open))
             .and(self.only_flagged.then(flagged))
-            .and((self.without_bare_epics).then(|| format!("id NOT IN ({BARE_EPICS})")))
+            .and((self.without_bare_epics).then(|| format!("number NOT IN ({BARE_EPICS})")))
             .with("parent_id = ?", &self.parent)
             .with("type = ?", &self.kind)
             .with("priority = ?", &self.priority)
