@@ -3,19 +3,46 @@
 pub struct Asset {
     pub name: &'static str,
     pub media_type: &'static str,
-    pub content: &'static str,
+    stored: Stored,
 }
 
-/// After `from` come the texts that it is made of.
+enum Stored {
+    Text(&'static str),
+    /// By `build.rs`.
+    Deflated(&'static [u8]),
+}
+
+impl Asset {
+    pub fn content(&self) -> Vec<u8> {
+        match self.stored {
+            Stored::Text(text) => text.into(),
+            Stored::Deflated(bytes) => {
+                miniz_oxide::inflate::decompress_to_vec(bytes).unwrap_or_default()
+            }
+        }
+    }
+}
+
 macro_rules! asset {
     ($name:literal, $media_type:literal) => {
-        asset!($name, $media_type, from include_str!(concat!("assets/", $name)))
+        asset!(
+            $name,
+            $media_type,
+            Stored::Text(include_str!(concat!("assets/", $name)))
+        )
     };
-    ($name:literal, $media_type:literal, from $($part:expr),+) => {
+    (vendored $name:literal) => {
+        asset!(
+            $name,
+            "text/javascript",
+            Stored::Deflated(include_bytes!(concat!(env!("OUT_DIR"), "/", $name)))
+        )
+    };
+    ($name:literal, $media_type:literal, $stored:expr) => {
         Asset {
             name: $name,
             media_type: concat!($media_type, "; charset=utf-8"),
-            content: concat!($($part),+),
+            stored: $stored,
         }
     };
 }
@@ -32,14 +59,8 @@ static DESK: Asset = asset!("desk.js", "text/javascript");
 pub static PROSE: Asset = asset!("prose.js", "text/javascript");
 
 // Each copy of these two carries its licence.
-pub static MERMAID: Asset = asset!(
-    "mermaid.min.js", "text/javascript",
-    from "/*!\n", include_str!("assets/vendor/mermaid.LICENSE"), "*/\n", include_str!("assets/vendor/mermaid.min.js")
-);
-pub static HIGHLIGHT: Asset = asset!(
-    "highlight.min.js", "text/javascript",
-    from "/*!\n", include_str!("assets/vendor/highlight.LICENSE"), "*/\n", include_str!("assets/vendor/highlight.min.js")
-);
+pub static MERMAID: Asset = asset!(vendored "mermaid.min.js");
+pub static HIGHLIGHT: Asset = asset!(vendored "highlight.min.js");
 
 pub fn on_desk() -> impl Iterator<Item = &'static Asset> {
     LOOKS.iter().chain([&DESK, &PROSE, &MERMAID, &HIGHLIGHT])

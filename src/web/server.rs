@@ -53,7 +53,8 @@ impl Server {
 
     pub fn run(self) -> Result<()> {
         let assets = assets::on_desk().fold(Routes::new(), |routes, asset| {
-            let file = ([(header::CONTENT_TYPE, asset.media_type)], asset.content);
+            let content = axum::body::Bytes::from(asset.content());
+            let file = ([(header::CONTENT_TYPE, asset.media_type)], content);
             routes.route(&format!("/assets/{}", asset.name), get(file))
         });
         let routes = assets

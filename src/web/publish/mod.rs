@@ -55,7 +55,7 @@ pub fn publish(
     files.extend(
         LOOKS
             .iter()
-            .map(|asset| (asset.name.into(), asset.content.into())),
+            .map(|asset| (asset.name.into(), asset.content())),
     );
 
     folder.check_room_for(&files)?;
@@ -82,7 +82,7 @@ fn pages(log: &Log, repository: &Repository) -> Result<Files> {
         for script in view.scripts() {
             files
                 .entry(script.name.into())
-                .or_insert_with(|| script.content.into());
+                .or_insert_with(|| script.content());
         }
         files.extend(name.map(|name| (name, layout::document(&frame, &view).0.into())));
     };

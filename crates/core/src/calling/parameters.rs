@@ -76,50 +76,63 @@ pub struct Refusal {
     pub(super) place: Option<String>,
 }
 
+/// It is compiled for each operation, so it does as little as it can.
 pub(super) fn from_json<P: DeserializeOwned>(
     params: &Value,
     operation: &Declaration,
 ) -> Result<P, Refusal> {
-    let Declaration { name, example, .. } = operation;
-    let usage = || {
-        format!(
-            "for example {example}; `cleo call admin.help '{{\"operation\":\"{name}\"}}'` gives the schema"
-        )
-    };
+    serde_path_to_error::deserialize(given(params, operation)?)
+        .map_err(|cause| refusal(&cause, operation))
+}
 
+fn given(params: &Value, operation: &Declaration) -> Result<Value, Refusal> {
     let mut fields = match params {
         Value::Null => serde_json::Map::new(),
         Value::Object(fields) => fields.clone(),
         _ => {
-            let error = Code::InvalidInput.because(format!("{name} takes a JSON object"));
+            let cause = format!("{} takes a JSON object", operation.name);
             return Err(Refusal {
-                error: error.fix(usage()),
+                error: Code::InvalidInput.because(cause).fix(usage(operation)),
                 place: None,
             });
         }
     };
     // Callers write null for a parameter that they do not give.
     fields.retain(|_, value| !value.is_null());
+    Ok(Value::Object(fields))
+}
 
-    serde_path_to_error::deserialize(Value::Object(fields)).map_err(|cause| {
-        let (problem, suggestion) = explain(&cause.inner().to_string(), "parameter");
-        let place = match cause.path().iter().next() {
-            Some(_) if !problem.starts_with("unknown parameter") => format!("{}: ", cause.path()),
-            _ => String::new(),
-        };
-        let step = |segment: &Segment| match segment {
-            Segment::Seq { index } => format!("/{index}"),
-            other => format!("/{other}"),
-        };
-        Refusal {
-            error: Code::InvalidInput
-                .because(format!("{name}: {place}{problem}"))
-                .fix(suggestion.unwrap_or_else(usage)),
-            place: Some(cause.path().iter().map(step).collect()),
-        }
-    })
+fn refusal(
+    cause: &serde_path_to_error::Error<serde_json::Error>,
+    operation: &Declaration,
+) -> Refusal {
+    let (problem, suggestion) = explain(&cause.inner().to_string(), "parameter");
+    let place = match cause.path().iter().next() {
+        Some(_) if !problem.starts_with("unknown parameter") => format!("{}: ", cause.path()),
+        _ => String::new(),
+    };
+    let step = |segment: &Segment| match segment {
+        Segment::Seq { index } => format!("/{index}"),
+        other => format!("/{other}"),
+    };
+    Refusal {
+        error: Code::InvalidInput
+            .because(format!("{}: {place}{problem}", operation.name))
+            .fix(suggestion.unwrap_or_else(|| usage(operation))),
+        place: Some(cause.path().iter().map(step).collect()),
+    }
+}
+
+fn usage(Declaration { name, example, .. }: &Declaration) -> String {
+    format!(
+        "for example {example}; `cleo call admin.help '{{\"operation\":\"{name}\"}}'` gives the schema"
+    )
 }
 
 pub(super) fn to_json(result: &impl Serialize) -> Result<Value> {
-    serde_json::to_value(result).map_err(|cause| Code::GeneralError.because(cause.to_string()))
+    serde_json::to_value(result).map_err(unwritable)
+}
+
+fn unwritable(cause: serde_json::Error) -> Error {
+    Code::GeneralError.because(cause.to_string())
 }
