@@ -55,7 +55,11 @@ pub struct App {
 
 impl App {
     pub fn run(globals: Globals, command: impl FnOnce(&Self) -> Result<Exit>) -> Exit {
-        let outcome = Self::new(globals.clone()).and_then(|app| command(&app));
+        let outcome = Self::new(globals.clone()).and_then(|app| {
+            let outcome = command(&app);
+            app.cleo.leave();
+            outcome
+        });
         outcome.unwrap_or_else(|error| globals.fail(error))
     }
 
@@ -145,17 +149,23 @@ impl Globals {
         if self.wants_json() {
             return envelope(&reply);
         }
-        let mut remarks = Lines::new();
+        let reply = reply.and_then(|result| {
+            Ok(if self.quiet {
+                ids(serde_json::to_value(&result).unwrap_or_default())
+            } else {
+                show(&result)
+            })
+        });
+        self.report_text(reply)
+    }
+
+    fn report_text(&self, reply: Reply<Lines>) -> Exit {
+        let (exit, mut remarks) = (Exit(reply.exit_code()), Lines::new());
         for warning in &reply.warnings {
             remarks.hanging("warning: ", warning);
         }
-        match &reply.outcome {
-            Ok(result) => {
-                let mut lines = if self.quiet {
-                    ids(result)
-                } else {
-                    show(result)
-                };
+        match reply.outcome {
+            Ok(mut lines) => {
                 if let Some(handoff) = reply.handoff.as_ref().filter(|_| !self.quiet) {
                     lines.add(format!("  next: a person runs `{}`", handoff.command));
                 }
@@ -168,17 +178,17 @@ impl Globals {
             }
         }
         let _ = std::io::stderr().write_all(remarks.text().as_bytes());
-        Exit(reply.exit_code())
+        exit
     }
 }
 
 pub fn print(lines: &Lines) {
-    write_out(|out| out.write_all(lines.text().as_bytes()));
+    write_out(&|out| out.write_all(lines.text().as_bytes()));
 }
 
 pub fn envelope<O: Serialize>(reply: &Reply<O>) -> Exit {
     progress::clear();
-    write_out(|out| {
+    write_out(&|out| {
         serde_json::to_writer(&mut *out, reply)?;
         writeln!(out)
     });
@@ -186,7 +196,7 @@ pub fn envelope<O: Serialize>(reply: &Reply<O>) -> Exit {
 }
 
 /// A reader that has gone away, such as `head`, is no error. A full disk is.
-fn write_out(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> std::io::Result<()>) {
+fn write_out(write: &dyn Fn(&mut BufWriter<StdoutLock>) -> std::io::Result<()>) {
     let mut out = BufWriter::new(std::io::stdout().lock());
     if let Err(cause) = write(&mut out).and_then(|()| out.flush())
         && cause.kind() != ErrorKind::BrokenPipe
@@ -200,8 +210,7 @@ fn write_out(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> std::io::Result<(
 }
 
 /// The id of the result, or of each of its items.
-fn ids(result: &impl Serialize) -> Lines {
-    let result = serde_json::to_value(result).unwrap_or_default();
+fn ids(result: Value) -> Lines {
     let id = |record: &Value| {
         ["id", "epicId", "path"]
             .iter()

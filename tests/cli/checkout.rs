@@ -200,6 +200,21 @@ fn a_new_log_is_noticed_near_the_top_at_once_and_anywhere_once_git_knows_it() {
 }
 
 #[test]
+fn an_edit_in_place_is_noticed_in_a_long_log() {
+    let world = World::on_sqlite();
+    for number in 1..=210 {
+        let text = format!("---\nstatus: accepted\n---\n# Choice {number}\n\nSo be it.\n");
+        world.write(&format!("docs/adr/{number:04}-choice.md"), text);
+    }
+    world.cleo(&["adr", "sync"]).succeeds();
+    let context = || world.cleo(&["context", "src/a.rs"]).succeeds();
+    context().never_says("ADR-150");
+    let governing = "governs: src/**\nstatus:";
+    world.edit("docs/adr/0150-choice.md", "status:", governing);
+    context().says("ADR-150");
+}
+
+#[test]
 fn the_cache_of_the_checkout_follows_no_link() {
     let (world, cache) = (World::on_sqlite(), ".cleo/cleo.db-checkout");
     let precious = world.outside("precious");

@@ -151,6 +151,13 @@ impl Store {
         suffixes.iter().any(|suffix| beside(store, suffix) == path)
     }
 
+    /// For a process that is about to end. Freeing SQLite's schema is a tenth of a quick command's work.
+    pub fn leave(self) {
+        if !self.engine.must_be_closed() {
+            std::mem::forget(self);
+        }
+    }
+
     pub fn address(&self) -> String {
         self.engine.address()
     }

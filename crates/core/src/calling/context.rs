@@ -12,6 +12,7 @@ use cleo_store::{Keyed, Record, Writer};
 use super::Handoff;
 use super::gate::Admission;
 use crate::approval::{Consent, Question};
+use crate::checkout::{self, Look};
 use crate::interchange::report::Imported;
 use crate::prelude::*;
 use crate::project::{Caller, Project};
@@ -128,6 +129,8 @@ pub(crate) struct Prepared {
     pub dry_run: bool,
     /// A dry run that also starts no child process and asks nobody.
     pub rehearsal: bool,
+    /// As the operation is declared.
+    pub glances: bool,
     /// What the default branch brought just before the call.
     pub arrived: Option<Imported>,
     /// The call has had its look at the shared log.
@@ -181,7 +184,8 @@ impl<'a> Mutation<'a> {
         prepared: &'a Prepared,
     ) -> Result<Self> {
         db.set_agent(&caller.actor.name);
-        crate::checkout::notice(db, project, caller, Sight::Pauses);
+        let look = prepared.glances.then(Look::glance).unwrap_or_default();
+        checkout::notice(db, project, caller, Sight::Pauses, look);
         let query = Query::new(db, project, caller);
         let session = Cell::new(query.current_session()?);
         Ok(Self {

@@ -37,6 +37,8 @@ pub struct Declaration {
     pub(super) spares_store: bool,
     /// How much a query sees of what the checkout adds to the record.
     pub(super) sight: Sight,
+    /// It cannot afford to look at every file of a long log.
+    pub(super) glances: bool,
 }
 
 pub(super) enum Handler<Params, Output> {
@@ -116,6 +118,11 @@ impl<P, O> Operation<P, O> {
         self
     }
 
+    pub const fn glancing(mut self) -> Self {
+        self.declaration.glances = true;
+        self
+    }
+
     const fn new(name: &'static str, kind: Kind, tier: Tier, handler: Handler<P, O>) -> Self {
         let declaration = Declaration {
             name,
@@ -125,6 +132,7 @@ impl<P, O> Operation<P, O> {
             example: "{}",
             spares_store: false,
             sight: Sight::Whole,
+            glances: false,
         };
         Self {
             declaration,
@@ -186,28 +194,36 @@ where
         let params: P = from_json(params, &self.declaration)?;
         Ok(match self.handler {
             Handler::Standalone(run) => {
-                Bound::Standalone(Box::new(move || to_json(&run(params.clone())?)))
+                Bound::Standalone(Box::new(move || as_json(run(params.clone()))))
             }
             Handler::Global(run) => {
-                Bound::Global(Box::new(move |cx| to_json(&run(cx, params.clone())?)))
+                Bound::Global(Box::new(move |cx| as_json(run(cx, params.clone()))))
             }
             Handler::Query(run) => {
-                Bound::Query(Box::new(move |cx| to_json(&run(cx, params.clone())?)))
+                Bound::Query(Box::new(move |cx| as_json(run(cx, params.clone()))))
             }
-            Handler::Mutate(run) => {
-                Bound::Mutate(Box::new(move |cx| to_json(&run(cx, params.clone())?)))
-            }
-            Handler::Rehearse(run) => Bound::Mutate(Box::new(move |cx| {
-                if !cx.is_rehearsal() {
-                    return Err(Code::InvalidInput
-                        .because(format!(
-                            "{} is always rolled back, so it cannot share a transaction",
-                            self.declaration.name
-                        ))
-                        .fix("call it by itself, and not in a batch"));
-                }
-                to_json(&run(cx, params.clone())?)
+            Handler::Mutate(run) | Handler::Rehearse(run) => Bound::Mutate(Box::new(move |cx| {
+                self.declaration.check_may_run_in(cx)?;
+                as_json(run(cx, params.clone()))
             })),
         })
     }
+}
+
+impl Declaration {
+    fn check_may_run_in(&self, cx: &Mutation) -> Result<()> {
+        if self.kind == Kind::Mutate || cx.is_rehearsal() {
+            return Ok(());
+        }
+        Err(Code::InvalidInput
+            .because(format!(
+                "{} is always rolled back, so it cannot share a transaction",
+                self.name
+            ))
+            .fix("call it by itself, and not in a batch"))
+    }
+}
+
+fn as_json(outcome: Result<impl Serialize>) -> Result<Value> {
+    to_json(&outcome?)
 }

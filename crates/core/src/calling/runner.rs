@@ -1,5 +1,6 @@
 //! Runs operations: one transaction each, on a store that has caught up with what lies beside it.
 
+use std::borrow::Cow;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 
@@ -11,11 +12,12 @@ use super::operation::{Bound, Declaration, Handler, Kind};
 use super::{Reply, old_ids, registry, two_meanings};
 use crate::admin::init;
 use crate::approval::{Nobody, Person};
+use crate::checkout::{self, Look};
 use crate::interchange::default_branch::{self, News};
 use crate::prelude::*;
 use crate::project::log_copy::{self, Copied};
 use crate::project::{Caller, Location, Project, left_behind};
-use crate::{checkout, sharing};
+use crate::sharing;
 
 /// How one call is made.
 #[derive(Clone, Copy)]
@@ -74,8 +76,15 @@ impl Cleo {
         &self.start
     }
 
+    /// Only for a process that is about to end; see [`Store::leave`].
+    pub fn leave(self) {
+        if let Some((_, store)) = self.opened.into_inner() {
+            store.leave();
+        }
+    }
+
     pub(crate) fn opened(&self) -> Result<&(Project, Store)> {
-        let opened @ (project, store) = self.connected()?;
+        let opened @ (project, store) = self.connected(self.project()?)?;
         if !self.is_compared.get() {
             let forwarded = log_copy::fast_forward(project, store)?;
             self.notice.set(self.notice.take().or(forwarded));
@@ -94,16 +103,22 @@ impl Cleo {
         Ok(opened)
     }
 
+    fn project(&self) -> Result<Cow<'_, Project>> {
+        match self.opened.get() {
+            Some((project, _)) => Ok(Cow::Borrowed(project)),
+            None => Project::find(&self.start).map(Cow::Owned),
+        }
+    }
+
     /// The store may still be older than the copy of its log; see [`Self::is_behind`].
-    fn connected(&self) -> Result<&(Project, Store)> {
+    fn connected(&self, project: Cow<Project>) -> Result<&(Project, Store)> {
         if let Some(opened) = self.opened.get() {
             return Ok(opened);
         }
-        let project = Project::find(&self.start)?;
         self.notice.set(project.bring_back_store()?);
         init::create_if_shared(&project, self)?;
         let store = project.open_store()?;
-        Ok(self.opened.get_or_init(|| (project, store)))
+        Ok(self.opened.get_or_init(|| (project.into_owned(), store)))
     }
 
     /// Asked in the call's own transaction, so that the usual call needs no other.
@@ -189,12 +204,15 @@ impl Cleo {
 
     /// One consistent view, for work that is made of several operations.
     pub fn read<O>(&self, run: impl FnOnce(&Query) -> Result<O>) -> Result<O> {
+        let project = self.project()?;
+        let look = Look::begin(&project.root);
+        self.connected(project)?;
         let (project, store) = self.joined()?;
         let db = project.read(store)?;
         if sharing::is_on(project, &db) {
             sharing::calls::keep_fresh(project);
         }
-        checkout::notice(&db, project, &self.caller, Sight::Whole);
+        checkout::notice(&db, project, &self.caller, Sight::Whole, look);
         run(&Query::new(&db, project, &self.caller))
     }
 
@@ -230,10 +248,9 @@ impl Cleo {
     }
 
     /// A clone of a shared project makes one by itself, where it may write.
-    fn lacks_store(&self) -> Result<bool> {
-        let project = Project::find(&self.start)?;
-        let can_make_one = || project.config.share.is_some() && self.connected().is_ok();
-        Ok(!project.has_store() && !can_make_one())
+    fn lacks_store(&self, project: &Project) -> bool {
+        let can_make_one = || self.connected(Cow::Borrowed(project)).is_ok();
+        !(project.has_store() || project.config.share.is_some() && can_make_one())
     }
 
     fn answer(
@@ -241,10 +258,15 @@ impl Cleo {
         declared: Declaration,
         run: &mut dyn FnMut(&Query) -> Result<()>,
     ) -> Result<Reply<()>> {
-        if declared.spares_store && self.opened.get().is_none() && self.lacks_store()? {
+        let project = self.project()?;
+        if declared.spares_store && self.opened.get().is_none() && self.lacks_store(&project) {
             return self.without_store()?.answer(declared, run);
         }
-        let (project, store) = self.connected()?;
+        let look = match declared.glances || declared.sight == Sight::Record {
+            true => Look::glance(),
+            false => Look::begin(&project.root),
+        };
+        let (project, store) = self.connected(project)?;
         let copied = Copied::now(project);
         let (mut db, mut news) = (project.read(store)?, News::default());
         if self.is_behind(project, &db, &copied, declared.sight) {
@@ -253,7 +275,7 @@ impl Cleo {
             db = project.read(store)?;
         }
 
-        checkout::notice(&db, project, &self.caller, declared.sight);
+        checkout::notice(&db, project, &self.caller, declared.sight, look);
         let cx = Query::new(&db, project, &self.caller);
         cx.warnings.replace(news.warnings);
         if let Some(outdated) = left_behind(&db)? {
@@ -306,27 +328,31 @@ impl Cleo {
         call: Call,
         run: &dyn Fn(&Mutation) -> Result<O>,
     ) -> Reply<O> {
-        self.mutate(call, &|cx| {
+        let mut output = None;
+        let reply = self.change(call, declared.glances, &mut |cx| {
             cx.db.set_operation(declared.name);
             two_meanings::refuse(cx, declared.name, ids)?;
-            run(cx)
-        })
+            run(cx).map(|it| output = Some(it))
+        });
+        with_output(reply, output)
     }
 
     pub fn mutate<O>(&self, call: Call, run: &dyn Fn(&Mutation) -> Result<O>) -> Reply<O> {
         let mut output = None;
-        let reply = self.change(call, &mut |cx| run(cx).map(|it| output = Some(it)));
+        let reply = self.change(call, false, &mut |cx| run(cx).map(|it| output = Some(it)));
         with_output(reply, output)
     }
 
     fn change(
         &self,
         call: Call,
+        glances: bool,
         run: &mut dyn FnMut(&Mutation) -> Result<()>,
     ) -> Result<Reply<()>> {
-        let (project, store) = self.connected()?;
+        let (project, store) = self.connected(self.project()?)?;
         let prepared = |arrived| Prepared {
             dry_run: call.dry_run,
+            glances,
             arrived,
             ..Prepared::default()
         };

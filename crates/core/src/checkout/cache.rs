@@ -1,5 +1,8 @@
 //! Keeping a worktree's differences until a file or a decision changes. The cache may be deleted at any time.
 
+use std::cell::Cell;
+use std::path::Path;
+use std::thread::{self, JoinHandle};
 use std::time::SystemTime;
 
 use cleo_formats::adr;
@@ -25,7 +28,65 @@ struct Cache {
     differences: Differences,
 }
 
-pub(super) fn differences(cx: &Query, glances: bool) -> Result<Differences> {
+/// A cache whose logs' files are as they were.
+struct Checked {
+    cache: Cache,
+    may_lack_a_log: bool,
+}
+
+impl Cache {
+    fn read(root: &Path) -> Option<Self> {
+        serde_json::from_slice(&sealed::read(&root.join(FOLDER).join(FILE), FILE)?).ok()
+    }
+
+    fn checked(self, root: &Path, glances: bool) -> Option<Checked> {
+        self.survey.is_current(root, glances).then(|| Checked {
+            may_lack_a_log: !self.surroundings.are_current(root, glances),
+            cache: self,
+        })
+    }
+}
+
+/// How a call looks at the files, should its answer depend on them.
+#[derive(Default)]
+pub(crate) struct Look {
+    glances: bool,
+    begun: Cell<Option<JoinHandle<Option<Checked>>>>,
+}
+
+impl Look {
+    /// Of a long log, it sees only the folders. That still shows all that git does, and every
+    /// file that is added, removed or replaced.
+    pub fn glance() -> Self {
+        Self {
+            glances: true,
+            ..Self::default()
+        }
+    }
+
+    /// A long log takes as long to look at as the store to open, so the two are done side by side.
+    pub fn begin(root: &Path) -> Self {
+        let long = Cache::read(root).filter(|cache| cache.survey.is_long());
+        let begun = long.and_then(|cache| {
+            let root = root.to_owned();
+            let look = move || cache.checked(&root, false);
+            thread::Builder::new().spawn(look).ok()
+        });
+        Self {
+            glances: false,
+            begun: Cell::new(begun),
+        }
+    }
+
+    fn finish(&self, root: &Path) -> Option<Checked> {
+        match self.begun.take() {
+            Some(thread) => thread.join().ok()?,
+            None => Cache::read(root)?.checked(root, self.glances),
+        }
+    }
+}
+
+pub(super) fn differences(cx: &Query, look: &Look) -> Result<Differences> {
     let root = &cx.project.root;
     let file = root.join(FOLDER).join(FILE);
     let basis = format!(
@@ -37,12 +98,9 @@ pub(super) fn differences(cx: &Query, glances: bool) -> Result<Differences> {
         cx.db.adr_folders()?
     );
 
-    let known = sealed::read(&file, FILE);
-    let known = known.and_then(|json| serde_json::from_slice::<Cache>(&json).ok());
-    let known = known.filter(|it| it.basis == basis && it.survey.is_current(root, glances));
-    let known = match known {
-        Some(it) if it.surroundings.are_current(root, glances) => return Ok(it.differences),
-        other => other,
+    let known = match look.finish(root).filter(|it| it.cache.basis == basis) {
+        Some(it) if !it.may_lack_a_log => return Ok(it.cache.differences),
+        other => other.map(|it| it.cache),
     };
 
     let began = SystemTime::now();

@@ -13,6 +13,9 @@ use crate::system::{files, git};
 /// Up to this many files, even a glance looks at each.
 const FEW_FILES: usize = 32;
 
+/// From this many on, looking at each takes longer than starting a thread for it.
+const MANY_FILES: usize = 200;
+
 /// A first log usually appears right below one of these.
 const USUAL_PARENTS: [&str; 2] = ["docs", "doc"];
 
@@ -70,6 +73,10 @@ impl Survey {
         survey.folders.extend(USUAL_PARENTS.map(PathBuf::from));
         survey.of_folders = stamp_of_all(root, &survey.folders);
         survey
+    }
+
+    pub fn is_long(&self) -> bool {
+        self.files >= MANY_FILES
     }
 
     pub fn is_current(&self, root: &Path, glances: bool) -> bool {

@@ -18,10 +18,12 @@ use crate::remote::{self, links};
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&ADD, &BUG];
 
 pub const ADD: Operation<Add, TaskView> = Operation::mutate("tasks.add", Tier::Everyday, add)
+    .glancing()
     .help("Add an epic, task, subtask, bug or discovery task")
     .example(r#"{"title":"Add the index","parent":"T001","depends":["T002"]}"#);
 
 pub const BUG: Operation<Bug, TaskView> = Operation::mutate("tasks.bug", Tier::Lifecycle, bug)
+    .glancing()
     .help("Report a bug, with a severity from P0 to P3")
     .example(r#"{"title":"Crash on empty input","severity":"P1"}"#);
 
@@ -88,7 +90,6 @@ impl Add {
 }
 
 fn add(cx: &Mutation, mut args: Add) -> Result<TaskView> {
-    crate::checkout::only_glance(cx.db);
     if let (Some(origin), None) = (args.spawned_from, args.parent) {
         let (origin, kind) = (cx.db.task(origin)?, args.kind.unwrap_or_default());
         args.parent = cx.rules().gate_left_behind(&origin, kind, None)?;

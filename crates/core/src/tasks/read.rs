@@ -19,6 +19,7 @@ pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SHOW, &LIST, &FIND];
 
 pub const SHOW: Operation<OfTask, TaskDetail> =
     Operation::query("tasks.show", Tier::Everyday, show)
+        .glancing()
         .help("A task with its notes, what holds it up and the decisions that govern it")
         .example(r#"{"taskId":"T001"}"#);
 
@@ -95,7 +96,6 @@ results! {
 
 fn show(cx: &Query, args: OfTask) -> Result<TaskDetail> {
     let (db, id) = (cx.db, args.task_id);
-    crate::checkout::only_glance(db);
     let task = db.task(id)?;
     let card = Card::from(&task);
     let around = Surroundings::of(db, vec![card])?;

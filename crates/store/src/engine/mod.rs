@@ -47,6 +47,11 @@ pub trait Engine: SearchIndex + Send {
     fn commit(&self) -> Result<()>;
     fn rollback(&self);
 
+    /// False where the end of the process does as well.
+    fn must_be_closed(&self) -> bool {
+        true
+    }
+
     fn has_schema(&self) -> Result<bool>;
     fn script(&self, sql: &str) -> Result<()>;
     fn execute(&self, sql: &str, params: &[Value]) -> Result<u64>;

@@ -147,9 +147,7 @@ fn wait_for_turn(tries: i32) -> bool {
 
 impl Drop for Sqlite {
     fn drop(&mut self) {
-        let log = beside(&self.path, "-wal");
-        let log_is_long = || std::fs::metadata(&log).is_ok_and(|log| log.len() > MOST_LOG_BYTES);
-        if self.has_written.get() && log_is_long() {
+        if self.must_be_closed() {
             // Should this fail, the next writer makes the checkpoint.
             let _ = self
                 .connection
@@ -161,6 +159,12 @@ impl Drop for Sqlite {
 impl Engine for Sqlite {
     fn address(&self) -> String {
         self.path.display().to_string()
+    }
+
+    /// Closing removes a log that a large write has left.
+    fn must_be_closed(&self) -> bool {
+        let log = beside(&self.path, "-wal");
+        self.has_written.get() && log.metadata().is_ok_and(|log| log.len() > MOST_LOG_BYTES)
     }
 
     fn dialect(&self) -> Dialect {
