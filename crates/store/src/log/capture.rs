@@ -28,7 +28,6 @@ struct Side {
     row: Place,
 }
 
-#[derive(Clone, Copy)]
 struct Captured {
     table: &'static Table,
     before: Option<Side>,
@@ -37,20 +36,37 @@ struct Captured {
 }
 
 impl Captured {
-    /// Before and after.
-    fn values(&self, rows: &Rows) -> Result<(Option<Values>, Option<Values>)> {
-        let values = |side: Option<Side>| side.map(|side| rows.values(side.row)).transpose();
-        Ok((values(self.before)?, values(self.after)?))
+    fn bare(&self) -> Bare {
+        Bare {
+            table: self.table,
+            before: self.before.map(|side| side.row),
+            after: self.after.map(|side| side.row),
+        }
     }
 
     fn change(&self, rows: &Rows) -> Result<Change> {
-        let (before, after) = self.values(rows)?;
+        let (before, after) = self.bare().values(rows)?;
         Ok(Change::between(self.table, before, after))
+    }
+}
+
+/// A change without what ties it to others, which is half its size.
+struct Bare {
+    table: &'static Table,
+    before: Option<Place>,
+    after: Option<Place>,
+}
+
+impl Bare {
+    /// Before and after.
+    fn values(&self, rows: &Rows) -> Result<(Option<Values>, Option<Values>)> {
+        let values = |row: Option<Place>| row.map(|row| rows.values(row)).transpose();
+        Ok((values(self.before)?, values(self.after)?))
     }
 
     fn changes_nothing(&self, rows: &Rows) -> bool {
         match (self.before, self.after) {
-            (Some(before), Some(after)) => rows.are_alike(before.row, after.row),
+            (Some(before), Some(after)) => rows.are_alike(before, after),
             (before, after) => before.is_none() && after.is_none(),
         }
     }
@@ -145,8 +161,8 @@ fn with_steps(
 }
 
 /// One change for each row, from how it first was to how it is now.
-fn net(changes: &[Captured], rows: &Rows) -> Vec<Captured> {
-    let mut net = Vec::<Captured>::new();
+fn net(changes: &[Captured], rows: &Rows) -> Vec<Bare> {
+    let mut net = Vec::with_capacity(changes.len());
     let mut places = HashMap::<Identity, u32>::new();
     for change in changes {
         let is_keyed = !change.table.key.is_empty();
@@ -156,11 +172,11 @@ fn net(changes: &[Captured], rows: &Rows) -> Vec<Captured> {
             Some(place) => *place as usize,
             None if change.only_renumbers => continue,
             None => {
-                net.push(*change);
+                net.push(change.bare());
                 net.len() - 1
             }
         };
-        net[place].after = change.after;
+        net[place].after = change.bare().after;
         if change.only_renumbers && old.is_some() && new.is_some() && old != new {
             // A row is found under its new key, and a record's copy under the uid that it takes over.
             if change.table.place_of("uid").is_some() {
@@ -191,7 +207,7 @@ pub struct Changed<T> {
 
 /// The net changes, one for each row. Giving a record another short id is none.
 pub struct Changes {
-    net: Vec<Captured>,
+    net: Vec<Bare>,
     rows: Rows,
 }
 
@@ -271,7 +287,7 @@ impl Writer<'_> {
             (capture.changes.split_off(mark.0), capture.rows.clone())
         };
         for change in undone.iter().rev() {
-            let (then, now) = change.values(&rows)?;
+            let (then, now) = change.bare().values(&rows)?;
             self.store_row(change.table, now.as_deref(), then.as_deref())?;
             (change.table.follow)(self, now.as_deref(), then.as_deref())?;
         }

@@ -13,7 +13,7 @@ use crate::engine::Value;
 use crate::table::Values;
 
 /// More than this goes to a scratch file.
-const MOST_BYTES_IN_MEMORY: usize = 16 << 20;
+const MOST_BYTES_IN_MEMORY: usize = 8 << 20;
 
 /// Rows are only ever added, so a place stays good in every clone of this.
 #[derive(Clone)]
