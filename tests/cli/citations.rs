@@ -112,7 +112,15 @@ fn the_end_of_a_cited_decision_is_a_doubt() {
     let decision = world.accepted("Keep one file");
     remember(&world, "A backup is one copy", &["--cite", &decision]);
     assert_eq!(doubts(&world), json!([]));
+    let deprecate = ["adr", "deprecate", &decision, "--reason", "Old"];
+    let preview = world.cleo(&deprecate).typing("no").run();
+    preview.says("become doubtful: L001");
     world.supersede(&decision);
+    world
+        .cleo(&["remember", "It was one file", "--cite", &decision])
+        .succeeds()
+        .says("ADR-001 is superseded by ADR-002 already")
+        .says("ADR-001 \"Keep one file\"");
     assert_eq!(doubts(&world), json!(["ADR-001 is superseded"]));
     world.cleo(&["memory", "confirm", "L001"]).succeeds();
     assert_eq!(doubts(&world), json!([]));
@@ -157,4 +165,78 @@ fn a_citation_of_nothing_or_of_what_is_outside_is_refused() {
     let import = world.cleo(&["memory", "import", "--input", "in.jsonl"]);
     import.exits(6).says("no path within the project");
     assert_eq!(world.ok("memory.list", json!({}))["total"], 1);
+}
+
+#[test]
+fn a_copy_that_was_there_already_does_not_stand_in_for_a_changed_line() {
+    let world = World::new();
+    let twins = "def a():\n    return True\n\ndef b():\n    return True\n";
+    world.write("f.py", twins);
+    remember(&world, "b always says yes", &["--cite", "f.py:5"]);
+    world.write("f.py", format!("#\n#\n#\n#\n{twins}"));
+    let checked = world.ok("memory.check", json!({}));
+    assert_eq!(checked["total"], 0);
+    world.cleo(&["show", "L001"]).succeeds().says("f.py:9");
+
+    world.edit("f.py", "b():\n    return True", "b():\n    return False");
+    assert_eq!(doubts(&world), json!(["f.py:9 has changed"]));
+}
+
+#[test]
+fn confirming_finds_lines_that_have_both_moved_and_changed() {
+    let world = with_pool();
+    let edited = POOL.replace("= 8;", "= 16;\nconst SPARE: u32 = 1;");
+    world.write("src/pool.rs", format!("// One.\n// Two.\n{edited}"));
+    world
+        .cleo(&["memory", "confirm", "L001"])
+        .succeeds()
+        .says("src/pool.rs:5-7, which begins `const SIZE: u32 = 16;`");
+    world.edit("src/pool.rs", "= 30", "= 5");
+    assert_eq!(doubts(&world), json!(["src/pool.rs:5-7 has changed"]));
+}
+
+#[test]
+fn a_renamed_file_keeps_its_memories_through_edits() {
+    let world = with_pool();
+    remember(&world, "It is fragile", &["--path", "src/pool.rs"]);
+    world.write("src/other.rs", format!("{POOL}// Not the same file.\n"));
+    world.commit();
+    world.git(&["mv", "src/pool.rs", "src/link.rs"]);
+    world.commit();
+    world.write("src/link.rs", format!("{}{POOL}", "// more\n".repeat(40)));
+    world.commit();
+
+    assert_eq!(doubts(&world), json!([]));
+    assert!(told_of(&world, "src/other.rs").is_empty());
+    let context = world.cleo(&["context", "src/link.rs"]).succeeds();
+    context.says("about src/link.rs:43-44");
+    world.ok("memory.check", json!({}));
+    let mut told = told_of(&world, "src/link.rs");
+    told.sort();
+    assert_eq!(told, ["L001", "L002"]);
+}
+
+#[test]
+fn a_correction_reaches_the_file_that_the_old_memory_cited() {
+    let world = with_pool();
+    world
+        .cleo(&["remember", "It holds sixteen", "--replaces", "L001"])
+        .succeeds()
+        .says("cleo memory confirm L002 --cite");
+    assert_eq!(told_of(&world, "src/pool.rs"), ["L002"]);
+}
+
+#[test]
+fn a_file_is_found_however_its_path_is_typed() {
+    let world = with_pool();
+    let absolute = world.root.join("src/pool.rs");
+    remember(&world, "Absolute", &["--path", absolute.to_str().unwrap()]);
+    let below = world.at(world.root.join("src"));
+    remember(&below, "Near", &["--path", "pool.rs"]);
+    remember(&below, "Cited", &["--cite", "pool.rs:1"]);
+    assert_eq!(told_of(&world, "src/pool.rs").len(), 4);
+
+    world.write("app/[id]/page.tsx", "export {}\n");
+    let odd = remember(&world, "Odd", &["--cite", "app/[id]/page.tsx"]);
+    assert_eq!(told_of(&world, "app/[id]/page.tsx"), [odd]);
 }

@@ -197,3 +197,77 @@ fn a_new_memory_is_told_of_one_that_it_contradicts_with_the_command_that_replace
     replace("L003", "L003").exits(2);
     world.verifies();
 }
+
+#[test]
+fn a_closing_note_reaches_the_tasks_under_a_waiting_epic_and_outlasts_a_later_note() {
+    let world = World::new();
+    let earlier = world.add(json!({"title": "Choose a paper size"}));
+    world
+        .cleo(&["done", &earlier, "--note", "A4 it is"])
+        .succeeds();
+    world.cleo(&["note", &earlier, "Thanks"]).succeeds();
+    let epic = world.add(json!({"title": "Print", "type": "epic", "depends": [earlier]}));
+    let task = world.add(json!({"title": "Margins", "parent": epic}));
+    world
+        .cleo(&["claim", &task])
+        .succeeds()
+        .says("A4 it is; later: Thanks (T002 depends on it");
+}
+
+#[test]
+fn a_claim_is_short_and_says_what_it_left_out() {
+    let world = World::new();
+    for number in 0..7 {
+        let text = format!("Rule {number} {}", "is long ".repeat(500));
+        remember(&world, &text, &["--rule"]);
+    }
+    let task = world.add(json!({"title": "Work"}));
+    let claimed = world.ok("tasks.claim", json!({"taskId": task}));
+    assert!(claimed["knowledge"].to_string().len() < 4_000);
+    assert_eq!(claimed["memoriesLeftOut"], 2);
+}
+
+#[test]
+fn a_request_gets_guesses_with_their_reasons_and_doubts_and_small_talk_gets_none() {
+    let long = "We try again and continue to build. ".to_owned() + &"Filler text. ".repeat(50);
+    let log = [
+        ("Sessions live in Redis", "2020-01-01", "They expire."),
+        ("Deployment", "2020-01-01", long.as_str()),
+    ];
+    let world = with_log(World::new(), &log);
+    world.write("tax.rs", "round_even()\n");
+    remember(&world, "Invoices round to even", &["--cite", "tax.rs"]);
+    world.write("tax.rs", "round_up()\n");
+
+    let ask = |prompt: &str| {
+        let request = json!({"prompt": prompt}).to_string();
+        let hook = world.cleo(&["hook", "claude", "prompt"]);
+        hook.input(request).succeeds()
+    };
+    for small_talk in ["continue", "try again", "add a new one"] {
+        assert_eq!(ask(small_talk).stdout, "", "{small_talk}");
+    }
+    ask("Where do the sessions live?").says("a guess from the words sessions");
+    ask("How are invoices rounded?").says("doubtful: tax.rs has changed");
+    let pasted = Vec::from_iter((0..300).map(|number| format!("w{number}"))).join(" ");
+    ask(&format!("Redis sessions fail\n{pasted}")).says("ADR-001");
+}
+
+#[test]
+fn many_governing_decisions_leave_room_for_a_paths_memory() {
+    let world = World::new();
+    for number in 1..=20 {
+        let text = "All of it is reviewed with great care. ".repeat(5);
+        world.write(
+            &format!("docs/adr/{number:04}-rule.md"),
+            format!("---\nstatus: accepted\ngoverns: [\"src/**\"]\n---\n# Rule {number}\n\n## Decision\n\n{text}\n"),
+        );
+    }
+    world.cleo(&["adr", "sync"]).succeeds();
+    let text = format!("Money is in cents{}", ", always".repeat(20));
+    remember(&world, &text, &["--path", "src"]);
+    let found = world.ok("check.context", json!({"paths": ["src/a.rs"]}));
+    assert_eq!(found["total"], 20);
+    assert_eq!(each(&found["memories"], "id"), ["L001"]);
+    assert!(found["tokens"].as_u64().unwrap() <= 400);
+}

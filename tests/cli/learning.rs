@@ -191,3 +191,25 @@ fn suggestions_do_not_repeat_the_inbox() {
         "{kinds:?}"
     );
 }
+
+#[test]
+fn the_warning_stays_however_many_like_tasks_have_failed() {
+    let world = World::new();
+    for part in ["orders", "users", "index", "taxes", "notes"] {
+        let task = world.add(json!({"title": format!("Migrate billing {part}")}));
+        abort(&world, &task, "No key");
+    }
+    let task = world.add(json!({"title": "Migrate billing views"}));
+    let claim = world.cleo(&["claim", &task]).succeeds();
+    claim.says("was aborted: No key");
+}
+
+#[test]
+fn what_only_suggest_knows_comes_before_ready_work() {
+    let world = with_failures();
+    for number in 0..12 {
+        world.add(json!({"title": format!("Chore {number}")}));
+    }
+    let kinds = each(&world.ok("check.intelligence.suggest", json!({})), "kind");
+    assert!(kinds.contains(&"learn".to_owned()), "{kinds:?}");
+}

@@ -336,6 +336,7 @@ fn the_config_turns_the_model_on_for_a_team_and_fetches_nothing_unasked() {
         run.env("HF_ENDPOINT", &address)
             .env("HF_HOME", world.outside(machine))
     };
+    world.edit(".cleo/config.toml", "project_id", "# Ours.\nproject_id");
     on(
         "lead",
         world.cleo(&["semantic", "enable", "--model", "a/b", "--team"]),
@@ -360,5 +361,6 @@ fn the_config_turns_the_model_on_for_a_team_and_fetches_nothing_unasked() {
     clone.cleo(&["semantic", "disable"]).succeeds();
     prompt("lead").never_says("ADR-001").never_says("warning");
     clone.cleo(&["semantic", "disable", "--team"]).succeeds();
-    assert!(!clone.read(".cleo/config.toml").contains("a/b"));
+    let config = clone.read(".cleo/config.toml");
+    assert!(config.contains("# Ours.") && !config.contains("a/b"));
 }

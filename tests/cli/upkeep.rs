@@ -75,6 +75,8 @@ fn consolidation_shows_what_is_only_alike_and_never_merges_it() {
             "Drop a branch by git branch -D",
         ],
         ["Stage it by git add", "Stage it by git add ."],
+        ["Disk quota is 5 Mb", "Disk quota is 5 MB"],
+        ["Set verbose to True", "Set verbose to true"],
     ];
     store_all(&world, pairs.concat());
 
@@ -83,7 +85,7 @@ fn consolidation_shows_what_is_only_alike_and_never_merges_it() {
         (&result["applied"], &result["items"]),
         (&json!(false), &json!([]))
     );
-    assert_eq!(world.ok("memory.list", json!({}))["total"], 16);
+    assert_eq!(world.ok("memory.list", json!({}))["total"], 20);
     let command = |pair| {
         format!(
             "cleo memory replace L{:03} --by L{:03}",
@@ -93,8 +95,12 @@ fn consolidation_shows_what_is_only_alike_and_never_merges_it() {
     };
     assert_eq!(
         each(&result["similar"], "command"),
-        Vec::from_iter((1..=8).map(command))
+        Vec::from_iter((1..=10).map(command))
     );
+    let conflicts = world.ok("memory.contradictions", json!({}));
+    let firsts = conflicts["items"].as_array().unwrap().iter();
+    let firsts = Vec::from_iter(firsts.map(|pair| pair["first"]["id"].as_str().unwrap()));
+    assert_eq!(firsts, ["L003", "L005", "L007", "L009", "L011"]);
 }
 
 #[test]
@@ -311,4 +317,39 @@ fn a_proposal_is_warned_of_the_decision_on_its_subject_whatever_its_title() {
         .says("repeat ADR-001")
         .says("on the same subject")
         .never_says("repeat ADR-002");
+}
+
+#[test]
+fn a_proposal_is_warned_of_what_its_text_gives_up() {
+    let log = [
+        (
+            "Use RDS instead of our own databases",
+            "Amazon runs PostgreSQL for us.",
+        ),
+        ("Languages", "Scripts are written in Bash and Go."),
+        ("Backups", "Volumes are copied every night."),
+        ("Alerts", "PagerDuty wakes whoever is on call."),
+    ];
+    let log = log.map(|(title, text)| (title, "2020-01-01", text));
+    let world = crate::search::with_log(World::new(), &log);
+    let epic = world.epic();
+    world.research(&epic);
+    let consensus = world.consensus(&epic);
+    let propose = |title: &str, decision: &str| {
+        let params = json!({"title": title, "content": adr(decision), "epicId": epic,
+            "consensusManifestId": consensus});
+        world.call("pipeline.decision.propose", params).exits(65)
+    };
+    propose(
+        "Replace RDS with Aurora",
+        "The databases move from RDS to Aurora.",
+    )
+    .says("repeat ADR-001");
+    propose(
+        "Python",
+        "It supersedes ADR-0002, and does not replace ADR-003.",
+    )
+    .says("repeat ADR-002")
+    .says("its text says that it replaces")
+    .never_says("repeat ADR-003");
 }

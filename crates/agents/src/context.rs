@@ -95,14 +95,21 @@ fn context(cx: &Query, args: Paths) -> Result<Context> {
     let related = related::of(links, &ids);
 
     let bytes = budget as usize * BYTES_PER_TOKEN;
-    let (text, items) = fit(cx.db, &ids, bytes)?;
-    let more = related::lines(cx.db, &related, bytes.saturating_sub(text.len() + 1))?;
+    // Many decisions must not push out what was saved for these very paths.
+    let known = knowledge::of_paths(cx, &paths)?;
+    let for_decisions = bytes - known.within(bytes / 3).0.len();
+    let (text, items) = fit(cx.db, &ids, for_decisions)?;
+    let more = related::lines(
+        cx.db,
+        &related,
+        for_decisions.saturating_sub(text.len() + 2),
+    )?;
     let text = format!("{text}\n{more}").trim().to_owned();
     let room = bytes.saturating_sub(text.len() + 1);
-    let (remembered, memories) = knowledge::of_paths(cx, &paths, room)?;
+    let (remembered, memories) = known.within(room);
     let text = format!("{text}\n{remembered}").trim().to_owned();
     Ok(Context {
-        memories,
+        memories: memories.to_vec(),
         tokens: text.len().div_ceil(BYTES_PER_TOKEN),
         text,
         paths,
@@ -208,10 +215,6 @@ fn footer(left_out: &[DecisionId], room: usize) -> String {
         .into_iter()
         .find(|form| count > 0 && form.len() <= room);
     fitting.unwrap_or_default()
-}
-
-pub(super) fn entry_of(db: &Reader, decision: Decision) -> Result<String> {
-    Ok(Governing::of(db, decision)?.entry())
 }
 
 impl Governing {

@@ -16,6 +16,7 @@ use super::{Agent, Moment, guard, prompt, sandbox, stop, unheard};
 
 /// Smaller than the command's, since the agent has not asked.
 const EDIT_BUDGET: u32 = 250;
+const LIKELY_BYTES: usize = 360;
 
 /// The JSON for the agent. None when there is no project, or nothing to say.
 pub fn answer(cleo: &Cleo, agent: Agent, moment: Moment, input: &str) -> Result<Option<String>> {
@@ -82,18 +83,20 @@ fn on_prompt(cleo: &Cleo, request: &Request, session: &Session) -> Result<Option
     if session.begin_turn() || session.baseline(cleo.start()).is_none() {
         let _ = stop::take_baseline(cleo, session);
     }
-    let (paths, mut entries) = cleo.read(|cx| {
+    let (paths, mut likely) = cleo.read(|cx| {
         let words = &request.prompt;
         Ok((
             prompt::paths_in(cx, words),
-            prompt::entries_by_words(cx, words)?,
+            prompt::items_by_words(cx, words)?,
         ))
     })?;
+    let mut entries = Vec::new();
     if !paths.is_empty() {
         let governing = governing(cleo, paths)?.text;
-        entries.retain(|entry| !governing.contains(entry));
-        entries.insert(0, governing);
+        likely.retain(|item| !names(&governing, &item.id));
+        entries.push(governing);
     }
+    entries.extend(likely.iter().map(|item| item.line(LIKELY_BYTES)));
     let news = session.news_in(entries.join("\n").trim());
     Ok(news.map(|news| format!("From cleo's record, which may bear on this request:\n{news}")))
 }
@@ -147,13 +150,21 @@ fn decisions(caller: Caller, files: &[PathBuf], session: &Session) -> Result<Opt
     let found = governing(&Cleo::new(root, caller), paths.collect())?;
     Ok(session.news_in(&found.text).map(|news| {
         let paths = clipped(&joined(&found.paths), 200);
-        let what = match found.total {
-            0 if found.related.iter().any(|one| one.confident) => "Decisions that bear on",
-            0 => "Memories of",
-            _ => "Decisions that govern",
+        let is_news = |id: DecisionId| names(&news, &id.to_string());
+        let what = if found.items.iter().any(|one| is_news(one.id)) {
+            "Decisions that govern"
+        } else if found.related.iter().any(|one| is_news(one.id)) {
+            "Decisions that bear on"
+        } else {
+            "Memories of"
         };
         format!("{what} {paths}, from `cleo context`:\n{news}")
     }))
+}
+
+fn names(text: &str, id: &str) -> bool {
+    let mut words = text.split(|sign: char| !sign.is_alphanumeric() && sign != '-');
+    words.any(|word| word == id)
 }
 
 fn governing(cleo: &Cleo, paths: Vec<String>) -> Result<context::Context> {

@@ -22,6 +22,7 @@ pub const ADAPT: Operation<OfTask, Page<Precedent>> =
 /// From each source, so that a claim stays quick.
 const NEWEST_FAILURES: u32 = 100;
 const SAMPLE: u32 = 200;
+const FEWEST_TASKS: u32 = 30;
 /// The cosine of labels, files or words from which two tasks count as alike.
 const ALIKE: f64 = 0.35;
 const MOST_WARNINGS: usize = 3;
@@ -100,13 +101,15 @@ impl Failed {
         if by_task.is_empty() {
             return Ok(Self::default());
         }
-        let tasks = db.tasks_among(&by_task.keys().copied().collect::<Vec<_>>())?;
+        let ids = Vec::from_iter(by_task.keys().copied());
+        let tasks = db.tasks_among(&ids)?;
         Ok(Self {
             tasks: tasks
                 .into_iter()
                 .filter_map(|task| by_task.remove(&task.id).map(|failures| (task, failures)))
                 .collect(),
-            rarity: alike::rarity(db, SAMPLE)?,
+            // A word must not come to weigh less because many tasks that have it went wrong.
+            rarity: alike::rarity(db, SAMPLE, &ids)?.among_at_least(FEWEST_TASKS),
         })
     }
 

@@ -56,9 +56,9 @@ keyword! {
         Discover = "discover",
         Guard = "guard",
         Close = "close",
-        Claim = "claim",
-        Learn = "learn",
         Confirm = "confirm",
+        Learn = "learn",
+        Claim = "claim",
     }
 }
 

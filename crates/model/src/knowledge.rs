@@ -18,6 +18,30 @@ keyword! {
     }
 }
 
+impl Topic {
+    /// Before one item.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::LikelyDecision => "may apply",
+            Self::Rule => "rule",
+            Self::Memory => "recall",
+            Self::ClosingNote => "done before",
+            Self::Failure => "went wrong",
+        }
+    }
+
+    /// Above a list of them.
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::LikelyDecision => "Decisions that may apply",
+            Self::Rule => "Standing rules",
+            Self::Memory => "Memories for this work",
+            Self::ClosingNote => "Done before this",
+            Self::Failure => "Like tasks that went wrong",
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[schemars(rename = "KnowledgeItem")]
 pub struct Item {

@@ -217,17 +217,24 @@ pub fn gist(text: &str) -> String {
     digest::of_fields(text.split_whitespace())[..32].to_owned()
 }
 
-/// Stricter than [`gist`]: case and a last dot count in what is no plain word, as in `-D` or `git add .`.
+/// Stricter than [`gist`]. Case can be the meaning, as in `MB` or `-D`, so it counts but for the
+/// first letter and for a text that is all in capitals. So does the dot of `git add .`.
 pub fn is_same_text(one: &str, other: &str) -> bool {
-    let spelling = |text: &str| -> Vec<String> {
+    let is_shouted = |text: &str| {
+        let words = text
+            .split_whitespace()
+            .filter(|word| word.starts_with(char::is_uppercase));
+        words.count() >= 3 && !text.contains(char::is_lowercase)
+    };
+    let ignores_case = is_shouted(one) != is_shouted(other);
+    let spelling = |text: &str| -> String {
         let text = text.trim();
         let ends_a_word = |rest: &&str| !rest.ends_with([' ', '.', '/']);
         let bare = text.strip_suffix(['.', '!']).filter(ends_a_word);
-        let word = |word: &str| match word.trim_end_matches([',', ';', ':', '.']) {
-            plain if plain.chars().all(char::is_alphabetic) => word.to_lowercase(),
-            _ => word.to_owned(),
-        };
-        bare.unwrap_or(text).split_whitespace().map(word).collect()
+        let text = Vec::from_iter(bare.unwrap_or(text).split_whitespace()).join(" ");
+        let first = text.chars().next().map_or(0, char::len_utf8);
+        let (folded, rest) = text.split_at(if ignores_case { text.len() } else { first });
+        folded.to_lowercase() + rest
     };
     spelling(one) == spelling(other)
 }

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::{
-    DecisionId, LearningId, ManifestId, Numbered, PatternId, SmallDecisionId, SpecId, TaskId,
-    keyword,
+    DecisionId, LearningId, ManifestId, MemoryId, Numbered, PatternId, SmallDecisionId, SpecId,
+    TaskId, keyword,
 };
 
 keyword! {
@@ -40,6 +40,15 @@ impl RecordId {
             SearchKind::Learning => text.parse().map(LearningId::number),
         };
         number.ok().map(|number| Self { kind, number })
+    }
+
+    pub fn as_memory(self) -> Option<MemoryId> {
+        match self.kind {
+            SearchKind::SmallDecision => Some(MemoryId::Decision(self.typed())),
+            SearchKind::Pattern => Some(MemoryId::Pattern(self.typed())),
+            SearchKind::Learning => Some(MemoryId::Learning(self.typed())),
+            _ => None,
+        }
     }
 
     pub fn typed<Id: Numbered>(self) -> Id {

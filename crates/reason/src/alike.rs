@@ -49,9 +49,11 @@ pub fn tasks_like(db: &Reader, subject: Subject, wanted: Wanted) -> Result<Vec<A
 }
 
 /// Counted in a sample of at most this many tasks.
-pub fn rarity(db: &Reader, most: u32) -> Result<Rarity> {
+pub fn rarity(db: &Reader, most: u32, without: &[TaskId]) -> Result<Rarity> {
     let mut rarity = Rarity::default();
-    for task in db.tasks_among(&sample(db.highest_task_number()?, most))? {
+    let mut ids = sample(db.highest_task_number()?, most);
+    ids.retain(|id| !without.contains(id));
+    for task in db.tasks_among(&ids)? {
         rarity.count(Features::of_task(&task));
     }
     Ok(rarity)
@@ -70,7 +72,7 @@ impl<'a> Finder<'a> {
     pub fn new(db: &'a Reader<'a>) -> Result<Self> {
         Ok(Self {
             db,
-            rarity: rarity(db, SAMPLE)?,
+            rarity: rarity(db, SAMPLE, &[])?,
             project_size: db.highest_task_number()?,
             sees_links: true,
             read: HashMap::new(),

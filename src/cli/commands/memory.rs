@@ -7,6 +7,7 @@ use cleo_core::calling::OneOrMany;
 use cleo_core::memory::{
     amend, checking, consolidate, contradictions, export, import, read, store,
 };
+use cleo_core::project::locate;
 use cleo_learning::extract;
 use cleo_model::memory::{LinkType, MemoryType, Outcome};
 use cleo_model::{MemoryId, Result, SmallDecisionId, TaskId};
@@ -203,11 +204,24 @@ impl Command {
     }
 }
 
+/// Paths start at the project root, or at the current folder if the file is there.
+fn typed_here(app: &App, targets: Vec<String>) -> OneOrMany<String> {
+    let folder = app.cleo.start();
+    let from_root = |target: String| {
+        let (path, lines) = target.split_at(target.rfind(':').unwrap_or(target.len()));
+        match folder.join(path).is_file() {
+            true => locate::typed_in(folder, path.to_owned()) + lines,
+            false => target,
+        }
+    };
+    OneOrMany(targets.into_iter().map(from_root).collect())
+}
+
 impl Remember {
     fn run(self, app: &App) -> Result<Exit> {
         let text = self.text.join(" ");
-        let (paths, replaces) = (OneOrMany(self.paths), OneOrMany(self.replaces));
-        let cites = OneOrMany(self.cites);
+        let (paths, cites) = (typed_here(app, self.paths), typed_here(app, self.cites));
+        let replaces = OneOrMany(self.replaces);
         let Some(rationale) = self.because else {
             let learning = store::NewLearning {
                 insight: text,
@@ -298,7 +312,7 @@ impl Memory {
             Self::Confirm { id, cites } => {
                 let args = checking::Confirm {
                     memory_id: id,
-                    cites: OneOrMany(cites),
+                    cites: typed_here(app, cites),
                 };
                 app.perform(&checking::CONFIRM, args, show::detail)
             }

@@ -227,6 +227,7 @@ pub fn summary(summary: &Summary) -> Lines {
         overall.with_errors,
         mean(overall)
     ));
+    lines.add("Tasks that are unfinished, or that had no check of their own, are not counted.");
     tallies(&mut lines, "Agent", &summary.by_agent);
     tallies(&mut lines, "Epic", &summary.by_epic);
     tallies(&mut lines, "Period", &summary.by_period);

@@ -132,7 +132,7 @@ fn way_out_of_doubt(id: impl std::fmt::Display) -> String {
 }
 
 pub fn checked(result: &CheckedMemories) -> Lines {
-    if result.examined == 0 {
+    if result.examined == 0 && result.followed.is_empty() {
         return Lines::one(
             "No memory cites anything. `cleo remember TEXT --cite FILE` saves one that does.",
         );

@@ -9,7 +9,6 @@ use cleo_core::tasks::read::TaskDetail;
 use cleo_core::tasks::review::Reviewed;
 use cleo_core::tasks::view::{TaskSummary, TaskView};
 use cleo_model::evidence::{DecisionToRead, EvidenceBundle};
-use cleo_model::knowledge::Topic;
 use cleo_model::nexus::{Standing, Tie};
 use cleo_model::origin::Original;
 use cleo_model::prose::{clipped, counted, joined};
@@ -104,18 +103,17 @@ pub fn started(started: &Started) -> Lines {
     );
     governing(&mut lines, &started.decisions);
     // A grounding bundle has the same among its memories.
-    for item in started
-        .knowledge
-        .iter()
-        .filter(|_| started.grounding.is_none())
-    {
-        let label = match item.topic {
-            Topic::LikelyDecision => "may apply",
-            Topic::Rule => "rule",
-            Topic::ClosingNote => "done before",
-            Topic::Memory | Topic::Failure => "recall",
-        };
-        lines.field(label, item.line(300));
+    if started.grounding.is_none() {
+        for item in &started.knowledge {
+            lines.field(item.topic.label(), item.line(300));
+        }
+        if let more @ 1.. = started.memories_left_out {
+            let id = started.view.task.id;
+            lines.field(
+                "left out",
+                format!("{more}: `cleo memory list --task {id}`"),
+            );
+        }
     }
     for grounding in started.grounding.iter() {
         grounding

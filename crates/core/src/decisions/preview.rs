@@ -5,7 +5,7 @@ use std::path::Path;
 use cleo_model::cascade::ItemKind;
 use cleo_model::decision::Decision;
 use cleo_model::task::TaskStatus;
-use cleo_store::TaskFilter;
+use cleo_store::{Anchor, TaskFilter};
 
 use super::cascade::{self, Item};
 use super::{propose, review, text};
@@ -165,6 +165,14 @@ pub(super) fn consequences(cx: &Query, decision: &Decision, pauses: bool) -> Res
         lines.push(format!(
             "Citations tie {name} to {count}: {}",
             joined(citing)
+        ));
+    }
+    let memories =
+        (cx.db).anchored_at(&Anchor::Decision(decision.uid), MOST_ITEMS_LISTED as u32)?;
+    if !memories.is_empty() {
+        lines.push(format!(
+            "Memories that cite {name} become doubtful: {}",
+            joined(memories)
         ));
     }
     if items.is_empty() {

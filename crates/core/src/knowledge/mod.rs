@@ -1,24 +1,33 @@
 //! What an agent is told unasked, about a task or a path. The claim, the briefing, the grounding
 //! bundle, a run's prompt, `cleo context` and the hooks all take it from here.
 
+mod evidence;
 mod likely;
+mod paths;
+
+use std::collections::HashMap;
 
 use cleo_model::actor::Actor;
 use cleo_model::evidence::DecisionToRead;
 use cleo_model::knowledge::{Item, Topic};
+use cleo_model::search::SearchKind;
 use cleo_model::task::{Task, TaskStatus};
+pub use paths::{OfPaths, of_paths};
 
 use crate::calling::notify;
 use crate::citations;
-use crate::memory::applying::{self, Applicable, Applying};
+use crate::memory::applying::{self, Applicable, Applying, Why};
 use crate::prelude::*;
 use crate::search::{self, Closeness};
-use crate::tasks::ground;
+use crate::tasks::{ground, hierarchy};
+use evidence::{Bar, Wording};
 
 /// Of each topic. Checking a memory reads the files that it cites.
 const MOST_ITEMS: usize = 50;
 const MOST_CLOSING_NOTES: usize = 10;
+const MOST_FOR_A_REQUEST: usize = 3;
 
+#[derive(Default)]
 pub struct Knowledge {
     /// Those that the task is linked to, or that govern its files.
     pub decisions: Vec<DecisionToRead>,
@@ -58,13 +67,34 @@ pub fn of_task_by_meaning(cx: &Mutation, task: &Task) -> Result<Knowledge> {
     assemble(cx, task, looked_ahead(cx, task)?, &closeness)
 }
 
-/// The decisions that a request's words make likely. Its first line counts as a task's title does.
-pub fn likely_for(db: &Reader, request: &str) -> Result<Vec<Item>> {
-    let heading = request.lines().next().unwrap_or_default();
-    likely::for_text(db, heading, request, &[], &Closeness::new())
+/// A few decisions and memories that a user's request makes likely, by its words alone.
+pub fn of_request(cx: &Query, request: &str) -> Result<Vec<Item>> {
+    let (heading, rest) = request.trim().split_once('\n').unwrap_or((request, ""));
+    let wording = Wording::of(heading, rest);
+    let mut items = likely::by_words(cx.db, &wording, Bar::REQUEST, &[], &Closeness::new())?;
+    items.truncate(MOST_FOR_A_REQUEST);
+
+    let kinds = [
+        SearchKind::SmallDecision,
+        SearchKind::Pattern,
+        SearchKind::Learning,
+    ];
+    let evidence = evidence::weigh(cx.db, &kinds, &wording)?;
+    let mut best = Vec::from_iter(Bar::REQUEST.passed_by(&evidence, &Closeness::new()));
+    best.sort_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
+    let ids = best
+        .iter()
+        .take(MOST_ITEMS)
+        .filter_map(|(id, _)| id.as_memory());
+    let mut memories = applying::load(cx.db, ids.map(|id| (id, Why::Request)).collect())?;
+    memories.truncate(MOST_FOR_A_REQUEST);
+    items.extend(checked(cx, &memories)?);
+    Ok(items)
 }
 
 fn looked_ahead(cx: &Mutation, task: &Task) -> Result<Applying> {
+    let renamed = applying::perhaps_renamed(cx, &task.files)?;
+    citations::look_ahead(cx, renamed.iter().map(|(_, one)| &one.memory))?;
     let applying = applying::to_task(cx, task)?;
     let groups = [&applying.rules, &applying.others].into_iter();
     let shown = groups.flat_map(|group| group.iter().take(MOST_ITEMS));
@@ -106,56 +136,39 @@ pub(crate) fn checked(cx: &Query, memories: &[Applicable]) -> Result<Vec<Item>> 
     Ok(items)
 }
 
-/// The last note of each finished task that this one waited for, the latest first.
+/// How each finished task ended that this one, or one above it, waited for. The latest come first.
 fn closing_notes(db: &Reader, task: &Task) -> Result<Vec<Item>> {
-    let needed = db.dependencies_of(&[task.id])?;
+    let lineage = hierarchy::lineage(db, task)?;
+    let needed = db.dependencies_of(&Vec::from_iter(lineage.iter().map(|card| card.id)))?;
     if needed.is_empty() {
         return Ok(Vec::new());
     }
-    let mut done = db.tasks_among(&Vec::from_iter(needed.iter().map(|(_, on)| *on)))?;
+    let waiting: HashMap<_, _> = needed.into_iter().map(|(id, on)| (on, id)).collect();
+    let mut done = db.tasks_among(&Vec::from_iter(waiting.keys().copied()))?;
     done.retain(|earlier| earlier.status == TaskStatus::Done);
-    done.sort_by_key(|earlier| std::cmp::Reverse(earlier.completed_at));
+    done.sort_by_key(|earlier| std::cmp::Reverse((earlier.completed_at, earlier.id)));
 
     let mut items = Vec::new();
     for earlier in done.iter().take(MOST_CLOSING_NOTES) {
-        let mut notes = db.notes(earlier.id)?.into_iter();
-        let last = notes.rfind(|note| note.author != Actor::engine().name);
-        items.extend(last.map(|note| {
-            let text = format!("{}: {}", clipped(&earlier.title, 60), note.text);
-            let why = format!("{} depends on it; {}", task.id, note.author);
-            Item::new(Topic::ClosingNote, earlier.id, text, why)
-        }));
+        let mut notes = db.notes(earlier.id)?;
+        notes.retain(|note| note.author != Actor::engine().name);
+        // A later note may correct the closing one, or may be about something else.
+        let closing = notes
+            .iter()
+            .rposition(|note| Some(note.created_at) <= earlier.completed_at);
+        let told = notes.iter().enumerate();
+        let told = told.filter(|(place, _)| Some(*place) == closing || place + 1 == notes.len());
+        let told = Vec::from_iter(told.map(|(_, note)| note.text.as_str())).join("; later: ");
+        items.extend(
+            notes
+                .last()
+                .zip(waiting.get(&earlier.id))
+                .map(|(last, id)| {
+                    let text = format!("{}: {told}", clipped(&earlier.title, 60));
+                    let why = format!("{id} depends on it; {}", last.author);
+                    Item::new(Topic::ClosingNote, earlier.id, text, why)
+                }),
+        );
     }
     Ok(items)
-}
-
-/// The memories of some paths, as text of at most `bytes`, and the items that it holds.
-/// Both are empty for paths that no memory is about. `paths` start at the project root.
-pub fn of_paths(cx: &Query, paths: &[String], bytes: usize) -> Result<(String, Vec<Item>)> {
-    const LONGEST_LINE: usize = 260;
-    const SHORTEST_USEFUL_LINE: usize = 90;
-    const FOOTER_BYTES: usize = 32;
-
-    let paths: Vec<_> = paths
-        .iter()
-        .map(|path| cleo_model::paths::normalised(path))
-        .collect();
-    let memories = applying::to_paths(cx, &paths)?;
-    let (mut lines, mut items, mut room) = (Vec::new(), Vec::new(), bytes);
-    for item in checked(cx, &memories)? {
-        let is_last = items.len() + 1 == memories.len();
-        let space = room.saturating_sub(if is_last { 0 } else { FOOTER_BYTES });
-        let line = item.line(LONGEST_LINE);
-        if line.len() > space && (space < SHORTEST_USEFUL_LINE || !items.is_empty()) {
-            break;
-        }
-        let line = item.line(space.min(LONGEST_LINE));
-        room = room.saturating_sub(line.len() + 1);
-        lines.push(line);
-        items.push(item);
-    }
-    let left_out = memories.len() - items.len();
-    let footer = format!("Memories left out: {left_out}.");
-    lines.extend((left_out > 0 && footer.len() <= room).then_some(footer));
-    Ok((lines.join("\n"), items))
 }

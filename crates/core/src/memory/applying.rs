@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use cleo_model::citation;
+use cleo_model::citation::CitedCode;
 use cleo_model::knowledge::{Item, Topic};
 use cleo_model::memory::{LinkType, Memory, Outcome};
 use cleo_model::paths::{self, Governed};
@@ -19,6 +19,8 @@ use crate::tasks::hierarchy;
 const MOST_FROM_ONE_PLACE: u32 = 200;
 const MOST_FOLDERS: usize = 200;
 const MOST_WORDS: usize = 12;
+/// A line of a licence may stand in every file.
+const MOST_WITH_A_LINE: u32 = 20;
 /// Shared words are weak evidence, so only the best few count.
 const MOST_BY_WORDS: usize = 5;
 
@@ -31,6 +33,8 @@ pub enum Why {
     Path,
     TaskType,
     Words,
+    /// It shares words with what the user asked.
+    Request,
     /// It is among the newest.
     Recent,
 }
@@ -103,8 +107,11 @@ fn beside_rules(cx: &Query, task: &Task) -> Result<Vec<Applicable>> {
 
 /// An anchor is only a glob's fixed part, so the glob itself has the last word.
 fn is_about(memory: &Memory, files: &[String]) -> bool {
+    // A cited file is no glob, whatever signs its name has.
+    let is_named = |cited: &String| files.iter().any(|file| paths::is_under(cited, file));
     let own = memory.paths().iter().chain(memory.cites().paths());
-    Governed::new(&Vec::from_iter(own.cloned())).overlaps_any(files)
+    memory.cites().paths().any(is_named)
+        || Governed::new(&Vec::from_iter(own.cloned())).overlaps_any(files)
 }
 
 /// Those saved for these paths or citing them, the closest first. `paths` are normalised.
@@ -112,15 +119,26 @@ pub fn to_paths(cx: &Query, paths: &[String]) -> Result<Vec<Applicable>> {
     let near = near_files(cx.db, paths)?.into_iter();
     let mut found = load(cx.db, near.map(|id| (id, Why::Path)).collect())?;
     found.retain(|one| is_about(&one.memory, paths));
-    found.extend(citing_renamed(cx, paths)?);
+    for (path, one) in perhaps_renamed(cx, paths)? {
+        let is_it = |code: &CitedCode| {
+            citations::is_missing(cx, code)
+                && citations::new_name(cx, &code.path).as_ref() == Some(path)
+        };
+        if one.memory.cites().code().any(is_it) {
+            found.push(one);
+        }
+    }
 
     let mut seen = HashSet::new();
     found.retain(|one| seen.insert(one.memory.id()));
     Ok(found)
 }
 
-/// Those that cite one of these files under a name that it no longer has. They are found by its content.
-fn citing_renamed(cx: &Query, paths: &[String]) -> Result<Vec<Applicable>> {
+/// Those that cite a missing file which had a long line of one of these. Git tells whether it is the same.
+pub(crate) fn perhaps_renamed<'a>(
+    cx: &Query,
+    paths: &'a [String],
+) -> Result<Vec<(&'a String, Applicable)>> {
     let mut found = Vec::new();
     if paths.is_empty() || cx.db.anchored_at(&Anchor::Citing, 1)?.is_empty() {
         return Ok(found);
@@ -129,14 +147,17 @@ fn citing_renamed(cx: &Query, paths: &[String]) -> Result<Vec<Applicable>> {
         let Ok(file) = cleo_formats::text::read(&cx.project.root.join(path)) else {
             continue;
         };
-        let digest = citation::digest_of(file.text.lines());
-        let ids = (cx.db).anchored_at(&Anchor::Content(digest.clone()), MOST_FROM_ONE_PLACE)?;
-        let mut citing = load(cx.db, ids.into_iter().map(|id| (id, Why::Path)).collect())?;
-        citing.retain(|one| {
-            let mut code = one.memory.cites().code();
-            code.any(|code| code.digest == digest && citations::present_name(cx, code).is_none())
-        });
-        found.extend(citing);
+        let mut ids = BTreeSet::new();
+        for landmark in CitedCode::of(path.clone(), &file.text).landmarks {
+            ids.extend((cx.db).anchored_at(&Anchor::Landmark(landmark), MOST_WITH_A_LINE)?);
+        }
+        let mut citing = load(
+            cx.db,
+            ids.into_iter().rev().map(|id| (id, Why::Path)).collect(),
+        )?;
+        citing
+            .retain(|one| (one.memory.cites().code()).any(|code| citations::is_missing(cx, code)));
+        found.extend(citing.into_iter().map(|one| (path, one)));
     }
     Ok(found)
 }
@@ -196,7 +217,7 @@ fn sharing_words(db: &Reader, task: &Task) -> Result<Vec<MemoryId>> {
         .collect())
 }
 
-fn load(db: &Reader, found: Vec<(MemoryId, Why)>) -> Result<Vec<Applicable>> {
+pub(crate) fn load(db: &Reader, found: Vec<(MemoryId, Why)>) -> Result<Vec<Applicable>> {
     let ids: Vec<_> = found.iter().map(|(id, _)| *id).collect();
     let memories = db
         .memories_among(&ids)?
@@ -224,7 +245,7 @@ impl Applicable {
         };
         let text = Vec::from_iter([memory.text()].into_iter().chain(advice)).join("; ");
         let source = format!("{}, {}", memory.author(), memory.created_at().date());
-        let why = Vec::from_iter(self.reason().into_iter().chain([source])).join("; ");
+        let why = Vec::from_iter(self.reason(cx).into_iter().chain([source])).join("; ");
         let topic = match self.why {
             Why::Standing => Topic::Rule,
             _ => Topic::Memory,
@@ -236,14 +257,15 @@ impl Applicable {
     }
 
     /// None where the heading that it stands under says so.
-    fn reason(&self) -> Option<String> {
+    fn reason(&self, cx: &Query) -> Option<String> {
         Some(match self.why {
             Why::Standing | Why::Recent => return None,
             Why::Linked(task, LinkType::Contradicts) => format!("{task} contradicts it"),
             Why::Linked(task, _) => format!("linked to {task}"),
             Why::DecidedIn(task) => format!("decided in {task}"),
             Why::Path => {
-                let cited = self.memory.cites().code().map(ToString::to_string);
+                let cites = citations::followed(cx, self.memory.cites());
+                let cited = cites.code().map(ToString::to_string);
                 format!(
                     "about {}",
                     joined(self.memory.paths().iter().cloned().chain(cited))
@@ -251,6 +273,7 @@ impl Applicable {
             }
             Why::TaskType => "for tasks of this type".into(),
             Why::Words => "shares words with the task".into(),
+            Why::Request => "shares words with the request".into(),
         })
     }
 }

@@ -1,13 +1,15 @@
 //! Memories whose cited code or decision no longer stands as it did: finding and confirming them.
 
+use std::collections::BTreeSet;
+
 use cleo_model::citation::Citations;
-use cleo_model::memory::Memory;
-use cleo_model::{MemoryId, any_memory};
+use cleo_model::memory::{Memory, MemoryType};
+use cleo_model::{Keyword, MemoryId, any_memory};
 use cleo_store::Anchor;
 
 use super::consolidate::Cited;
 use super::keeping;
-use super::read::{Detail, detail};
+use super::read::{self, Detail, detail};
 use crate::calling::OneOrMany;
 use crate::citations;
 use crate::prelude::*;
@@ -45,7 +47,7 @@ results! {
         pub page: Page<Doubtful>,
         /// How many current memories cite something.
         pub examined: usize,
-        /// Those whose cited file was renamed, or whose lines moved.
+        /// Those whose file was renamed, or whose cited lines moved.
         pub followed: Vec<MemoryId>,
     }
 
@@ -77,17 +79,27 @@ pub fn doubtful(cx: &Query, memories: &[Memory]) -> Result<Vec<Doubtful>> {
 
 fn check(cx: &Mutation, args: CheckMemories) -> Result<CheckedMemories> {
     let window = window(args.limit, args.offset)?;
-    let mut memories = citing(cx.db, u32::MAX)?;
+    let mut memories = read::current_of(cx.db, MemoryType::ALL)?;
+    memories.sort_by_key(Memory::id);
+    let paths = BTreeSet::from_iter(memories.iter().flat_map(Memory::paths));
+    let is_lost = |path: &&String| !path.contains('*') && !cx.project.root.join(path).exists();
+    let lost: BTreeSet<_> = paths.into_iter().filter(is_lost).cloned().collect();
+    citations::look_for(cx, lost.clone())?;
     citations::look_ahead(cx, &memories)?;
 
     let mut followed = Vec::new();
     for memory in &mut memories {
+        let before = memory.clone();
         let cites = citations::followed(cx, memory.cites());
-        if cites != *memory.cites() {
+        let own_lost = before.paths().iter().filter(|path| lost.contains(*path));
+        let new_paths = Vec::from_iter(own_lost.filter_map(|path| citations::new_name(cx, path)));
+        keeping::add_paths(memory, new_paths);
+        if cites != *before.cites() || *memory != before {
             save(cx, memory, cites, "followed")?;
             followed.push(memory.id());
         }
     }
+    memories.retain(|memory| !memory.cites().is_empty());
     Ok(CheckedMemories {
         page: Page::cut(doubtful(cx, &memories)?, window),
         examined: memories.len(),

@@ -130,6 +130,29 @@ pub fn add_missing<T: PartialEq + Clone>(list: &mut Vec<T>, more: &[T]) {
     }
 }
 
+/// Passes over a file whose name does not read as a glob. The caller saves the memory.
+pub(super) fn add_paths(memory: &mut Memory, mut files: Vec<String>) {
+    files.retain(|file| paths::check_globs(std::slice::from_ref(file)).is_ok());
+    any_memory!(memory, record => add_missing(&mut record.paths, &files));
+}
+
+/// A successor reaches the files that the old memory cited, but need not rest on the same lines.
+fn take_over_cited_files(cx: &Query, successor: &mut Memory, old: &Memory) {
+    let is_cited = |path: &String| successor.cites().paths().any(|own| own == path);
+    let dropped = Vec::from_iter(old.cites().code().filter(|code| !is_cited(&code.path)));
+    if let (Some(code), true) = (dropped.first(), successor.cites().is_empty()) {
+        cx.warn(format!(
+            "{0} cited {code}; {1} cites nothing, and is checked only after `cleo memory confirm {1} --cite FILE:LINES`",
+            old.id(),
+            successor.id()
+        ));
+    }
+    add_paths(
+        successor,
+        dropped.iter().map(|code| code.path.clone()).collect(),
+    );
+}
+
 /// From now on `memory` applies wherever `other` does. The caller saves it.
 fn widen(memory: &mut Memory, other: &Memory) {
     if let (Memory::Learning(learning), Memory::Learning(other)) = (&mut *memory, other) {
@@ -155,6 +178,7 @@ pub(super) fn supersede(cx: &Mutation, mut old: Memory, successor: &mut Memory) 
     }
     let before = successor.clone();
     widen(successor, &old);
+    take_over_cited_files(cx, successor, &old);
     if *successor != before {
         let details = json!({"replaces": old.id()});
         save(cx, successor, Event::MemoryUpdated, details)?;

@@ -23,14 +23,17 @@ pub(super) fn warn(cx: &Query, memory: &Memory) -> Result<()> {
 
     let warnings = others.iter().filter_map(|other| {
         let theirs = Statement::of(other.text());
-        let (verb, reason) = match statement.disagreement_with(&theirs) {
-            Some(reason) => ("contradict", reason),
-            None => ("repeat", statement.resemblance_to(&theirs)?),
+        let name = format!("{} \"{}\"", other.id(), clipped(other.text(), 120));
+        // One word that no list has can turn a meaning, so like words never prove a repeat.
+        let claim = match statement.disagreement_with(&theirs) {
+            Some(reason) => format!("contradict {name} ({reason})"),
+            None => format!(
+                "repeat {name}, or contradict it ({})",
+                statement.resemblance_to(&theirs)?
+            ),
         };
         Some(format!(
-            "it may {verb} {} \"{}\" ({reason}); if that no longer holds, run `{}`",
-            other.id(),
-            clipped(other.text(), 120),
+            "it may {claim}; if that no longer holds, run `{}`",
             amend::command_to_replace(other.id(), memory.id())
         ))
     });

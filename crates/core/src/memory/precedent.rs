@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use cleo_model::decision::{Decision, DecisionStatus};
+use cleo_model::{Numbered, terms};
 use cleo_store::{Matching, SearchKind};
 
 use super::resemblance;
@@ -50,7 +51,7 @@ impl Reading {
 
     fn evidence_against(&self, earlier: &Self, status: DecisionStatus) -> Option<&'static str> {
         let (summary, earlier_summary) = (&self.summary.words, &earlier.summary.words);
-        let is_same_text = summary.len() >= FEWEST_SUMMARY_WORDS
+        let is_same_decision = summary.len() >= FEWEST_SUMMARY_WORDS
             && wording::overlap(summary, earlier_summary) >= 0.6;
         let is_same_title = wording::overlap(&self.subject, &earlier.subject) >= 0.6;
         let shares_subject = !self.subject.is_disjoint(&earlier.subject);
@@ -66,7 +67,7 @@ impl Reading {
             let names_it = shares_subject && earlier.subject.is_subset(&affirmed);
             return match conflict {
                 None if is_same_title => Some("the titles are alike"),
-                None if is_same_text => Some("they decide in nearly the same words"),
+                None if is_same_decision => Some("they decide in nearly the same words"),
                 None if names_it => Some("it has every word of that title"),
                 _ => None,
             };
@@ -74,9 +75,34 @@ impl Reading {
         let is_same_purpose = !self.purpose.is_empty() && self.purpose == earlier.purpose;
         conflict
             .or(is_same_title.then_some("the titles are alike"))
-            .or(is_same_text.then_some("they decide in nearly the same words"))
+            .or(is_same_decision.then_some("they decide in nearly the same words"))
             .or(is_same_purpose.then_some("they choose something for the same purpose"))
     }
+}
+
+/// Those that the text names as in "This replaces ADR-018".
+fn said_to_be_replaced(text: &str) -> Vec<DecisionId> {
+    static VERBS: LazyLock<Words> = LazyLock::new(|| wording::stems("supersede supercede replace"));
+    let terms = terms::of(text);
+    let mut ids = Vec::new();
+    for (place, _) in terms
+        .iter()
+        .enumerate()
+        .filter(|(_, term)| VERBS.contains(*term))
+    {
+        let is_denied = terms[..place]
+            .last()
+            .is_some_and(|word| wording::is_negation(word));
+        let number = match &terms[place + 1..] {
+            [adr, number, ..] if adr == "adr" => Some(number.as_str()),
+            [joined, ..] => joined.strip_prefix("adr"),
+            [] => None,
+        };
+        let number = number.filter(|_| !is_denied).and_then(|it| it.parse().ok());
+        ids.extend(number.map(DecisionId::from_number));
+    }
+    ids.truncate(CANDIDATES);
+    ids
 }
 
 /// Rejected ones first. `replaced` are those that the proposal already says it supersedes.
@@ -86,7 +112,8 @@ pub(crate) fn of(
     replaced: &[DecisionId],
 ) -> Result<Vec<Precedent>> {
     let shares_path = |globs: &[String]| globs.iter().any(|glob| proposal.governs.contains(glob));
-    let mut ids = Vec::new();
+    let announced = said_to_be_replaced(&proposal.content);
+    let mut ids = announced.clone();
     for text in [&proposal.title, &proposal.summary] {
         let hits =
             db.search::<DecisionId>(SearchKind::Decision, &clipped(text, 200), Matching::AnyWord)?;
@@ -107,6 +134,9 @@ pub(crate) fn of(
         let by_words = || reading.evidence_against(&Reading::of(&decision), decision.status);
         let evidence = match decision.status {
             DecisionStatus::Rejected => by_words(),
+            DecisionStatus::Accepted if announced.contains(&decision.id) => {
+                Some("its text says that it replaces that, and its `supersedes` does not")
+            }
             DecisionStatus::Accepted => by_words()
                 .or(shares_path(&decision.governs).then_some("they govern the same path"))
                 .or((on_same_subject.contains(&decision.id))

@@ -3,10 +3,12 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use cleo_model::decision::{Decision, DecisionStatus};
 use cleo_model::terms;
 
+use super::wording::{Words, stems};
 use crate::prelude::*;
 
 /// How rare a word is, is judged by the newest accepted decisions and by those compared.
@@ -15,16 +17,27 @@ const MOST_BYTES: usize = 20_000;
 const TITLE_WEIGHT: u32 = 3;
 const MOST_NAMED: usize = 3;
 
-/// A decision must stand out by this much, after half of what the next few score is taken off.
-/// On logs that it was chosen on, one ADR in twelve then has such a neighbour.
-const STANDS_OUT: f64 = 0.33;
-const NEXT_FEW: std::ops::Range<usize> = 2..6;
+/// Of the sum of three cosines. docs/memory.md tells how it was chosen.
+const SAME_SUBJECT: f64 = 0.8;
+
+/// A sentence with one of these tends to name what is being given up.
+static OF_CHANGE: LazyLock<Words> = LazyLock::new(|| {
+    stems(
+        "replace replacement instead longer remove removal deprecate deprecation retire decommission \
+         migrate migration switch abandon drop revisit revert reverse stop away previously currently \
+         obsolete discontinue",
+    )
+});
 
 type Vector<'a> = BTreeMap<&'a str, f64>;
 type Counts = BTreeMap<String, u32>;
 
-/// The words of the title; with the summary; and with the whole text.
-struct Wording([Counts; 3]);
+struct Wording {
+    title: Counts,
+    /// With the summary.
+    gist: Counts,
+    whole: Counts,
+}
 
 /// A batch of proposals, or the inbox, compares each decision many times.
 #[derive(Default)]
@@ -35,40 +48,70 @@ struct Read {
 
 impl Wording {
     fn of(decision: &Decision) -> Self {
-        let add = |counts: &mut Counts, text: &str, weight| {
-            let text = &text[..text.floor_char_boundary(MOST_BYTES)];
-            let telling = terms::without_stop_words(text).into_iter();
-            for term in telling.filter(|term| term.parse::<u64>().is_err()) {
-                *counts.entry(term).or_default() += weight;
-            }
-        };
         let mut title = Counts::new();
-        add(&mut title, &decision.title, TITLE_WEIGHT);
+        count(&mut title, telling(&decision.title), TITLE_WEIGHT);
         let mut gist = title.clone();
-        add(&mut gist, &decision.summary, 1);
+        count(&mut gist, telling(&decision.summary), 1);
         let mut whole = gist.clone();
-        add(&mut whole, &decision.content, 1);
-        Self([title, gist, whole])
+        count(&mut whole, telling(&decision.content), 1);
+        Self { title, gist, whole }
     }
 
-    fn terms(&self) -> impl Iterator<Item = &str> {
-        self.0[2].keys().map(String::as_str)
-    }
-
-    /// The sum of its three TF-IDF vectors. Each has the length 1, and so has the sum, so that
-    /// a short proposal scores no higher than a long one.
-    fn profile<'a>(&'a self, rarity: &impl Fn(&str) -> f64) -> Vector<'a> {
+    /// The sum of its three vectors, so that a short text scores no higher than a long one.
+    fn profile(&self, rarity: &impl Fn(&str) -> f64) -> Vector<'_> {
         let mut profile = Vector::new();
-        for counts in &self.0 {
-            let weight = |(term, count): (&'a String, &u32)| {
-                (term.as_str(), (1.0 + f64::from(*count).ln()) * rarity(term))
-            };
-            for (term, weight) in unit(counts.iter().map(weight).collect()) {
+        for counts in [&self.title, &self.gist, &self.whole] {
+            for (term, weight) in vector(counts, rarity) {
                 *profile.entry(term).or_default() += weight;
             }
         }
         unit(profile)
     }
+}
+
+fn start_of(text: &str) -> &str {
+    &text[..text.floor_char_boundary(MOST_BYTES)]
+}
+
+fn telling(text: &str) -> Vec<String> {
+    let mut terms = terms::without_stop_words(start_of(text));
+    terms.retain(|term| term.parse::<u64>().is_err());
+    terms
+}
+
+fn count(counts: &mut Counts, terms: Vec<String>, weight: u32) {
+    for term in terms {
+        *counts.entry(term).or_default() += weight;
+    }
+}
+
+/// The words of the sentences in which a proposal speaks of a change.
+fn words_of_change(proposal: &Decision) -> Counts {
+    let mut text = start_of(&proposal.content).to_owned();
+    for end in [". ", ".\n", "? ", "! ", "\n-", "\n*", "\n#"] {
+        text = text.replace(end, "\n\n");
+    }
+    let mut counts = Counts::new();
+    for sentence in text.split("\n\n").chain([proposal.title.as_str()]) {
+        let terms = telling(sentence);
+        if terms.iter().any(|term| OF_CHANGE.contains(term)) {
+            count(&mut counts, terms, 1);
+        }
+    }
+    counts
+}
+
+/// TF-IDF, with the length 1.
+fn vector<'a>(counts: &'a Counts, rarity: &impl Fn(&str) -> f64) -> Vector<'a> {
+    let weight = |(term, count): (&'a String, &u32)| {
+        (term.as_str(), (1.0 + f64::from(*count).ln()) * rarity(term))
+    };
+    unit(counts.iter().map(weight).collect())
+}
+
+fn cosine(one: &Vector, other: &Vector) -> f64 {
+    let products = (one.iter()).filter_map(|(term, weight)| Some(other.get(*term)? * weight));
+    products.sum()
 }
 
 fn unit(mut vector: Vector) -> Vector {
@@ -77,7 +120,7 @@ fn unit(mut vector: Vector) -> Vector {
     vector
 }
 
-/// Those of the accepted `candidates` that stand out, the closest first.
+/// Those of the accepted `candidates` that are on its subject, the closest first.
 pub(super) fn on_same_subject(
     db: &Reader,
     proposal: &Decision,
@@ -96,27 +139,25 @@ pub(super) fn on_same_subject(
     corpus.insert(proposal.uid, Rc::clone(&own));
 
     let mut having = HashMap::<&str, f64>::new();
-    for term in corpus.values().flat_map(|wording| wording.terms()) {
-        *having.entry(term).or_default() += 1.0;
+    for term in corpus.values().flat_map(|wording| wording.whole.keys()) {
+        *having.entry(term.as_str()).or_default() += 1.0;
     }
     let rarity = |term: &str| {
         let having = having.get(term).copied().unwrap_or_default();
         ((corpus.len() as f64 + 1.0) / (having + 0.5)).ln()
     };
 
-    let own = own.profile(&rarity);
-    let mut scores = Vec::new();
-    for decision in accepted {
-        let theirs = corpus.get(&decision.uid).map(|one| one.profile(&rarity));
-        let shared = theirs.into_iter().flatten();
-        let score = shared.filter_map(|(term, weight)| Some(own.get(term)? * weight));
-        scores.push((score.sum::<f64>(), decision.id));
-    }
+    let changing = words_of_change(proposal);
+    let (profile, whole) = (own.profile(&rarity), vector(&own.whole, &rarity));
+    let changing = vector(&changing, &rarity);
+    let score = |decision: &&Decision| {
+        let earlier = corpus.get(&decision.uid)?;
+        let (theirs, title) = (earlier.profile(&rarity), vector(&earlier.title, &rarity));
+        let score = cosine(&profile, &theirs) + cosine(&changing, &theirs) + cosine(&title, &whole);
+        (score >= SAME_SUBJECT).then_some((score, decision.id))
+    };
+    let mut scores = Vec::from_iter(accepted.iter().filter_map(score));
     scores.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
-
-    let next_few = scores.iter().take(NEXT_FEW.end).skip(NEXT_FEW.start);
-    let background = next_few.map(|(score, _)| score).sum::<f64>() / NEXT_FEW.len() as f64;
-    scores.retain(|(score, _)| score - background / 2.0 >= STANDS_OUT);
     Ok(scores.iter().take(MOST_NAMED).map(|(_, id)| *id).collect())
 }
 

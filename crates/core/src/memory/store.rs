@@ -11,6 +11,7 @@ use super::{keeping, manifest, near};
 use crate::calling::OneOrMany;
 use crate::citations;
 use crate::prelude::*;
+use crate::project::locate;
 use crate::tasks::hierarchy;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&DECISION, &PATTERN, &LEARNING, &CORRECT];
@@ -145,7 +146,7 @@ macro_rules! fresh {
             author: $cx.caller_name(),
             standing: $args.standing,
             private: $args.private.then_some(true),
-            paths: $args.paths.0,
+            paths: $args.paths.0.iter().map(|path| stored_path($cx, path)).collect(),
             cites: citations::make($cx, &$args.cites.0)?,
             repeats: Vec::new(),
             superseded_by_id: None,
@@ -156,6 +157,14 @@ macro_rules! fresh {
             updated_at: $cx.now(),
         })
     };
+}
+
+/// An absolute path would match no task's files.
+fn stored_path(cx: &Query, path: &str) -> String {
+    match std::path::Path::new(path).is_absolute() {
+        true => locate::as_stored(cx.project, path),
+        false => path.to_owned(),
+    }
 }
 
 fn decision(cx: &Mutation, args: NewDecision) -> Result<Stored> {

@@ -14,7 +14,7 @@ pub(crate) fn stems(words: &str) -> Words {
 static NEGATIONS: LazyLock<Words> = LazyLock::new(|| {
     stems(
         "no not never don't doesn't isn't aren't can't cannot won't shouldn't mustn't avoid \
-           disable forbid forbidden prohibit instead rather",
+           disable forbid forbidden prohibit instead rather without off",
     )
 });
 
@@ -31,7 +31,7 @@ static CHOOSING: LazyLock<Words> =
     LazyLock::new(|| stems("use prefer choose adopt is are be in with via"));
 
 /// What stands on either side of one of these cannot change places.
-static PIVOTS: LazyLock<Words> = LazyLock::new(|| stems("over before after than"));
+static PIVOTS: LazyLock<Words> = LazyLock::new(|| stems("over before after than to"));
 
 static SEQUENCE: LazyLock<Words> = LazyLock::new(|| stems("before after"));
 
@@ -43,9 +43,17 @@ pub struct Statement {
     /// Those of `words` that a negation covers.
     pub denied: Words,
     numbers: Words,
+    /// Each number with the word after it, as in "30 seconds".
+    measures: Words,
+    /// The signs `<` and `>`, in their order.
+    bounds: String,
     choices: Words,
     /// The words before a pivot, and those after it.
     sides: [Words; 2],
+}
+
+pub(super) fn is_negation(term: &str) -> bool {
+    NEGATIONS.contains(term)
 }
 
 pub fn overlap(one: &Words, other: &Words) -> f64 {
@@ -57,6 +65,7 @@ impl Statement {
     pub fn of(text: &str) -> Self {
         let mut statement = Self {
             words: terms::of_query(text).into_iter().collect(),
+            bounds: text.matches(['<', '>']).collect(),
             ..Self::default()
         };
         statement
@@ -91,6 +100,9 @@ impl Statement {
         let is_number = |word: &&String| word.starts_with(|sign: char| sign.is_ascii_digit());
         self.numbers
             .extend(clause.iter().filter(is_number).cloned());
+        let measures = clause.windows(2).filter(|pair| is_number(&&pair[0]));
+        let measures = measures.filter(|pair| self.words.contains(&pair[1]));
+        self.measures.extend(measures.map(|pair| pair.join(" ")));
         for (place, _) in clause
             .iter()
             .enumerate()
@@ -148,6 +160,18 @@ impl Statement {
             }
             if self.reverses(other) {
                 return Some("they put the same things in opposite order");
+            }
+        }
+
+        if self.words == other.words {
+            let are_as_many = |ours: usize, theirs: usize| ours == theirs && ours > 0;
+            if are_as_many(self.measures.len(), other.measures.len())
+                && self.measures != other.measures
+            {
+                return Some(DIFFERENT_NUMBERS);
+            }
+            if are_as_many(self.bounds.len(), other.bounds.len()) && self.bounds != other.bounds {
+                return Some("they set opposite bounds");
             }
         }
 

@@ -1,7 +1,6 @@
 //! Ranking down the memories whose cited code or decision no longer stands.
 
-use cleo_model::MemoryId;
-use cleo_model::search::{RecordId, SearchKind};
+use cleo_model::search::RecordId;
 
 use super::Ranked;
 use crate::citations;
@@ -26,11 +25,8 @@ pub(super) fn rank_down(cx: &Query, hits: &mut [Ranked]) -> Result<()> {
 }
 
 pub(super) fn doubts(cx: &Query, id: RecordId) -> Result<Vec<String>> {
-    let id = match id.kind {
-        SearchKind::SmallDecision => MemoryId::Decision(id.typed()),
-        SearchKind::Pattern => MemoryId::Pattern(id.typed()),
-        SearchKind::Learning => MemoryId::Learning(id.typed()),
-        _ => return Ok(Vec::new()),
+    let Some(id) = id.as_memory() else {
+        return Ok(Vec::new());
     };
     let memory = cx.db.memories_among(&[id])?.pop();
     let current = memory.filter(|memory| memory.is_current());

@@ -31,7 +31,7 @@ pub(super) fn sections(
 
     let linked = known.iter().flat_map(|known| &known.decisions);
     let linked: HashSet<_> = linked.map(|decision| decision.id.to_string()).collect();
-    let section = |heading, topic| {
+    let section = |topic: Topic| {
         let mut seen = linked.clone();
         let items = known.iter().flat_map(|known| known.on(topic));
         let items: Vec<_> = items.filter(|item| seen.insert(item.id.clone())).collect();
@@ -39,13 +39,13 @@ pub(super) fn sections(
             .iter()
             .map(|known| known.count(topic) - known.on(topic).count());
         let lines = items.iter().take(2 * most).map(|item| line(item));
-        Section::new(heading, lines.collect()).out_of(items.len() + unread.sum::<usize>())
+        Section::new(topic.heading(), lines.collect()).out_of(items.len() + unread.sum::<usize>())
     };
     let for_tasks = vec![
-        section("Memories for this work", Topic::Memory),
-        section("Decisions that may apply", Topic::LikelyDecision),
-        section("Done before this", Topic::ClosingNote),
-        section("Like tasks that went wrong", Topic::Failure),
+        section(Topic::Memory),
+        section(Topic::LikelyDecision),
+        section(Topic::ClosingNote),
+        section(Topic::Failure),
     ];
 
     let told = known.iter().flat_map(|known| known.on(Topic::Memory));
@@ -84,5 +84,5 @@ fn leading(rules: &[Item], bytes: usize) -> Section {
         lines.push(clipped(&line, room));
         room = room.saturating_sub(line.len() + "- \n".len());
     }
-    Section::new("Standing rules", lines).vital()
+    Section::new(Topic::Rule.heading(), lines).vital()
 }

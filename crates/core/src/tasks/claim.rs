@@ -10,7 +10,7 @@ use cleo_model::{Keyword, Span};
 use super::moves::{self, Move};
 use super::view::{OfTask, TaskView, view};
 use super::{abort, board, ground, next, stage_gate, workspace};
-use crate::knowledge;
+use crate::knowledge::{self, Knowledge};
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&CLAIM, &START, &RELEASE];
@@ -33,6 +33,7 @@ pub const RELEASE: Operation<OfTask, TaskView> =
         .example(r#"{"taskId":"T002"}"#);
 
 const MOST_OF_A_TOPIC: usize = 5;
+const LONGEST_ITEM: usize = 600;
 
 params! {
     pub struct Claim {
@@ -52,6 +53,8 @@ results! {
         pub decisions: Vec<DecisionToRead>,
         /// Likely decisions, standing rules, memories and closing notes; the first five of each.
         pub knowledge: Vec<Item>,
+        /// How many more rules and memories apply.
+        pub memories_left_out: usize,
         /// For a governed task: what to read first.
         pub grounding: Option<Grounding>,
         /// Whose claim had run out.
@@ -173,11 +176,13 @@ fn take(cx: &Mutation, mut task: Task, lease: Option<Span>, unmet: Vec<Error>) -
     if !is_under_way {
         super::unmerged::warn_of_dependencies(cx, &task)?;
     }
-    let (decisions, knowledge) = told(cx, &task, is_under_way)?;
+    let known = told(cx, &task, is_under_way)?;
+    let left_out = |topic| known.count(topic).saturating_sub(MOST_OF_A_TOPIC);
     Ok(Started {
         view: view(cx.db, task)?,
-        decisions,
-        knowledge,
+        knowledge: first_items(&known),
+        memories_left_out: left_out(Topic::Rule) + left_out(Topic::Memory),
+        decisions: known.decisions,
         grounding,
         taken_over_from,
         provisional: false,
@@ -185,13 +190,9 @@ fn take(cx: &Mutation, mut task: Task, lease: Option<Span>, unmet: Vec<Error>) -
 }
 
 /// How like tasks failed is a warning, and only when the work begins.
-fn told(
-    cx: &Mutation,
-    task: &Task,
-    is_under_way: bool,
-) -> Result<(Vec<DecisionToRead>, Vec<Item>)> {
+fn told(cx: &Mutation, task: &Task, is_under_way: bool) -> Result<Knowledge> {
     if cx.is_batch() {
-        return Ok(Default::default());
+        return Ok(Knowledge::default());
     }
     let known = knowledge::of_task_in_write(cx, task)?;
     for failure in known.on(Topic::Failure).filter(|_| !is_under_way) {
@@ -200,10 +201,17 @@ fn told(
             failure.id, failure.text
         ));
     }
+    Ok(known)
+}
+
+fn first_items(known: &Knowledge) -> Vec<Item> {
     let topics = Topic::ALL.iter().filter(|topic| **topic != Topic::Failure);
     let items = topics.flat_map(|topic| known.on(*topic).take(MOST_OF_A_TOPIC));
-    let items = items.cloned().collect();
-    Ok((known.decisions, items))
+    let short = |item: &Item| Item {
+        text: clipped(&item.text, LONGEST_ITEM),
+        ..item.clone()
+    };
+    items.map(short).collect()
 }
 
 fn with_governed_conditions(cx: &Query, task: &Task, mut starting: Move) -> Result<Move> {

@@ -86,13 +86,17 @@ pub fn findings_for(db: &Reader, task: &Task) -> Result<Vec<String>> {
 /// Topic by topic, each with a count of what did not fit.
 fn remembered(known: &Knowledge, task: TaskId) -> Vec<String> {
     let mut lines = Vec::new();
-    for (topic, prefix) in [
-        (Topic::Rule, "rule: "),
-        (Topic::Memory, ""),
-        (Topic::LikelyDecision, "may apply: "),
-        (Topic::ClosingNote, "done before: "),
-        (Topic::Failure, "went wrong: "),
+    for topic in [
+        Topic::Rule,
+        Topic::Memory,
+        Topic::LikelyDecision,
+        Topic::ClosingNote,
+        Topic::Failure,
     ] {
+        let prefix = match topic {
+            Topic::Memory => String::new(),
+            _ => format!("{}: ", topic.label()),
+        };
         let shown = known.on(topic).take(MOST_MEMORIES);
         lines.extend(shown.map(|item| format!("{prefix}{}", item.line(600))));
         if let more @ 1.. = known.count(topic).saturating_sub(MOST_MEMORIES) {

@@ -64,6 +64,12 @@ impl Rarity {
         }
     }
 
+    /// As if there were at least so many tasks. Among a few, no word would count as rare.
+    pub fn among_at_least(mut self, tasks: u32) -> Self {
+        self.tasks = self.tasks.max(tasks);
+        self
+    }
+
     /// The part of all tasks that hold the word.
     pub fn share_of(&self, word: &str) -> f64 {
         let [_, _, words] = &self.holders;

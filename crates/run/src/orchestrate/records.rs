@@ -69,10 +69,11 @@ pub(super) fn background(db: &Reader, task: &Task, known: &Knowledge) -> Result<
 
     let id = task.id;
     let memories = format!("cleo memory list --task {id}");
-    let lines = |topic| {
+    let known_on = |topic: Topic, whole: &str| {
         let more = known.count(topic) - known.on(topic).count();
-        let more = (more > 0).then(|| format!("and {more} more: `{memories}`"));
-        known.on(topic).map(ToString::to_string).chain(more)
+        let more = (more > 0).then(|| format!("and {more} more: `{whole}`"));
+        let lines = known.on(topic).map(ToString::to_string).chain(more);
+        listed(topic.heading(), lines, whole)
     };
     let entries = db.ledger(id)?.into_iter().rev();
     let decided = entries
@@ -82,23 +83,11 @@ pub(super) fn background(db: &Reader, task: &Task, known: &Knowledge) -> Result<
     let notes = notes.map(|note| format!("{}: {}", note.author, note.text));
 
     let lists = [
-        listed("Standing rules", lines(Topic::Rule), &memories),
-        listed("Memories", lines(Topic::Memory), &memories),
-        listed(
-            "Decisions that may apply",
-            lines(Topic::LikelyDecision),
-            "cleo adr list",
-        ),
-        listed(
-            "Done before this",
-            lines(Topic::ClosingNote),
-            &format!("cleo show {id}"),
-        ),
-        listed(
-            "Like tasks that went wrong",
-            lines(Topic::Failure),
-            "cleo memory extract",
-        ),
+        known_on(Topic::Rule, &memories),
+        known_on(Topic::Memory, &memories),
+        known_on(Topic::LikelyDecision, "cleo adr list"),
+        known_on(Topic::ClosingNote, &format!("cleo show {id}")),
+        known_on(Topic::Failure, "cleo memory extract"),
         listed("Decided so far", decided, &format!("cleo journal {id}")),
         listed("Notes, newest first", notes, &format!("cleo show {id}")),
         listed(

@@ -7,7 +7,7 @@ use super::Fields;
 /// How much a match in each of the [`Fields`] counts.
 const FIELD_WEIGHTS: [u32; 3] = [5, 3, 1];
 
-const SATURATION: f64 = 1.2;
+const SATURATION: f64 = 2.0;
 const LENGTH_BIAS: f64 = 0.75;
 const LEAST_RARITY: f64 = 1e-6;
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use cleo_model::citation::Citation;
 use cleo_model::memory::{Learning, Memory, MemoryLink, MemoryType, Pattern, SmallDecision};
 use cleo_model::task::TaskType;
 use cleo_model::{MemoryId, Result, TaskId, Uid, paths, terms};
@@ -127,8 +128,10 @@ pub enum Anchor {
     Word(String),
     /// It cites anything at all.
     Citing,
-    /// The digest of a file that it cites, which finds it under any name.
-    Content(String),
+    /// The digest of a long line of a file that it cites, which finds that under any name.
+    Landmark(String),
+    /// One that it cites.
+    Decision(Uid),
 }
 
 impl Anchor {
@@ -142,7 +145,14 @@ impl Anchor {
         let mut anchors: Vec<_> = memory.paths().iter().map(fixed_part).collect();
         let cites = memory.cites();
         anchors.extend(cites.paths().cloned().map(Self::Path));
-        anchors.extend(cites.code().map(|code| Self::Content(code.digest.clone())));
+        for citation in &cites.0 {
+            match citation {
+                Citation::Code(code) => {
+                    anchors.extend(code.landmarks.iter().cloned().map(Self::Landmark));
+                }
+                Citation::Decision(decision) => anchors.push(Self::Decision(decision.uid)),
+            }
+        }
         anchors.extend((!cites.is_empty()).then_some(Self::Citing));
         anchors.extend(memory.is_standing().then_some(Self::Standing));
         let words = terms::of_query(memory.text()).into_iter();
@@ -159,7 +169,8 @@ impl Anchor {
             Self::Standing => "standing".into(),
             Self::TaskType(kind) => format!("type:{kind}"),
             Self::Citing => "citing".into(),
-            Self::Content(digest) => format!("content:{digest:.64}"),
+            Self::Landmark(digest) => format!("landmark:{digest:.64}"),
+            Self::Decision(uid) => format!("decision:{uid}"),
             Self::Word(term) => format!("word:{term}"),
             Self::Path(path) => format!("/{path:.LONGEST_ANCHOR$}"),
         }

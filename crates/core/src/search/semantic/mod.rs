@@ -13,7 +13,7 @@ use cleo_store::Vectors;
 use super::{Closeness, Wanted};
 use crate::calling::Cleo;
 use crate::prelude::*;
-use crate::project::{Config, FOLDER, Project};
+use crate::project::{FOLDER, Project};
 use crate::system::files;
 use choice::{Choice, Shelf};
 use index::{Batch, Digests, Index};
@@ -132,7 +132,7 @@ pub fn enable(cleo: &Cleo, model: Option<String>, for_team: bool) -> Result<Stat
             )));
     };
     if for_team {
-        name_in_config(project, Some(choice.model.clone()))?;
+        name_in_config(project, Some(&choice.model))?;
     }
 
     let vectors = shelf.vectors_file(&choice);
@@ -146,13 +146,18 @@ pub fn enable(cleo: &Cleo, model: Option<String>, for_team: bool) -> Result<Stat
     catch_up(cleo)
 }
 
-fn name_in_config(project: &Project, semantic_model: Option<String>) -> Result<()> {
-    let config = Config {
-        semantic_model,
-        ..project.config.clone()
-    };
+/// The rest of the file stays as it is, with its comments.
+fn name_in_config(project: &Project, model: Option<&str>) -> Result<()> {
+    const KEY: &str = "semantic_model";
     let file = project.root.join(FOLDER).join("config.toml");
-    files::write(&file, config.text().as_bytes())
+    let text = cleo_formats::text::read(&file)?.text;
+    let config = text.parse::<toml_edit::DocumentMut>();
+    let mut config = config.map_err(|cause| Error::file("read", &file, cause))?;
+    match model {
+        Some(model) => config.insert(KEY, toml_edit::value(model)),
+        None => config.remove(KEY),
+    };
+    files::write(&file, config.to_string().as_bytes())
 }
 
 /// Embeds every text that has no vectors, and drops the vectors of texts that are gone.
