@@ -207,10 +207,7 @@ fn reconcile_here(cx: &Mutation, id: DecisionId, args: &Reconcile) -> Result<Rec
 }
 
 fn check_has_ended(decision: &Decision) -> Result<()> {
-    if matches!(
-        decision.status,
-        DecisionStatus::Superseded | DecisionStatus::Deprecated
-    ) {
+    if decision.status.has_ended() {
         return Ok(());
     }
     Err(Code::LifecycleTransitionInvalid

@@ -165,12 +165,7 @@ fn settle(
         DecisionStatus::Deprecated => Event::DecisionDeprecated,
     };
     decision.reason = reason;
-    if moves
-        && matches!(
-            status,
-            DecisionStatus::Superseded | DecisionStatus::Deprecated
-        )
-    {
+    if moves && status.has_ended() {
         flags = cascade::flag_all_resting_on(cx, decision)?;
         let leaves_paths = status == DecisionStatus::Superseded && !decision.governs.is_empty();
         decision.awaits_reconciling = leaves_paths || !flags.is_empty();
