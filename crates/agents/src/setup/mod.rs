@@ -9,6 +9,7 @@ mod originals;
 mod plan;
 mod steps;
 mod target;
+mod workflow;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -165,8 +166,7 @@ impl Setup<'_> {
         } else if target == Target::GitHook {
             self.notes.extend(git_hook::left_to_do(self.root));
         } else if target == Target::Ci && is_new {
-            let note = "set the repository variable CLEO_INSTALL to the command that installs cleo, or edit that step of the workflow";
-            self.notes.push(note.into());
+            self.notes.extend(workflow::left_to_do());
         }
         Ok(())
     }

@@ -139,7 +139,7 @@ fn workflow(root: &Path) -> Result<Piece> {
     let block = Block {
         comments: Comments::Hash,
         place: Place::AfterScaffold,
-        scaffold: include_str!("workflow.yml"),
+        scaffold: super::workflow::scaffold(),
         body: format!(
             "      - name: Check the change against the decisions\n        \
              run: |\n          \
