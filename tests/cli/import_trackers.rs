@@ -673,3 +673,46 @@ fn different_work_under_one_id_all_stays_and_a_syntax_error_is_named() {
         .exits(2)
         .says("trailing comma at line 1");
 }
+
+#[test]
+fn backlog_offers_what_its_own_readiness_does() {
+    let world = World::new();
+    world.write(
+        "backlog/config.yml",
+        "project_name: a\nstatuses: [To Do, Review]\n",
+    );
+    let write = |file: &str, id: u32, more: &str| {
+        let text = format!("---\nid: task-{id}\ntitle: Bake\n{more}\n---\n");
+        world.write(&format!("backlog/tasks/{file}.md"), text);
+    };
+    write("task-1", 1, "status: To Do\ncreated_date: 2020-01-01");
+    write("task-2", 2, "status: To Do\ndependencies: [TASK-001]");
+    write("task-3", 3, "status: To Do\ndependencies: [task-9]");
+    write("task-4", 4, "status: Review");
+    write("task-5", 1, "status: Done\ncreated_date: 2020-06-01");
+    import(&world, ".");
+    assert_eq!(
+        listed(&world, "status"),
+        ["ready", "ready", "blocked", "done", "done"]
+    );
+    assert_eq!(each(&world.ok("tasks.next", json!({})), "id"), ["T001"]);
+
+    write("task-9", 9, "status: Done");
+    import(&world, ".");
+    assert_eq!(world.task("T003")["status"], "ready");
+}
+
+#[test]
+fn task_master_offers_no_work_under_an_ended_task_or_after_a_missing_one() {
+    let world = World::new();
+    let tasks = json!({"tasks": [
+        {"id": 1, "title": "Open", "status": "cancelled", "subtasks": [{"id": 1, "title": "Paint"}]},
+        {"id": 2, "title": "Bake", "dependencies": [7]},
+    ]});
+    world.write("tasks.json", tasks.to_string());
+    import(&world, "tasks.json");
+    assert_eq!(
+        listed(&world, "status"),
+        ["cancelled", "blocked", "blocked"]
+    );
+}

@@ -91,6 +91,27 @@ impl ForeignTask {
         self.claimant.as_ref().or(self.assignee.as_ref())
     }
 
+    /// Holds back ready work that its tool does not offer, for a reason that cleo has no link for.
+    pub fn hold_back(&mut self, reason: String) {
+        if self.status == TaskStatus::Ready {
+            (self.status, self.reason) = (TaskStatus::Blocked, Some(reason));
+        }
+    }
+
+    /// For a tool in which a dependency on a task that does not exist is never met.
+    pub fn hold_for_missing(&mut self, tool: &str, exists: impl Fn(&str) -> bool) {
+        let mut awaited = self
+            .links
+            .iter()
+            .filter(|it| it.kind == LinkKind::DependsOn);
+        if let Some(missing) = awaited.find(|link| !exists(&link.to)) {
+            self.hold_back(format!(
+                "it waits in {tool} for {:.60}, which is not there",
+                missing.to
+            ));
+        }
+    }
+
     pub fn link(&mut self, kind: LinkKind, to: impl Into<String>) {
         let to = to.into();
         self.links.push(ForeignLink { kind, to });

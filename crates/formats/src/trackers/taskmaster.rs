@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use cleo_model::origin::Fields;
-use cleo_model::task::{Priority, TaskType};
+use cleo_model::task::{Priority, TaskStatus, TaskType};
 use cleo_model::{Code, Error, Result};
 use serde_json::Value;
 
@@ -13,6 +13,7 @@ use super::{ForeignTask, Found, LinkKind, words};
 
 /// The file is one JSON value, and is read whole.
 const MAX_FILE_BYTES: u64 = 64 << 20;
+const TOOL: &str = "Task Master";
 const MAIN_TAG: &str = "master";
 const OWN_KEYS: [&str; 4] = ["subtasks", "testStrategy", "details", "dependencies"];
 
@@ -85,7 +86,11 @@ pub fn read(file: &Path, mut each: impl FnMut(Found) -> Result<()>) -> Result<()
     let all = tags.iter().map(|(_, tasks)| tasks.len() as u64).sum();
     let mut done = 0;
     for (tag, tasks) in tags {
-        let mut give = |place: String, task, done| {
+        let ids = ids_in(&tasks, &tag);
+        let mut give = |place: String, mut task: Result<ForeignTask, String>, done| {
+            if let Ok(task) = &mut task {
+                task.hold_for_missing(TOOL, |id| ids.contains(id));
+            }
             let place = format!("{} ({tag}, {place})", file.display());
             each(Found {
                 place,
@@ -107,6 +112,8 @@ pub fn read(file: &Path, mut each: impl FnMut(Found) -> Result<()>) -> Result<()
                     .as_str()
                     .and_then(words::priority)
                     .unwrap_or_default(),
+                has_ended: (value["status"].as_str().and_then(words::status))
+                    .is_some_and(TaskStatus::is_terminal),
                 children: subtasks
                     .iter()
                     .filter_map(|child| text(&child["id"]))
@@ -126,8 +133,33 @@ pub fn read(file: &Path, mut each: impl FnMut(Found) -> Result<()>) -> Result<()
     Ok(())
 }
 
+/// The old ids of a tag's tasks and subtasks.
+fn ids_in(tasks: &[Value], tag: &str) -> HashSet<String> {
+    let mut ids = HashSet::new();
+    for (task, id) in tasks.iter().filter_map(|it| Some((it, text(&it["id"])?))) {
+        let children = task["subtasks"].as_array().into_iter().flatten();
+        let children = children.filter_map(|child| text(&child["id"]));
+        ids.extend(children.map(|child| old_id(tag, Some(&id), &child)));
+        ids.insert(old_id(tag, None, &id));
+    }
+    ids
+}
+
+/// `3`, `3.1` or `mobile:3`. A subtask's id may name its parent already.
+fn old_id(tag: &str, parent: Option<&str>, id: &str) -> String {
+    let id = match parent.filter(|_| !id.contains('.')) {
+        Some(parent) => format!("{}.{}", parent.trim(), id.trim()),
+        None => id.trim().to_owned(),
+    };
+    match tag {
+        MAIN_TAG => id,
+        tag => format!("{tag}:{id}"),
+    }
+}
+
 struct Parent {
     id: String,
+    has_ended: bool,
     priority: Priority,
     children: HashSet<String>,
 }
@@ -140,26 +172,18 @@ fn task(value: Value, tag: &str, parent: Option<&Parent>) -> Result<ForeignTask,
     let mut task = row.begin("id")?;
 
     let own_id = task.old_id.clone();
-    let tagged = |id: &str| match tag {
-        MAIN_TAG => id.to_owned(),
-        tag => format!("{tag}:{id}"),
-    };
-    let within = |parent: &Parent, id: &str| match id.contains('.') {
-        true => tagged(id),
-        false => tagged(&format!("{}.{id}", parent.id)),
-    };
-    task.old_id = parent.map_or(tagged(&own_id), |parent| within(parent, &own_id));
+    task.old_id = old_id(tag, parent.map(|parent| &*parent.id), &own_id);
     task.wanted_id = task.old_id.parse().ok();
     if let Some(parent) = parent {
         (task.kind, task.priority) = (TaskType::Subtask, parent.priority);
-        task.link(LinkKind::ChildOf, tagged(&parent.id));
+        task.link(LinkKind::ChildOf, old_id(tag, None, &parent.id));
     }
     // In a subtask, a bare number is a sibling's if there is one.
     for id in row.take("dependencies", texts).into_iter().flatten() {
         let shared = parent.filter(|parent| parent.children.contains(&id) && id != own_id);
         task.link(
             LinkKind::DependsOn,
-            shared.map_or(tagged(&id), |parent| within(parent, &id)),
+            old_id(tag, shared.map(|parent| &*parent.id), &id),
         );
     }
 
@@ -172,7 +196,10 @@ fn task(value: Value, tag: &str, parent: Option<&Parent>) -> Result<ForeignTask,
         .join("\n\n");
     task.acceptance = row.take("testStrategy", texts).unwrap_or_default();
     (task.status, task.reason) =
-        words::status_or_blocked(row.peek("status", text).as_deref(), "Task Master");
+        words::status_or_blocked(row.peek("status", text).as_deref(), TOOL);
+    if let Some(parent) = parent.filter(|parent| parent.has_ended) {
+        task.hold_back(format!("its task {:.60} has ended in {TOOL}", parent.id));
+    }
     row.peek("status", |word| words::status(word.as_str()?));
     task.priority =
         (row.map("priority", words::priority, |it| it.to_string().into())).unwrap_or(task.priority);

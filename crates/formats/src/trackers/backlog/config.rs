@@ -60,14 +60,18 @@ impl Config {
         row::text(&self.project_name)
     }
 
-    /// What a word that cleo does not know means by its place among the project's statuses.
+    /// What a word means by its place among the project's statuses. `None` leaves it its usual meaning.
     pub fn status(&self, word: &str) -> Option<TaskStatus> {
-        if words::status(word).is_some() {
-            return None;
-        }
         let statuses = row::texts(&self.statuses).unwrap_or_default();
         let is_same = |a: &str, b: &str| a.trim().to_lowercase() == b.trim().to_lowercase();
         let place_of = |word: &str| statuses.iter().position(|listed| is_same(listed, word));
+        if let Some(usual) = words::status(word) {
+            // A board without a column for finished work may end in "Review".
+            let is_last = statuses.last().is_some_and(|last| is_same(last, word));
+            let has_done = (statuses.iter()).any(|it| words::status(it) == Some(TaskStatus::Done));
+            return (usual == TaskStatus::InProgress && is_last && !has_done)
+                .then_some(TaskStatus::Done);
+        }
         let first = row::text(&self.default_status);
         if first.as_ref().is_some_and(|first| is_same(first, word)) {
             return Some(TaskStatus::Ready);

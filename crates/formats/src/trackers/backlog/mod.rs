@@ -3,7 +3,7 @@
 mod body;
 mod config;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -16,6 +16,7 @@ use super::row::{Row, text, texts, time};
 use super::{ForeignTask, Found, LinkKind, words};
 use crate::yaml;
 
+const TOOL: &str = "Backlog.md";
 /// Those in the archive were given up. They come last, because their ids are used again.
 const FOLDERS: [&str; 5] = [
     "tasks",
@@ -116,24 +117,40 @@ pub fn read(folder: &Path, mut each: impl FnMut(Found) -> Result<()>) -> Result<
                 .map(move |file| (*name, file))
         })
         .collect();
-    let mut ids = HashSet::new();
-    for ((name, file), done) in files.iter().zip(1..) {
-        let task = read_task(file, &config).map(|mut task| {
+    let (mut ids, mut tasks) = (HashSet::new(), Vec::new());
+    for (name, file) in &files {
+        tasks.push(read_task(file, &config).map(|mut task| {
             match *name {
                 "tasks" => {}
                 "completed" if !task.status.is_terminal() => {
                     (task.status, task.reason) = (TaskStatus::Done, None)
                 }
                 "drafts" if !task.status.is_terminal() && task.status != TaskStatus::Blocked => {
-                    (task.status, task.reason) =
-                        words::status_or_blocked(Some("Draft"), "Backlog.md");
+                    (task.status, task.reason) = words::status_or_blocked(Some("Draft"), TOOL);
                 }
                 "completed" | "drafts" => {}
                 _ => archive(&mut task, &ids),
             }
-            ids.insert(task.old_id.to_lowercase());
+            ids.insert(unpadded(&task.old_id));
             task
-        });
+        }));
+    }
+
+    let first_to_last = tasks
+        .iter()
+        .flatten()
+        .map(|it| (unpadded(&it.old_id), it.old_id.clone()));
+    let spellings: HashMap<_, _> = first_to_last.rev().collect();
+    for ((mut task, (_, file)), done) in tasks.into_iter().zip(&files).zip(1..) {
+        if let Ok(task) = &mut task {
+            for link in task.links.iter_mut() {
+                let spelled = spellings.get(&unpadded(&link.to));
+                if let Some(id) = spelled.filter(|id| !id.eq_ignore_ascii_case(&link.to)) {
+                    link.to.clone_from(id);
+                }
+            }
+            task.hold_for_missing(TOOL, |id| ids.contains(&unpadded(id)));
+        }
         each(Found {
             place: file.display().to_string(),
             task,
@@ -143,6 +160,13 @@ pub fn read(folder: &Path, mut each: impl FnMut(Found) -> Result<()>) -> Result<
     Ok(())
 }
 
+/// `TASK-007.01` and `task-7.1` are one id.
+fn unpadded(id: &str) -> String {
+    let id = id.trim().to_lowercase();
+    let parts = id.split_inclusive(['-', '.']);
+    parts.map(|part| part.trim_start_matches('0')).collect()
+}
+
 fn archive(task: &mut ForeignTask, ids: &HashSet<String>) {
     if !task.status.is_terminal() {
         task.status = TaskStatus::Cancelled;
@@ -150,9 +174,9 @@ fn archive(task: &mut ForeignTask, ids: &HashSet<String>) {
     }
     let id = task.old_id.clone();
     let mut others = (1..).map(|place| format!("{id}-archived-{place}"));
-    if ids.contains(&id.to_lowercase()) {
+    if ids.contains(&unpadded(&id)) {
         task.old_id = others
-            .find(|id| !ids.contains(&id.to_lowercase()))
+            .find(|id| !ids.contains(&unpadded(id)))
             .unwrap_or_default();
     }
 }
@@ -168,7 +192,7 @@ fn read_task(file: &Path, config: &Config) -> Result<ForeignTask, String> {
     let mut task = row.begin("id")?;
 
     let word = row.peek("status", text);
-    (task.status, task.reason) = words::status_or_blocked(word.as_deref(), "Backlog.md");
+    (task.status, task.reason) = words::status_or_blocked(word.as_deref(), TOOL);
     match word.and_then(|word| config.status(&word)) {
         Some(TaskStatus::Blocked) => {}
         Some(status) => (task.status, task.reason) = (status, None),

@@ -112,10 +112,11 @@ impl<'a> Intake<'a> {
     fn tell_apart(&mut self, place: &str, row: &mut ForeignTask) {
         let key = row.old_id.to_lowercase();
         // Where times are exact, a record keeps its time of creation through any edit.
-        let second = row.created_at.filter(|_| self.source != Source::Backlog);
-        let mark = match second.map(|at| at.millis() / 1_000) {
-            Some(second) => self.hasher.hash_one(second),
-            None if row.created_at.is_some() => self.hasher.hash_one(&row.title),
+        let mark = match row.created_at {
+            Some(at) if self.source == Source::Backlog => {
+                self.hasher.hash_one((at.date(), &row.title))
+            }
+            Some(at) => self.hasher.hash_one(at.millis() / 1_000),
             None => self.hasher.hash_one((&row.title, &row.description)),
         };
         let sharers = self.sharers.entry(key.clone()).or_default();
