@@ -193,3 +193,89 @@ fn a_repeated_number_is_linted_and_renumbered_with_its_links() {
     world.cleo(&["lint"]).run().never_says("renumber");
     world.verifies();
 }
+
+#[test]
+fn a_short_own_id_is_shown_and_a_new_file_may_replace_its_decision() {
+    let world = with_files(&[("DECISIONS.md", "## D1: Phone\n\nStatus: Accepted\n")]);
+    world.cleo(&["show", "D1"]).succeeds().says("ADR-001 Phone");
+    propose(&world, &["--supersedes", "D1"]);
+    world
+        .cleo(&["adr", "sync"])
+        .succeeds()
+        .never_says("no other record");
+    world.cleo(&["lint"]).run().never_says("no other record");
+}
+
+#[test]
+fn a_log_that_cannot_be_split_is_named_by_the_doctor() {
+    let log = "- We take orders by phone.\n".repeat(10);
+    let world = with_files(&[("DECISIONS.md", &log)]);
+    world
+        .cleo(&["doctor"])
+        .run()
+        .says("DECISIONS.md looks like");
+}
+
+#[test]
+fn renumbering_frees_an_own_id_and_mends_links_in_every_document() {
+    let world = with_files(&[
+        ("adr/DB-001-a.md", "# DB-001: A\n"),
+        ("adr/DB-001-b.md", "# DB-001: B\n"),
+        ("docs/guide.md", "See [DB-001](../adr/DB-001-b.md).\n"),
+    ]);
+    world.cleo(&["show", "DB-001"]).run().says("ambiguous");
+    world.cleo(&["adr", "renumber", "ADR-002"]).succeeds();
+    assert_eq!(world.decision("DB-001")["title"], "A");
+    assert_eq!(world.decision("DB-002")["title"], "B");
+    assert_eq!(
+        world.read("docs/guide.md"),
+        "See [DB-002](../adr/DB-002-b.md).\n"
+    );
+    world.verifies();
+}
+
+#[test]
+fn a_fresh_clone_gives_the_same_ids_and_successors_after_a_proposal() {
+    let world = with_files(&[
+        ("adr/0001-a.md", "# A\n\nStatus: Accepted\n"),
+        ("web/adr/0001-b.md", "# B\n\nStatus: Accepted\n"),
+        ("DECISIONS.md", "## DB-1: C\n\nStatus: Accepted\n"),
+    ]);
+    world.cleo(&["impact", "DB-1"]).succeeds().says("ADR-003");
+    propose(&world, &["--supersedes", "ADR-002"]);
+    world
+        .cleo(&["adr", "accept", "ADR-004"])
+        .signed()
+        .succeeds();
+    world.commit();
+
+    let clone = world.clone_as("other");
+    clone
+        .cleo(&["init"])
+        .succeeds()
+        .never_says("no other record");
+    assert_eq!(listed(&clone, "title"), ["A", "B", "C", "Bake"]);
+    assert_eq!(
+        clone.decision("ADR-002")["supersededBy"],
+        json!(["ADR-004"])
+    );
+}
+
+#[test]
+fn many_decisions_without_a_status_get_one_warning() {
+    let text = "# A\n\nBy: Ann\n\nDecision: We bake.\n";
+    let files = ["adr/1-a.md", "adr/2-b.md", "adr/3-c.md", "adr/4-d.md"];
+    let world = with_files(&files.map(|file| (file, text)));
+    let synced = world.cleo(&["adr", "sync"]).succeeds();
+    synced
+        .says("4 decisions state no status")
+        .never_says("1-a.md");
+    world
+        .cleo(&["why", "ADR-001"])
+        .run()
+        .says("(status unknown): We bake.");
+    world
+        .cleo(&["import", "adr"])
+        .exits(2)
+        .says("holds no tracker's files");
+}

@@ -77,7 +77,7 @@ fn gist(decision: &Decision) -> String {
     let mark = match decision.status {
         _ if decision.awaits_ratifying() => UNRATIFIED.to_owned(),
         DecisionStatus::Accepted => String::new(),
-        other => format!(" [{other}]"),
+        _ => format!(" [{}]", decision.status_word()),
     };
     let line = format!(
         "{} {title}{mark}: {}",

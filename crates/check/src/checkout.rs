@@ -9,7 +9,7 @@ use std::rc::Rc;
 use cleo_core::admin::approvers::{self, LIST_FILE};
 use cleo_core::code::cache::Cache;
 use cleo_core::decisions::proofs::{self, Claimed};
-use cleo_core::decisions::{intake, text};
+use cleo_core::decisions::{intake, sync, text};
 use cleo_core::prelude::*;
 use cleo_core::project::{Config, FOLDER, RECORDS_FILE};
 use cleo_core::system::contents::{self, Change, Content, Contents};
@@ -203,19 +203,14 @@ impl Checkout {
         folders.sort();
         folders.dedup();
 
-        let (mut records, mut successors) = (Vec::new(), HashMap::<_, Vec<_>>::new());
-        for folder in folders.iter().filter(|folder| copy.join(folder).exists()) {
-            let log = adr::read_log(copy, folder)?.records;
-            for (place, record) in log.iter().enumerate() {
-                let olds = record.supersedes.iter().map(|old| (*old, place));
-                for (old, new) in olds.chain(record.superseded_by.iter().map(|new| (place, *new))) {
-                    successors
-                        .entry(log[old].place())
-                        .or_default()
-                        .push(log[new].place());
-                }
+        let mut records = sync::read_logs(copy, &folders, &mut Default::default())?;
+        let mut successors = HashMap::<_, Vec<_>>::new();
+        for (place, record) in records.iter().enumerate() {
+            let olds = record.supersedes.iter().map(|old| (*old, place));
+            for (old, new) in olds.chain(record.superseded_by.iter().map(|new| (place, *new))) {
+                let known = successors.entry(records[old].place()).or_default();
+                known.push(records[new].place());
             }
-            records.extend(log);
         }
         records.sort_by_cached_key(adr::Record::place);
         records.dedup_by_key(|record| record.place());

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use cleo_core::decisions::text;
+use cleo_core::decisions::{sync, text};
 use cleo_core::prelude::*;
 use cleo_formats::adr::{self, Document};
 use cleo_model::Numbered;
@@ -85,18 +85,9 @@ fn repeated_numbers(decisions: &[Decision], here: &BTreeMap<String, Document>) -
 
 fn read_folders(cx: &Query) -> Result<BTreeMap<String, Document>> {
     let root = &cx.project.root;
-    let mut folders = cx.db.adr_folders()?;
-    folders.extend(cx.project.config.adr_dir.clone());
-    folders.extend(adr::find_folders(root));
-    folders.sort();
-    folders.dedup();
-
-    let mut documents = BTreeMap::new();
-    for folder in folders.iter().filter(|folder| root.join(folder).exists()) {
-        let records = adr::read_log(root, folder)?.records.into_iter();
-        documents.extend(records.map(|record| (record.place(), record.document)));
-    }
-    Ok(documents)
+    let folders = sync::usual_folders(cx, root)?;
+    let records = sync::read_logs(root, &folders, &mut Default::default())?.into_iter();
+    Ok(records.map(|it| (it.place(), it.document)).collect())
 }
 
 /// Each doubt of the reader is a cause and a fix.

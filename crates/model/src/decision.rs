@@ -144,6 +144,11 @@ impl From<Decision> for DecisionLine {
     }
 }
 
+/// A file and, in one that holds several decisions, which of them is meant.
+pub fn place(file: &str, part: Option<&str>) -> String {
+    part.map_or_else(|| file.to_owned(), |part| format!("{file}#{part}"))
+}
+
 /// What a list shows of a decision from another tool's log, beside its [`DecisionLine`].
 #[derive(Clone, Debug)]
 pub struct DecisionMarks {
@@ -204,9 +209,14 @@ impl Decision {
 
     /// Its file and, in one that holds several, which of them it is.
     pub fn place(&self) -> String {
-        match &self.part {
-            Some(part) => format!("{}#{part}", self.file),
-            None => self.file.clone(),
+        place(&self.file, self.part.as_deref())
+    }
+
+    /// Its status as people are told it.
+    pub fn status_word(&self) -> String {
+        match self.has_unknown_status() {
+            true => "status unknown".to_owned(),
+            false => self.status.to_string(),
         }
     }
 

@@ -295,7 +295,9 @@ impl Tracer<'_> {
             id,
             format!(
                 "{} ({}{now}{how}): {}",
-                decision.title, decision.status, decision.summary
+                decision.title,
+                decision.status_word(),
+                decision.summary
             ),
         ) {
             return Ok(());

@@ -218,8 +218,22 @@ impl FromStr for AnyId {
     }
 }
 
+impl AnyId {
+    /// `D7` reads as the id of a memory. Where there is no such memory, a log may call a decision so.
+    pub fn as_meant(self, app: &App) -> Result<Self> {
+        let Self::Memory(memory_id) = self else {
+            return Ok(self);
+        };
+        if app.cleo.read(|cx| cx.db.memory(memory_id)).is_ok() {
+            return Ok(self);
+        }
+        let id = app.cleo.current_id(&memory_id.to_string())?;
+        Ok(id.and_then(|id| id.parse().ok()).unwrap_or(self))
+    }
+}
+
 fn show_any(app: &App, id: AnyId) -> Result<Exit> {
-    match id {
+    match id.as_meant(app)? {
         AnyId::Item(ItemId::Task(task_id)) => {
             app.perform(&read::SHOW, OfTask { task_id }, show::task::detail)
         }

@@ -413,7 +413,7 @@ impl From<Update> for update::Update {
 }
 
 fn note(app: &App, id: AnyId, text: String) -> Result<Exit> {
-    match id {
+    match id.as_meant(app)? {
         AnyId::Item(ItemId::Task(task_id)) => app.perform(
             &update::NOTE,
             update::AddNote { task_id, text },

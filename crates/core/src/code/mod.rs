@@ -55,6 +55,5 @@ impl<'a> Records<'a> {
 /// Prose cites decisions to tell of them, old ones too, and is not built on them.
 pub fn is_prose(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-    let endings = [".md", ".mdx", ".markdown", ".rst", ".adoc", ".asciidoc"];
-    endings.iter().any(|ending| name.ends_with(ending)) || name.starts_with("changelog")
+    cleo_formats::adr::Markup::of(&name).is_some() || name.starts_with("changelog")
 }

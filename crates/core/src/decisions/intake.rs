@@ -76,11 +76,18 @@ pub(super) fn pair<'a>(
         true => HashSet::new(),
         false => numbers_in_names(cx)?,
     };
+    let mut given: HashSet<_> = holders.keys().copied().collect();
+    unnumbered.sort_by_key(|(record, _)| record.fresh_number);
     for (record, uid) in unnumbered {
         let mut free = cx.db.highest_number(Decision::TABLE)? + 1;
         while in_names.contains(&free) {
             free += 1;
         }
+        let fresh = record.fresh_number;
+        if fresh < free && !in_names.contains(&fresh) && !given.contains(&fresh) {
+            free = fresh;
+        }
+        given.insert(free);
         let id = import(cx, record, *uid, DecisionId::from_number(free), claims)?;
         // It answers to its own id, whatever number it has here.
         let has_own_id = own_id(&record.document).is_some();
@@ -122,12 +129,33 @@ fn own_id(document: &Document) -> Option<&adr::OwnId> {
 }
 
 /// Makes its own id name the decision, wherever an id is understood.
-pub(super) fn add_aliases(cx: &Mutation, uid: Uid, document: &Document) -> Result<()> {
+fn add_aliases(cx: &Mutation, uid: Uid, document: &Document) -> Result<()> {
     for spelling in own_id(document).iter().flat_map(|id| id.spellings()) {
         cx.db
             .insert_if_new(&Alias::new(&spelling, Entity::Decision, uid))?;
     }
     Ok(())
+}
+
+/// [`take_marks`] for a stored decision. An id that it gives up is free for another.
+pub(super) fn renew_marks(
+    cx: &Mutation,
+    decision: &mut Decision,
+    document: &Document,
+) -> Result<bool> {
+    let before = decision.own_id.clone();
+    if !take_marks(decision, document) {
+        return Ok(false);
+    }
+    let before = before.as_deref().and_then(adr::OwnId::leading);
+    for spelling in before.iter().flat_map(|(id, _)| id.spellings()) {
+        let aliases = cx.db.aliases_named(&spelling)?.into_iter();
+        for alias in aliases.filter(|alias| alias.uid == decision.uid) {
+            cx.db.delete(&alias)?;
+        }
+    }
+    add_aliases(cx, decision.uid, document)?;
+    Ok(true)
 }
 
 /// Takes in how the log knows the decision, which is no part of its text. Says whether that is new.

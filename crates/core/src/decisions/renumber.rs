@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use cleo_formats::adr;
 use cleo_formats::text::decode;
-use cleo_model::Numbered;
 use cleo_model::decision::Decision;
+use cleo_model::{Numbered, paths};
 
-use super::text;
+use super::{intake, text};
 use crate::prelude::*;
-use crate::system::files;
+use crate::system::{files, git};
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&RENUMBER];
 
@@ -59,9 +59,12 @@ fn renumber(cx: &Mutation, args: Renumber) -> Result<Renumbered> {
             .fix("save it as UTF-8")
     })?;
     let relinked = relink(cx, &decision)?;
+    decision.file.clone_from(&file);
+    if let Some(document) = text::source(cx, &decision).read(&content) {
+        intake::renew_marks(cx, &mut decision, &document)?;
+    }
     cx.write_sole_copy(&file, content);
     cx.remove_file(&from);
-    decision.file.clone_from(&file);
     cx.save(
         &decision,
         Event::DecisionEdited,
@@ -75,7 +78,7 @@ fn renumber(cx: &Mutation, args: Renumber) -> Result<Renumbered> {
     })
 }
 
-/// In the other decisions, and in the documents beside it, such as an index.
+/// In the other decisions, in the documents beside it, such as an index, and in those that git tracks.
 fn relink(cx: &Mutation, moved: &Decision) -> Result<Vec<String>> {
     let mut held = BTreeMap::<_, Vec<_>>::new();
     for decision in cx.db.all_decisions()? {
@@ -84,9 +87,15 @@ fn relink(cx: &Mutation, moved: &Decision) -> Result<Vec<String>> {
             .push(decision);
     }
     let folder = moved.file.rsplit_once('/').unwrap_or_default().0;
-    for name in files::names_in(&cx.project.root.join(folder)) {
-        let file = [folder, &name].join("/").trim_start_matches('/').to_owned();
-        if adr::Markup::of(&file).is_some() {
+    let root = &cx.project.root;
+    let beside = files::names_in(&root.join(folder)).into_iter();
+    let mut documents =
+        Vec::from_iter(beside.map(|name| paths::normalised(&format!("./{folder}/{name}"))));
+    if git::is_repository(root) {
+        documents.extend(git::tracked(root, ".")?);
+    }
+    for file in documents {
+        if adr::Markup::of(&file).is_some() && !root.join(&file).is_symlink() {
             held.entry(file).or_default();
         }
     }

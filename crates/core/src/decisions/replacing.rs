@@ -92,7 +92,7 @@ fn read_from_file(cx: &Mutation, proposal: &Decision) -> Result<()> {
         text::check_front_matter(&document).map_err(|error| error.within(&proposal.file))?;
     }
 
-    let records = sync::read_log_holding(cx, &proposal.file)?;
+    let records = sync::read_logs_with(cx, &proposal.file)?;
     let Some(record) = records
         .iter()
         .find(|record| record.place() == proposal.place())

@@ -17,6 +17,9 @@ use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SYNC];
 
+/// More decisions without a status get one warning together.
+const MOST_UNSTATED_NAMED: usize = 3;
+
 pub const SYNC: Operation<Sync, Synced> =
     Operation::mutate("admin.adr.sync", Tier::Lifecycle, sync)
         .help("Read the repository's ADR files, and rewrite those that are behind")
@@ -178,8 +181,21 @@ pub(super) fn take_in_all<'a>(
     report: &mut Synced,
 ) -> Result<Vec<Paired<'a>>> {
     let files = intake::pair(cx, root, records, claims)?;
+    let is_unstated = |it: &&Record| {
+        it.document
+            .doubts
+            .iter()
+            .any(|doubt| doubt.starts_with(adr::NONE_STATED))
+    };
+    let unstated = records.iter().filter(is_unstated).count();
+    let are_many_unstated = unstated > MOST_UNSTATED_NAMED;
+    if are_many_unstated {
+        cx.warn(format!(
+            "{unstated} decisions state no status, and `cleo adr list` shows them as unknown; a person accepts them all with `cleo adr ratify --unknown`"
+        ));
+    }
     for file in &files {
-        take_in(cx, root, file, report)?;
+        take_in(cx, root, file, are_many_unstated, report)?;
     }
     link(cx, &files)?;
     let claims = not_yet_in_log(cx.db, claims)?;
@@ -206,18 +222,18 @@ fn not_yet_in_log(db: &Reader, claims: &[Claimed]) -> Result<Vec<Claimed>> {
     Ok(new)
 }
 
-/// The widest remembered folder that holds the file, else the file's own.
-pub(super) fn read_log_holding(cx: &Query, file: &str) -> Result<Vec<Record>> {
-    let folders = cx.db.adr_folders()?;
-    let holding = folders.iter().map(String::as_str);
-    let holding = holding.filter(|folder| folder.is_empty() || paths::is_under(file, folder));
-    let own = file.rsplit_once('/').unwrap_or_default().0;
-    let folder = holding.min_by_key(|folder| folder.len()).unwrap_or(own);
-    Ok(adr::read_log(&cx.project.root, folder)?.records)
+/// The usual logs, and the file's own folder if it is in none of them.
+pub(super) fn read_logs_with(cx: &Query, file: &str) -> Result<Vec<Record>> {
+    let root = &cx.project.root;
+    let mut folders = usual_folders(cx, root)?;
+    if !(folders.iter()).any(|folder| folder.is_empty() || paths::is_under(file, folder)) {
+        folders.push(file.rsplit_once('/').unwrap_or_default().0.to_owned());
+    }
+    read_logs(root, &folders, &mut Synced::default())
 }
 
 /// The configured, the remembered and the conventional ones.
-pub(crate) fn usual_folders(cx: &Query, root: &Path) -> Result<Vec<String>> {
+pub fn usual_folders(cx: &Query, root: &Path) -> Result<Vec<String>> {
     with_known_folders(cx, adr::find_folders(root))
 }
 
@@ -250,42 +266,33 @@ pub(super) fn read_folders(
     Ok(records)
 }
 
-pub(super) fn read_logs(
-    root: &Path,
-    wanted: &[String],
-    report: &mut Synced,
-) -> Result<Vec<Record>> {
-    let mut records = Vec::new();
+pub fn read_logs(root: &Path, wanted: &[String], report: &mut Synced) -> Result<Vec<Record>> {
     for folder in wanted {
         let is_covered = wanted
             .iter()
             .any(|other| other != folder && (other.is_empty() || paths::is_under(folder, other)));
-        if is_covered || report.folders.contains(folder) || !root.join(folder).exists() {
-            continue;
+        if !is_covered && !report.folders.contains(folder) && root.join(folder).exists() {
+            report.folders.push(folder.clone());
         }
-        let log = adr::read_log(root, folder)?;
-        let offset = records.len();
-        for mut record in log.records {
-            record
-                .supersedes
-                .iter_mut()
-                .chain(&mut record.superseded_by)
-                .for_each(|index| *index += offset);
-            records.push(record);
-        }
-        report
-            .skipped_files
-            .extend(log.skipped.into_iter().map(|skipped| SkippedFile {
-                file: skipped.file,
-                reason: skipped.reason,
-                is_record: skipped.is_record,
-            }));
-        report.folders.push(folder.clone());
     }
-    Ok(records)
+    let log = adr::read_logs(root, &report.folders)?;
+    report
+        .skipped_files
+        .extend(log.skipped.into_iter().map(|skipped| SkippedFile {
+            file: skipped.file,
+            reason: skipped.reason,
+            is_record: skipped.is_record,
+        }));
+    Ok(log.records)
 }
 
-fn take_in(cx: &Mutation, root: &Path, file: &Paired, report: &mut Synced) -> Result<()> {
+fn take_in(
+    cx: &Mutation,
+    root: &Path,
+    file: &Paired,
+    are_many_unstated: bool,
+    report: &mut Synced,
+) -> Result<()> {
     let Record {
         file: path,
         document,
@@ -296,7 +303,9 @@ fn take_in(cx: &Mutation, root: &Path, file: &Paired, report: &mut Synced) -> Re
     let bad_pattern = bad_pattern
         .filter(|error| !document.doubts.contains(&error.message) || decision.is_approved());
     let bad_pattern = bad_pattern.map(|error| error.to_string());
+    let is_told = |doubt: &&String| !(are_many_unstated && doubt.starts_with(adr::NONE_STATED));
     let doubts = document.doubts.iter().filter(|_| !decision.is_approved());
+    let doubts = doubts.filter(is_told);
     doubts
         .chain(&bad_pattern)
         .for_each(|doubt| cx.warn(format!("{}: {doubt}", file.record.place())));
@@ -311,8 +320,7 @@ fn take_in(cx: &Mutation, root: &Path, file: &Paired, report: &mut Synced) -> Re
         return Ok(());
     }
 
-    if intake::take_marks(&mut decision, document) {
-        intake::add_aliases(cx, decision.uid, document)?;
+    if intake::renew_marks(cx, &mut decision, document)? {
         cx.db.update(&decision)?;
     }
     let has_moved = decision.file != *path;

@@ -72,6 +72,12 @@ fn summary(document: &Document, sections: &adr::Sections) -> String {
         &document
             .summary
             .clone()
+            .or_else(|| {
+                sections
+                    .decision
+                    .is_none()
+                    .then(|| adr::decided(&document.body))?
+            })
             .unwrap_or_else(|| adr::gist(section, &document.body)),
         SUMMARY_BYTES,
     )

@@ -92,8 +92,15 @@ fn import(cx: &Mutation, args: Import) -> Result<Imported> {
 }
 
 fn unrecognised(path: &Path) -> Error {
+    let cause = match path.is_dir() {
+        true => format!(
+            "{} holds no tracker's files that cleo knows",
+            path.display()
+        ),
+        false => format!("the format of {} is not certain", path.display()),
+    };
     Code::InvalidInput
-        .because(format!("the format of {} is not certain", path.display()))
+        .because(cause)
         .fix("name it with --from: cleo, beads, backlog, taskmaster or loom")
 }
 

@@ -92,6 +92,7 @@ fn describe(decision: &Decision) -> String {
             format!("[rejected] {title}. The reason: {}", clipped(reason, 300))
         }
         (DecisionStatus::Rejected, None) => format!("[rejected] {title}"),
+        _ if decision.has_unknown_status() => format!("[status unknown] {title}: {summary}"),
         (DecisionStatus::Proposed, _) => format!("[only proposed] {title}: {summary}"),
         (ended @ (DecisionStatus::Superseded | DecisionStatus::Deprecated), _) => {
             let by = decision.superseded_by_id.map(|new| format!(" by {new}"));

@@ -8,7 +8,7 @@ pub fn of(survey: &Survey) -> String {
     let mut cuts = vec![survey.front.span.clone()];
     cuts.extend(survey.title_heading.iter().map(|h| h.span.clone()));
     cuts.extend(survey.statements.iter().flat_map(|s| s.cuts.clone()));
-    cuts.extend(survey.sign_offs.iter().cloned());
+    cuts.extend(survey.asides.iter().cloned());
     cuts.sort_by_key(|cut| cut.start);
 
     let sections = survey.status_headings.iter();

@@ -9,8 +9,9 @@ use super::front_matter::{FrontMatter, Value};
 use super::language::StatusWords;
 use super::markdown::plain_line;
 use super::markup::Markup;
-use super::name::{Name, OwnId};
+use super::name::{Name, whole_slug};
 use super::own::{self, Own};
+use super::own_id::OwnId;
 use super::reference::Reference;
 use super::statement::Place;
 use super::survey::Survey;
@@ -188,9 +189,16 @@ fn own_id(name: &Name, survey: &Survey) -> Option<OwnId> {
     let named = OwnId::in_name(name);
     let heading = survey.title_heading.as_ref();
     let heading = heading.map(|heading| plain_line(at(survey.text, &heading.content)));
-    let key = survey.front.text("id");
-    let stated = key.iter().chain(heading.iter().filter(|_| named.is_some()));
-    let mut stated = stated.filter_map(|text| Some(OwnId::leading(text)?.0));
+    // In a name such as `ARCH-104-x.md`, only the heading tells an id from a word.
+    let is_in_name = |id: &OwnId| whole_slug(name.stem).starts_with(&whole_slug(&id.text));
+    let headed = heading.and_then(|heading| {
+        let (id, title) = OwnId::leading(&heading)?;
+        let is_id = id.stands_apart_in(&heading) && !title.is_empty();
+        (is_id && (named.is_some() || is_in_name(&id))).then_some(id)
+    });
+    let keyed = survey.front.text("id");
+    let keyed = keyed.and_then(|key| Some(OwnId::leading(&key)?.0));
+    let mut stated = keyed.into_iter().chain(headed);
     let agrees = |id: &OwnId| named.as_ref().is_none_or(|named| named.number == id.number);
     stated.find(|id| id.is_distinct() && agrees(id)).or(named)
 }

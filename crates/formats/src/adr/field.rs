@@ -9,11 +9,15 @@ use super::{date, language, status};
 use crate::splice::{Span, at, trimmed};
 use cleo_model::decision::DecisionStatus::Superseded;
 
+/// The label that stands for AsciiDoc's `:status:`.
+pub const STATUS_ATTRIBUTE: &str = "status attribute";
 const MAX_NAME_BYTES: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Meaning {
     Status,
+    /// A setting of the file, which a label may repeat for its readers.
+    StatusAttribute,
     SupersededBy,
     Supersedes,
     Date,
@@ -33,6 +37,7 @@ impl Meaning {
         Some(match name {
             "status" | "state" | "adr status" | "decision status" | "current status"
             | "status history" => Self::Status,
+            STATUS_ATTRIBUTE => Self::StatusAttribute,
             "date" | "decision date" | "date decided" | "decided on" => Self::Date,
             "decided" | "date accepted" | "accepted on" | "created" | "created at"
             | "creation date" | "date created" | "last updated" | "updated" => Self::OtherDate,
@@ -65,9 +70,10 @@ pub enum Shape {
 
 /// A second label on the same line, after a separator or in bold.
 static NEXT_LABEL: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let name = "[A-Za-z][A-Za-z -]{1,20}";
+    let letter = r"A-Za-z\u{c0}-\u{1fff}\u{3040}-\u{d7af}";
+    let name = format!("[{letter}][{letter} -]{{1,20}}");
     Regex::new(&format!(
-        r"( *(?:[·•|]|<br ?/?>) *)[*_]*{name}[*_]*:|( +)\*\*{name}(?::\*\*|\*\*:)"
+        r"( *(?:[·•|｜]|<br ?/?>) *)[*_]*{name}[*_]*[:：]|( +)\*\*{name}(?:[:：]\*\*|\*\*[:：])"
     ))
     .ok()
 });
@@ -78,8 +84,17 @@ pub fn labels(text: &str, line: Span) -> Vec<Field> {
     let mut start = line.start;
     while let Some((name, value_start)) = label_at(text, start..line.end) {
         let rest = at(text, &(value_start..line.end));
-        let pattern = rest.contains(':').then(|| NEXT_LABEL.as_ref()).flatten();
+        let pattern = rest
+            .contains([':', '：'])
+            .then(|| NEXT_LABEL.as_ref())
+            .flatten();
         let gap = pattern.and_then(|label| label.captures(rest));
+        // Approvals cover the lines of English labels as they were split when they were given.
+        let is_english = at(text, &name).is_ascii();
+        let gap = gap.filter(|found| {
+            let next = found.get_match().as_str();
+            !is_english || next.chars().all(|c| c.is_ascii() || "·•".contains(c))
+        });
         let gap = gap.and_then(|found| found.get(1).or(found.get(2)));
         let value_end = gap.map_or(line.end, |gap| value_start + gap.start());
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use walkdir::{DirEntry, WalkDir};
 
 use super::name::{self, LOG_NAMES, Name, whole_slug};
-use super::parts;
+use super::parts::{self, Evidence};
 use super::skip;
 use crate::{text, yaml};
 
@@ -90,7 +90,7 @@ pub fn numbers_in(root: &Path, folder: &str) -> Vec<u32> {
         .collect()
 }
 
-/// Whether a file has no records of its own, or only a table of those that have these `numbers`.
+/// Whether a file has no clear records of its own, or only a table of those that have these `numbers`.
 fn is_index(root: &Path, file: &str, numbers: &HashSet<u32>) -> bool {
     let Ok(read) = text::read(&root.join(file)) else {
         return false;
@@ -101,10 +101,11 @@ fn is_index(root: &Path, file: &str, numbers: &HashSet<u32>) -> bool {
     let parts = parts::split(file, &markdown);
     let ids = parts
         .iter()
-        .filter(|part| part.is_row)
+        .filter(|part| part.evidence == Evidence::Row)
         .filter_map(|part| part.id.as_ref());
     let listed = ids.filter(|id| !id.is_distinct() && numbers.contains(&id.number));
-    parts.is_empty() || listed.count() * 2 > parts.len()
+    let is_unclear = parts.iter().all(|part| part.evidence == Evidence::Heading);
+    is_unclear || listed.count() * 2 > parts.len()
 }
 
 /// The folders that the settings in `place` name.
@@ -144,8 +145,11 @@ fn elsewhere(root: &Path, places: &mut Vec<PathBuf>) -> (Vec<String>, Vec<String
         places.push(PathBuf::from(&relative));
         if entry.file_type().is_some_and(|kind| kind.is_dir()) {
             let is_log = LOG_NAMES.contains(&whole_slug(&name).as_str());
-            let is_numbered =
-                |file: &str| Name::of(file).serial.len() >= 3 && skip::by_name(file).is_none();
+            let is_numbered = |file: &str| {
+                let name = Name::of(file);
+                let is_long = name.serial.len() >= 3 || name.stem == name.serial;
+                is_long && skip::by_name(file).is_none()
+            };
             folders.extend((is_log && count_files(path, 2, is_numbered) > 0).then_some(relative));
         } else if SETTINGS.contains(&&*name) {
             folders.extend(

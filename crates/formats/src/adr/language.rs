@@ -34,8 +34,8 @@ pub static ENGLISH: Language = Language {
          completed,in effect,in force",
         "rejected,declined,refused,not accepted,withdrawn,abandoned,cancelled,canceled",
         "superseded,superceded,superseeded,superceeded,supersceded,replaced,obsoleted,overridden,\
-         overruled,supplanted",
-        "deprecated,obsolete,retired,reverted,revoked,reversed",
+         overruled,supplanted,subsumed,displaced",
+        "deprecated,obsolete,retired,reverted,revoked,reversed,invalidated,rescinded,repealed",
     ],
     by: " by",
     supersedes: "supersedes,supercedes,superseeds,superseding,replaces,obsoletes",
@@ -68,7 +68,7 @@ static OTHERS: [Language; 9] = [
         supersedes: "",
         headings: [
             "zustand", "datum", "kontext,kontext und problemstellung,hintergrund,problemstellung",
-            "optionen,alternativen,betrachtete optionen,betrachtete alternativen", "entscheidung",
+            "optionen,alternativen,betrachtete optionen,betrachtete alternativen", "entscheidung,ergebnis der entscheidung",
             "begründung", "konsequenzen,folgen,auswirkungen",
         ],
     },
@@ -83,8 +83,8 @@ static OTHERS: [Language; 9] = [
         by: " par",
         supersedes: "remplace",
         headings: [
-            "statut,état", "", "contexte", "options envisagées,alternatives envisagées,options considérées",
-            "décision", "", "conséquences",
+            "statut,état", "", "contexte,contexte et définition du problème", "options envisagées,alternatives envisagées,options considérées",
+            "décision,résultat de la décision", "", "conséquences",
         ],
     },
     Language {
@@ -99,7 +99,7 @@ static OTHERS: [Language; 9] = [
         supersedes: "reemplaza,sustituye",
         headings: [
             "estado,estatus", "fecha", "contexto", "opciones,opciones consideradas,alternativas,alternativas consideradas",
-            "decisión", "justificación", "consecuencias",
+            "decisión,resultado de la decisión", "justificación", "consecuencias",
         ],
     },
     Language {
@@ -113,7 +113,7 @@ static OTHERS: [Language; 9] = [
         by: " por",
         supersedes: "substitui",
         headings: [
-            "situação", "", "", "opções,opções consideradas", "decisão", "justificativa", "consequências",
+            "situação", "", "", "opções,opções consideradas", "decisão,resultado da decisão", "justificativa", "consequências",
         ],
     },
     Language {
@@ -148,7 +148,7 @@ static OTHERS: [Language; 9] = [
     },
     Language {
         statuses: [
-            "提议,提议中,已提议,提議,草稿,待定,讨论中,评审中,待评审",
+            "提议,提议中,已提议,提議,草稿,待定,讨论中,评审中,待评审,待批准,待审批",
             "已接受,接受,已采纳,采纳,已採納,採納,已采用,采用,已批准,批准,已通过,通过,已通過,已决定,已确认,已实施,已生效,生效",
             "已拒绝,拒绝,已拒絕,已否决,否决,未采纳,已撤回",
             "已取代,已被取代,被取代,取代,已替代,已被替代,被替代,替代",
@@ -162,8 +162,8 @@ static OTHERS: [Language; 9] = [
     },
     Language {
         statuses: [
-            "제안됨,제안,초안,검토 중,검토중,논의 중",
-            "승인됨,승인,채택됨,채택,수락됨,수락,확정,결정됨,적용됨",
+            "제안됨,제안,초안,검토 중,검토중,논의 중,승인 대기,승인대기,승인 대기 중",
+            "승인됨,승인,채택됨,채택,수락됨,수락,확정,결정됨,적용됨,승인 완료",
             "거부됨,거부,기각됨,기각,반려,거절됨,철회됨",
             "대체됨,대체",
             "폐기됨,폐기,폐지됨,폐지,사용 중단",
@@ -212,6 +212,11 @@ pub fn status(words: &str) -> Option<(DecisionStatus, &'static Language)> {
 
 pub fn is_supersedes(word: &str) -> bool {
     matches!(SENSES.get(word), Some(Sense::Supersedes))
+}
+
+/// A word for "superseded" that is also the language's "supersedes".
+pub fn is_also_active(word: &str) -> bool {
+    matches!(word, "ersetzt" | "取代" | "替代")
 }
 
 pub fn is_by(word: &str) -> bool {

@@ -1,9 +1,9 @@
 //! A folder of records, with the links between them resolved.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use cleo_model::decision::DecisionStatus;
+use cleo_model::decision::{self, DecisionStatus};
 use cleo_model::{Code, Error, Result};
 use walkdir::{DirEntry, WalkDir};
 
@@ -12,11 +12,14 @@ use super::folders::{is_searched, relative_within, with_slashes};
 use super::language::StatusWords;
 use super::markup::Markup;
 use super::name::{self, Name};
-use super::reference::{Catalogue, Reference, Unresolved};
+use super::parts::Evidence;
+use super::reference::{Catalogue, Reference, Unresolved, folder_of};
 use super::source::read_part;
-use super::{parts, skip};
+use super::{numbers, parts, skip};
 use crate::text;
 
+/// A shorter file that is named like a log only says that it is one.
+const SHORTEST_LOG_BYTES: usize = 200;
 const UNREAD: &str = "cleo reads only markdown, AsciiDoc and reStructuredText";
 
 #[derive(Clone, Debug, Default)]
@@ -39,6 +42,8 @@ pub struct Record {
     pub file: String,
     /// From `id` in cleo's own form, else from the file name. Two records may share one.
     pub number: Option<u32>,
+    /// That of its id in a clone that reads these logs for the first time. No other record has it.
+    pub fresh_number: u32,
     pub text: String,
     pub document: Document,
     /// Indexes into [`Log::records`], as this file states them.
@@ -49,15 +54,30 @@ pub struct Record {
 impl Record {
     /// Its file and, in one that holds several, which of them it is.
     pub fn place(&self) -> String {
-        match &self.document.part {
-            Some(part) => format!("{}#{part}", self.file),
-            None => self.file.clone(),
-        }
+        decision::place(&self.file, self.document.part.as_deref())
     }
 }
 
 /// Reads every record under `root/dir`, in the order of their paths. `dir` may also be one file.
 pub fn read_log(root: &Path, dir: &str) -> Result<Log> {
+    read_logs(root, &[dir])
+}
+
+/// The same for several logs, whose records may name one another.
+pub fn read_logs(root: &Path, dirs: &[impl AsRef<str>]) -> Result<Log> {
+    let (mut all, mut homes) = (Log::default(), Vec::new());
+    for (home, dir) in dirs.iter().enumerate() {
+        let log = read_files(root, dir.as_ref())?;
+        all.records.extend(log.records);
+        all.skipped.extend(log.skipped);
+        homes.resize(all.records.len(), home);
+    }
+    numbers::give_out(&mut all);
+    all.resolve_references(root, &homes);
+    Ok(all)
+}
+
+fn read_files(root: &Path, dir: &str) -> Result<Log> {
     let folder = root.join(dir);
     let opened = match folder.is_file() {
         true => Ok(()),
@@ -88,7 +108,6 @@ pub fn read_log(root: &Path, dir: &str) -> Result<Log> {
         }
     }
     log.drop_other_files();
-    log.resolve_references();
     log.skipped.sort_by(|a, b| a.file.cmp(&b.file));
     Ok(log)
 }
@@ -141,7 +160,17 @@ impl Log {
         };
         let name = name.unwrap_or(&file);
         let markdown = markup.as_markdown(&decoded.text);
-        let parts = parts::split(name, &markdown);
+        let mut parts = parts::split(name, &markdown);
+        // Among other records, such a file is their guide.
+        parts.retain(|part| part.evidence != Evidence::Heading || entry.depth() == 0);
+        if !parts.is_empty() {
+            let left_out = parts::left_out(&markdown, &parts).into_iter();
+            self.skipped.extend(left_out.map(|heading| Skipped {
+                file: format!("{file}#{heading:.80}"),
+                reason: "a section with no id, Status or Decision".to_owned(),
+                is_record: false,
+            }));
+        }
         let mut found = Vec::from_iter(
             parts
                 .iter()
@@ -149,12 +178,14 @@ impl Log {
         );
         if found.is_empty() {
             let document = read_markdown(name, &markdown, words);
-            let is_log = entry.depth() == 0 || name::is_log_file(name) && document.body.len() > 200;
+            let has_text = document.body.len() > SHORTEST_LOG_BYTES;
+            let is_log = entry.depth() == 0 || name::is_log_file(name) && has_text;
             if is_log && document.status.is_none() && document.own.is_none() {
-                return self.skip(
+                return self.skipped.push(Skipped {
                     file,
-                    "no decision in it has a heading or a table row of its own",
-                );
+                    reason: "no decision in it has a heading or a table row of its own".to_owned(),
+                    is_record: entry.depth() == 0 && has_text,
+                });
             }
             found.push((document, decoded.text.clone()));
         }
@@ -168,6 +199,7 @@ impl Log {
             let own_id = document.own_id.as_ref().map(|id| id.number);
             self.records.push(Record {
                 number: document.own_number.or(own_id).or(Name::of(name).number),
+                fresh_number: 0,
                 file: file.clone(),
                 text,
                 document,
@@ -188,10 +220,21 @@ impl Log {
         let numbers: HashSet<_> = whole().filter_map(|record| record.number).collect();
 
         // A file whose entries mostly have files of their own lists them.
-        let mut indexes = HashSet::new();
+        let id_of = |record: &Record| {
+            let own = record
+                .document
+                .own_id
+                .as_ref()
+                .filter(|id| id.is_distinct());
+            Some((own.map(|id| id.prefix.clone()), record.number?))
+        };
+        let (ids, mut indexes) = (
+            HashSet::<_>::from_iter(whole().filter_map(id_of)),
+            HashSet::new(),
+        );
         for parts in self.records.chunk_by(|a, b| a.file == b.file) {
             let is_filed = |it: &&Record| {
-                it.document.part.is_some() && it.number.is_some_and(|n| numbers.contains(&n))
+                it.document.part.is_some() && id_of(it).is_some_and(|id| ids.contains(&id))
             };
             if parts.iter().filter(is_filed).count() * 2 > parts.len() {
                 indexes.extend(parts.first().map(|part| part.file.clone()));
@@ -217,15 +260,45 @@ impl Log {
         self.skipped.dedup();
     }
 
-    fn resolve_references(&mut self) {
-        let catalogue = Catalogue::of(&self.records);
-        for (index, record) in self.records.iter_mut().enumerate() {
+    /// `homes` says which log each record is in.
+    fn resolve_references(&mut self, root: &Path, homes: &[usize]) {
+        let catalogue = Catalogue::of(&self.records, homes);
+        let files: HashMap<_, _> = (self.records.iter().zip(homes))
+            .map(|(record, home)| (record.file.clone(), *home))
+            .collect();
+        let foreign_ids: HashMap<_, _> = (self.records.iter().enumerate())
+            .filter(|(_, record)| record.document.own.is_none())
+            .map(|(index, record)| (record.fresh_number, index))
+            .collect();
+        for (index, (record, home)) in self.records.iter_mut().zip(homes).enumerate() {
             let Record { file, document, .. } = record;
+            let is_own = document.own.is_some();
+            // Each log counts on its own, so a link's number means nothing outside the file's log.
+            let look_up = |reference: &Reference| {
+                // cleo writes its ids, which need not be the numbers in the other tools' files.
+                let id = reference
+                    .number()
+                    .filter(|_| is_own && reference.target.is_none());
+                if let Some(other) = id.and_then(|id| foreign_ids.get(&id)) {
+                    return Ok(*other);
+                }
+                let linked = reference.path_from(file);
+                let is_unread = || {
+                    let is_elsewhere = folder_of(&linked) != folder_of(file);
+                    is_elsewhere
+                        && name::number_in(&linked).is_some()
+                        && root.join(&linked).is_file()
+                };
+                match files.get(&linked) {
+                    None if is_unread() => Err(Unresolved::Missing),
+                    log => catalogue.resolve(reference, index, file, *log.unwrap_or(home)),
+                }
+            };
             let mut resolve = |references: &[Reference], relation: &str| {
                 let (mut found, mut reported) = (HashSet::new(), HashSet::new());
                 let mut resolved = Vec::new();
                 for reference in references {
-                    match catalogue.resolve(reference, index, file) {
+                    match look_up(reference) {
                         Ok(other) => resolved.extend(found.insert(other).then_some(other)),
                         Err(why) if reported.insert(reference.text.clone()) => {
                             document.doubts.push(doubt(relation, reference, why));

@@ -6,6 +6,7 @@
 //! and they are what `body` leaves out, so a change of status cannot change the signed text.
 
 mod amends;
+mod answer;
 mod body;
 mod date;
 mod document;
@@ -19,7 +20,9 @@ mod log;
 mod markdown;
 mod markup;
 mod name;
+mod numbers;
 mod own;
+mod own_id;
 mod parts;
 mod phrase;
 mod reference;
@@ -42,15 +45,18 @@ pub use draft::{draft, without_hints};
 pub use folders::{Search, find_folders, numbers_in, search};
 pub use gist::gist;
 pub use language::StatusWords;
-pub use log::{Log, Record, Skipped, read_log};
+pub use log::{Log, Record, Skipped, read_log, read_logs};
 pub use markdown::first_paragraph;
 pub use markup::Markup;
-pub use name::{OwnId, file_name, number_in, slug};
+pub use name::{file_name, number_in, slug};
 pub use own::{
     ApprovalNote, Header, Own, parse_note, render, render_as, render_note, update_header,
     update_header_in,
 };
+pub use own_id::OwnId;
+pub use parts::decided;
 pub use renumber::{relinked, renumbered, renumbered_name};
 pub use restate::{SuccessorLink, restate};
 pub use sections::{Sections, sections};
 pub use source::Source;
+pub use status::NONE_STATED;

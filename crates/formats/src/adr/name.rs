@@ -1,10 +1,8 @@
 //! File names: what one says about its record, and what a new one should be.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use jiff::civil::Date;
-use regex::Regex;
 
 use super::date;
 use super::markup::Markup;
@@ -34,15 +32,19 @@ impl<'a> Name<'a> {
         let is_front_page = ["readme", "index", "_index"]
             .iter()
             .any(|page| name.stem.eq_ignore_ascii_case(page));
-        let folder = segments.next().map(Self::of_stem);
+        let (folder, above) = (segments.next().map(Self::of_stem), segments.next());
         folder
-            .filter(|folder| is_front_page && folder.is_record_folder())
+            .filter(|folder| is_front_page && folder.is_record_folder(above.unwrap_or_default()))
             .unwrap_or(name)
     }
 
-    /// `2024` and `01-backend` only group records.
-    fn is_record_folder(&self) -> bool {
-        self.serial.len() >= 3 && !(self.slug.is_empty() && self.prefix.is_empty())
+    /// `2024`, the month in it, and `01-backend` only group records.
+    fn is_record_folder(&self, above: &str) -> bool {
+        let is_year = |name: &str| name.parse().is_ok_and(|it: u32| (1970..2100).contains(&it));
+        match self.slug.is_empty() && self.prefix.is_empty() {
+            true => self.number.is_some() && !is_year(self.serial) && !is_year(above),
+            false => self.serial.len() >= 3,
+        }
     }
 
     pub fn of_stem(stem: &'a str) -> Self {
@@ -109,7 +111,7 @@ impl<'a> Name<'a> {
 }
 
 /// `ADR-`, `decision_`, `ODH-ADR-Operator-`; not `use-adr-tools-`.
-fn is_id_prefix(prefix: &str) -> bool {
+pub fn is_id_prefix(prefix: &str) -> bool {
     let is_id = |word: &str| {
         let ids = ["adr", "madr", "ad", "dr", "dec", "decision"];
         ids.iter().any(|id| word.eq_ignore_ascii_case(id))
@@ -117,75 +119,6 @@ fn is_id_prefix(prefix: &str) -> bool {
     let words = prefix.split(|c: char| !c.is_alphabetic());
     let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
     words.len() <= 4 && (words.last().is_some_and(|word| is_id(word)) || words.contains(&"ADR"))
-}
-
-/// What may stand between an id and a title.
-pub const AFTER_ID: [char; 12] = [
-    ' ', ':', '：', '|', ')', ']', '–', '—', '·', '-', '.', '\u{a0}',
-];
-
-/// What a log calls a record: `DB-002`, `AD12`, `ADR 7`, or a bare number.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct OwnId {
-    pub text: String,
-    /// Its letters, in lower case.
-    pub prefix: String,
-    pub number: u32,
-}
-
-static OWN_ID: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let pattern = r"(?x) ^ [^A-Za-z0-9\u{c0}-\u{1fff}\u{3040}-\u{d7af}]* (?<id>
-        (?<prefix> (?: [A-Z]{1,10} [-_] ){0,3} (?: (?i-u: m?adr | decision ) [-_\ \#]* | [A-Z]{1,10} [-_]? ) )?
-        (?<number> [0-9]{1,7} ) [a-z]? ) (?: $ | [\ :：|)\]–—·\u{a0}] | [-.] (?: \ | $ ) )";
-    Regex::new(pattern).ok()
-});
-
-impl OwnId {
-    /// The id that a text starts with, and what follows it.
-    pub fn leading(text: &str) -> Option<(Self, &str)> {
-        let has_digit = text.contains(|c: char| c.is_ascii_digit());
-        let found = has_digit.then(|| OWN_ID.as_ref())??.captures(text)?;
-        let id = found.name("id")?;
-        let prefix = found.name("prefix").map_or("", |prefix| prefix.as_str());
-        let own = Self {
-            text: id.as_str().to_owned(),
-            prefix: whole_slug(prefix),
-            number: found.name("number")?.as_str().parse().ok()?,
-        };
-        Some((own, text.get(id.end()..)?.trim_start_matches(AFTER_ID)))
-    }
-
-    /// That of a file's name, or of a word that refers to a record.
-    pub(super) fn in_name(name: &Name) -> Option<Self> {
-        Some(Self {
-            text: format!("{}{}", name.prefix, name.serial),
-            prefix: whole_slug(name.prefix),
-            number: name.number?,
-        })
-    }
-
-    pub(super) fn is_of_decision(&self) -> bool {
-        is_id_prefix(&self.prefix.to_uppercase())
-    }
-
-    /// Whether it says more than cleo's id with the same number does.
-    pub fn is_distinct(&self) -> bool {
-        !matches!(self.prefix.as_str(), "" | "adr")
-    }
-
-    /// The ways in which people type it.
-    pub fn spellings(&self) -> [String; 3] {
-        let Self {
-            text,
-            prefix,
-            number,
-        } = self;
-        [
-            text.clone(),
-            format!("{prefix}-{number}"),
-            format!("{prefix}{number}"),
-        ]
-    }
 }
 
 #[rustfmt::skip]
@@ -204,27 +137,31 @@ pub fn is_readable(file: &str) -> bool {
     Markup::of(file).is_some()
 }
 
-/// A document in a form that cleo does not read.
+/// The forms of document that cleo does not read.
+#[rustfmt::skip]
+const UNREAD: &[&str] = &[
+    "txt", "text", "org", "textile", "wiki", "mediawiki", "creole", "confluence", "html", "htm",
+    "pdf", "doc", "docx", "odt", "rtf", "tex", "typ", "qmd", "rmd", "ipynb", "yaml", "yml", "json",
+    "toml", "xml", "erb", "njk",
+];
+
 pub fn is_unread(file: &str) -> bool {
-    #[rustfmt::skip]
-    let extensions = [
-        "txt", "org", "textile", "wiki", "mediawiki", "html", "htm", "pdf", "doc", "docx", "odt",
-        "rtf", "tex", "typ", "qmd", "rmd", "ipynb", "yaml", "yml", "json", "toml", "xml",
-    ];
-    has_extension(file, &extensions)
+    without_extension(file, UNREAD).is_some()
 }
 
-pub fn has_extension(file: &str, extensions: &[&str]) -> bool {
-    file.rsplit_once('.')
-        .is_some_and(|(_, found)| extensions.iter().any(|e| found.eq_ignore_ascii_case(e)))
+/// `None` if the name ends in none of `extensions`.
+pub fn without_extension<'a>(file: &'a str, extensions: &[&str]) -> Option<&'a str> {
+    extensions.iter().find_map(|extension| {
+        let (rest, found) = file.split_at_checked(file.len().checked_sub(extension.len())?)?;
+        (rest.strip_suffix('.')).filter(|_| found.eq_ignore_ascii_case(extension))
+    })
 }
 
 /// Links often name the page that is built from a file.
 pub fn stem(file: &str) -> &str {
-    match file.rsplit_once('.') {
-        Some((stem, _)) if is_readable(file) || is_unread(file) => stem,
-        _ => file,
-    }
+    let read = Markup::all_extensions().find_map(|extension| without_extension(file, &[extension]));
+    read.or_else(|| without_extension(file, UNREAD))
+        .unwrap_or(file)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

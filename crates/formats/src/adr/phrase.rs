@@ -3,6 +3,7 @@
 use cleo_model::decision::DecisionStatus::{self, Accepted, Deprecated, Superseded};
 use jiff::civil::Date;
 
+use super::answer::Answer;
 use super::language::{self, is_east_asian};
 use super::markdown::Definitions;
 use super::reference::{self, Reference};
@@ -32,13 +33,6 @@ const LEAD_IN: &[&str] = &[
 /// A status alone, but not in "final review" or "active discussion".
 const ADJECTIVES: &[&str] = &["final", "active", "complete", "open"];
 const PREPOSITIONS: &[&str] = &["by", "on", "in", "as", "at", "with", "since", "see"];
-/// An answer that consists of these says that nothing has happened yet.
-#[rustfmt::skip]
-const UNANSWERED: &[&str] = &[
-    "no", "not", "yet", "nobody", "one", "none", "never", "false", "tbd", "tba", "tbc", "todo",
-    "pending", "awaiting", "review", "approval", "unknown", "to", "be", "determined", "n", "a", "na",
-    "name", "date", "xxx", "yyyy", "mm", "dd", "nein", "non", "não", "нет",
-];
 
 #[derive(Clone, Debug, Default)]
 pub struct Phrase {
@@ -54,10 +48,8 @@ pub struct Phrase {
     pub is_plain: bool,
     /// "Partly superseded": the decision still holds.
     pub is_partial: bool,
-    /// "Approved by: TBD", "Deprecated: no": a field that names a status, and does not give it.
-    pub is_denied: bool,
-    /// "Approved by: Ann", which tells of one person and not of the record.
-    pub is_sign_off: bool,
+    /// Whether the line is a field that names a status, and may not give it.
+    pub answer: Answer,
 }
 
 /// A status word at the start of a clause.
@@ -71,8 +63,7 @@ struct Claim {
     is_partial: bool,
     /// Whether it is told as something that happened after what stands before it.
     is_later: bool,
-    is_denied: bool,
-    is_sign_off: bool,
+    answer: Answer,
 }
 
 impl Phrase {
@@ -95,12 +86,15 @@ impl Phrase {
             let claim = Claim::at(clause, source, is_first);
             index += claim.as_ref().map_or(1, |claim| claim.length);
             match (claim, phrase.status) {
-                (Some(claim), _) if claim.is_denied => phrase.is_denied |= is_first,
+                (Some(claim), _) if claim.answer == Answer::Denied && is_first => {
+                    (phrase.answer, phrase.is_plain) = (claim.answer, claim.is_plain);
+                }
+                (Some(claim), _) if claim.answer == Answer::Denied => {}
                 (Some(claim), None) if is_first => {
                     read_up_to = index;
                     phrase.words = claim.words.clone();
                     phrase.is_plain = claim.is_plain;
-                    phrase.is_sign_off = claim.is_sign_off;
+                    phrase.answer = claim.answer;
                     phrase.take(claim);
                 }
                 (Some(claim), Some(status)) if claim.status != status => {
@@ -173,6 +167,9 @@ impl Claim {
         let (status, word_count) = leading_status(rest).or_else(|| {
             (is_first && rest.first()?.is_word(&["amended"])).then_some((Accepted, 1))
         })?;
+        if names_older(rest, source) {
+            return None;
+        }
         let (said, after) = rest.split_at_checked(word_count)?;
 
         let (status, (mut successors, taken)) = match status {
@@ -190,10 +187,11 @@ impl Claim {
         let last = after.iter().take(taken).next_back().or(said.last())?;
         let next = after.first();
         let is_plain =
-            next.is_none_or(|t| t.word().is_none() || t.is_word(PREPOSITIONS) || is_by(t));
-        let is_sign_off = status != Superseded
-            && matches!(after, [by, colon, ..] if is_by(by) && colon.is_mark(":"));
-        if !is_plain && said.iter().any(|word| word.is_word(ADJECTIVES)) {
+            next.is_none_or(|t| t.word().is_none() || t.is_word(PREPOSITIONS) || t.is_by());
+        // Where words compound freely, "approval" and "waiting" make "waiting for approval".
+        let is_wide = |token: &Token| token.word().is_some_and(|it| it.starts_with(is_east_asian));
+        let is_compound = next.is_some_and(is_wide) && said.iter().all(is_wide) && taken == 0;
+        if is_compound || !is_plain && said.iter().any(|word| word.is_word(ADJECTIVES)) {
             return None;
         }
         Some(Self {
@@ -204,9 +202,11 @@ impl Claim {
             is_partial,
             is_later: lead_in.iter().any(|t| t.is_date() || t.is_word(THEN))
                 || after.iter().take(2).any(Token::is_date),
+            answer: match successors.iter().any(Reference::is_record) {
+                true => Answer::Given,
+                false => Answer::of(after, status),
+            },
             successors,
-            is_denied: is_denial(after, status),
-            is_sign_off,
         })
     }
 
@@ -217,7 +217,7 @@ impl Claim {
             && is_news
             && !is_unsure
             && !self.is_partial
-            && !self.is_sign_off
+            && self.answer != Answer::SignOff
             && status::stage(self.status) > status::stage(earlier)
     }
 }
@@ -239,37 +239,12 @@ fn leading_status(tokens: &[Token]) -> Option<(DecisionStatus, usize)> {
     found
 }
 
-fn is_by(token: &Token) -> bool {
-    token.word().is_some_and(language::is_by)
-}
-
-/// Whether what follows a status word makes it a question that is answered with no, or not at all.
-fn is_denial(after: &[Token], status: DecisionStatus) -> bool {
-    let has_preposition = after
-        .first()
-        .is_some_and(|t| is_by(t) || t.is_word(&["on", "at", "date"]));
-    let rest = after
-        .get(usize::from(has_preposition)..)
-        .unwrap_or_default();
-    let is_label = rest.first().is_some_and(|token| token.is_mark(":?"));
-    // "Superseded by TBD" has ended, though its successor is not named yet.
-    if !is_label && (!has_preposition || status == Superseded) {
-        return false;
-    }
-    let answer = rest.iter().skip(usize::from(is_label)).take(12);
-    let answer: Vec<_> = answer.take_while(|token| !token.is_mark(".,;")).collect();
-    let is_blank =
-        |token: &&Token| matches!(token.kind, Kind::Mark(_)) || token.is_word(UNANSWERED);
-    let is_open = answer.is_empty() && (!has_preposition || !is_label || status == Superseded);
-    !is_open && answer.iter().all(is_blank)
-}
-
 /// The records in "deprecated by ADR-7" and "retired in favour of ADR-7".
 fn favoured(after: &[Token], source: &str) -> Option<(Vec<Reference>, usize)> {
     let lead = after
         .iter()
         .take(6)
-        .position(|t| is_by(t) || t.is_mark(">") || t.is_word(&["favour", "favor"]))?;
+        .position(|t| t.is_by() || t.is_mark(">") || t.is_word(&["favour", "favor"]))?;
     let is_filler =
         |t: &Token| t.is_date() || t.is_mark(",(-—") || t.is_word(&["in", "on", "en", "a"]);
     after.iter().take(lead).all(is_filler).then_some(())?;
@@ -333,8 +308,7 @@ fn successor_first(tokens: &[Token], source: &str) -> Option<(Claim, usize)> {
         is_plain: true,
         is_partial: false,
         is_later: false,
-        is_denied: false,
-        is_sign_off: false,
+        answer: Answer::Given,
     };
     Some((claim, place + taken + length))
 }
@@ -358,9 +332,21 @@ fn superseded_in(clause: &[Token], source: &str) -> Vec<Reference> {
         first.and_then(status::of_word).is_some()
     });
     match clause.get(joined.unwrap_or(verb)..) {
-        Some([verb, after @ ..]) if is_verb(verb) => whole_records(after, source),
+        Some(rest @ [verb, after @ ..]) if is_verb(verb) || names_older(rest, source) => {
+            whole_records(after, source)
+        }
         _ => Vec::new(),
     }
+}
+
+/// "Ersetzt ADR-3" replaces that record, where "Ersetzt durch ADR-3" is replaced by it.
+fn names_older(clause: &[Token], source: &str) -> bool {
+    let [verb, after @ ..] = clause else {
+        return false;
+    };
+    let is_active = verb.word().is_some_and(language::is_also_active);
+    let is_aside = after.first().is_some_and(|token| token.is_mark("(,"));
+    is_active && !is_aside && reference::list(after, source).1 > 0
 }
 
 /// The records that a list names, unless it speaks only of parts of them.

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::language;
 use super::log::Record;
-use super::name::{self, Name, OwnId, whole_slug};
+use super::markup::Markup;
+use super::name::{self, Name, whole_slug};
+use super::own_id::OwnId;
 use super::token::{Kind, Token};
 use crate::splice::at;
 
@@ -44,7 +45,21 @@ impl Reference {
     /// Whether it is a link or an id, and not just any words.
     pub fn is_record(&self) -> bool {
         let is_id = !self.text.contains(' ') && !Name::of_stem(&self.text).serial.is_empty();
-        is_id || is_short_id(&self.text) || self.target.is_some()
+        let is_own_id = OwnId::leading(&self.text).is_some_and(|(id, _)| id.text == self.text);
+        is_id || is_own_id || self.target.is_some()
+    }
+
+    /// The path from the project's root that it links to, when it stands in `file`.
+    pub fn path_from(&self, file: &str) -> String {
+        match self.path() {
+            path if path.is_empty() => file.to_owned(),
+            path => joined(folder_of(file), &path),
+        }
+    }
+
+    fn path(&self) -> String {
+        let path = path_of(self.target.as_deref().unwrap_or_default());
+        path.replace("%20", " ").replace('\\', "/")
     }
 
     pub fn is_elsewhere(&self) -> bool {
@@ -139,16 +154,14 @@ pub fn successors(tokens: &[Token], source: &str) -> (Vec<Reference>, usize) {
             return (references, index + taken);
         }
         follows_pointer = token.is_word(&["see"])
-            || token.word().is_some_and(language::is_by)
+            || token.is_by()
             || token.is_word(JOINING_WORDS)
             || follows_pointer && index > 0 && token.word().is_none();
     }
 
     let is_name = |token: &&Token| token.word().is_some() || token.is_mark("-:");
     let named = match tokens {
-        [by, rest @ ..] if by.word().is_some_and(language::is_by) => {
-            rest.iter().take_while(is_name).count()
-        }
+        [by, rest @ ..] if by.is_by() => rest.iter().take_while(is_name).count(),
         _ => return (Vec::new(), 0),
     };
     let text = tokens.first().zip(tokens.get(named));
@@ -157,13 +170,14 @@ pub fn successors(tokens: &[Token], source: &str) -> (Vec<Reference>, usize) {
     (reference.into_iter().collect(), named + 1)
 }
 
-/// The records of a log, by everything that a reference may call them.
+/// The records of some logs, by everything that a reference may call them.
 #[derive(Default)]
 pub struct Catalogue {
-    by_key: HashMap<Key, Vec<usize>>,
+    /// Under their own log, and again under none.
+    by_key: HashMap<(Option<usize>, Key), Vec<usize>>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 enum Key {
     Path(String),
     Stem(String),
@@ -183,9 +197,10 @@ pub enum Unresolved {
 }
 
 impl Catalogue {
-    pub fn of(records: &[Record]) -> Self {
+    /// `homes` says which log each record is in.
+    pub fn of(records: &[Record], homes: &[usize]) -> Self {
         let mut catalogue = Self::default();
-        for (index, record) in records.iter().enumerate() {
+        for (index, (record, home)) in records.iter().zip(homes).enumerate() {
             let name = Name::of(&record.file);
             let mut keys = vec![
                 Key::Path(record.file.clone()),
@@ -195,8 +210,11 @@ impl Catalogue {
             ];
             if record.document.part.is_some() {
                 keys.drain(..3);
+            } else {
+                let markup = Markup::of(&record.file).unwrap_or_default();
+                let anchors = markup.anchors(&record.text);
+                keys.extend(anchors.map(|anchor| Key::Stem(whole_slug(anchor))));
             }
-            keys.dedup();
             if let Some(id) = &record.document.own_id {
                 keys.push(Key::OwnId(id.prefix.clone(), id.number));
                 keys.extend(
@@ -212,30 +230,41 @@ impl Catalogue {
                 keys.push(Key::Number(number));
             }
             for key in keys {
-                catalogue.by_key.entry(key).or_default().push(index);
+                for log in [Some(*home), None] {
+                    let known = catalogue.by_key.entry((log, key.clone())).or_default();
+                    known.extend((known.last() != Some(&index)).then_some(index));
+                }
             }
         }
         catalogue
     }
 
-    /// The record that the one at index `from`, in `file`, means.
+    /// The record that the one at index `from`, in `file`, means: in `log`, or else in any.
     pub fn resolve(
         &self,
         reference: &Reference,
         from: usize,
         file: &str,
+        log: usize,
     ) -> Result<usize, Unresolved> {
-        let mut outcome = Unresolved::Missing;
-        for key in keys_for(reference, file) {
-            let found = self.by_key.get(&key).into_iter().flatten();
-            let mut others = found.filter(|index| **index != from);
-            match (others.next(), others.next()) {
-                (Some(index), None) => return Ok(*index),
-                (Some(_), Some(_)) => outcome = Unresolved::Ambiguous,
-                (None, _) => {}
+        let keys = keys_for(reference, file);
+        let within = |log: Option<usize>| {
+            let mut outcome = Unresolved::Missing;
+            for key in &keys {
+                let found = self.by_key.get(&(log, key.clone())).into_iter().flatten();
+                let mut others = found.filter(|index| **index != from);
+                match (others.next(), others.next()) {
+                    (Some(index), None) => return Ok(*index),
+                    (Some(_), Some(_)) => outcome = Unresolved::Ambiguous,
+                    (None, _) => {}
+                }
             }
+            Err(outcome)
+        };
+        match within(Some(log)) {
+            Err(Unresolved::Missing) => within(None),
+            outcome => outcome,
         }
-        Err(outcome)
     }
 }
 
@@ -243,7 +272,7 @@ impl Catalogue {
 fn keys_for(reference: &Reference, file: &str) -> Vec<Key> {
     let folder = folder_of(file);
     let target = reference.target.as_deref().unwrap_or_default();
-    let path = path_of(target).replace("%20", " ").replace('\\', "/");
+    let path = reference.path();
     let (linked, named) = (Name::of(&path), Name::of_stem(&reference.text));
 
     let id = OwnId::leading(&reference.text)
@@ -256,12 +285,7 @@ fn keys_for(reference: &Reference, file: &str) -> Vec<Key> {
     let mut keys = vec![Key::Path(joined(folder, &path))];
     let distinct = id.as_ref().filter(|id| id.is_distinct());
     keys.extend(distinct.map(|id| Key::OwnId(id.prefix.clone(), id.number)));
-    let holder = if path.is_empty() {
-        file.to_owned()
-    } else {
-        joined(folder, &path)
-    };
-    keys.extend(id.map(|id| Key::Part(holder, id.number)));
+    keys.extend(id.map(|id| Key::Part(reference.path_from(file), id.number)));
     let slugs = |names: [&str; 2]| {
         let slugs = names.map(whole_slug).into_iter();
         slugs.filter(|slug| slug.contains(char::is_alphabetic) || slug.len() >= 8)

@@ -9,6 +9,7 @@ use super::field::{Meaning, Shape};
 use super::front_matter::{Entry, FrontMatter};
 use super::language::{self, ENGLISH};
 use super::markup;
+use super::parts::Evidence;
 use super::source::Source;
 use super::statement::{Place, Statement};
 use super::status;
@@ -78,7 +79,7 @@ impl Source<'_> {
                 edit.text = self.markup().written(&edit.text, &text);
             }
             match &part {
-                Some(part) if part.is_row && edit.text.contains('\n') => None,
+                Some(part) if part.evidence == Evidence::Row && edit.text.contains('\n') => None,
                 Some(part) => whole.edit_of_source(part.view.edit_of_source(edit)?),
                 None => whole.edit_of_source(edit),
             }

@@ -61,16 +61,21 @@ pub fn reason(file: &str, document: &Document, log_is_numbered: bool) -> Option<
     if let Some(reason) = by_name(file) {
         return Some(reason);
     }
+    if Name::of(file).number == Some(0) && by_name(&whole_slug(&document.title)) == Some(TEMPLATE) {
+        return Some(TEMPLATE);
+    }
     if document.status.is_some() {
         return None;
     }
 
     let name = Name::of(file);
     let slug = whole_slug(name.slug);
-    if slug == "template" || !is_numbered(&name) && slug.ends_with("-template") {
+    let has_word =
+        slug.ends_with("-template") || name.number.is_some() && slug.contains("template-");
+    if slug == "template" || !is_numbered(&name) && has_word {
         return Some(TEMPLATE);
     }
-    let is_stray = log_is_numbered && name.serial.is_empty() && {
+    let is_stray = log_is_numbered && name.serial.is_empty() && document.own_id.is_none() && {
         let sections = sections(&document.body);
         sections.decision.is_none() && sections.context.is_none()
     };

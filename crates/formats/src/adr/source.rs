@@ -3,12 +3,9 @@
 use std::path::Path;
 
 use super::document::{Document, read_markdown};
-use super::field;
 use super::language::StatusWords;
-use super::markdown::{first_paragraph, name_of};
 use super::markup::Markup;
 use super::parts::{self, Part};
-use crate::splice::{at, lines};
 use crate::text::with_lf;
 
 const MAX_TITLE_CHARS: usize = 200;
@@ -76,21 +73,8 @@ pub(super) fn read_part(part: &Part, words: &StatusWords) -> Document {
         document.doubts.push(doubt);
     }
     document.date = document.date.or(part.date.clone());
-    document.summary = document.summary.or_else(|| decided(text));
+    document.summary = document.summary.or_else(|| parts::decided(text));
     document.own_id.clone_from(&part.id);
     document.part = Some(part.key.clone());
     document
-}
-
-/// What follows a `Decision:` label, which such short records have in place of a heading.
-fn decided(text: &str) -> Option<String> {
-    let mut labels = lines(text, 0..text.len()).filter_map(|line| field::label_at(text, line));
-    let (_, start) = labels.find(|(name, _)| name_of(at(text, name)) == "decision")?;
-    let mut rest = at(text, &(start..text.len()))
-        .trim_start()
-        .split_inclusive('\n');
-    let first = rest.next()?;
-    let wrapped = rest.take_while(|line| !line.starts_with("**") && !line.trim().is_empty());
-    let summary = first_paragraph(&(first.to_owned() + &wrapped.collect::<String>()));
-    Some(summary).filter(|summary| !summary.is_empty())
 }

@@ -9,6 +9,8 @@ pub enum Place {
     Key,
     /// `superseded_by:` in the front matter.
     SuccessorKey,
+    /// `:status:` in AsciiDoc.
+    Attribute,
     /// A label or table cell named Status.
     Label,
     /// A label, table cell or section named Superseded by.
@@ -22,7 +24,10 @@ pub enum Place {
 
 impl Place {
     pub fn holds_status(self) -> bool {
-        matches!(self, Self::Key | Self::Label | Self::Section)
+        matches!(
+            self,
+            Self::Key | Self::Attribute | Self::Label | Self::Section
+        )
     }
 
     pub fn holds_successors(self) -> bool {

@@ -27,6 +27,8 @@ pub fn is_retired(status: DecisionStatus) -> bool {
     matches!(status, Superseded | Deprecated)
 }
 
+/// How the doubt about a record without a status starts.
+pub const NONE_STATED: &str = "it states no status";
 const FIX: &str = "write one of proposed, accepted, rejected, superseded or deprecated";
 
 /// The statement in a place that holds now: the latest by date, else by stage.
@@ -52,7 +54,7 @@ pub fn settle(statements: &[Statement], doubts: &mut Vec<String>) -> Option<Deci
         said.dedup();
         said
     };
-    let mut said = said_in(&[Place::Key, Place::Label, Place::Section]);
+    let mut said = said_in(&[Place::Key, Place::Attribute, Place::Label, Place::Section]);
     let hinted = said_in(&[Place::SuccessorKey, Place::SuccessorLabel]).into_iter();
     let hinted = hinted.chain(said_in(&[Place::Notice, Place::TitleTag]));
     let is_stated = !said.is_empty();
@@ -98,6 +100,6 @@ fn unreadable(statements: &[Statement]) -> String {
         Some(text) => format!(
             "the status \"{text:.80}\" is not one cleo knows; {FIX}, or map it under [statuses] in .cleo/config.toml"
         ),
-        None => format!("it states no status; add a Status line and {FIX}"),
+        None => format!("{NONE_STATED}; add a Status line and {FIX}"),
     }
 }

@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use pulldown_cmark::{BrokenLink, CowStr, Event, Options, Parser, Tag, TagEnd};
 
 use super::date::{self, Spelled};
-use super::language::is_east_asian;
+use super::language::{self, is_east_asian};
 use super::markdown::{self, Definitions};
 use super::name::is_readable;
 use super::status;
@@ -42,6 +42,11 @@ impl Token {
 
     pub fn is_mark(&self, marks: &str) -> bool {
         matches!(self.kind, Kind::Mark(mark) if marks.contains(mark))
+    }
+
+    /// "by", in any language.
+    pub fn is_by(&self) -> bool {
+        self.word().is_some_and(language::is_by)
     }
 
     pub fn is_date(&self) -> bool {

@@ -43,6 +43,38 @@ impl View {
         self.text.push_str(text);
     }
 
+    /// Both stand for the same source.
+    pub fn followed_by(mut self, rest: Self) -> Self {
+        let shift = self.text.len();
+        self.pieces.extend(rest.pieces.iter().map(|piece| Piece {
+            start: shift + piece.start,
+            ..*piece
+        }));
+        self.text += &rest.text;
+        self
+    }
+
+    /// This view of `base`'s text, as a view of the source that `base` was made from.
+    pub fn over(self, base: &Self) -> Self {
+        let mut pieces = Vec::new();
+        for piece in &self.pieces {
+            let end = piece.source + piece.length;
+            let first = base
+                .pieces
+                .partition_point(|it| it.start + it.length < piece.source);
+            let under = base.pieces.get(first..).unwrap_or_default().iter();
+            for under in under.take_while(|under| under.start <= end) {
+                let from = under.start.max(piece.source);
+                pieces.push(Piece {
+                    start: piece.start + from - piece.source,
+                    source: under.source + from - under.start,
+                    length: end.min(under.start + under.length) - from,
+                });
+            }
+        }
+        Self { pieces, ..self }
+    }
+
     /// The same edit of the source; `None` if it starts or ends in text that was put in.
     pub fn edit_of_source(&self, edit: Edit) -> Option<Edit> {
         let span = self.offset(edit.span.start)?..self.offset(edit.span.end)?;

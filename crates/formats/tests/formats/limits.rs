@@ -43,3 +43,21 @@ fn a_damaged_file_is_restated_faithfully_or_not_at_all() {
         }
     }
 }
+
+#[test]
+fn other_markups_neither_overflow_the_stack_nor_multiply_their_text() {
+    let blocks: String = (4..300).map(|length| "=".repeat(length) + "\n").collect();
+    let items: String = (1..300).map(|depth| "*".repeat(depth) + " x\n").collect();
+    let attributes = format!(":a: {}\n\n{}", "x".repeat(900), "{a} ".repeat(5_000));
+    for text in [
+        blocks,
+        items,
+        attributes,
+        "> ".repeat(5_000) + "x",
+        "*a _b ".repeat(2_000),
+    ] {
+        for file in ["1.adoc", "1.rst"] {
+            assert!(parse(file, &text).body.len() < 1 << 20);
+        }
+    }
+}

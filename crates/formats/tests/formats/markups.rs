@@ -18,6 +18,12 @@ const HEADS: &[(&str, &str)] = &[
     ("adoc", "= Use bikes\n\n[cols=\"1h,3\"]\n|===\n|Date\n|2024-03-09\n|Status\n|Accepted\n|===\n\n"),
     ("adoc", "= Use bikes\n\n|===\n|Date |Status\n\n|2024-03-09\n|Accepted\n|===\n\n"),
     ("adoc", "Use bikes\n=========\n\n////\nStatus: Rejected\n////\n\n----\nStatus: Rejected\n----\n\nStatus\n------\nAccepted\n\n"),
+    ("adoc", "= Use bikes\n\n[comment]\nStatus: Rejected\n\n[source]\nStatus: Rejected\n\n== Status\nAccepted\n"),
+    ("adoc", ":name: Use bikes\n= {name}\nAnn Baker\nv1, 2024-03-09\n:status: Accepted\n\n* Status: {status}\n\n"),
+    ("adoc", "= Use bikes\n\nifdef::web[]\ninclude::a.adoc[]\nendif::[]\n\n[%header,format=csv]\n|===\nDate,Status\n2024-03-09,Accepted\n|===\n\n"),
+    ("adoc", "---\nstatus: \"Accepted\"\n---\n= Use bikes\n\n"),
+    ("rst", "---\nstatus: \"Accepted\"\n---\n\nUse bikes\n#########\n\n"),
+    ("rst", "\\0002 Use bikes\n###############\n\nStatus\n******\n\n    Accepted\n\n"),
     ("rst", ".. _ADR-2:\n\n0002: Use bikes\n###############\n\nStatus\n******\n\n**Accepted**\n\n"),
     ("rst", "=========\nUse bikes\n=========\n\n:Date: 2024-03-09\n:Status: Accepted\n\n"),
     ("rst", "Use bikes\n#########\n\n.. Status: Rejected\n\nAs in::\n\n   Status: Rejected\n\nStatus\n******\nAccepted\n\n"),
@@ -81,6 +87,13 @@ fn a_change_of_status_touches_only_its_words_and_links_in_the_files_markup() {
         };
         let text = text.replace('\n', "\r\n");
         let changed = restated(&file, &text, successor);
+        // Front matter is not in the file's markup.
+        let in_markdown = format!("[ADR-007]({successor})");
+        let link = if text.starts_with("---") {
+            &in_markdown
+        } else {
+            link
+        };
         let expected = text.replace("**Accepted**", &format!("**Superseded** by {link}"));
         assert_eq!(
             changed,
@@ -116,6 +129,8 @@ fn each_markups_links_lead_to_the_successor() {
             "== Status\n\nSuperseded by <<2-b.adoc#,the next>>",
         ),
         ("1-a.adoc", "WARNING: Superseded by xref:ROOT:2-b.adoc[]"),
+        ("1-a.adoc", "== Status\n\nSuperseded by <<the-next>>"),
+        ("1-a.rst", "Status\n------\n\nSuperseded by :ref:`the-next`"),
         ("1-a.rst", "Status\n------\n\nSuperseded by :doc:`2-b`"),
         ("1-a.rst", "Status\n------\n\nSuperseded by :ref:`ADR-2`"),
         (
@@ -123,7 +138,11 @@ fn each_markups_links_lead_to_the_successor() {
             "Status\n------\n\nSuperseded by `the next`_\n\n.. _the next: 2-b.adoc",
         ),
     ] {
-        let root = project::with_files(&[(file, status), ("2-b.adoc", "= B"), ("3-c.rst", "")]);
+        let root = project::with_files(&[
+            (file, status),
+            ("2-b.adoc", "[[the-next]]\n= B"),
+            ("3-c.rst", ""),
+        ]);
         let log = read_log(root.path(), ".").unwrap();
         assert_eq!(log.records[0].superseded_by, [1], "{status}");
     }
@@ -205,4 +224,44 @@ fn a_record_that_cannot_be_stored_is_named() {
     let log = read_log(root.path(), ".").unwrap();
     assert_eq!(log.records.len(), 1);
     assert!(log.skipped[0].is_record && log.skipped[0].reason.contains("NUL"));
+}
+
+#[test]
+fn asciidoc_keeps_its_words_and_loses_its_settings() {
+    let asciidoc = "= One\n\n== Context\n\n.Streets\nSee https://example.com/a[the map^] and [.line-through]#vans#.\n\n\
+        * [x] a\n** b\n\n. c\n\nTerm:: said\n\n[NOTE]\n====\nMind it.\n====\n\n\
+        [source,sql]\n----\nSELECT 1;\n----\n\nimage::map.png[Map]\n\n> Quoted\n";
+    let markdown = "## Context\n\n**Streets**\nSee [the map](https://example.com/a) and ~~vans~~.\n\n\
+        * [x] a\n  * b\n\n1. c\n\n- Term: said\n\nMind it.\n\n\
+        ~~~~sql\nSELECT 1;\n~~~~\n\n![](map.png)\n\n> Quoted";
+    assert_eq!(parse("1.adoc", asciidoc).body, markdown);
+
+    let unfinished_row = "= One\n\n|===\n|a |b\n|c\nMind it.\n|===\n";
+    assert!(parse("1.adoc", unfinished_row).body.contains("Mind it."));
+}
+
+#[test]
+fn a_record_may_be_a_numbered_folder_or_a_page_of_a_site() {
+    let root = project::with_files(&[
+        ("_adr/68/index.adoc", "= A"),
+        ("_adr/069-b.html.md.erb", "# B"),
+        ("_adr/0000-adr-template-de.md", "# Vorlage"),
+        ("_adr/0/index.adoc", "= ADR template\n:status: Draft"),
+        ("_adr/2024/01/README.md", "# January"),
+    ]);
+    assert_eq!(adr::find_folders(root.path()), ["_adr"]);
+    let records = read_log(root.path(), "_adr").unwrap().records;
+    assert_eq!(
+        Vec::from_iter(records.iter().map(|it| it.number)),
+        [Some(69), Some(68)]
+    );
+}
+
+#[test]
+fn a_status_attribute_and_a_status_line_must_agree_and_change_together() {
+    let text = "= One\n:status: accepted\n\n* Status: accepted\n";
+    let changed = text.replace("accepted", "superseded by link:7.md[ADR-007]");
+    assert_eq!(restated("1.adoc", text, "7.md"), changed);
+    let at_odds = parse("1.adoc", &text.replacen("accepted", "draft", 1));
+    assert!(at_odds.status.is_none() && at_odds.doubts[0].contains("both"));
 }

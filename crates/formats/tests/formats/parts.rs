@@ -1,6 +1,6 @@
 //! Many records in one file, and a log's own ids.
 
-use cleo_formats::adr::{Log, Source, SuccessorLink, find_folders, read_log};
+use cleo_formats::adr::{Log, Source, SuccessorLink, find_folders, read_log, read_logs};
 use cleo_model::decision::DecisionStatus::{Accepted, Superseded};
 
 use crate::project;
@@ -13,6 +13,8 @@ pub const LOGS: &[&str] = &[
     "## ADR-1: Phone\n\nStatus: superseded by Web\n\n## Web\n\nStatus: Accepted\n\n## Template\n\nStatus: Draft\n",
     "## D1. Phone\n\nStatus: superseded by D2\n\n## D2. Web\n\nStatus: Accepted\n",
     "# Log\n\n## Format\n\nProse.\n\n## 2024-03-09 — Phone\n\nStatus: superseded by Web\n\n## 2024-04-01: Web\n\nStatus: Accepted\n",
+    "## [2024-03-09] ADR-1: Phone\n\nStatus: superseded by ADR-2\n\n## ADR-2 (2024-04-01): Web\n\nStatus: Accepted\n",
+    "# Format\n\nDecision:\n\n# 2024-03-09\n\nDecision:\n\nPhone\n\nStatus: superseded by Web\n\n# 2024-03-09\n\nDecision: Web\n\nStatus: Accepted\n",
     "| ID | Decision | Why | Status |\n|---|---|---|---|\n| AD1 | Phone | Cheap | Superseded by AD2 |\n| AD2 | Web | Quick | Accepted |\n\n| Status | Description |\n|---|---|\n| Draft | Not yet |\n",
     "# Log\n\n| # | Title |\n|---|---|\n| 1 | Phone |\n| 2 | Web |\n\n## 1. Phone\n\nStatus: Superseded by 2\n\n## 2. Web\n\nStatus: Accepted\n",
 ];
@@ -122,4 +124,82 @@ fn each_prefix_counts_on_its_own() {
         log.records[2].document.own_id.as_ref().unwrap().text,
         "DB-002"
     );
+}
+
+fn titles(log: &Log) -> Vec<&str> {
+    log.records.iter().map(|it| &*it.document.title).collect()
+}
+
+#[test]
+fn a_heading_alone_is_a_record_and_a_word_with_a_digit_is_no_id() {
+    let text = "# Log\n\n## How to use this file\n\nAppend.\n\n## Use Postgres\n\nGood.\n\n## S3 holds the files\n\nCheap.\n";
+    let log = read(&[("DECISIONS.md", text)], "DECISIONS.md");
+    assert_eq!(titles(&log), ["Use Postgres", "S3 holds the files"]);
+    // Beside a log of files, it is a page about them.
+    let root = project::with_files(&[("DECISIONS.md", text), ("adr/0001-a.md", "")]);
+    assert_eq!(find_folders(root.path()), ["adr"]);
+}
+
+#[test]
+fn a_section_among_the_records_is_taken_or_named() {
+    let text =
+        "## D1: Phone\n\n## The log format is JSON\n\nStatus: Accepted\n\n## Use bikes\n\nCheap.\n";
+    let log = read(&[("DECISIONS.md", text)], "DECISIONS.md");
+    assert_eq!(titles(&log), ["Phone", "The log format is JSON"]);
+    assert_eq!(log.skipped[0].file, "DECISIONS.md#Use bikes");
+}
+
+#[test]
+fn a_file_that_counts_with_its_own_prefix_is_no_index() {
+    let files = [("0001-a.md", "# A"), ("decisions.md", "## DB-1: B\n")];
+    assert_eq!(titles(&read(&files, ".")), ["A", "B"]);
+}
+
+#[test]
+fn an_own_id_needs_no_leading_zero() {
+    let files = [
+        ("ARCH-099-a.md", "Superseded by: ARCH-104"),
+        ("ARCH-104-b.md", "# ARCH-104: B"),
+        ("UTF-8-only.md", "# UTF-8 only\n\nStatus: Accepted"),
+    ];
+    let log = read(&files, ".");
+    assert_eq!(log.records[0].document.status, Some(Superseded));
+    assert_eq!(log.records[0].superseded_by, [1]);
+    let numbers = log.records.iter().map(|it| it.number);
+    assert_eq!(Vec::from_iter(numbers), [Some(99), Some(104), None]);
+}
+
+#[test]
+fn a_link_into_another_log_never_leads_to_the_same_number_in_this_one() {
+    let root = project::with_files(&[
+        ("adr/0001-a.md", ""),
+        (
+            "adr/0002-b.md",
+            "Status: superseded by [ADR-1](../till/adr/0001-c.md)",
+        ),
+        ("till/adr/0001-c.md", ""),
+    ]);
+    let both = read_logs(root.path(), &["adr", "till/adr"]).unwrap();
+    assert_eq!(both.records[1].superseded_by, [2]);
+    let one = read_log(root.path(), "adr").unwrap();
+    assert!(one.records[1].superseded_by.is_empty());
+}
+
+#[test]
+fn a_new_record_at_the_top_takes_neither_the_place_nor_the_number_of_another() {
+    let entry = |day: u8, why: &str| format!("## 2024-03-0{day} Review\n\n{why}\n\n");
+    let old = [entry(2, "C"), entry(2, "B"), entry(1, "A")].concat();
+    let [before, after] = [old.clone(), entry(2, "D") + &old].map(|text| {
+        let records = read(&[("DECISIONS.md", &text)], ".").records;
+        Vec::from_iter(records.iter().map(|it| (it.place(), it.fresh_number)))
+    });
+    assert_eq!(before, after[1..]);
+}
+
+#[test]
+fn plain_headings_may_be_grouped_and_only_some_may_have_a_date() {
+    let text = "## Phone - 2024-03-09\n\na\n\n## Web (2024-04-01)\n\nb\n\n## Vans\n\nc\n\n## Later\n\n### Bikes\n\nd\n";
+    let log = read(&[("DECISIONS.md", text)], "DECISIONS.md");
+    assert_eq!(titles(&log)[2..], ["Vans", "Bikes"]);
+    assert_eq!(log.records[0].document.date.as_deref(), Some("2024-03-09"));
 }

@@ -55,6 +55,94 @@ fn one_persons_sign_off_on_a_proposal_is_a_doubt() {
 }
 
 #[test]
+fn a_field_with_no_date_and_no_yes_never_changes_a_stated_status_in_silence() {
+    for (lines, status) in [
+        ("Proposed\n\nApproved: waiting for legal", Proposed),
+        ("Proposed\n\nApproved: ❌", Proposed),
+        ("Proposed\n\nApproved:", Proposed),
+        ("Proposed\n\nImplemented in: v2 (planned)", Proposed),
+        ("Approved by: Ann\n\nProposed", Proposed),
+        ("提案中\n\n承認: 来週", Proposed),
+        ("Accepted\n\nRejected: Redis, Mongo", Accepted),
+        ("Accepted\n\nDeprecated:", Accepted),
+        ("Accepted\n\nDeprecated: the old flag", Deprecated),
+    ] {
+        let document = under_status(lines);
+        assert_eq!(
+            (document.status, document.doubts.len()),
+            (Some(status), 1),
+            "{lines}"
+        );
+    }
+    for (lines, status) in [
+        ("Proposed\n\nApproved by the board: no", Proposed),
+        ("Proposed\n\nApproved: yes", Accepted),
+        ("Proposed: pending review", Proposed),
+        ("승인 대기", Proposed),
+        ("Accepted: pending the budget", Accepted),
+        ("Accepted\n\nProposed by: Ann", Accepted),
+        ("### Rejected April 2022\n\nToo dear.", Rejected),
+    ] {
+        let document = under_status(lines);
+        assert_eq!(
+            (document.status, document.doubts),
+            (Some(status), vec![]),
+            "{lines}"
+        );
+    }
+    assert_eq!(under_status("승인 보류").status, None);
+    for prose in [
+        "Rejected alternatives: Redis",
+        "Rejected alternatives: none",
+    ] {
+        assert!(
+            under_status(&format!("Accepted\n\n{prose}"))
+                .body
+                .contains(prose)
+        );
+    }
+    let twice = parse("", "# One\n\n- Status: draft\n- Status: approved\n");
+    assert!(twice.doubts[0].contains("both proposed and accepted"));
+}
+
+#[test]
+fn a_verb_that_is_both_active_and_passive_is_told_by_what_follows_it() {
+    for lines in [
+        "Akzeptiert\n\nErsetzt [ADR-2](0002-b.md)",
+        "Akzeptiert\n\nErsetzt: ADR-2",
+        "已接受，取代 ADR-2",
+    ] {
+        let document = under_status(lines);
+        assert_eq!(document.status, Some(Accepted), "{lines}");
+        assert_eq!(document.replaces().next(), Some(Ok(2)), "{lines}");
+    }
+}
+
+#[test]
+fn an_unknown_status_is_named_without_its_remark() {
+    for line in ["**In progress** (March 2025)", "In progress - 2024-01-01"] {
+        assert_eq!(
+            under_status(line).unknown_status.as_deref(),
+            Some("In progress")
+        );
+    }
+}
+
+#[test]
+fn labels_of_any_script_may_share_a_line() {
+    for line in [
+        "**Дата:** 2024-01-02 · **Статус:** Принято",
+        "日付: 2024-01-02 | ステータス: 採用",
+    ] {
+        assert_eq!(
+            parse("", &format!("# One\n\n{line}\n")).status,
+            Some(Accepted),
+            "{line}"
+        );
+    }
+}
+
+#[test]
 fn a_successor_is_found_after_any_verb_and_in_any_language() {
     for line in [
         "Status: Deprecated in favour of ADR-2",
@@ -71,6 +159,9 @@ fn a_successor_is_found_after_any_verb_and_in_any_language() {
         "ステータス: 廃止（ADR-2 に置換）",
         "상태: ADR-2로 대체됨",
         "Status: Deprecated → ADR-2",
+        "Status: Invalidated by ADR-2",
+        "## Status\n\nOverruled by\n[ADR-2](0002-b.md)",
+        "## Status\n\nObsoleted by:\n\n- [ADR-2](0002-b.md)",
     ] {
         let root = project::with_files(&[("0001-a.md", line), ("0002-b.md", "")]);
         let record = &read_log(root.path(), ".").unwrap().records[0];

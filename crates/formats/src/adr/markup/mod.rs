@@ -6,13 +6,13 @@ mod write;
 
 use std::borrow::Cow;
 
-use regex::{Captures, Regex};
-
+use super::front_matter::FrontMatter;
+use super::name::without_extension;
 use super::view::View;
-use crate::splice::{Span, at};
+use crate::splice::Span;
 
-/// A longer line is data, and is copied without looking for links in it.
-const MAX_LINE_BYTES: usize = 8 * 1024;
+/// How far down a file the names of the whole record may stand.
+const ANCHOR_LINES: usize = 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Markup {
@@ -23,7 +23,10 @@ pub enum Markup {
 }
 
 const EXTENSIONS: [(Markup, &[&str]); 3] = [
-    (Markup::Markdown, &["md", "markdown", "mdx", "mdown"]),
+    (
+        Markup::Markdown,
+        &["html.md.erb", "md.erb", "md", "markdown", "mdx", "mdown"],
+    ),
     (Markup::AsciiDoc, &["adoc", "asciidoc", "asc", "ad"]),
     (Markup::Rst, &["rst", "rest"]),
 ];
@@ -32,7 +35,7 @@ impl Markup {
     /// `None` for a file that cleo does not read.
     pub fn of(file: &str) -> Option<Self> {
         let mut known = EXTENSIONS.iter();
-        let found = known.find(|(_, extensions)| super::name::has_extension(file, extensions));
+        let found = known.find(|(_, extensions)| without_extension(file, extensions).is_some());
         found.map(|(markup, _)| *markup)
     }
 
@@ -50,11 +53,35 @@ impl Markup {
     }
 
     pub(super) fn view(self, text: &str) -> View {
-        match self {
-            Self::Markdown => View::whole(text),
-            Self::AsciiDoc => asciidoc::view(text),
-            Self::Rst => rst::view(text),
-        }
+        let body = match self {
+            Self::Markdown => return View::whole(text),
+            Self::AsciiDoc => asciidoc::view,
+            Self::Rst => rst::view,
+        };
+        let mut front = View::default();
+        let start = match self.header(text) {
+            Some((comment, uncommented)) => {
+                front.put(&uncommented);
+                comment.end
+            }
+            // Site generators put front matter above the markup, as it is.
+            None => {
+                let end = FrontMatter::of(text).span.end;
+                front.copy(text, 0..end);
+                end
+            }
+        };
+        front.followed_by(body(text, start))
+    }
+
+    /// The names by which other files may link to this one, beside its path.
+    pub(super) fn anchors(self, text: &str) -> impl Iterator<Item = &str> {
+        let anchor = move |line| match self {
+            Self::Markdown => None,
+            Self::AsciiDoc => asciidoc::anchor(line),
+            Self::Rst => rst::anchor(line),
+        };
+        text.lines().take(ANCHOR_LINES).filter_map(anchor)
     }
 
     pub(super) fn as_markdown(self, text: &str) -> Cow<'_, str> {
@@ -74,28 +101,6 @@ impl Markup {
         let is_fenced = front.starts_with("---\n") && front.ends_with("\n---\n");
         is_fenced.then_some((span, front))
     }
-}
-
-/// Copies a span, with each match of `pattern` as `rewrite` gives it.
-fn copy_inline(
-    view: &mut View,
-    text: &str,
-    span: Span,
-    pattern: Option<&Regex>,
-    rewrite: impl Fn(&Captures) -> Option<String>,
-) {
-    let source = at(text, &span);
-    let pattern = pattern.filter(|_| source.len() <= MAX_LINE_BYTES);
-    let mut from = span.start;
-    for found in pattern.into_iter().flat_map(|it| it.captures_iter(source)) {
-        if let Some(markdown) = rewrite(&found) {
-            let whole = found.get_match();
-            view.copy(text, from..span.start + whole.start());
-            view.put(&markdown);
-            from = span.start + whole.end();
-        }
-    }
-    view.copy(text, from..span.end);
 }
 
 pub(super) fn link(label: &str, target: &str) -> String {

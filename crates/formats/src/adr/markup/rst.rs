@@ -3,13 +3,16 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
-use super::{Markup, copy_inline, link, put_table};
+use super::{link, put_table};
+use crate::adr::front_matter::FrontMatter;
 use crate::adr::view::View;
 use crate::splice::{Span, at, lines, past_line_end, trimmed};
 
 pub const INDENT: &str = "   ";
+/// A longer line is data, and is copied without looking for links in it.
+const MAX_LINE_BYTES: usize = 8 * 1024;
 #[rustfmt::skip]
 const ADMONITIONS: &[&str] = &[
     "note", "warning", "attention", "caution", "danger", "important", "hint", "tip", "admonition",
@@ -20,6 +23,7 @@ static INLINE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let pattern = r"(?x)
           `` (?<code>[^`]+) ``
         | (?: :(?<role>[a-z:]+): )? ` (?<label>[^`<]*) (?: < (?<target>[^`>]+) > )? ` (?<link>__?)?
+        | \\ (?<escaped>[0-9])
         | (?-u:\b) (?<name>[A-Za-z][A-Za-z0-9.-]*) _ (?-u:\b)";
     Regex::new(pattern).ok()
 });
@@ -39,6 +43,12 @@ pub fn header(text: &str) -> Option<(Span, String)> {
     None
 }
 
+/// The name that `.. _name:` gives to what follows.
+pub fn anchor(line: &str) -> Option<&str> {
+    let name = line.strip_prefix(".. _")?.trim_end().strip_suffix(':')?;
+    Some(name.trim_matches('`'))
+}
+
 struct Reader<'a> {
     text: &'a str,
     view: View,
@@ -46,18 +56,21 @@ struct Reader<'a> {
     styles: Vec<(char, bool)>,
     /// By name, in lower case.
     targets: HashMap<String, &'a str>,
+    /// Whether the last line at the margin was an item of a list.
+    is_in_list: bool,
 }
 
-pub fn view(text: &str) -> View {
+/// `text` from `start` on.
+pub fn view(text: &str, start: usize) -> View {
     let mut reader = Reader::of(text);
-    reader.read();
+    reader.read(start);
     reader.view
 }
 
 /// The mark under the headings of each level.
 pub fn underlines(text: &str) -> Vec<(char, bool)> {
     let mut reader = Reader::of(text);
-    reader.read();
+    reader.read(FrontMatter::of(text).span.end);
     reader.styles
 }
 
@@ -83,6 +96,7 @@ impl<'a> Reader<'a> {
             view: View::default(),
             styles: Vec::new(),
             targets: text.lines().filter_map(target).collect(),
+            is_in_list: false,
         }
     }
 
@@ -90,10 +104,8 @@ impl<'a> Reader<'a> {
         line.map_or("", |line| at(self.text, line).trim_end())
     }
 
-    fn read(&mut self) {
-        let (comment, front) = Markup::Rst.header(self.text).unwrap_or_default();
-        self.view.put(&front);
-        let all: Vec<_> = lines(self.text, comment.end..self.text.len()).collect();
+    fn read(&mut self, start: usize) {
+        let all: Vec<_> = lines(self.text, start..self.text.len()).collect();
         let mut index = 0;
         while let Some(rest @ [line, ..]) = all.get(index..) {
             self.view.mark(line.start);
@@ -270,6 +282,12 @@ impl<'a> Reader<'a> {
             .and_then(|it| it.split_once(':'));
         let field = field.filter(|(_, value)| value.is_empty() || value.starts_with([' ', '\t']));
 
+        if let (0, Some((marker, _))) = (indent(source), source.split_once(' ')) {
+            self.is_in_list = marker.len() <= 4 && marker.ends_with(['-', '*', '+', '.', ')']);
+        } else if indent(source) == 0 && !source.is_empty() {
+            self.is_in_list = false;
+        }
+
         let start = if let Some((name, value)) = field.filter(|(name, _)| !name.is_empty()) {
             self.view.put(&format!("- {name}:"));
             end - value.len()
@@ -283,6 +301,9 @@ impl<'a> Reader<'a> {
         } else if adornment(source).is_some() {
             self.view.put("***");
             end
+        } else if indent(source) > INDENT.len() && !self.is_in_list {
+            // A quote or a definition, which markdown would take for code.
+            line.start + indent(source)
         } else {
             line.start
         };
@@ -305,28 +326,43 @@ impl<'a> Reader<'a> {
 }
 
 fn inline(view: &mut View, text: &str, span: Span, targets: &HashMap<String, &str>) {
-    copy_inline(view, text, span, INLINE.as_ref(), |found| {
-        let named = |name| found.name(name).map(|part| part.as_str().trim());
-        let defined = |name: &str| targets.get(&name.to_lowercase()).copied();
-        if let Some(code) = named("code") {
-            return Some(format!("`{code}`"));
+    let source = at(text, &span);
+    let pattern = INLINE.as_ref().filter(|_| source.len() <= MAX_LINE_BYTES);
+    let mut from = span.start;
+    for found in pattern.into_iter().flat_map(|it| it.captures_iter(source)) {
+        if let Some(markdown) = as_markdown(&found, targets) {
+            let whole = found.get_match();
+            view.copy(text, from..span.start + whole.start());
+            view.put(&markdown);
+            from = span.start + whole.end();
         }
-        if let Some(name) = named("name") {
-            return Some(link(name, defined(name)?));
+    }
+    view.copy(text, from..span.end);
+}
+
+/// `None` where the markups agree.
+fn as_markdown(found: &Captures, targets: &HashMap<String, &str>) -> Option<String> {
+    let named = |name| found.name(name).map(|part| part.as_str().trim());
+    let defined = |name: &str| targets.get(&name.to_lowercase()).copied();
+    if let Some(digit) = named("escaped") {
+        return Some(digit.to_owned());
+    }
+    if let Some(code) = named("code") {
+        return Some(format!("`{code}`"));
+    }
+    if let Some(name) = named("name") {
+        return Some(link(name, defined(name)?));
+    }
+    let label = named("label")?;
+    match (named("role"), named("link"), named("target")) {
+        (Some("doc"), _, target) => {
+            let page = target.unwrap_or(label);
+            let file = format!("{}.rst", page.trim_end_matches(".rst"));
+            Some(link(label, &file))
         }
-        let label = named("label")?;
-        match (named("role"), named("link"), named("target")) {
-            (Some("doc"), _, target) => {
-                let page = target.unwrap_or(label);
-                let file = format!("{}.rst", page.trim_end_matches(".rst"));
-                Some(link(label, &file))
-            }
-            (Some("ref" | "any"), _, target) => Some(link(label, target.unwrap_or(label))),
-            (Some(_), ..) => Some(format!("`{label}`")),
-            (None, Some(_), target) => {
-                Some(link(label, target.or(defined(label)).unwrap_or(label)))
-            }
-            (None, None, _) => None,
-        }
-    });
+        (Some("ref" | "any"), _, target) => Some(link(label, target.unwrap_or(label))),
+        (Some(_), ..) => Some(format!("`{label}`")),
+        (None, Some(_), target) => Some(link(label, target.or(defined(label)).unwrap_or(label))),
+        (None, None, _) => None,
+    }
 }

@@ -49,7 +49,7 @@ pub struct Survey<'a> {
     pub fields: Vec<Field>,
     pub supersedes: Vec<Reference>,
     /// Lines under Status such as "Approved by: TBD". They give no status, and are not in the body.
-    pub sign_offs: Vec<Span>,
+    pub asides: Vec<Span>,
     pub doubts: Vec<String>,
 }
 
@@ -224,6 +224,9 @@ impl<'a> Survey<'a> {
         let lines = self.lines(span.clone());
         match Meaning::of(&heading.name) {
             Some(Meaning::Status) => {
+                if lines.is_empty() {
+                    self.read_sub_heading(&heading);
+                }
                 self.status_headings.push(heading);
                 self.read_region(span, Region::Status);
             }
@@ -255,6 +258,27 @@ impl<'a> Survey<'a> {
                 }));
                 self.read_region(span, Region::Head);
             }
+        }
+    }
+
+    /// A status that is written as a heading right under Status.
+    fn read_sub_heading(&mut self, above: &Heading) {
+        let mut headings = self.outline.headings.iter();
+        let under = headings.find(|heading| heading.span.start >= above.span.end);
+        let under = under.filter(|heading| {
+            let status = self.phrase(bounded(at(self.text, &heading.content))).status;
+            let mut inside = self
+                .outline
+                .headings
+                .iter()
+                .filter(|it| it.level == heading.level);
+            let is_other =
+                |it: &Heading| (heading.span.end..above.section_end).contains(&it.span.start);
+            // Several would be a legend, or a history.
+            heading.level > above.level && status.is_some() && !inside.any(is_other)
+        });
+        if let Some(heading) = under.cloned() {
+            self.add(Place::Section, heading.content, vec![heading.span]);
         }
     }
 

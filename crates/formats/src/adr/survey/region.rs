@@ -1,13 +1,17 @@
 //! Reads one stretch of a file line by line: labels, tables and bare status lines.
 
+use cleo_model::decision::DecisionStatus;
+
 use super::{MAX_LINE_BYTES, Region, Survey};
+use crate::adr::answer::Answer;
 use crate::adr::field::{self, Field, Meaning, Shape};
+use crate::adr::language;
 use crate::adr::phrase::Phrase;
 use crate::adr::reference::{self, Reference};
 use crate::adr::statement::Place;
 use crate::adr::status;
 use crate::adr::token::tokens;
-use crate::splice::{Span, at};
+use crate::splice::{Span, at, trimmed};
 
 impl Survey<'_> {
     pub(super) fn read_region(&mut self, span: Span, region: Region) {
@@ -37,18 +41,29 @@ impl Survey<'_> {
 
         let has_statement = self.statements.len() > found_before;
         if let (Region::Status, false, Some(line)) = (region, has_statement, lines.first()) {
-            // "On hold" is a status that cleo does not know; a sentence or a link is prose.
-            let value = self.past_markers(line);
-            let source = at(self.text, &value);
-            let is_short = source.split_whitespace().count() <= 4 || source.contains(" | ");
-            let is_relation = source.contains(['[', ':']) || source.contains(char::is_numeric);
-            let is_denied = self.phrase(source).is_denied;
-            if is_denied
-                || is_short && !is_relation && !source.is_empty() && !source.starts_with('|')
-            {
-                self.add(Place::Section, value, vec![line.clone()]);
-            }
+            self.read_unknown_status(line);
         }
+    }
+
+    /// "On hold (May 2024)" is a status that cleo does not know; a sentence or a link is prose.
+    fn read_unknown_status(&mut self, line: &Span) {
+        let value = self.past_markers(line);
+        let source = at(self.text, &value);
+        let is_denied = self.phrase(source).answer == Answer::Denied;
+        let remark = [" (", " - ", " – ", " — "].map(|start| source.find(start));
+        let remark = remark.into_iter().flatten().min();
+        let is_plain = |words: &str| {
+            let is_short = words.split_whitespace().count() <= 4 || words.contains(" | ");
+            let is_relation = words.contains(['[', ':']) || words.contains(char::is_numeric);
+            is_short && !is_relation && !words.is_empty() && !words.starts_with('|')
+        };
+        let length = match remark {
+            _ if is_denied || is_plain(source) => source.len(),
+            Some(start) if is_plain(at(source, &(0..start))) => start,
+            _ => return,
+        };
+        let words = trimmed(self.text, value.start..value.start + length);
+        self.add(Place::Section, words, vec![line.clone()]);
     }
 
     /// Whether `line` goes on with a sentence that was wrapped.
@@ -76,19 +91,9 @@ impl Survey<'_> {
 
         let (value, taken) = self.with_wrapped_references(value, lines);
         let phrase = self.phrase(at(self.text, &value));
-        let earlier = status::current_in(&self.statements, Place::Section)
-            .or(status::current_in(&self.statements, Place::Label))
-            .and_then(|statement| statement.phrase.status);
-        let is_aside = phrase.is_denied || phrase.is_sign_off && earlier.is_some();
-        if is_aside && region == Region::Status && !is_first {
-            if let Some(earlier) = earlier.filter(|it| {
-                !phrase.is_denied && Some(*it) != phrase.status && !status::is_retired(*it)
-            }) {
-                self.doubts.push(format!(
-                    "it is read as {earlier}, but also says \"{source:.60}\"; make its status lines agree"
-                ));
-            }
-            self.sign_offs.push(line.clone());
+        let may_be_field = region == Region::Status && phrase.is_plain && !phrase.is_partial;
+        if may_be_field && self.is_aside(&phrase, &value, lines, is_first) {
+            self.asides.push(self.sentence(line.start, &value).1);
             return 1;
         }
         let is_statement = phrase.status.is_some()
@@ -110,16 +115,61 @@ impl Survey<'_> {
         taken
     }
 
+    /// Whether a field such as "Approved by: Ann" gives way to a status that is stated outright.
+    /// Where the two disagree, that is a doubt.
+    fn is_aside(&mut self, phrase: &Phrase, value: &Span, lines: &[Span], is_first: bool) -> bool {
+        let stated = match phrase.answer {
+            Answer::Given => None,
+            Answer::Denied => return !is_first,
+            Answer::Unsure => self.stated_above(),
+            Answer::SignOff => self.stated_above().or_else(|| self.stated_in(lines)),
+        };
+        let Some((stated, named)) = stated.zip(phrase.status) else {
+            return false;
+        };
+        let source = at(self.text, value);
+        let answer = source.rsplit([':', '：']).next().unwrap_or_default();
+        // As everywhere, word of a decision's end outweighs an older status.
+        let outweighs = status::is_retired(named) && answer.contains(char::is_alphanumeric);
+        if status::stage(named) > status::stage(stated) && !status::is_retired(stated) {
+            let read = if outweighs { named } else { stated };
+            self.doubts.push(format!(
+                "it says both {stated} and \"{source:.60}\", and is read as {read}; make its status lines agree"
+            ));
+        }
+        !outweighs
+    }
+
+    fn stated_above(&self) -> Option<DecisionStatus> {
+        let current = |place| status::current_in(&self.statements, place);
+        current(Place::Section)
+            .or(current(Place::Label))?
+            .phrase
+            .status
+    }
+
+    fn stated_in(&self, lines: &[Span]) -> Option<DecisionStatus> {
+        let phrases = lines
+            .iter()
+            .map(|line| self.phrase(at(self.text, &self.past_markers(line))));
+        let mut outright = phrases.filter(|it| it.is_plain && it.answer == Answer::Given);
+        outright.find_map(|phrase| phrase.status)
+    }
+
     /// Reads a field on the first of `lines` and returns how many of them that took.
     fn read_field(&mut self, field: Field, lines: &[Span]) -> usize {
-        let has_label = self.statements.iter().any(|s| s.place == Place::Label);
+        let has = |place| self.statements.iter().any(|s| s.place == place);
+        let shows_attribute = has(Place::Attribute) && at(self.text, &field.value).contains('{');
         let place = match field.meaning {
-            Meaning::Status if !has_label => Place::Label,
+            Meaning::Status if !has(Place::Label) && !shows_attribute => Place::Label,
+            Meaning::StatusAttribute => Place::Attribute,
             Meaning::SupersededBy => Place::SuccessorLabel,
             meaning => {
                 if meaning == Meaning::Supersedes {
                     let older = self.named_in(at(self.text, &field.value));
                     self.supersedes.extend(older);
+                } else if meaning == Meaning::Status {
+                    self.compare_label(&field.value);
                 }
                 self.fields.push(field);
                 return 1;
@@ -142,19 +192,33 @@ impl Survey<'_> {
         }
         let (value, taken) = self.with_wrapped_references(field.value, lines);
         match place {
-            Place::Label => self.add_sentence(place, start, value),
+            Place::Label | Place::Attribute => self.add_sentence(place, start, value),
             _ => self.add(place, value.clone(), vec![start..value.end; 1]),
         }
         taken
+    }
+
+    /// The first Status label counts, and a second that differs is a doubt.
+    fn compare_label(&mut self, value: &Span) {
+        let first = status::current_in(&self.statements, Place::Label);
+        let first = first.and_then(|statement| statement.phrase.status);
+        let second = self.phrase(at(self.text, value)).status;
+        if let Some((first, second)) = first.zip(second).filter(|(first, second)| first != second) {
+            self.doubts.push(format!(
+                "it says both {first} and {second}, and is read as {first}; make its status lines agree"
+            ));
+        }
     }
 
     /// Extends a value over the next lines while they go on with its list of successors.
     fn with_wrapped_references(&self, mut value: Span, lines: &[Span]) -> (Span, usize) {
         let is_about_successors = lines.first().is_some_and(|line| {
             let line = at(self.text, line).to_lowercase();
-            ["seded", "ceded", "replaced"]
-                .iter()
-                .any(|verb| line.contains(verb))
+            let words = line.split(|c: char| !c.is_alphabetic());
+            let mut statuses = words
+                .map(|word| word.trim_end_matches("by"))
+                .filter_map(status::of_word);
+            statuses.any(|status| status == DecisionStatus::Superseded)
         });
         let mut taken = 1;
         let mut in_list = false;
@@ -162,8 +226,9 @@ impl Survey<'_> {
             let so_far = at(self.text, &value)
                 .trim_end_matches([':', '*', '_'])
                 .to_lowercase();
+            let last = so_far.rsplit(' ').next().unwrap_or_default();
             let is_open =
-                so_far.is_empty() || [" by", " and", ","].iter().any(|end| so_far.ends_with(end));
+                matches!(last, "" | "and") || last.ends_with(',') || language::is_by(last);
             let next = self.past_markers(line);
             let source = at(self.text, &next);
             let is_item = at(self.text, line)
@@ -187,17 +252,19 @@ impl Survey<'_> {
 
     /// Adds the sentences about status at the start of `value`; any after them stay in the body.
     fn add_sentence(&mut self, place: Place, line_start: usize, value: Span) {
-        let phrase = self.phrase(at(self.text, &value));
-        let end = value.start + phrase.end;
+        let (sentence, cut) = self.sentence(line_start, &value);
+        let older = self.phrase(at(self.text, &value)).supersedes;
+        self.supersedes.extend(older);
+        self.add(place, sentence, vec![cut]);
+    }
+
+    /// Those sentences, and what the body leaves out for them.
+    fn sentence(&self, line_start: usize, value: &Span) -> (Span, Span) {
+        let end = value.start + self.phrase(at(self.text, value)).end;
         let after = at(self.text, &(end..value.end));
         let prose = after.trim_start_matches(['.', '!', '。']);
         let prose = prose.trim_start_matches(['*', '_']).trim_start();
-        self.supersedes.extend(phrase.supersedes);
-        self.add(
-            place,
-            value.start..end,
-            vec![line_start..value.end - prose.len(); 1],
-        );
+        (value.start..end, line_start..value.end - prose.len())
     }
 }
 
