@@ -203,7 +203,10 @@ impl Checkout {
         folders.sort();
         folders.dedup();
 
-        let mut records = sync::read_logs(copy, &folders, &mut Default::default())?;
+        // In the order of a sync, which decides what record an id in cleo's own files means.
+        let logs = (config.adr_dir.iter().cloned()).chain(adr::find_folders(copy));
+        let logs = Vec::from_iter(logs.chain(folders.iter().cloned()));
+        let mut records = sync::read_logs(copy, &logs, &mut Default::default())?;
         let mut successors = HashMap::<_, Vec<_>>::new();
         for (place, record) in records.iter().enumerate() {
             let olds = record.supersedes.iter().map(|old| (*old, place));

@@ -44,11 +44,12 @@ pub fn all(cx: &Query) -> Result<Files> {
     let numbers = records.iter().filter_map(|record| record.number);
     let mut spare = numbers.chain(taken.iter().copied()).max().unwrap_or(0);
     let mut new_id = |record: &Record| {
-        let own = record.number.filter(|number| taken.insert(*number));
-        DecisionId::from_number(own.unwrap_or_else(|| {
-            spare = spare.saturating_add(1);
-            spare
-        }))
+        let mut number = record.fresh_number;
+        while !taken.insert(number) && spare < u32::MAX {
+            spare += 1;
+            number = spare;
+        }
+        DecisionId::from_number(number)
     };
     let ids: Vec<_> = (records.iter().zip(&stored))
         .map(|(record, stored)| stored.as_ref().map_or_else(|| new_id(record), |it| it.id))
