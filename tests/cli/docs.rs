@@ -76,7 +76,7 @@ fn scene(page: &str, first_line: &str) -> World {
     }
 
     match page {
-        "README" | "governed" | "backup" | "check" | "migrate" => {}
+        "README" | "start" | "governed" | "backup" | "rules" | "migrate" => {}
         "lifecycle" | "tasks"
             if first_line.contains("cleo add") || first_line.contains("adr new") => {}
         "lifecycle" => {

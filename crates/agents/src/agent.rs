@@ -1,4 +1,4 @@
-//! The coding agents, as a table of where each keeps what. docs/agents.md names the sources.
+//! The coding agents, as a table of where each keeps what.
 
 use cleo_formats::agents::hook::Dialect;
 use cleo_formats::agents::{JsonServer, Nesting, Part};

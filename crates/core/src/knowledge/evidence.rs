@@ -112,7 +112,7 @@ pub(super) fn weigh(
     Ok(evidence)
 }
 
-/// What the best record must reach for anything to be said. docs/knowledge.md tells how they were chosen.
+/// What the best record must reach for anything to be said. docs/measurements.md tells how they were chosen.
 #[derive(Clone, Copy)]
 pub(super) struct Bar {
     score: f64,

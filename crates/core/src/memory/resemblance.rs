@@ -17,7 +17,7 @@ const MOST_BYTES: usize = 20_000;
 const TITLE_WEIGHT: u32 = 3;
 const MOST_NAMED: usize = 3;
 
-/// Of the sum of three cosines. docs/memory.md tells how it was chosen.
+/// Of the sum of three cosines. docs/measurements.md tells how it was chosen.
 const SAME_SUBJECT: f64 = 0.8;
 
 /// A sentence with one of these tends to name what is being given up.
