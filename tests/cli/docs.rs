@@ -16,6 +16,7 @@ const NOT_RUN: &[&str] = &[
     "cleo mcp",
     "cleo run",
     "cleo semantic",
+    "cleo share",
     "cleo store",
     " nexus ",
     "cleo test",
