@@ -19,6 +19,9 @@ const CHECKPOINT_ABOVE_PAGES: i64 = 60;
 /// Only a large write leaves more, and that log is removed.
 const MOST_LOG_BYTES: u64 = 1 << 20;
 
+/// A longer one lists ids, so it is seldom run twice, and takes hundreds of bytes for each.
+const LONGEST_KEPT_STATEMENT: usize = 8 << 10;
+
 const LOCK_POLL: Duration = Duration::from_millis(2);
 const LOCK_PATIENCE: Duration = Duration::from_secs(120);
 const VISITORS_PATIENCE: Duration = Duration::from_millis(500);
@@ -278,6 +281,10 @@ impl Engine for Sqlite {
         let mut rows = statement.query(params_from_iter(params)).map_err(fail)?;
         while let Some(row) = rows.next().map_err(fail)? {
             each(row)?;
+        }
+        drop(rows);
+        if sql.len() > LONGEST_KEPT_STATEMENT {
+            statement.discard();
         }
         Ok(())
     }
