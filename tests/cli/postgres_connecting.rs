@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
-use crate::world::{Run, Server, World};
+use crate::world::{Cut, Run, Server, World};
 
 fn list(world: &World, url: &str) -> Run {
     world.cleo(&["list"]).env("CLEO_DATABASE_URL", url)
@@ -103,6 +103,30 @@ fn a_password_comes_from_the_address_the_environment_or_the_password_file() {
         std::fs::set_permissions(&file, std::fs::Permissions::from_mode(mode)).unwrap();
         list(&world, &url("")).exits(code);
     }
+    let absent = world.root.to_str().unwrap().replace('/', "%2F");
+    list(
+        &world,
+        &format!("postgresql://ann@{absent}:1,127.0.0.1:{port}/cleo"),
+    )
+    .succeeds();
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_server_that_hangs_after_connecting_is_given_up() {
+    let server = Server::shared();
+    let world = server.world();
+    for (marker, told) in [
+        ("MAX(number)", "nothing was changed"),
+        ("COMMIT\0", "outcome is unknown"),
+    ] {
+        let add = world
+            .cleo(&["add", "Paint"])
+            .env("CLEO_DATABASE_TIMEOUT", "3s");
+        let add = add.env("CLEO_DATABASE_URL", server.url_cut(Cut::Hang, marker));
+        add.exits(3).says("no answer within 3 s").says(told);
+    }
+    assert_eq!(world.add(json!({"title": "Paint"})), "T001");
 }
 
 #[test]
@@ -196,6 +220,8 @@ fn home_made_certificates_and_servers_with_or_without_tls_are_treated_as_libpq_t
     };
     connect("localhost", "").succeeds();
     let demanding = connect("localhost", "sslmode=require");
+    demanding.exits(8).says("does not support TLS");
+    let demanding = connect("localhost", "").env("PGREQUIRESSL", "1");
     demanding.exits(8).says("does not support TLS");
 
     let [key, certificate, ca, ca_key] =

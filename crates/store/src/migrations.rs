@@ -55,6 +55,7 @@ impl Writer<'_> {
     /// Applies what is missing, within this transaction: all of it lands or none.
     pub(crate) fn migrate(&self) -> Result<()> {
         let applied = self.version()?;
+        self.engine.before_copy()?;
         if applied == 0 {
             self.engine.make_schema()?;
         }

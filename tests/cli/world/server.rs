@@ -114,6 +114,8 @@ pub enum Cut {
     Before,
     /// The server gets it, but its answer is lost.
     After,
+    /// The server never gets it, and the client hears nothing more.
+    Hang,
 }
 
 fn pass_on(
@@ -148,7 +150,10 @@ fn pass_on(
             continue;
         };
         is_cut.store(true, Ordering::SeqCst);
-        server.write_all(&bytes[..if cut == Cut::Before { at } else { count }])?;
+        server.write_all(&bytes[..if cut == Cut::After { count } else { at }])?;
+        if cut == Cut::Hang {
+            std::io::copy(&mut client, &mut std::io::sink())?;
+        }
         break;
     }
     // The client learns of the cut only once the server has dealt with all that it got.

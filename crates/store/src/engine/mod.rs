@@ -86,7 +86,7 @@ pub trait Engine: SearchIndex + Send {
         Ok(())
     }
 
-    /// A whole store is about to be copied out or in, which may take long.
+    /// A whole store is about to be copied out or in, or upgraded, which may take long.
     fn before_copy(&self) -> Result<()> {
         Ok(())
     }

@@ -20,6 +20,7 @@ const PARAMETERS: &[(&str, Option<&str>)] = &[
     ("password", Some("PGPASSWORD")),
     ("passfile", Some("PGPASSFILE")),
     ("sslmode", Some("PGSSLMODE")),
+    ("requiressl", Some("PGREQUIRESSL")),
     ("sslrootcert", Some("PGSSLROOTCERT")),
     ("sslcert", Some("PGSSLCERT")),
     ("sslkey", Some("PGSSLKEY")),
@@ -66,6 +67,31 @@ impl ServerAddress {
         value
             .or_else(from_environment)
             .filter(|value| !value.is_empty())
+    }
+
+    /// The same address for each of its hosts alone. A single port counts for all.
+    pub(super) fn each_host(&self) -> Result<Vec<Self>> {
+        let lists = ["host", "hostaddr", "port"].map(|name| {
+            let list = self.setting(name).unwrap_or_default();
+            (name, Vec::from_iter(list.split(',').map(str::to_owned)))
+        });
+        let count = lists.iter().map(|(_, list)| list.len()).max().unwrap_or(1);
+        if lists
+            .iter()
+            .any(|(_, list)| ![1, count].contains(&list.len()))
+        {
+            return Err(malformed("has different numbers of hosts and ports"));
+        }
+        let of_host = |place: usize| {
+            let mut address = self.clone();
+            for (name, list) in &lists {
+                address
+                    .parameters
+                    .insert(name, list[place % list.len()].clone());
+            }
+            address
+        };
+        Ok((0..count).map(of_host).collect())
     }
 
     pub(super) fn file(&self, name: &str) -> Option<PathBuf> {

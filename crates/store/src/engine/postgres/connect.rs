@@ -32,8 +32,20 @@ const PASSED_ON: &[(&str, &str, Option<&str>)] = &[
     ("keepalives_count", "keepalives_retries", Some("3")),
 ];
 
-/// A client, and the task that carries its messages.
+/// A client, and the task that carries its messages. The driver could try several hosts, but
+/// only with one password for all.
 pub async fn connect(address: &ServerAddress) -> Result<(Client, JoinHandle<()>)> {
+    let mut failure = invalid("it names no host".into());
+    for host in address.each_host()? {
+        match connect_to(&host).await {
+            Ok(connected) => return Ok(connected),
+            Err(error) => failure = error,
+        }
+    }
+    Err(failure)
+}
+
+async fn connect_to(address: &ServerAddress) -> Result<(Client, JoinHandle<()>)> {
     let mut config = config(address)?;
     let is_socket = |host: &Host| !matches!(host, Host::Tcp(_));
     let mode = match Mode::of(address)? {
@@ -45,9 +57,10 @@ pub async fn connect(address: &ServerAddress) -> Result<(Client, JoinHandle<()>)
     let connector = tls::connector(address, mode)?;
 
     // The driver's limit leaves out the handshake, where a stuck server would hold us.
-    let patience = config.get_connect_timeout().map_or(Duration::MAX, |each| {
-        each.saturating_mul(config.get_hosts().len() as u32)
-    });
+    let patience = config
+        .get_connect_timeout()
+        .copied()
+        .unwrap_or(Duration::MAX);
     let mut attempt = async |ssl: SslMode| config.ssl_mode(ssl).connect(connector.clone()).await;
     let attempts = async {
         let (first, second) = mode.attempts();
@@ -111,11 +124,11 @@ fn config(address: &ServerAddress) -> Result<Config> {
     Ok(config)
 }
 
-fn filed_password(address: &ServerAddress, config: &Config, hosts: &str) -> Option<String> {
+fn filed_password(address: &ServerAddress, config: &Config, host: &str) -> Option<String> {
     let file = address
         .file("passfile")
         .or_else(|| Some(std::env::home_dir()?.join(".pgpass")))?;
-    let host = match hosts.split(',').next()? {
+    let host = match host {
         host if host == usual_socket_folder() => "localhost",
         host => host,
     };

@@ -2,7 +2,7 @@
 //!
 //! Statements are unnamed and nothing outlives a transaction, so a pooler may stand in between.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,14 +20,25 @@ use crate::engine::Value;
 const MOST_UNANSWERED: usize = 256;
 const FAREWELL_PATIENCE: Duration = Duration::from_millis(100);
 
-pub type Outcome<T> = std::result::Result<T, Cause>;
-type Reply<T> = Pin<Box<dyn Future<Output = Outcome<T>> + Send>>;
+pub type Outcome<T> = std::result::Result<T, Failure>;
+type Answer<T> = std::result::Result<T, Cause>;
+type Reply<T> = Pin<Box<dyn Future<Output = Answer<T>> + Send>>;
+
+pub enum Failure {
+    Driver(Cause),
+    /// The server is still connected, but has not answered for this long.
+    Silence(Duration),
+}
 
 pub struct Connection {
     // Dropped in this order: the connection says goodbye once nothing holds its client.
     unanswered: RefCell<Vec<Reply<u64>>>,
     client: Arc<Client>,
     carrier: Carrier,
+    /// How long an answer may take.
+    pub patience: Cell<Duration>,
+    /// Answers come in order, so after one that is overdue nothing more is waited for.
+    silence: Cell<Option<Duration>>,
 }
 
 /// Moves messages, but only while somebody waits: there is no thread in the background.
@@ -47,6 +58,8 @@ impl Connection {
                 unanswered: RefCell::default(),
                 client: Arc::new(client),
                 carrier: Carrier { runtime, task },
+                patience: Cell::new(Duration::MAX),
+                silence: Cell::new(None),
             }),
             Err(error) => {
                 // Dropping it would wait for a name lookup that we have given up on.
@@ -79,13 +92,17 @@ impl Connection {
     /// them may wait on another connection.
     pub fn rows(&self, sql: &str, params: &[Value]) -> Outcome<impl Iterator<Item = Outcome<Row>>> {
         let mut rows = Box::pin(self.wait(self.ask(sql, params))?);
-        let runtime = &self.carrier.runtime;
         Ok(std::iter::from_fn(move || {
             let arrived = rows.try_next().now_or_never();
+            let arrived = arrived.map(|row| row.map_err(Failure::Driver));
             arrived
-                .unwrap_or_else(|| runtime.block_on(rows.try_next()))
+                .unwrap_or_else(|| self.in_time(rows.try_next()))
                 .transpose()
         }))
+    }
+
+    pub fn has_fallen_silent(&self) -> bool {
+        self.silence.get().is_some()
     }
 
     /// Drops the answers to what was sent; the statements themselves still run.
@@ -112,18 +129,33 @@ impl Connection {
 
     /// An earlier failure comes first: later ones only follow from it.
     fn wait<T>(&self, reply: Reply<T>) -> Outcome<T> {
-        self.carrier.runtime.block_on(async {
+        self.in_time(async {
             for earlier in self.unanswered.take() {
                 earlier.await?;
             }
             reply.await
         })
     }
+
+    fn in_time<T>(&self, answer: impl Future<Output = Answer<T>>) -> Outcome<T> {
+        if let Some(silence) = self.silence.get() {
+            return Err(Failure::Silence(silence));
+        }
+        let patience = self.patience.get();
+        let limited = async { tokio::time::timeout(patience, answer).await };
+        match self.carrier.runtime.block_on(limited) {
+            Ok(answer) => answer.map_err(Failure::Driver),
+            Err(_) => {
+                self.silence.set(Some(patience));
+                Err(Failure::Silence(patience))
+            }
+        }
+    }
 }
 
 /// The driver gives a request its place in line when it is first polled, so that is done at once.
 fn in_line<T: Send + 'static>(
-    request: impl Future<Output = Outcome<T>> + Send + 'static,
+    request: impl Future<Output = Answer<T>> + Send + 'static,
 ) -> Reply<T> {
     let mut request = Box::pin(request);
     match request.as_mut().now_or_never() {

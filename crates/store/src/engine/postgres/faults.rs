@@ -9,7 +9,8 @@ use rustls::CertificateError;
 use tokio_postgres::Error as Cause;
 use tokio_postgres::error::{Severity, SqlState};
 
-use super::ServerAddress;
+use super::connection::Failure;
+use super::{ServerAddress, TIMEOUT_VARIABLE};
 
 const GIVE_PASSWORD: &str = "give the user's password in PGPASSWORD, in ~/.pgpass (mode 600), or percent-encoded in CLEO_DATABASE_URL";
 const CHECK_SERVER: &str = "check the host and the port, and that the server is running";
@@ -133,7 +134,15 @@ fn of_certificate(flaw: &CertificateError) -> (String, &'static str) {
     }
 }
 
-pub fn of_statement(address: &ServerAddress, cause: &Cause) -> Error {
+pub fn of_statement(address: &ServerAddress, failure: &Failure) -> Error {
+    let cause = match failure {
+        Failure::Driver(cause) => cause,
+        Failure::Silence(time) => {
+            return Code::FileError
+                .because(format!("{address} gave no answer within {} s", time.as_secs()))
+                .fix(format!("nothing was changed; check the server, or allow it longer with {TIMEOUT_VARIABLE}, like 5m"));
+        }
+    };
     let reason = told(cause);
     if is_lost(cause) {
         return Code::FileError
@@ -166,14 +175,15 @@ pub fn of_statement(address: &ServerAddress, cause: &Cause) -> Error {
         .fix(fix)
 }
 
-pub fn of_commit(address: &ServerAddress, cause: &Cause) -> Error {
-    if !is_lost(cause) {
-        return of_statement(address, cause);
-    }
+pub fn of_commit(address: &ServerAddress, failure: &Failure) -> Error {
+    let reason = match failure {
+        Failure::Driver(cause) if is_lost(cause) => told(cause),
+        Failure::Driver(_) => return of_statement(address, failure),
+        Failure::Silence(time) => format!("no answer within {} s", time.as_secs()),
+    };
     Code::FileError
         .because(format!(
-            "the connection to {address} was lost during the commit, so its outcome is unknown: {}",
-            told(cause)
+            "the connection to {address} was lost during the commit, so its outcome is unknown: {reason}"
         ))
         .fix("the change is stored whole or not at all; look at `cleo audit list` before you repeat it")
 }

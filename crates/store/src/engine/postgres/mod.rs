@@ -11,21 +11,31 @@ mod tls;
 mod values;
 
 use std::cell::{Cell, RefCell};
+use std::time::Duration;
 
-use cleo_model::{Error, Result, Timestamp, Uid};
+use cleo_model::{Error, Result, Span, Timestamp, Uid};
 use tokio_postgres::SimpleQueryMessage;
 
 pub use address::ServerAddress;
-use connection::{Connection, Outcome};
+use connection::{Connection, Failure, Outcome};
 
 use super::{Access, Dialect, EachRow, Engine, Value};
 use crate::column::{get, params, unreadable};
+
+const TIMEOUT_VARIABLE: &str = "CLEO_DATABASE_TIMEOUT";
+
+/// How long the server may take over a statement. It is kept here, since a server that hangs keeps no limit.
+const PATIENCE: Span = Span::of_seconds(30);
+/// How much longer it may take while a writer waits for its turn, and while a store is copied or upgraded.
+const FOR_THE_LOCK: Duration = Duration::from_secs(2 * 60);
+const FOR_A_COPY: Duration = Duration::from_secs(30 * 60);
 
 pub struct Postgres {
     address: ServerAddress,
     /// Letters, digits and underscores, so it needs no quoting.
     schema: String,
     lock: i64,
+    patience: Duration,
     connection: RefCell<Connection>,
     saw_schema: Cell<bool>,
     /// After one, the server would answer COMMIT by rolling back, and call that a success.
@@ -35,7 +45,14 @@ pub struct Postgres {
 impl Postgres {
     pub fn open(address: &ServerAddress, project: Uid) -> Result<Self> {
         let (time, random) = project.as_u64_pair();
+        let given = std::env::var(TIMEOUT_VARIABLE)
+            .ok()
+            .filter(|it| !it.is_empty());
+        let patience = given.map_or(Ok(PATIENCE), |given| given.parse::<Span>());
         Ok(Self {
+            patience: patience
+                .map_err(|error| error.within(TIMEOUT_VARIABLE))?
+                .duration(),
             connection: RefCell::new(Connection::open(address)?),
             address: address.clone(),
             schema: format!("cleo_{}", project.simple()),
@@ -69,6 +86,10 @@ impl Postgres {
              SET LOCAL jit = off;
              SELECT date_part('epoch', clock_timestamp()), to_regclass('{schema}.schema_meta')"
         )
+    }
+
+    fn allow(&self, longer: Duration) {
+        (self.connection.borrow().patience).set(self.patience.saturating_add(longer));
     }
 
     fn checked<T>(&self, outcome: Outcome<T>) -> Result<T> {
@@ -111,12 +132,23 @@ impl Engine for Postgres {
     fn begin(&self, access: Access) -> Result<Timestamp> {
         self.failure.take();
         let opening = self.opening(access);
-        let mut answer = self.connection.borrow().script(&opening);
+        let open = || {
+            self.allow(if access == Access::Write {
+                FOR_THE_LOCK
+            } else {
+                Duration::ZERO
+            });
+            self.connection.borrow().script(&opening)
+        };
+        let was_given_up = self.connection.borrow().has_fallen_silent();
+        let mut answer = open();
         // The server may have closed it while a person was thinking, or between two requests.
-        if answer.as_ref().is_err_and(faults::is_lost) {
+        if was_given_up || matches!(&answer, Err(Failure::Driver(cause)) if faults::is_lost(cause))
+        {
             self.connection.replace(Connection::open(&self.address)?);
-            answer = self.connection.borrow().script(&opening);
+            answer = open();
         }
+        self.allow(Duration::ZERO);
         let answer = self.checked(answer).inspect_err(|_| self.rollback())?;
 
         let facts = answer.iter().rev().find_map(|message| match message {
@@ -180,6 +212,7 @@ impl Engine for Postgres {
     }
 
     fn before_copy(&self) -> Result<()> {
+        self.allow(FOR_A_COPY);
         self.script(
             "SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0",
         )

@@ -28,6 +28,12 @@ impl Mode {
         let uses_system_roots = uses_system_roots(address);
         let mode = match address.setting("sslmode").as_deref() {
             None if uses_system_roots => Self::VerifyFull,
+            None if address
+                .setting("requiressl")
+                .is_some_and(|it| it.starts_with('1')) =>
+            {
+                Self::Require
+            }
             Some("disable") => Self::Disable,
             Some("allow") => Self::Allow,
             None | Some("prefer") => Self::Prefer,
