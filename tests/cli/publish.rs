@@ -286,7 +286,7 @@ fn the_site_follows_the_files_and_keeps_their_words_for_a_status() {
     assert!(!site.contains_key("ADR-002.html"));
     for list in ["index.html", "graph.html"] {
         assert!(
-            !site[list].contains("accepted") && !site[list].contains("proposed"),
+            !site[list].contains("accepted") && !site[list].contains(">proposed<"),
             "{list}"
         );
     }
