@@ -229,7 +229,7 @@ fn a_claim_is_short_and_says_what_it_left_out() {
 
 #[test]
 fn a_request_gets_guesses_with_their_reasons_and_doubts_and_small_talk_gets_none() {
-    let long = "We try again and continue to build. ".to_owned() + &"Filler text. ".repeat(50);
+    let long = "Filler text. ".repeat(50) + "\n\n## Notes\n\nWe try again and continue to build.";
     let log = [
         ("Sessions live in Redis", "2020-01-01", "They expire."),
         ("Deployment", "2020-01-01", long.as_str()),

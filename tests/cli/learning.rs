@@ -78,17 +78,14 @@ fn suggestions_have_grounds_and_a_dismissed_one_stays_away_and_sinks_its_kind() 
 
     let first = suggested();
     assert_eq!(
-        each(&first, "id")[..5],
-        [
-            "bug:T004",
-            "discover:T001",
-            "discover:T002",
-            "guard:T003",
-            "claim:T003"
-        ]
+        each(&first, "id")[..4],
+        ["bug:T004", "discover:T001", "discover:T002", "guard:T003"]
     );
     assert!(each(&first, "grounds")[1].contains("Nobody knows the old schema"));
-    assert_eq!(each(&first, "command")[5], "cleo learn");
+    assert_eq!(
+        each(&first, "command")[4..6],
+        ["cleo learn", "cleo claim T003"]
+    );
 
     world
         .cleo(&["suggest", "--dismiss", "discover:T001"])

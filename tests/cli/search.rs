@@ -96,9 +96,9 @@ fn a_score_tells_how_much_of_the_query_a_record_meets() {
         let found = search(&world, "glaze recipe");
         found["items"][0]["score"].as_f64().unwrap()
     };
-    // One record in each project: a title of weight 5 in a record of mean length gives 5 / 6.2.
+    // One record in each project: a title of weight 5 in a record of mean length gives 5 / 7.
     let (whole, part) = (best("Glaze recipe"), best("Glaze bucket"));
-    assert!((whole - 5.0 / 6.2).abs() < 1e-5, "{whole}");
+    assert!((whole - 5.0 / 7.0).abs() < 1e-5, "{whole}");
     assert!(0.0 < part && part < whole / 2.0, "{part}");
 }
 

@@ -322,10 +322,7 @@ fn a_proposal_is_warned_of_the_decision_on_its_subject_whatever_its_title() {
 #[test]
 fn a_proposal_is_warned_of_what_its_text_gives_up() {
     let log = [
-        (
-            "Use RDS instead of our own databases",
-            "Amazon runs PostgreSQL for us.",
-        ),
+        ("Use RDS for databases", "Amazon runs PostgreSQL for us."),
         ("Languages", "Scripts are written in Bash and Go."),
         ("Backups", "Volumes are copied every night."),
         ("Alerts", "PagerDuty wakes whoever is on call."),
@@ -341,8 +338,8 @@ fn a_proposal_is_warned_of_what_its_text_gives_up() {
         world.call("pipeline.decision.propose", params).exits(65)
     };
     propose(
-        "Replace RDS with Aurora",
-        "The databases move from RDS to Aurora.",
+        "Aurora instead of RDS",
+        "We stop running our databases on RDS.",
     )
     .says("repeat ADR-001");
     propose(

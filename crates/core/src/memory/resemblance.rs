@@ -19,6 +19,9 @@ const MOST_NAMED: usize = 3;
 
 /// Of the sum of three cosines. docs/measurements.md tells how it was chosen.
 const SAME_SUBJECT: f64 = 0.8;
+/// Among a handful of decisions a shared word is never rare, and a chance likeness is unlikely.
+const SAME_SUBJECT_AMONG_FEW: f64 = 0.55;
+const FEW: usize = 7;
 
 /// A sentence with one of these tends to name what is being given up.
 static OF_CHANGE: LazyLock<Words> = LazyLock::new(|| {
@@ -147,6 +150,10 @@ pub(super) fn on_same_subject(
         ((corpus.len() as f64 + 1.0) / (having + 0.5)).ln()
     };
 
+    let least = match corpus.len() {
+        ..=FEW => SAME_SUBJECT_AMONG_FEW,
+        _ => SAME_SUBJECT,
+    };
     let changing = words_of_change(proposal);
     let (profile, whole) = (own.profile(&rarity), vector(&own.whole, &rarity));
     let changing = vector(&changing, &rarity);
@@ -154,7 +161,7 @@ pub(super) fn on_same_subject(
         let earlier = corpus.get(&decision.uid)?;
         let (theirs, title) = (earlier.profile(&rarity), vector(&earlier.title, &rarity));
         let score = cosine(&profile, &theirs) + cosine(&changing, &theirs) + cosine(&title, &whole);
-        (score >= SAME_SUBJECT).then_some((score, decision.id))
+        (score >= least).then_some((score, decision.id))
     };
     let mut scores = Vec::from_iter(accepted.iter().filter_map(score));
     scores.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
