@@ -406,3 +406,20 @@ fn a_lock_that_never_goes_is_a_refusal() {
         "{outbox}"
     );
 }
+
+#[test]
+fn a_branch_cannot_bring_the_git_config_of_the_exchange() {
+    let lead = with_a_task(false);
+    lead.exchange();
+    let config = ".cleo/cleo.db-share/log.git/config";
+    let mark = lead.outside("ran");
+    let command = format!("touch {}; git-upload-pack", mark.display());
+    let key = "remote.cleo-shared-log.uploadpack";
+    lead.git(&["config", "--file", config, key, &command]);
+    lead.git(&["add", "--force", config]);
+    let _ = std::fs::remove_file(&mark);
+
+    lead.cleo(&["sync"]).run().says("git rm -r");
+    assert!(!mark.exists());
+    lead.cleo(&["show", "T001"]).succeeds().says("First");
+}

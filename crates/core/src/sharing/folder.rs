@@ -11,8 +11,9 @@ use cleo_model::sharing::CommitId;
 use super::remote::{Obstacle, Trouble};
 use crate::prelude::*;
 use crate::project::{FOLDER, Project};
-use crate::system::files;
+use crate::system::{files, git};
 
+const NAME: &str = "cleo.db-share";
 const FRESH_FOR: Span = Span::of_seconds(30);
 const LOCK_POLL: Duration = Duration::from_millis(4);
 
@@ -127,7 +128,7 @@ impl Folder {
     pub fn of(project: &Project) -> Self {
         let beside = project.store_file().and_then(|file| file.parent());
         let beside = beside.map_or_else(|| project.root.join(FOLDER), PathBuf::from);
-        Self(beside.join("cleo.db-share"))
+        Self(beside.join(NAME))
     }
 
     pub fn repository(&self) -> PathBuf {
@@ -185,6 +186,7 @@ impl Folder {
 
     /// Held by the one exchange that runs.
     pub fn lock(&self, patience: Span) -> Result<File, Trouble> {
+        self.require_untracked()?;
         let (lock, start) = (self.open("exchange.lock")?, Instant::now());
         while lock.try_lock().is_err() {
             if start.elapsed() > patience.duration() {
@@ -205,10 +207,27 @@ impl Folder {
         lock.try_lock().ok().map(|()| lock)
     }
 
+    /// A checkout overwrites ignored files, so a branch could bring a git config, which names commands.
+    fn require_untracked(&self) -> Result<()> {
+        let Some(beside) = self.0.parent().filter(|it| git::is_repository(it)) else {
+            return Ok(());
+        };
+        if git::tracked(beside, &format!(":(icase){NAME}"))?.is_empty() {
+            return Ok(());
+        }
+        let folder = self.0.display();
+        Err(Code::ConfigError
+            .because(format!(
+                "git tracks files in {folder}, which only cleo may write"
+            ))
+            .fix("remove them with `git rm -r`, or leave the branch that has them"))
+    }
+
     fn open(&self, name: &str) -> Result<File> {
         // Not its parents, which would bring back a clone that has just been deleted.
         let _ = fs::create_dir(&self.0);
         let file = self.0.join(name);
-        File::create(&file).map_err(|cause| Error::file("create", &file, cause))
+        let opened = File::options().create(true).append(true).open(&file);
+        opened.map_err(|cause| Error::file("create", &file, cause))
     }
 }
