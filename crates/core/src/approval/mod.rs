@@ -178,7 +178,7 @@ impl Mutation<'_> {
                     self.suppose_person();
                 } else {
                     self.warn(format!(
-                        "in earnest this needs a person: {}",
+                        "without --dry-run this needs a person: {}",
                         question.act.shown().join("\n")
                     ));
                 }
