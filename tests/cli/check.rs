@@ -328,3 +328,14 @@ fn against_a_base_a_file_counts_before_git_knows_it() {
         .exits(6)
         .says("src/db/new.rs:2");
 }
+
+#[test]
+fn a_sandbox_with_no_temporary_folder_gets_the_same_verdict() {
+    let (world, _) = project(World::new());
+    world.write("src/db/new.rs", "two.unwrap();\n");
+    world.git(&["add", "--all"]);
+    let check = world.cleo(&["check", "--no-store"]);
+    let check = check.env("TMPDIR", world.outside("missing"));
+    check.exits(6).says("src/db/new.rs:1");
+    assert!(!world.git(&["status", "--ignored"]).contains("scratch"));
+}

@@ -181,8 +181,7 @@ impl Checkout {
         project_id: Option<Uid>,
         list: &dyn Fn(&[String]) -> Result<Listing>,
     ) -> Result<(Self, Listing)> {
-        let scratch = tempfile::tempdir()
-            .map_err(|cause| Error::file("create", &std::env::temp_dir(), cause))?;
+        let scratch = cleo_core::system::files::scratch_folder(root)?;
         let (copy, mut copied) = (scratch.path(), Listing::new());
         let config = loop {
             let mut files = list(&folders)?;

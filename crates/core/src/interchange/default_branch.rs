@@ -84,8 +84,7 @@ fn look(cleo: &Cleo, refs: &str, known: &str) -> Result<News> {
         return Ok(News::default());
     }
 
-    let copy =
-        tempfile::tempdir().map_err(|cause| Error::file("create", &std::env::temp_dir(), cause))?;
+    let copy = crate::system::files::scratch_folder(root)?;
     copy_out(root, &tip.commit, &places, copy.path())?;
     // The branch may be from before this project, or hold another, as the upstream of a fork does.
     if !Config::read(&copy.path().join(&config))

@@ -5,9 +5,17 @@ use std::io::{BufWriter, ErrorKind, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
-use cleo_model::paths::DRAFT_PREFIX;
+use cleo_model::paths::{DRAFT_PREFIX, FOLDER};
 use cleo_model::{Code, Error, Result};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
+
+/// An agent's sandbox may let it write only in its worktree, so this can be there, under a name that git ignores.
+pub fn scratch_folder(root: &Path) -> Result<TempDir> {
+    tempfile::tempdir().or_else(|cause| {
+        TempDir::with_prefix_in("cleo.db-scratch", root.join(FOLDER))
+            .map_err(|_| Error::file("create", &std::env::temp_dir(), cause))
+    })
+}
 
 /// Replaces the file, keeping its permissions and any symbolic link to it.
 pub fn write(path: &Path, content: &[u8]) -> Result<()> {

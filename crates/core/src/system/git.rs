@@ -124,8 +124,7 @@ pub fn worktree(root: &Path) -> Result<Tree> {
     );
 
     // A scratch index and object folder, since a sandbox may make `.git` read-only.
-    let scratch =
-        tempfile::tempdir().map_err(|cause| Error::file("create", &std::env::temp_dir(), cause))?;
+    let scratch = super::files::scratch_folder(root)?;
     let scratch_index = copy_index(&index, scratch.path())?;
     let aside = || {
         let mut command = git(root);
