@@ -1,7 +1,6 @@
 //! Where pages are, so that one template serves the desk and a published site.
 
 use std::fmt;
-use std::time::SystemTime;
 
 use cleo_model::{DecisionId, ItemId, ManifestId, MemoryId, SpecId, TaskId, Timestamp};
 use maud::{Markup, Render, html};
@@ -22,11 +21,6 @@ impl fmt::Display for Root {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "/{}", self.0.simple())
     }
-}
-
-pub fn now() -> Timestamp {
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    Timestamp::from_millis(now.as_millis() as i64)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -191,7 +185,7 @@ impl Site {
 
     /// How long ago, if that is lately and the page is not for keeping; else the date.
     pub fn when(self, time: Timestamp) -> Markup {
-        let ago = now().since(time);
+        let ago = Timestamp::now().since(time);
         html! {
             time datetime=(time) title=(time) {
                 @if self.is_desk() && ago.seconds() >= 0 && ago.days() < 14 {

@@ -1,7 +1,8 @@
-//! Instants and spans. The clock itself belongs to the store.
+//! Instants and spans.
 
 use std::fmt;
 use std::str::FromStr;
+use std::time::SystemTime;
 
 use jiff::SignedDuration;
 use jiff::fmt::temporal::DateTimePrinter;
@@ -13,6 +14,12 @@ use crate::{Code, Error, Result};
 pub struct Timestamp(i64);
 
 impl Timestamp {
+    /// By this machine's clock. Records take their transaction's time instead.
+    pub fn now() -> Self {
+        let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        Self(since_epoch.as_millis() as i64)
+    }
+
     pub fn from_millis(millis: i64) -> Self {
         Self(millis)
     }

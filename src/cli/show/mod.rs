@@ -20,8 +20,6 @@ pub mod spec;
 pub mod task;
 pub mod tasks;
 
-use std::time::SystemTime;
-
 use cleo_core::calling::Page;
 use cleo_model::Timestamp;
 use serde_json::Value;
@@ -51,17 +49,8 @@ fn more<T>(page: &Page<T>) -> Option<String> {
     })
 }
 
-fn now() -> Timestamp {
-    Timestamp::from_millis(
-        SystemTime::UNIX_EPOCH
-            .elapsed()
-            .unwrap_or_default()
-            .as_millis() as i64,
-    )
-}
-
 fn ago(then: Timestamp) -> String {
-    format!("{} ago", now().since(then).roughly())
+    format!("{} ago", Timestamp::now().since(then).roughly())
 }
 
 /// Any result as an outline, for the operations that have no layout of their own.

@@ -8,13 +8,14 @@ use cleo_core::tasks::ledger::Journal;
 use cleo_core::tasks::read::TaskDetail;
 use cleo_core::tasks::review::Reviewed;
 use cleo_core::tasks::view::{TaskSummary, TaskView};
+use cleo_model::Timestamp;
 use cleo_model::evidence::{DecisionToRead, EvidenceBundle};
 use cleo_model::nexus::{Standing, Tie};
 use cleo_model::origin::Original;
 use cleo_model::prose::{clipped, counted, joined};
 use cleo_model::task::{EPHEMERAL, Task, TaskStatus, TaskType};
 
-use super::{Lines, ago, now, tasks};
+use super::{Lines, ago, tasks};
 
 fn next_step(task: &Task) -> Option<String> {
     use TaskStatus::*;
@@ -253,8 +254,8 @@ pub fn detail(detail: &TaskDetail) -> Lines {
         .for_each(|flag| lines.field("flagged", &flag.note));
     let lease = task
         .lease_expires_at
-        .filter(|end| *end > now())
-        .map(|end| format!(", for another {}", end.since(now()).roughly()));
+        .filter(|end| *end > Timestamp::now())
+        .map(|end| format!(", for another {}", end.since(Timestamp::now()).roughly()));
     lines.field_if(
         "claimed",
         task.claimed_by

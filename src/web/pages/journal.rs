@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::pieces::{self, line, text_field, words};
 use crate::web::layout::View;
 use crate::web::parts::{self, Tone};
-use crate::web::site::{self, Place, Section, Site};
+use crate::web::site::{Place, Section, Site};
 use crate::web::visit::{PAGE_ROWS, Visit};
 
 /// Verifying reads the whole journal, and this page is fetched again at every change.
@@ -75,7 +75,7 @@ pub fn journal(visit: &Visit) -> Result<View> {
 
 /// "Verify again" names the verification that it replaces, so fetching its address twice verifies once.
 fn verification(visit: &Visit) -> Markup {
-    let now = site::now();
+    let now = Timestamp::now();
     let is_void = |known: &mut Verification| {
         now.since(known.at) > VERIFICATION_LASTS
             || visit.text("after") == Some(known.at.millis().to_string().as_str())

@@ -5,7 +5,7 @@ use cleo_core::tasks::read::{LIST, List, SHOW, TaskDetail};
 use cleo_core::tasks::view::OfTask;
 use cleo_model::evidence::EvidenceStatus;
 use cleo_model::task::{Note, TaskStatus, TaskType};
-use cleo_model::{Result, TaskId};
+use cleo_model::{Result, TaskId, Timestamp};
 use cleo_run::healing::{TRIES, TriesOf};
 use maud::{Markup, html};
 
@@ -13,7 +13,7 @@ use super::pieces::{self, card_if, entry, line, plain};
 use crate::web::edit::{self, remarks};
 use crate::web::layout::View;
 use crate::web::parts::{self, Tone};
-use crate::web::site::{self, Place, Section, Site};
+use crate::web::site::{Place, Section, Site};
 use crate::web::visit::Visit;
 
 const NOTE_BYTES: usize = 2_000;
@@ -129,7 +129,7 @@ fn facts(site: Site, detail: &TaskDetail) -> Markup {
         ),
         ("Assignee", task.assignee.as_ref().map(plain)),
         ("Not before", task.not_before.map(plain)),
-        ("Claimed by", task.holder(site::now()).map(plain)),
+        ("Claimed by", task.holder(Timestamp::now()).map(plain)),
         ("Parent", task.parent.map(|id| site.id(id))),
         ("Specification", task.spec_id.map(|id| site.id(id))),
         ("Depends on", ids(&detail.view.depends)),

@@ -10,7 +10,7 @@ use cleo_store::{Changeset, FOLLOWING, Form, Item, Unreserved};
 
 use super::commits::{self, Header, Part};
 use super::epoch::{self, Epoch};
-use super::folder::{self, Contact, Folder, Notice};
+use super::folder::{Contact, Folder, Notice};
 use super::joining;
 use super::rebase::{Rebase, Rebased};
 use super::remote::{Draft, Obstacle, Remote, Trouble};
@@ -106,7 +106,7 @@ pub(super) fn holding_lock(cleo: &Cleo, wish: &Wish, done: &mut Exchanged) -> Re
     if let Err(trouble) = &outcome {
         contact.note(trouble);
     }
-    contact.tried_at = Some(folder::now());
+    contact.tried_at = Some(Timestamp::now());
     contact.tried_for = (project.config.share.as_ref()).map(|it| it.founding.clone());
     folder.save(&contact);
     if contact.needs_outbox() {

@@ -3,7 +3,7 @@
 
 use std::fs::{self, File};
 use std::path::PathBuf;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use cleo_model::Span;
 use cleo_model::sharing::CommitId;
@@ -23,14 +23,9 @@ const AFTER_REFUSALS: [Span; 3] = [Span::of_seconds(30), Span::minutes(5), Span:
 /// A notice that no write has shown by then is dropped; the inbox has what matters.
 const NOTICE_LASTS: Duration = Duration::from_secs(24 * 60 * 60);
 
-pub(super) fn now() -> Timestamp {
-    let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    Timestamp::from_millis(since_epoch.as_millis() as i64)
-}
-
 /// A time in the future was told by a wrong clock, and so holds nothing up.
 fn has_passed(span: Span, since: Option<Timestamp>) -> bool {
-    since.is_none_or(|since| !(since..since.plus(span)).contains(&now()))
+    since.is_none_or(|since| !(since..since.plus(span)).contains(&Timestamp::now()))
 }
 
 /// How the last exchanges went.
@@ -87,7 +82,7 @@ impl Contact {
     }
 
     pub fn note_reached(&mut self) {
-        (self.reached_at, self.trouble, self.hangs) = (Some(now()), None, 0);
+        (self.reached_at, self.trouble, self.hangs) = (Some(Timestamp::now()), None, 0);
     }
 
     pub fn note_push(&mut self) {
@@ -99,7 +94,7 @@ impl Contact {
         if *obstacle == Obstacle::Refused {
             self.note_reached();
             self.refusals += 1;
-            (self.refusal, self.refused_at) = (Some(error.to_string()), Some(now()));
+            (self.refusal, self.refused_at) = (Some(error.to_string()), Some(Timestamp::now()));
             return;
         }
         self.trouble = Some((*obstacle, error.to_string()));

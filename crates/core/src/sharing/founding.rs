@@ -10,7 +10,7 @@ use cleo_model::task::Task;
 use cleo_store::{Changeset, FOLLOWING, Record};
 
 use super::commits::{self, Founding, Header, Part};
-use super::folder::{self, Contact, Folder};
+use super::folder::{Contact, Folder};
 use super::remote::{Draft, Remote};
 use super::{allowing, bound_text, exchange, git, joining};
 use crate::approval::command_line;
@@ -351,7 +351,7 @@ fn push(
         })?;
         let mut contact = Contact::default();
         contact.note_push();
-        (contact.tried_at, contact.tried_for) = (Some(folder::now()), Some(first.clone()));
+        (contact.tried_at, contact.tried_for) = (Some(Timestamp::now()), Some(first.clone()));
         Folder::of(project).save(&contact);
         Ok(first)
     })

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use cleo_store::Form;
 
-use super::folder::{self, Folder};
+use super::folder::Folder;
 use super::joining;
 use crate::prelude::*;
 use crate::system::default_branch;
@@ -73,7 +73,11 @@ impl fmt::Display for Sharing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "through {}, ", self.remote)?;
         match self.last_exchange {
-            Some(at) => write!(f, "last exchange {} ago", folder::now().since(at).roughly())?,
+            Some(at) => write!(
+                f,
+                "last exchange {} ago",
+                Timestamp::now().since(at).roughly()
+            )?,
             None => write!(f, "no exchange yet")?,
         }
         if self.provisional > 0 {

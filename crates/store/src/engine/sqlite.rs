@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use cleo_model::{Code, Error, Result, Timestamp};
 use rusqlite::config::DbConfig;
@@ -206,9 +206,7 @@ impl Engine for Sqlite {
         self.has_written
             .set(self.has_written.get() || access == Access::Write);
         self.known_terms.take();
-
-        let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        Ok(Timestamp::from_millis(since_epoch.as_millis() as i64))
+        Ok(Timestamp::now())
     }
 
     fn commit(&self) -> Result<()> {
