@@ -146,6 +146,34 @@ fn output_that_cannot_be_written_is_an_error() {
     assert_eq!(titles(&world), ["Kept"]);
 }
 
+#[test]
+fn export_import_backups_and_signing_need_no_temporary_folder() {
+    let (world, other) = (World::on_sqlite(), World::on_sqlite());
+    let without =
+        |world: &World, args: &[&str]| world.cleo(args).env("TMPDIR", world.outside("missing"));
+    // More than a transaction holds in memory.
+    let long = json!({"title": "Long", "description": "x".repeat(900_000)});
+    let line = json!({"operation": "tasks.add", "params": long});
+    let lines = format!("{line}\n").repeat(10);
+    without(&world, &["batch"]).input(lines).succeeds();
+
+    let export = world.outside("export.jsonl");
+    let export = export.to_str().unwrap();
+    without(&world, &["export", export, "--dry-run"]).succeeds();
+    without(&world, &["export", export]).succeeds();
+    without(&other, &["import", export]).succeeds();
+    assert_eq!(other.sql("SELECT COUNT(*) FROM tasks"), ["10"]);
+
+    let world = World::on_sqlite();
+    without(&world, &["backup", "copy.db"]).succeeds();
+    world.add(json!({"title": "Later"}));
+    without(&world, &["restore", "copy.db"]).signed().succeeds();
+    assert_eq!(world.sql("SELECT COUNT(*) FROM tasks"), ["0"]);
+    without(&world, &["doctor"]).succeeds();
+    let mut left = fs::read_dir(world.root.join(".cleo")).unwrap().flatten();
+    assert!(!left.any(|it| it.file_name().to_string_lossy().contains("scratch")));
+}
+
 /// Root heeds permissions only once it has given up the right to pass them.
 fn with_read_only(world: &World, folder: &str, command: &str) -> Ran {
     let wrapper = match rustix::process::geteuid().is_root() {

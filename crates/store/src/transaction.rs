@@ -36,7 +36,7 @@ impl<'a> Reader<'a> {
             engine,
             meta: RefCell::default(),
             memos: RefCell::default(),
-            capture: RefCell::default(),
+            capture: Capture::for_store(engine.file()).into(),
             unindexed: RefCell::default(),
             head_at_start: Head::default(),
             log_head_at_start: Head::default(),

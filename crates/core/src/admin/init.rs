@@ -292,7 +292,7 @@ pub(crate) fn prepare_folder(layout: &Layout, config: &Config) -> Result<()> {
 /// Deleting the store must not be a way to looser rules: they come from its snapshot, if it has one.
 fn inherited(project: &Project, snapshot: Option<&Path>) -> Founding {
     let from_snapshot = |snapshot| {
-        let opened = snapshots::open(snapshot).ok()?;
+        let opened = snapshots::open(&project.root, snapshot).ok()?;
         let db = opened.store.read().ok()?;
         db.project_id()
             .ok()?

@@ -90,7 +90,7 @@ fn replace(cx: &Mutation, args: Restore) -> Result<Restored> {
             .fix("name a file that `cleo backup` wrote, to replace the store for everyone; or use the server's own backups"));
     }
     let from = snapshot_named(&args, cx.project.store_file())?;
-    let snapshot = snapshots::open(&from)?;
+    let snapshot = snapshots::open(&cx.project.root, &from)?;
     let source = snapshot.store.read()?;
     let theirs = source.head()?;
     let project_id = source.project_id()?.unwrap_or_default();
@@ -187,7 +187,7 @@ struct Rescue {
 impl Rescue {
     fn new(cleo: &Cleo, from: PathBuf) -> Result<Self> {
         let layout = Layout::around(cleo.start())?;
-        let snapshots::Opened { store, scratch } = snapshots::open(&from)?;
+        let snapshots::Opened { store, scratch } = snapshots::open(&layout.root, &from)?;
         let project_id = store.read()?.project_id()?.unwrap_or_default();
         let config = match layout.config_file() {
             Some(file) => Config::read(&file)?,

@@ -67,7 +67,11 @@ impl Question {
     }
 
     /// The person's consent, or why there is none.
-    pub(crate) fn put_to(&self, person: &dyn Person) -> Result<Result<Consent, String>> {
+    pub(crate) fn put_to(
+        &self,
+        person: &dyn Person,
+        root: &std::path::Path,
+    ) -> Result<Result<Consent, String>> {
         let (channel, signature) = match person.answer(self) {
             Answer::No(why_not) => return Ok(Err(why_not)),
             Answer::Void(error) => return Err(error),
@@ -76,7 +80,7 @@ impl Question {
                 None => (channel, None),
             },
             Answer::SignWith(key) => {
-                let signature = signing::sign(&key, &self.statement)?;
+                let signature = signing::sign(root, &key, &self.statement)?;
                 let signer = signing::signer(&self.statement, &signature)?.fingerprint;
                 if !self.listed_keys.contains(&signer) {
                     return Ok(Err(format!("the key {signer} is not a listed approver's")));

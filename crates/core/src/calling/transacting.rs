@@ -74,10 +74,12 @@ impl Cleo {
                 Tried::Done(reply) => return Ok(reply),
                 Tried::Lost => (prepared.has_fetched, prepared.has_lost) = (true, true),
                 Tried::Needs(Need::Work { key, work }) => drop(prepared.work.insert(key, work()?)),
-                Tried::Needs(Need::Person(question)) => match question.put_to(call.person)? {
-                    Ok(consent) => prepared.consent = Some(consent),
-                    Err(why_not) => return self.leave_for_a_person(&question, &why_not),
-                },
+                Tried::Needs(Need::Person(question)) => {
+                    match question.put_to(call.person, &self.opened()?.0.root)? {
+                        Ok(consent) => prepared.consent = Some(consent),
+                        Err(why_not) => return self.leave_for_a_person(&question, &why_not),
+                    }
+                }
                 Tried::Needs(Need::Remote(errand)) => {
                     let is_sync = matches!(errand, Errand::Sync);
                     let exchanged = calls::run_errand(self, errand)?;

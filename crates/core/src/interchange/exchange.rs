@@ -109,7 +109,7 @@ fn export(cx: &Mutation, args: Export) -> Result<Exported> {
     let to = args.to.unwrap_or(Source::Cleo);
     refuse_to_overwrite(&path, to)?;
     // A dry run does all the work, in a place that nobody sees.
-    let scratch = tempfile::tempdir().map_err(|cause| Error::file("write", &path, cause))?;
+    let scratch = files::scratch_folder(&cx.project.root)?;
     let target = match cx.is_dry_run() {
         true => scratch.path().join("export"),
         false => path.clone(),

@@ -104,7 +104,7 @@ pub struct Opened {
 }
 
 /// A backup, a snapshot or a copy of the log, brought up to this version's schema.
-pub fn open(snapshot: &Path) -> Result<Opened> {
+pub fn open(root: &Path, snapshot: &Path) -> Result<Opened> {
     let unusable = |code: Code, what: &str| {
         code.because(format!("{} {what}", snapshot.display()))
             .fix("name a file that `cleo backup` wrote; without one, `cleo restore` takes the newest snapshot")
@@ -114,7 +114,7 @@ pub fn open(snapshot: &Path) -> Result<Opened> {
         return Err(unusable(Code::FileError, "is not a file"));
     }
 
-    let scratch = scratch_folder()?;
+    let scratch = files::scratch_folder(root)?;
     let copy = scratch.path().join("cleo.db");
     if LogCopy::is_at(snapshot) {
         let (file, empty) = (snapshot.to_owned(), Store::scratch()?);
@@ -146,14 +146,10 @@ pub fn open(snapshot: &Path) -> Result<Opened> {
 }
 
 /// A copy to try things on.
-pub fn scratch_copy(db: &Reader) -> Result<Opened> {
-    let scratch = scratch_folder()?;
+pub fn scratch_copy(root: &Path, db: &Reader) -> Result<Opened> {
+    let scratch = files::scratch_folder(root)?;
     let copy = scratch.path().join("cleo.db");
     Store::create_file(&copy, db, &|_, _| {})?;
     let store = Store::open_file(&copy)?;
     Ok(Opened { store, scratch })
-}
-
-fn scratch_folder() -> Result<tempfile::TempDir> {
-    tempfile::tempdir().map_err(|cause| Error::file("create", &std::env::temp_dir(), cause))
 }

@@ -17,6 +17,14 @@ pub fn scratch_folder(root: &Path) -> Result<TempDir> {
     })
 }
 
+/// The same for one file, which has no name.
+pub fn scratch_file(root: &Path) -> Result<fs::File> {
+    tempfile::tempfile().or_else(|cause| {
+        tempfile::tempfile_in(root.join(FOLDER))
+            .map_err(|_| Error::file("create a file in", &std::env::temp_dir(), cause))
+    })
+}
+
 /// Replaces the file, keeping its permissions and any symbolic link to it.
 pub fn write(path: &Path, content: &[u8]) -> Result<()> {
     replace(path, |out| {

@@ -76,7 +76,7 @@ fn unsupported(key: &KeyData) -> Option<String> {
 }
 
 /// `key` is a private key, or a public one whose private half is in ssh-agent.
-pub fn sign(key: &Path, message: &str) -> Result<String> {
+pub fn sign(root: &Path, key: &Path, message: &str) -> Result<String> {
     let failed = |cause: String| {
         Code::SigningKeyMissing
             .because(format!("cannot sign with {}: {}", key.display(), clipped(&cause, 300)))
@@ -85,7 +85,7 @@ pub fn sign(key: &Path, message: &str) -> Result<String> {
     std::fs::metadata(key).map_err(|cause| failed(cause.to_string()))?;
 
     // The message goes in a file, which leaves the terminal free for the passphrase.
-    let folder = tempfile::tempdir().map_err(|cause| failed(cause.to_string()))?;
+    let folder = super::files::scratch_folder(root)?;
     let statement = folder.path().join("statement");
     std::fs::write(&statement, message).map_err(|cause| Error::file("write", &statement, cause))?;
 

@@ -87,6 +87,16 @@ pub(crate) struct Capture {
 }
 
 impl Capture {
+    pub fn for_store(file: Option<&std::path::Path>) -> Self {
+        let folder = file
+            .and_then(|file| file.parent())
+            .filter(|it| it.is_absolute());
+        Self {
+            rows: folder.map_or_else(Rows::default, Rows::spilling_into),
+            ..Self::default()
+        }
+    }
+
     pub fn push(
         &mut self,
         table: &'static Table,

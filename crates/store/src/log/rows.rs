@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::num::NonZeroU32;
+use std::path::Path;
 use std::rc::Rc;
 
 use cleo_model::{Error, Result};
@@ -28,7 +29,7 @@ pub(super) struct Place {
 }
 
 fn failed(cause: impl std::fmt::Display) -> Error {
-    Error::file("use a scratch file in", &std::env::temp_dir(), cause)
+    Error::file("use", "a scratch file".as_ref(), cause)
 }
 
 impl Default for Rows {
@@ -38,6 +39,12 @@ impl Default for Rows {
 }
 
 impl Rows {
+    /// A sandbox may deny the temporary folder, but whoever writes a store can write beside it.
+    pub fn spilling_into(folder: &Path) -> Self {
+        let file = SpooledTempFile::new_in(MOST_BYTES_IN_MEMORY, folder);
+        Self(Rc::new(file.into()))
+    }
+
     pub fn push(&self, row: &[Value]) -> Result<Place> {
         let json = serde_json::to_vec(row).map_err(failed)?;
         let length = u32::try_from(json.len()).and_then(NonZeroU32::try_from);

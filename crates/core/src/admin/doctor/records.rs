@@ -23,7 +23,7 @@ fn of_sound_store(cx: &Query) -> Result<Vec<Finding>> {
             None => error.fix("use the server's own backups; or have its administrator rename the project's schema, and run `cleo restore BACKUP`"),
         })?;
 
-    let copy = snapshots::scratch_copy(cx.db)?;
+    let copy = snapshots::scratch_copy(&cx.project.root, cx.db)?;
     let project = Project {
         location: Location::Scratch,
         ..cx.project.clone()

@@ -88,7 +88,7 @@ impl File {
         }
         let mut file = Self {
             lines: HashMap::new(),
-            spool: Spool::new()?,
+            spool: Spool::new(cx)?,
             malformed: Vec::new(),
             conflict_markers: Vec::new(),
             is_whole: false,

@@ -89,7 +89,7 @@ pub(super) fn take(arrival: &Arrival, kind: &Kind, merging: &Merging, phase: Pha
     let mut lines: Vec<_> = arrival.numbered_lines(kind).filter(is_due).collect();
     lines.sort_by_key(|line| line.uid);
 
-    let (mut spool, mut stored) = (Spool::new()?, HashMap::new());
+    let (mut spool, mut stored) = (Spool::new(arrival.cx)?, HashMap::new());
     if phase == Phase::Known && !lines.is_empty() {
         (kind.each)(arrival.cx.db, &mut |fields| {
             let fields = arrival.ids.outward(kind, fields);

@@ -6,6 +6,7 @@ use std::io::{BufWriter, Read, Seek, SeekFrom, Write};
 use cleo_model::origin::Fields;
 
 use crate::prelude::*;
+use crate::system::files;
 
 #[derive(Clone, Copy)]
 pub(super) struct Place {
@@ -20,13 +21,13 @@ pub(super) struct Spool {
 }
 
 fn failed(cause: impl std::fmt::Display) -> Error {
-    Error::file("use a scratch file in", &std::env::temp_dir(), cause)
+    Error::file("use", "a scratch file".as_ref(), cause)
 }
 
 impl Spool {
-    pub fn new() -> Result<Self> {
+    pub fn new(cx: &Query) -> Result<Self> {
         Ok(Self {
-            file: BufWriter::new(tempfile::tempfile().map_err(failed)?),
+            file: BufWriter::new(files::scratch_file(&cx.project.root)?),
             length: 0,
         })
     }

@@ -13,6 +13,7 @@ use super::kinds::{Identity, KINDS, Kind, Order, REPEAT, Scope, Taking};
 use super::spool::{Place, Spool};
 use super::{file, merging};
 use crate::prelude::*;
+use crate::system::files;
 
 /// Gives each stored record of the kind as an export has it, but for its stamps.
 pub(super) fn each_line(
@@ -65,7 +66,7 @@ pub(crate) fn write(
     let (mut counts, mut version) = (BTreeMap::new(), file::FIRST_VERSION);
 
     // The first line names the version, which is known only after the last.
-    let mut body = BufWriter::new(tempfile::tempfile().map_err(unwritable)?);
+    let mut body = BufWriter::new(files::scratch_file(&cx.project.root)?);
     for kind in KINDS.iter().filter(|kind| kind.scope <= scope) {
         let (spool, lines) = sorted(cx, kind, &ids, scope, carried)?;
         let terms = kind.terms(scope)?;
@@ -115,7 +116,7 @@ fn sorted(
     scope: Scope,
     carried: &Carried,
 ) -> Result<(Spool, Vec<Sorted>)> {
-    let (mut spool, mut lines) = (Spool::new()?, Vec::new());
+    let (mut spool, mut lines) = (Spool::new(cx)?, Vec::new());
     let mut add = |fields: &Fields, is_carried| {
         let key = match kind.order {
             Order::ByKey => kind.sort_key(fields, kind.key),
