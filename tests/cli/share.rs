@@ -523,6 +523,83 @@ fn of_two_namesakes_that_start_one_task_one_gets_it() {
 }
 
 #[test]
+fn a_claim_is_not_a_namesakes_until_it_is_handed_off_and_picked_up() {
+    let lead = World::lead(false);
+    let (early, task) = (lead.add(titled("Early")), lead.add(titled("Wanted")));
+    lead.cleo(&["claim", &early]).by("claude").succeeds();
+    let lead = lead.shared();
+    let cloud = lead.member("cloud");
+    let claude = |world: &World, args: &[&str]| world.cleo(args).by("claude");
+    claude(&cloud, &["done", &early]).exits(35);
+    claude(&cloud, &["session", "start"]).succeeds();
+    claude(&cloud, &["claim", &task]).succeeds();
+
+    lead.exchange();
+    let lease = lead.task(&task)["leaseExpiresAt"].take();
+    for verb in ["done", "release", "start"] {
+        claude(&lead, &[verb, &task])
+            .exits(35)
+            .says("in another clone");
+    }
+    claude(&lead, &["note", &task, "Seen"]).succeeds();
+    assert_eq!(lead.task(&task)["leaseExpiresAt"], lease);
+    claude(&lead, &["session", "start"]).succeeds();
+    claude(&lead, &["session", "end"]).succeeds();
+    claude(&lead, &["start", &task]).exits(35);
+
+    claude(&cloud, &["session", "end"]).succeeds();
+    lead.exchange();
+    let picking_up = format!("cleo start {task}");
+    claude(&lead, &["briefing"]).succeeds().says(&picking_up);
+    claude(&lead, &["done", &task]).exits(35).says(&picking_up);
+    claude(&lead, &["start", &task]).succeeds();
+    // It has not heard of that yet.
+    claude(&cloud, &["done", &task]).exits(35);
+    claude(&lead, &["done", &task]).succeeds();
+
+    // The lead's session has ended too, but its agent has gone on since.
+    claude(&lead, &["note", &early, "Still at it"]).succeeds();
+    lead.exchange();
+    claude(&cloud, &["start", &early])
+        .exits(35)
+        .says("cleo release");
+    cloud.cleo(&["release", &early]).succeeds();
+    claude(&cloud, &["claim", &early]).succeeds();
+    cloud.verifies();
+}
+
+#[test]
+fn the_log_says_in_which_clone_a_thing_happened() {
+    let lead = World::lead(false);
+    lead.add(titled("Before"));
+    let lead = lead.shared();
+    let clone = lead.member("clone");
+    let proposal = lead.propose("Keep one file");
+    lead.rule(&["adr", "accept", &proposal], &proposal);
+    let theirs = clone.cleo(&["add", "Theirs"]).by("claude");
+    theirs.env("USER", "ada").succeeds();
+    clone.exchange();
+    lead.exchange();
+
+    let clones_of = |world: &World, text: &str| {
+        let log = world.ok("admin.log", json!({"since": "7d"}));
+        let all = log["items"].as_array().unwrap().iter();
+        let named = all
+            .filter(|it| it["text"] == text)
+            .map(|it| it["clone"].clone());
+        Vec::from_iter(named)
+    };
+    assert_eq!(clones_of(&lead, "Before"), [Value::Null]);
+    assert_eq!(clones_of(&lead, "Keep one file"), ["here", "here"]);
+    assert_eq!(clones_of(&clone, "Theirs"), ["here"]);
+    let name = clones_of(&lead, "Theirs");
+    assert_eq!(clones_of(&lead.member("third"), "Theirs"), name);
+    lead.cleo(&["log", "--since", "7d"])
+        .succeeds()
+        .says("claude (ada@");
+}
+
+#[test]
 fn runs_in_two_clones_build_on_each_others_work() {
     let lead = World::lead(false).shared();
     let epic = lead.epic();

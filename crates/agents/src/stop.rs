@@ -99,7 +99,7 @@ pub fn refusal(cleo: &Cleo, session: &Session) -> Result<Option<String>> {
 fn claimed_without_a_note(cx: &Query, since: Option<Timestamp>) -> Result<Vec<TaskId>> {
     let (name, mut found) = (cx.caller_name(), Vec::new());
     for task in cx.db.leased_tasks()? {
-        let is_own = task.claimed_by.as_ref() == Some(&name) && Some(task.updated_at) >= since;
+        let is_own = cx.db.is_claimed_by(&task, &name) && Some(task.updated_at) >= since;
         if is_own
             && live_try(cx.db, task.id)?.is_none()
             && !cx.db.notes(task.id)?.iter().any(|note| note.author == name)

@@ -43,6 +43,34 @@ impl fmt::Display for CommitId {
     }
 }
 
+/// Tells one clone of a shared project from the others. It is a hash, so it reveals no path.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CloneId(u32);
+
+impl FromStr for CloneId {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let number = u32::from_str_radix(text, 16).map(Self);
+        number.map_err(|_| Code::InvalidInput.because(format!("\"{text:.80}\" is no clone's id")))
+    }
+}
+
+impl fmt::Display for CloneId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:08x}", self.0)
+    }
+}
+
+/// Says in which clone the records of that instant were written.
+#[derive(Clone, Debug)]
+pub struct CloneWrite {
+    pub created_at: Timestamp,
+    pub clone_id: CloneId,
+    /// That of the machine, by which people tell whose clone it is.
+    pub account: String,
+}
+
 /// A ref of a named remote. It is never a URL, since each clone has its own way there.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Place {

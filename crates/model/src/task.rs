@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::check::Check;
 use crate::journal::{Audited, Entity};
+use crate::sharing::CloneId;
 use crate::{Date, Span, SpecId, TaskId, Timestamp, Uid, digest, keyword};
 
 /// The label of an agent's own workflow steps, which are never offered as work.
@@ -165,6 +166,12 @@ pub struct Task {
     /// Neither it nor anything below it is ready before this date.
     pub not_before: Option<Date>,
     pub claimed_by: Option<String>,
+    /// In a shared project, since agents in two clones may go by one name.
+    #[serde(skip)]
+    pub claimed_in: Option<CloneId>,
+    /// When its holder's session ended, if the holder has not touched it since.
+    #[serde(skip)]
+    pub handed_off_at: Option<Timestamp>,
     /// How long its holder may be silent, where that is not the policy's time.
     #[serde(skip)]
     pub lease: Option<Span>,
@@ -217,6 +224,9 @@ impl Task {
             Verified | ApprovalPending => self.lease_expires_at = None,
             VerificationPending | Blocked => {}
             _ => (self.claimed_by, self.lease, self.lease_expires_at) = (None, None, None),
+        }
+        if !status.is_leased() && status != Blocked {
+            (self.claimed_in, self.handed_off_at) = (None, None);
         }
         if status == Draft {
             (self.started_at, self.review) = (None, None);

@@ -87,7 +87,8 @@ pub(super) fn reason_to_stop(db: &Reader, uid: Uid) -> Result<Option<String>> {
         .as_ref()
         .map(|reason| format!(": {reason}"))
         .unwrap_or_default();
-    Ok((!tries::holds(&open, &task)).then(|| format!("the task became {}{reason}", task.status)))
+    Ok((!tries::holds(db, &open, &task))
+        .then(|| format!("the task became {}{reason}", task.status)))
 }
 
 /// None while some task of the epic can still be started by one of these agents.

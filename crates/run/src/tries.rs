@@ -71,10 +71,10 @@ pub(super) fn run_elsewhere(cx: &Query, tasks: &[TaskId]) -> Result<bool> {
 }
 
 /// Whether the task is still where the try's agent has it.
-pub(super) fn holds(open: &Try, task: &Task) -> bool {
+pub(super) fn holds(db: &Reader, open: &Try, task: &Task) -> bool {
     use TaskStatus::*;
     let is_under_way = task.status.is_leased() || matches!(task.status, Verified | ApprovalPending);
-    is_under_way && task.claimed_by.as_ref() == Some(&open.agent)
+    is_under_way && db.is_claimed_by(task, &open.agent)
 }
 
 /// A heartbeat is no change of the task, so it is not journaled.
@@ -85,7 +85,10 @@ pub(super) fn beat(cx: &Mutation, uid: Uid) -> Result<()> {
         return Ok(());
     }
     let is_due = |end: Timestamp| !cx.db.is_shared() || end.since(cx.now()) < RENEWED_BELOW;
-    if holds(&open, &task) && task.status.is_leased() && task.lease_expires_at.is_none_or(is_due) {
+    if holds(cx.db, &open, &task)
+        && task.status.is_leased()
+        && task.lease_expires_at.is_none_or(is_due)
+    {
         cx.db.update(&Task {
             lease_expires_at: Some(cx.now().plus(lease(cx.db))),
             ..task
@@ -109,7 +112,7 @@ pub(super) fn end(
         return Ok(open);
     }
     let mut task = cx.db.task(open.task_id)?;
-    let is_held = holds(&open, &task);
+    let is_held = holds(cx.db, &open, &task);
     let ended = Try {
         ended_at: Some(cx.now()),
         outcome: Some(outcome),

@@ -254,6 +254,7 @@ columns! {
     model::TaskId,
     model::Timestamp,
     model::Uid,
+    model::sharing::CloneId,
 }
 
 columns! {

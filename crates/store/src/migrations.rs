@@ -26,6 +26,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/014_own_ids.sql"),
     include_str!("../migrations/015_remarks.sql"),
     include_str!("../migrations/016_sharing.sql"),
+    include_str!("../migrations/017_clones.sql"),
 ];
 
 pub const SCHEMA_VERSION: u32 = MIGRATIONS.len() as u32;

@@ -152,7 +152,13 @@ pub fn log(page: &Page<Happening>) -> Lines {
     let row = |happening: &Happening| {
         [
             format!("{:.16}Z", happening.at),
-            happening.by.clone().unwrap_or_default(),
+            match (
+                happening.by.as_deref().unwrap_or_default(),
+                &happening.clone,
+            ) {
+                (by, Some(clone)) => format!("{by} ({clone})").trim_start().to_owned(),
+                (by, None) => by.to_owned(),
+            },
             happening.id.clone(),
             happening.what.clone(),
             happening.text.clone(),

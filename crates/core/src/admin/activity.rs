@@ -8,7 +8,7 @@ use cleo_model::spec::Spec;
 use cleo_model::task::{Note, Task};
 use cleo_model::{Span, any_memory};
 use cleo_store::Record;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::approval::read_statement;
 use crate::decisions::{proofs, text};
@@ -38,12 +38,30 @@ results! {
         pub what: String,
         /// The record's title, or the text of a note.
         pub text: String,
+        /// In a shared project: `here`, or another clone's account and id, like `ada@3f2a9c11`.
+        pub clone: Option<String>,
     }
 }
 
 struct Happenings {
     since: Timestamp,
     found: Vec<Happening>,
+    /// None where two clones wrote in the same millisecond.
+    clones: BTreeMap<Timestamp, Option<String>>,
+}
+
+fn clones_since(db: &Reader, since: Timestamp) -> Result<BTreeMap<Timestamp, Option<String>>> {
+    let (here, mut clones) = (db.clone_id(), BTreeMap::new());
+    for write in db.clone_writes_since(since)? {
+        let name = match here == Some(write.clone_id) {
+            true => "here".to_owned(),
+            false => format!("{:.40}@{}", write.account, write.clone_id),
+        };
+        (clones.entry(write.created_at))
+            .and_modify(|known| *known = None)
+            .or_insert(Some(name));
+    }
+    Ok(clones)
 }
 
 impl Happenings {
@@ -55,6 +73,7 @@ impl Happenings {
                 id: id.to_string(),
                 what: what.to_owned(),
                 text: clipped(text, 120),
+                clone: self.clones.get(&at).cloned().flatten(),
             });
         }
     }
@@ -81,8 +100,10 @@ fn log(cx: &Query, args: Log) -> Result<Page<Happening>> {
         .since
         .map(|since| start_of(&since, cx.now()))
         .transpose()?;
+    let since = since.unwrap_or(Timestamp::from_millis(0));
     let mut all = Happenings {
-        since: since.unwrap_or(Timestamp::from_millis(0)),
+        since,
+        clones: clones_since(cx.db, since)?,
         found: Vec::new(),
     };
     of_tasks(cx.db, &mut all)?;
@@ -146,8 +167,12 @@ fn of_decisions(cx: &Query, all: &mut Happenings) -> Result<()> {
         let born =
             born.map(|(seconds, nanos)| seconds as i64 * 1_000 + i64::from(nanos) / 1_000_000);
         if let Some(born) = born.filter(|born| *born > 0) {
+            // Unless it was proposed in a clone of this log, whose transaction began just before.
+            let born = Timestamp::from_millis(born);
+            let stored =
+                Some(decision.created_at).filter(|at| *at <= born && all.clones.contains_key(at));
             all.add(
-                Timestamp::from_millis(born),
+                stored.unwrap_or(born),
                 decision.proposed_by.as_deref(),
                 decision.id,
                 "proposed",

@@ -135,8 +135,6 @@ pub(crate) struct Prepared {
     pub arrived: Option<Imported>,
     /// The call has had its look at the shared log.
     pub has_fetched: bool,
-    /// Another clone came before an earlier try, which has been taken back.
-    pub has_lost: bool,
     /// The exchange that the call asked for.
     pub synced: Option<Exchanged>,
     pub is_of_exchange: bool,

@@ -72,7 +72,7 @@ impl Cleo {
         for _ in 0..MOST_TRIES {
             match self.transact(begun.take(), &prepared, run)? {
                 Tried::Done(reply) => return Ok(reply),
-                Tried::Lost => (prepared.has_fetched, prepared.has_lost) = (true, true),
+                Tried::Lost => prepared.has_fetched = true,
                 Tried::Needs(Need::Work { key, work }) => drop(prepared.work.insert(key, work()?)),
                 Tried::Needs(Need::Person(question)) => {
                     match question.put_to(call.person, &self.opened()?.0.root)? {

@@ -149,7 +149,8 @@ fn doubt(cx: &Query, id: &str, takes_it: bool) -> Result<Option<(Error, bool)>> 
     if cx.now().since(at) > REMEMBERED_FOR && !status.is_some_and(|status| status.is_leased()) {
         return Ok(None);
     }
-    let is_callers = |named| task(named).is_some_and(|it| it.claimed_by == Some(cx.caller_name()));
+    let is_callers =
+        |named| task(named).is_some_and(|it| db.is_claimed_by(&it, &cx.caller.actor.name));
     let means_present = status.is_some_and(|status| status.is_terminal())
         || (takes_it || is_callers(&present)) && !is_callers(&earlier);
 

@@ -63,6 +63,13 @@ impl Caller {
         })
     }
 
+    /// The name of the machine's account.
+    pub fn account() -> String {
+        let names = ["USER", "LOGNAME", "USERNAME"].into_iter();
+        let name = names.filter_map(std::env::var_os).find(|it| !it.is_empty());
+        name.map_or_else(|| "user".into(), |it| it.to_string_lossy().into_owned())
+    }
+
     /// A script with no terminal is recorded as an agent, under the account's name.
     pub fn from_environment(has_terminal: bool) -> Result<Self> {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
@@ -81,15 +88,12 @@ impl Caller {
         let actor = match &agent {
             Some((marker, name)) => Actor::new(ActorKind::Agent, limits::line(marker, name)?),
             None => {
-                let account = text("USER")
-                    .or_else(|| text("LOGNAME"))
-                    .or_else(|| text("USERNAME"));
                 let kind = if has_terminal {
                     ActorKind::Human
                 } else {
                     ActorKind::Agent
                 };
-                Actor::new(kind, account.unwrap_or_else(|| "user".into()))
+                Actor::new(kind, Self::account())
             }
         };
         let session = text("CLEO_SESSION").map(|id| id.parse::<SessionId>());

@@ -55,7 +55,8 @@ fn show(cx: &Query, args: Show) -> Result<Briefing> {
         .transpose()?;
     let board = board::whole(cx.db)?;
 
-    let tasks = handoff::in_hand(cx.db, &cx.caller.actor.name)?;
+    let mut tasks = handoff::in_hand(cx.db, &cx.caller.actor.name)?;
+    tasks.retain(|task| claim::is_open_to(cx.db, task, &cx.caller.actor.name));
     let bytes = budget as usize * BYTES_PER_TOKEN;
     let known = tasks.iter().take(most as usize);
     let known = known.map(|task| knowledge::of_task(cx, task));
@@ -121,9 +122,10 @@ fn in_hand(
             if task.needs_proof() { "verify" } else { "done" },
             task.id
         );
-        let finish = match claim::is_of_another_clone(cx.db, task)? {
+        let finish = match cx.db.is_claimed_elsewhere(task) {
             true => format!(
-                "claimed under your name in another clone; if that work has stopped, {finish}"
+                "handed off in another clone; pick it up with `cleo start {}`",
+                task.id
             ),
             false => finish,
         };
@@ -279,13 +281,13 @@ fn work(cx: &Query, board: &Board, scope: Option<TaskId>, most: u32) -> Result<V
         .map(|bug| format!("{} {} ({})", bug.id, short(&bug.title), bug.priority));
 
     let mut others = db.leased_tasks()?;
-    others.retain(|task| task.claimed_by.as_ref() != Some(&cx.caller.actor.name));
+    others.retain(|task| !claim::is_open_to(db, task, &cx.caller.actor.name));
     let held = window.of(&others).map(|task| {
-        format!(
-            "{} ({})",
-            named(task),
-            task.claimed_by.as_deref().unwrap_or_default()
-        )
+        let holder = task.claimed_by.as_deref().unwrap_or_default();
+        match db.is_claimed_elsewhere(task) {
+            true => format!("{} ({holder}, in another clone)", named(task)),
+            false => format!("{} ({holder})", named(task)),
+        }
     });
 
     let in_force = db.latest_decisions(DecisionStatus::Accepted, most)?;

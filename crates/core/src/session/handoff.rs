@@ -7,7 +7,7 @@ use cleo_model::task::{Task, TaskStatus};
 use super::lifecycle::{self, OfSession};
 use crate::prelude::*;
 use crate::tasks::view::summaries;
-use crate::tasks::{board, next};
+use crate::tasks::{board, claim, next};
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SHOW];
 
@@ -52,7 +52,7 @@ fn show(cx: &Query, args: OfSession) -> Result<Option<HandoffView>> {
     session.map(view).transpose()
 }
 
-/// The tasks that the agent holds, the one last touched first.
+/// The tasks that are claimed under that name in any clone, the one last touched first.
 pub(super) fn in_hand(db: &Reader, agent: &str) -> Result<Vec<Task>> {
     let mut tasks = db.leased_tasks()?;
     tasks.retain(|task| task.claimed_by.as_deref() == Some(agent));
@@ -84,6 +84,7 @@ pub(super) fn compute(db: &Reader, session: &Session) -> Result<Handoff> {
     ])?;
     let held: Vec<_> = in_hand(db, &session.agent)?
         .into_iter()
+        .filter(|task| claim::is_open_to(db, task, &session.agent))
         .filter(|task| !worked_on.iter().any(|known| known.id == task.id))
         .collect();
     worked_on.extend(held);

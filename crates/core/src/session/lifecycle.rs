@@ -136,6 +136,7 @@ fn end(cx: &Mutation, args: End) -> Result<SessionView> {
     session.next_action = optional("nextAction", args.next_action)?;
     session.handoff = Some(handoff::compute(cx.db, &session)?);
     session.ended_at = Some(cx.now());
+    crate::tasks::claim::hand_off(cx, &session.agent)?;
 
     cx.enter_session(session.id);
     cx.save(

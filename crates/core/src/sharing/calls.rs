@@ -2,6 +2,7 @@
 
 use cleo_model::approval::ApprovalRecord;
 use cleo_model::session::Session;
+use cleo_model::sharing::CloneWrite;
 use cleo_model::task::{Task, TaskStatus};
 use cleo_store::{Changed, Changes, Form, Mark, Unreserved};
 
@@ -11,7 +12,7 @@ use super::remote::Obstacle;
 use super::{allowing, background, bound_text, joining, outbox, passing, reserving};
 use crate::calling::Cleo;
 use crate::prelude::*;
-use crate::project::Project;
+use crate::project::{Caller, Project};
 
 /// An exchange that must come before the call can be answered. The call then runs again.
 pub(crate) enum Errand {
@@ -78,6 +79,9 @@ pub(crate) fn plan(cx: &Mutation) -> Result<Plan> {
         ));
     }
     allowing::allow_written(cx, &changes)?;
+    if leaving.set.has_changes() {
+        note_clone(cx, &changes)?;
+    }
     Ok(Plan::Send(Sending {
         entry: entry.uid,
         has_approval: entry.touches::<ApprovalRecord>(),
@@ -85,12 +89,30 @@ pub(crate) fn plan(cx: &Mutation) -> Result<Plan> {
     }))
 }
 
+/// For `cleo log`. An approval bears the time at which the person was asked.
+fn note_clone(cx: &Mutation, changes: &Changes) -> Result<()> {
+    let Some(clone_id) = cx.db.clone_id() else {
+        return Ok(());
+    };
+    let approvals = changes.of::<ApprovalRecord>()?;
+    let asked = approvals.iter().flat_map(|it| &it.after).map(|it| it.at);
+    for created_at in asked.chain([cx.now()]) {
+        cx.db.insert_if_new(&CloneWrite {
+            created_at,
+            clone_id,
+            account: Caller::account(),
+        })?;
+    }
+    Ok(())
+}
+
 fn is_exclusive(changes: &Changes) -> Result<bool> {
     use TaskStatus::*;
     let takes_or_ends = |change: &Changed<Task>| {
         (change.before.as_ref().zip(change.after.as_ref())).is_some_and(|(before, after)| {
             let is_work = matches!(after.status, InProgress | Verified | ApprovalPending | Done);
-            is_work && (before.status, &before.claimed_by) != (after.status, &after.claimed_by)
+            let standing = |it: &Task| (it.status, it.claimed_by.clone(), it.claimed_in);
+            is_work && standing(before) != standing(after)
         })
     };
     let hands_off = |change: &Changed<Session>| {

@@ -196,7 +196,7 @@ fn act(args: &Share, place: &Place, found: &Found, headline: &str) -> Act {
     Act::new(Action::Share, "share", headline, command_line(words)).showing([
         format!("  where   {}, as {}", found.url, place.reference()),
         "  who     everyone who can read that repository; in a public one, anybody".into(),
-        "  leaves  tasks, notes, decisions, research, evidence, memories, handoffs, approvals and the policy, from now on as they are written".into(),
+        "  leaves  tasks, notes, decisions, research, evidence, memories, handoffs, approvals and the policy, from now on as they are written, with the name of the account that wrote them".into(),
         "  stays   checks' output, this machine's paths, saved context, private memories, and what looks like a credential".into(),
     ])
 }
@@ -251,6 +251,10 @@ fn found_anew(
     let leaving_whole = bound_text::check_stored(db)?;
     if own.is_none() {
         allowing::allow_all_stored(cx)?;
+        for task in db.leased_tasks()? {
+            let claimed_in = db.clone_id_once_shared();
+            db.update(&Task { claimed_in, ..task })?;
+        }
     }
     cx.admit_unchecked();
     db.seal_as(&Changeset::new(cx.now(), FOLLOWING))?;

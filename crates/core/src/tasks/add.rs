@@ -245,6 +245,8 @@ fn new_task(cx: &Query, args: &Add, governed: bool) -> Result<Task> {
         checks: args.checks.clone(),
         review: None,
         workspace: None,
+        claimed_in: None,
+        handed_off_at: None,
     };
     task.status = task.first_status();
     Ok(task)

@@ -1,7 +1,6 @@
 //! Taking a task on a lease, and giving it back.
 
 use cleo_model::evidence::{DecisionToRead, Grounding};
-use cleo_model::journal::Entry;
 use cleo_model::knowledge::{Item, Topic};
 use cleo_model::ledger::ArtifactType;
 use cleo_model::task::{Task, TaskProfile, TaskStatus, TaskType};
@@ -57,7 +56,7 @@ results! {
         pub memories_left_out: usize,
         /// For a governed task: what to read first.
         pub grounding: Option<Grounding>,
-        /// Whose claim had run out.
+        /// Whose claim had run out, or was handed off in another clone.
         pub taken_over_from: Option<String>,
         /// True while the shared log does not have the claim, so that another clone may yet win it.
         pub provisional: bool,
@@ -91,7 +90,9 @@ pub fn claim(cx: &Mutation, args: Claim) -> Result<Option<Started>> {
             .fix(format!("cleo claim --epic {id}"))
     });
     // Two agents may go by one name, so a claim never succeeds on the strength of the name alone.
-    let is_held = task.holder(cx.now()).map(|holder| claimed(&task, holder));
+    let is_held = task
+        .holder(cx.now())
+        .map(|holder| claimed(cx, &task, holder));
     take(
         cx,
         task,
@@ -103,11 +104,10 @@ pub fn claim(cx: &Mutation, args: Claim) -> Result<Option<Started>> {
 
 pub(super) fn start(cx: &Mutation, args: OfTask) -> Result<Started> {
     let task = cx.db.task(args.task_id)?;
-    // A namesake in another clone may have just been quicker.
     let other = task
         .holder(cx.now())
-        .filter(|holder| *holder != cx.caller.actor.name || cx.prepared.has_lost);
-    let unmet = other.map(|holder| claimed(&task, holder));
+        .filter(|_| !is_open_to(cx.db, &task, &cx.caller.actor.name));
+    let unmet = other.map(|holder| claimed(cx, &task, holder));
     let lease = task.lease;
     take(cx, task, lease, unmet.into_iter().collect())
 }
@@ -141,10 +141,11 @@ fn take(cx: &Mutation, mut task: Task, lease: Option<Span>, unmet: Vec<Error>) -
             .links
             .push(ArtifactType::GroundingBundle.link(bundle.uid));
     }
-    let taken_over_from = task
-        .claimed_by
-        .replace(cx.caller_name())
-        .filter(|earlier| is_under_way && *earlier != cx.caller.actor.name);
+    let was_own = cx.db.is_claimed_by(&task, &cx.caller.actor.name);
+    let was_handed_off = task.holder(cx.now()).is_some();
+    let taken_over_from =
+        (task.claimed_by.replace(cx.caller_name())).filter(|_| is_under_way && !was_own);
+    task.claimed_in = cx.db.clone_id();
     task.lease = lease;
 
     match &taken_over_from {
@@ -156,14 +157,15 @@ fn take(cx: &Mutation, mut task: Task, lease: Option<Span>, unmet: Vec<Error>) -
                 Event::TaskTakenOver,
                 json!({"from": earlier, "expiredAt": expired}),
             )?;
-            super::ledger::remark(
-                cx,
-                &task,
-                format!(
-                    "{} took the task over from {earlier}, whose claim had run out.",
-                    cx.caller_name()
-                ),
-            )?;
+            let why = match was_handed_off {
+                true => "whose session in another clone had ended",
+                false => "whose claim had run out",
+            };
+            let remark = format!(
+                "{} took the task over from {earlier}, {why}.",
+                cx.caller_name()
+            );
+            super::ledger::remark(cx, &task, remark)?;
         }
         None if is_under_way => {
             moves::save(cx, &mut task, Event::TaskUpdated, json!({"renewed": true}))?
@@ -261,37 +263,60 @@ pub(super) fn release(cx: &Mutation, args: OfTask) -> Result<TaskView> {
     view(cx.db, task)
 }
 
-fn claimed(task: &Task, holder: &str) -> Error {
+fn claimed(cx: &Query, task: &Task, holder: &str) -> Error {
     let until = task
         .lease_expires_at
         .map(|end| format!(" until {end}"))
         .unwrap_or_default();
+    let (id, is_elsewhere) = (task.id, cx.db.is_claimed_elsewhere(task));
+    let fix = match is_elsewhere {
+        true if is_open_to(cx.db, task, &cx.caller.actor.name) => {
+            format!("that session has ended, so `cleo start {id}` picks the task up here")
+        }
+        true => format!(
+            "`cleo claim` takes the next ready task; if that work has stopped, a person runs `cleo release {id}`"
+        ),
+        false => {
+            "`cleo claim` takes the next ready task; a claim that runs out can be taken over".into()
+        }
+    };
+    let place = if is_elsewhere {
+        " in another clone"
+    } else {
+        ""
+    };
     Code::TaskClaimed
-        .because(format!("{} is claimed by {holder}{until}", task.id))
-        .fix("`cleo claim` takes the next ready task; a claim that runs out can be taken over")
+        .because(format!("{id} is claimed by {holder}{place}{until}"))
+        .fix(fix)
 }
 
 /// An agent may not end or give back another's live claim. Their person may.
 pub(super) fn not_anothers(cx: &Query, task: &Task) -> Option<Error> {
     let is_other =
-        |holder: &&str| *holder != cx.caller.actor.name && cx.caller.agent_marker.is_some();
+        cx.caller.agent_marker.is_some() && !cx.db.is_claimed_by(task, &cx.caller.actor.name);
     task.holder(cx.now())
-        .filter(is_other)
-        .map(|holder| claimed(task, holder))
+        .filter(|_| is_other)
+        .map(|holder| claimed(cx, task, holder))
 }
 
-/// The journal stays in its clone, so it lacks a start that a namesake made elsewhere.
-pub(crate) fn is_of_another_clone(db: &Reader, task: &Task) -> Result<bool> {
-    if !db.is_shared() {
-        return Ok(false);
+/// Whether the agent has it in hand here, or may pick it up from a namesake whose session has ended.
+pub(crate) fn is_open_to(db: &Reader, task: &Task, agent: &str) -> bool {
+    let is_handed_off = task.handed_off_at.is_some() && task.claimed_by.as_deref() == Some(agent);
+    is_handed_off || db.is_claimed_by(task, agent)
+}
+
+/// Lets the agent's next session go on in any clone, since this one may be thrown away.
+pub(crate) fn hand_off(cx: &Mutation, agent: &str) -> Result<()> {
+    if !cx.db.is_shared() {
+        return Ok(());
     }
-    let is_start = |moved: &String| moved.ends_with(TaskStatus::InProgress.as_str());
-    let mut records = db.execution_records(task.id)?.into_iter();
-    let start = records.rfind(|record| record.applied_transition.as_ref().is_some_and(is_start));
-    let start = start.map(|record| record.stamp.created_at);
-    let was_taken_here = |entry: &Entry| {
-        let is_takeover = entry.event_type == Event::TaskTakenOver.as_str();
-        Some(entry.created_at) == start || is_takeover && Some(entry.created_at) > start
-    };
-    Ok(!db.history_of(task)?.iter().any(was_taken_here))
+    for task in cx.db.leased_tasks()? {
+        if cx.db.is_claimed_by(&task, agent) {
+            cx.db.update(&Task {
+                handed_off_at: Some(cx.now()),
+                ..task
+            })?;
+        }
+    }
+    Ok(())
 }

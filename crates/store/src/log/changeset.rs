@@ -14,8 +14,9 @@ use crate::transaction::{Reader, Writer};
 pub const FOLLOWING: &str = "admin.share.follow";
 
 /// How the names of those tables begin that hold nothing which somebody wrote.
-const BOOKKEEPING: [&str; 5] = [
+const BOOKKEEPING: [&str; 6] = [
     "approval",
+    "clone_writes",
     "execution_records",
     "evidence_bundles",
     "lifecycle_",

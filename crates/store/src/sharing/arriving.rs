@@ -27,7 +27,7 @@ const NEVER_CHANGED: &[(&str, &str)] = &[
 /// Of two rows with one key, the later stands. Nothing is lost, since both say the same thing.
 const REPLACEABLE: &str = "schema_meta task_dependencies task_relations task_decisions
     brain_memory_links approval_requests aliases originals imported_proofs suggestion_answers
-    refused_entries";
+    refused_entries clone_writes";
 
 /// Lists whose members are added and removed one by one.
 const SETS: &str = "labels_json files_json paths_json repeats_json examples_json artifacts_json";
@@ -36,7 +36,11 @@ const SETS: &str = "labels_json files_json paths_json repeats_json examples_json
 const COUNTERS: &[(&str, &str)] = &[("tasks", "version"), ("brain_patterns", "frequency")];
 
 /// Two clones that make the same change to these have both taken or ended one thing.
-const EXCLUSIVE: &[(&str, &str)] = &[("tasks", "status"), ("tasks", "claimed_by")];
+const EXCLUSIVE: &[(&str, &str)] = &[
+    ("tasks", "status"),
+    ("tasks", "claimed_by"),
+    ("tasks", "claimed_in"),
+];
 
 /// The references that the engine checks only at the commit, when it is too late to leave one entry out.
 const DEFERRED: &[(&str, &str)] = &[
@@ -176,9 +180,12 @@ impl Reader<'_> {
         let (table, none) = (change.table, Cells::new());
         let (old, new) = (change.before.as_ref(), change.after.as_ref());
         let (old, new) = (old.unwrap_or(&none), new.unwrap_or(&none));
-        let moves = change.sets("status") || change.sets("claimed_by");
+        let moves = ["status", "claimed_by", "claimed_in"]
+            .iter()
+            .any(|it| change.sets(it));
         // Whoever took over a claim that had run out did not know that it had been renewed.
-        let takes_over = change.text("claimed_by").is_some() && !change.sets("status");
+        let takes_over = (change.text("claimed_by").is_some() || change.sets("claimed_in"))
+            && !change.sets("status");
 
         let mut row = stored.clone();
         for (&place, ours) in new {

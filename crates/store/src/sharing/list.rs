@@ -27,8 +27,8 @@ macro_rules! memory_columns {
 pub(super) static SHARED: &[Shared] = &[
     Shared {
         added: "assignee not_before",
-        local: "version workspace_json",
-        logged: "version workspace_json",
+        local: "version workspace_json claimed_in handed_off_at",
+        logged: "version workspace_json claimed_in handed_off_at",
         treated: &[("reason", Report), ("workspace_json", Folder)],
         ..table(
             "tasks",
@@ -231,4 +231,5 @@ pub(super) static SHARED: &[Shared] = &[
         )
     },
     table("offered_entries", "uid"),
+    table("clone_writes", "created_at clone_id account"),
 ];

@@ -18,7 +18,7 @@ use cleo_model::remark::Remark;
 use cleo_model::risk::Answered;
 use cleo_model::run::{Agent, Try};
 use cleo_model::session::{SavedContext, Session};
-use cleo_model::sharing::{AllowedCommand, NumberBlock, OfferedEntry, RefusedEntry};
+use cleo_model::sharing::{AllowedCommand, CloneWrite, NumberBlock, OfferedEntry, RefusedEntry};
 use cleo_model::spec::Spec;
 use cleo_model::task::{Dependency, Note, Relation, Task};
 
@@ -92,6 +92,7 @@ pub(crate) static TABLES: &[Table] = &[
     Table::keyed::<NumberBlock>("block of numbers for", &["kind", "first_number"]),
     Table::keyed::<RefusedEntry>("refused entry", UID),
     Table::keyed::<OfferedEntry>("offered entry", UID),
+    Table::keyed::<CloneWrite>("write of a clone", &["created_at", "clone_id"]),
     Table::keyed::<AllowedCommand>("allowed command", &["digest"]),
 ];
 

@@ -1,7 +1,10 @@
 //! What a shared project keeps beside its records.
 
-use cleo_model::sharing::{AllowedCommand, NumberBlock, OfferedEntry, RefusedEntry};
-use cleo_model::{Result, Uid};
+use cleo_model::sharing::{
+    AllowedCommand, CloneId, CloneWrite, NumberBlock, OfferedEntry, RefusedEntry,
+};
+use cleo_model::task::Task;
+use cleo_model::{Result, Timestamp, Uid, digest};
 
 use crate::column::params;
 use crate::record::record;
@@ -16,8 +19,35 @@ record!(NumberBlock, "number_blocks", {
 record!(RefusedEntry, "refused_entries", { uid, agent, summary, reason, content, created_at });
 record!(OfferedEntry, "offered_entries", { uid });
 record!(AllowedCommand, "allowed_commands", { digest });
+record!(CloneWrite, "clone_writes", { created_at, clone_id, account });
 
 impl Reader<'_> {
+    /// None unless the project is shared.
+    pub fn clone_id(&self) -> Option<CloneId> {
+        self.is_shared().then(|| self.clone_id_once_shared())?
+    }
+
+    /// It outlasts a store that is made again from the copy of its log, and differs in a copied folder.
+    pub fn clone_id_once_shared(&self) -> Option<CloneId> {
+        let hash = digest::of_fields([self.origin().ok()?.as_str(), &self.address()]);
+        format!("{hash:.8}").parse().ok()
+    }
+
+    /// Whether the task's claim is of another clone than this.
+    pub fn is_claimed_elsewhere(&self, task: &Task) -> bool {
+        (task.claimed_in).is_some_and(|there| self.clone_id().is_some_and(|here| here != there))
+    }
+
+    /// Whether that agent claimed it, and no namesake in another clone. The lease may have run out.
+    pub fn is_claimed_by(&self, task: &Task, agent: &str) -> bool {
+        task.claimed_by.as_deref() == Some(agent) && !self.is_claimed_elsewhere(task)
+    }
+
+    /// Oldest first.
+    pub fn clone_writes_since(&self, since: Timestamp) -> Result<Vec<CloneWrite>> {
+        self.select("WHERE created_at >= ?1 ORDER BY created_at", params![since])
+    }
+
     /// Oldest first.
     pub fn refused_entries(&self) -> Result<Vec<RefusedEntry>> {
         self.select("ORDER BY created_at, uid", &[])

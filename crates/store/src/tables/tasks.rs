@@ -31,6 +31,8 @@ record!(Task, "tasks", numbered {
     assignee,
     not_before,
     claimed_by,
+    claimed_in,
+    handed_off_at,
     lease,
     lease_expires_at,
     version,

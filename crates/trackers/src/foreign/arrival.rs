@@ -101,5 +101,7 @@ pub(super) fn task(
         checks: row.checks.clone(),
         review: None,
         workspace: None,
+        claimed_in: None,
+        handed_off_at: None,
     }
 }

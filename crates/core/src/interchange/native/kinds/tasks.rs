@@ -131,7 +131,9 @@ fn each(db: &Reader, sink: Sink) -> Result<()> {
 
 fn read(fields: &Fields) -> Result<(Task, Vec<Edge>)> {
     let mut fields = fields.clone();
-    fields.shift_remove("workspace");
+    for local in ["workspace", "claimedIn", "handedOffAt"] {
+        fields.shift_remove(local);
+    }
     fields.insert("version".into(), 1.into());
     let mut task = Task::from_fields(&fields)?;
     limits::line("title", &task.title)?;
@@ -263,6 +265,9 @@ fn update(arrival: &Arrival, task: &mut Task) -> Result<()> {
         governing::pin(cx, stored.id, &stored)?;
     }
     (task.version, task.workspace) = (stored.version + 1, stored.workspace.clone());
+    if task.claimed_by == stored.claimed_by {
+        (task.claimed_in, task.handed_off_at) = (stored.claimed_in, stored.handed_off_at);
+    }
 
     if let Some(why_not) = settle(cx, &stored, task)? {
         cx.warn(why_not);
