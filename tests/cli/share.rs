@@ -600,6 +600,36 @@ fn the_log_says_in_which_clone_a_thing_happened() {
 }
 
 #[test]
+fn an_act_that_is_refused_later_leaves_its_files_as_they_were_unless_they_were_edited_since() {
+    let lead = World::lead(false);
+    let proposals = ["Keep one file", "Keep a log", "Keep a copy"].map(|it| lead.propose(it));
+    let [refused, edited, standing] = &proposals;
+    let lead = lead.shared();
+    let clone = lead.member("clone");
+    let text = |decision: &str| clone.read(&clone.file_of(decision));
+    let before = text(refused);
+
+    clone.offline(|| {
+        for proposal in &proposals {
+            clone.rule(&["adr", "accept", proposal], proposal);
+            assert!(text(proposal).contains("status: accepted"));
+        }
+        clone.write(
+            &clone.file_of(edited),
+            text(edited) + "\nA later thought.\n",
+        );
+        for proposal in [refused, edited] {
+            lead.rule(&["adr", "reject", proposal, "--reason", "No"], proposal);
+        }
+    });
+    clone.exchange().says("refused");
+    assert_eq!(text(refused), before);
+    assert!(text(edited).contains("A later thought."));
+    assert!(text(standing).contains("status: accepted"));
+    assert!(!clone.root.join(".cleo/cleo.db-share-edits").exists());
+}
+
+#[test]
 fn runs_in_two_clones_build_on_each_others_work() {
     let lead = World::lead(false).shared();
     let epic = lead.epic();

@@ -142,7 +142,7 @@ pub(crate) struct Prepared {
 
 /// What a mutation leaves for its runner, beside its result.
 #[derive(Default)]
-pub(super) struct Effects {
+pub(crate) struct Effects {
     pub need: Option<Need>,
     pub handoff: Option<Handoff>,
     pub keeps_refusal: bool,
@@ -155,6 +155,13 @@ pub(super) struct Effects {
     pub files: BTreeMap<String, Option<Vec<u8>>>,
     pub sole_copies: BTreeMap<String, String>,
     pub retirements: Vec<Retirement>,
+}
+
+impl Effects {
+    /// Whether what the mutation wrote is to be kept.
+    pub fn stands(&self, outcome: &Result<()>) -> bool {
+        self.need.is_none() && (outcome.is_ok() || self.keeps_refusal)
+    }
 }
 
 pub struct Mutation<'a> {

@@ -17,8 +17,8 @@ mod transacting;
 mod two_meanings;
 
 pub use batch::Applied;
+pub(crate) use context::{Effects, Need, Prepared, ReadWarnings};
 pub use context::{Mutation, Outside, Query};
-pub(crate) use context::{Need, ReadWarnings};
 pub use observer::Observer;
 pub(crate) use observer::{OBSERVERS, notify};
 pub use old_ids::current_id;

@@ -52,7 +52,7 @@ impl<T> Reply<T> {
     }
 
     /// Adds those of the warnings that the reply does not say already.
-    pub(super) fn add_news(&mut self, mut news: Vec<String>) {
+    pub(crate) fn add_news(&mut self, mut news: Vec<String>) {
         let error = self.outcome.as_ref().err().map(Error::to_string);
         let said = || self.warnings.iter().chain(&error);
         news.retain(|text| !said().any(|said| said.contains(text) || text.contains(said)));

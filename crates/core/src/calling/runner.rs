@@ -285,7 +285,7 @@ impl Cleo {
         reply.warnings = cx.take_warnings();
         reply.warnings.extend(self.notice.take());
         if sharing::is_on(project, &db) {
-            reply.add_news(sharing::calls::news(project, &|agent| agent.is_none()));
+            reply.add_news(sharing::calls::news(project));
             reply.warnings.extend(sharing::calls::doubt(project, &db));
         }
         drop(cx);

@@ -12,7 +12,7 @@ use super::{Call, Cleo, Handoff, Reply};
 use crate::approval::Question;
 use crate::prelude::*;
 use crate::project::{Location, Project, RECORDS_FILE, log_copy, snapshots};
-use crate::sharing::calls::{self, Delivery, Errand, Plan};
+use crate::sharing::calls::{self, Errand, Fate, Plan};
 use crate::system::files;
 
 /// How often one call may start again after work done with the store unlocked.
@@ -105,72 +105,43 @@ impl Cleo {
         let outcome = run(&cx);
         let mut effects = cx.effects.take();
 
-        let shares =
-            !prepared.dry_run && !prepared.is_of_exchange && crate::sharing::is_on(project, &db);
-        // A person is shown the latest, and nothing is refused for what another clone has since mended.
-        let may_be_outdated = match (&effects.need, &outcome) {
-            (Some(need), _) => matches!(need, Need::Person(_)),
-            (None, Err(error)) => error.code != Code::InvalidInput,
-            (None, Ok(())) => effects.wants_news,
-        };
-        if shares && may_be_outdated && !prepared.has_fetched {
-            return Ok(Tried::Needs(Need::Remote(Errand::Fetch)));
-        }
-        if let Some(need) = effects.need.take() {
-            return Ok(Tried::Needs(need));
-        }
-
-        let (stands, mut sending) = (outcome.is_ok() || effects.keeps_refusal, None);
-        let mut is_provisional = false;
+        let stands = effects.stands(&outcome);
         if stands {
             cx.admit()?;
-            match shares.then(|| calls::plan(&cx)).transpose()? {
-                Some(Plan::First(errand)) => return Ok(Tried::Needs(Need::Remote(errand))),
-                Some(Plan::Send(entry)) => sending = Some(entry),
-                Some(Plan::KeepUnjoined) => is_provisional = true,
-                Some(Plan::Keep) | None => {}
-            }
         }
+        let plan = match (
+            calls::before_commit(&cx, &outcome, &effects)?,
+            effects.need.take(),
+        ) {
+            (Plan::First(errand), _) => return Ok(Tried::Needs(Need::Remote(errand))),
+            (_, Some(need)) => return Ok(Tried::Needs(need)),
+            (plan, None) => plan,
+        };
         let mut reply = Reply {
             warnings: cx.take_warnings(),
             handoff: effects.handoff.take().filter(|_| outcome.is_ok()),
             dry_run: prepared.dry_run,
-            is_provisional,
             ..outcome.into()
         };
-        reply
-            .warnings
-            .extend(shares.then(|| calls::doubt(project, &db)).flatten());
-        if stands && !prepared.dry_run {
+        let is_committed = stands && !prepared.dry_run;
+        if is_committed {
             if prepared.is_of_exchange {
                 effects.files.clear();
             }
             commit(db, project, &mut effects)?;
             reply.warnings.extend(log_copy::catch_up(project, store));
-            match sending.map(|sending| calls::deliver(self, &sending)) {
-                Some(Delivery::Lost) => return Ok(Tried::Lost),
-                Some(Delivery::Provisional(why)) => {
-                    reply.is_provisional = true;
-                    reply.warnings.push(why);
-                }
-                Some(Delivery::OnItsWay) | None => {}
+        }
+        if calls::after_commit(self, project, plan, prepared, &mut reply) == Fate::Lost {
+            return Ok(Tried::Lost);
+        }
+        if is_committed {
+            if !prepared.is_of_exchange {
+                reply.warnings.extend(self.notice.take());
             }
-            reply.warnings.extend(
-                (!prepared.is_of_exchange)
-                    .then(|| self.notice.take())
-                    .flatten(),
-            );
             let failures = after_commit(project, store, &effects);
             reply
                 .warnings
                 .extend(failures.map(|error| error.to_string()));
-        }
-        if shares {
-            let caller = &self.caller.actor.name;
-            let is_heard = |agent: Option<&str>| {
-                prepared.synced.is_some() || agent.is_none_or(|agent| agent == caller)
-            };
-            reply.add_news(calls::news(project, &is_heard));
         }
         Ok(Tried::Done(reply))
     }

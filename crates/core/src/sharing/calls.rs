@@ -6,11 +6,12 @@ use cleo_model::sharing::CloneWrite;
 use cleo_model::task::{Task, TaskStatus};
 use cleo_store::{Changed, Changes, Form, Mark, Unreserved};
 
+use super::edits::Edits;
 use super::exchange::{Exchanged, Wish, exchange};
-use super::folder::Folder;
+use super::folder::{Contact, Folder};
 use super::remote::Obstacle;
 use super::{allowing, background, bound_text, joining, outbox, passing, reserving};
-use crate::calling::Cleo;
+use crate::calling::{Cleo, Effects, Need, Prepared, Reply};
 use crate::prelude::*;
 use crate::project::{Caller, Project};
 
@@ -29,27 +30,100 @@ pub(crate) struct Sending {
     /// Another clone may be doing the same, or this one may be gone before a later exchange.
     waits: bool,
     has_approval: bool,
+    edits: Option<Edits>,
 }
 
 pub(crate) enum Plan {
+    First(Errand),
+    /// The call is none of sharing's business.
+    Unshared,
     Keep,
     /// The store has yet to take on the log that the config names.
     KeepUnjoined,
-    First(Errand),
     Send(Sending),
 }
 
-pub(crate) enum Delivery {
-    /// The log has it, or will get it without being waited for.
-    OnItsWay,
-    /// With the warning that says why.
-    Provisional(String),
+#[derive(PartialEq)]
+pub(crate) enum Fate {
+    Stands,
     /// Another clone was first, and the entry has been taken back.
     Lost,
 }
 
-/// For a mutation whose changes have been admitted.
-pub(crate) fn plan(cx: &Mutation) -> Result<Plan> {
+enum Delivery {
+    /// The log has it, or will get it without being waited for.
+    OnItsWay,
+    /// With the warning that says why.
+    Provisional(String),
+    Lost,
+}
+
+/// For a mutation that has run, and whose changes have been admitted if they are to stand.
+pub(crate) fn before_commit(
+    cx: &Mutation,
+    outcome: &Result<()>,
+    effects: &Effects,
+) -> Result<Plan> {
+    if cx.prepared.dry_run || cx.prepared.is_of_exchange || !super::is_on(cx.project, cx.db) {
+        return Ok(Plan::Unshared);
+    }
+    // A person is shown the latest, and nothing is refused for what another clone has since mended.
+    let may_be_outdated = match (&effects.need, outcome) {
+        (Some(need), _) => matches!(need, Need::Person(_)),
+        (None, Err(error)) => error.code != Code::InvalidInput,
+        (None, Ok(())) => effects.wants_news,
+    };
+    if may_be_outdated && !cx.prepared.has_fetched {
+        return Ok(Plan::First(Errand::Fetch));
+    }
+    doubt(cx.project, cx.db)
+        .into_iter()
+        .for_each(|it| cx.warn(it));
+    match effects.stands(outcome) {
+        true => plan(cx, effects),
+        false => Ok(Plan::Keep),
+    }
+}
+
+/// With the store unlocked, and before the call's files are written. A committed entry stands whatever fails here.
+pub(crate) fn after_commit(
+    cleo: &Cleo,
+    project: &Project,
+    plan: Plan,
+    prepared: &Prepared,
+    reply: &mut Reply<()>,
+) -> Fate {
+    if matches!(plan, Plan::Unshared) {
+        return Fate::Stands;
+    }
+    let folder = Folder::of(project);
+    let mut contact = folder.contact();
+    reply.is_provisional = matches!(plan, Plan::KeepUnjoined);
+    if let Plan::Send(sending) = plan {
+        let delivery = deliver(cleo, &sending, &mut contact);
+        match delivery.unwrap_or_else(|error| provisional(&error.to_string())) {
+            Delivery::OnItsWay => {}
+            Delivery::Provisional(why) => {
+                reply.is_provisional = true;
+                reply.warnings.push(why);
+                let unkept = sending.edits.and_then(|edits| edits.keep(&folder).err());
+                reply.warnings.extend(unkept.map(|error| error.to_string()));
+            }
+            Delivery::Lost => {
+                // Of a file that moves, the new one was written before the commit.
+                let _ = sending.edits.map(|edits| edits.take_back());
+                return Fate::Lost;
+            }
+        }
+    }
+    let is_heard = |agent: Option<&str>| {
+        prepared.synced.is_some() || agent.is_none_or(|agent| agent == cleo.caller.actor.name)
+    };
+    reply.add_news(news_after(project, contact, &is_heard));
+    Fate::Stands
+}
+
+fn plan(cx: &Mutation, effects: &Effects) -> Result<Plan> {
     let Some(membership) = cx.db.membership()? else {
         let contact = Folder::of(cx.project).contact();
         let is_lasting =
@@ -82,10 +156,12 @@ pub(crate) fn plan(cx: &Mutation) -> Result<Plan> {
     if leaving.set.has_changes() {
         note_clone(cx, &changes)?;
     }
+    let edits = Edits::planned(cx.project, entry.uid, effects);
     Ok(Plan::Send(Sending {
         entry: entry.uid,
         has_approval: entry.touches::<ApprovalRecord>(),
-        waits: !unreserved.is_empty() || is_exclusive(&changes)?,
+        waits: edits.is_some() || !unreserved.is_empty() || is_exclusive(&changes)?,
+        edits,
     }))
 }
 
@@ -173,11 +249,6 @@ pub(crate) fn join(cleo: &Cleo) {
     }
 }
 
-/// For an entry that has been committed, and that therefore stands whatever fails here.
-pub(crate) fn deliver(cleo: &Cleo, sending: &Sending) -> Delivery {
-    try_to_deliver(cleo, sending).unwrap_or_else(|error| provisional(&error.to_string()))
-}
-
 fn provisional(cause: &str) -> Delivery {
     Delivery::Provisional(format!(
         "this is provisional until the shared log has it: {cause}"
@@ -191,13 +262,11 @@ pub(crate) fn of_outbox(cause: &str) -> String {
     )
 }
 
-fn try_to_deliver(cleo: &Cleo, sending: &Sending) -> Result<Delivery> {
+fn deliver(cleo: &Cleo, sending: &Sending, contact: &mut Contact) -> Result<Delivery> {
     let (project, store) = cleo.opened()?;
-    let folder = Folder::of(project);
-    let contact = folder.contact();
     // A clone must learn whether it needs an outbox before its work is committed.
     let is_untried = !contact.has_pushed && contact.hindrance().is_none();
-    let mut failure = None;
+    let (mut failure, mut has_outbox) = (None, false);
     if (sending.waits || is_untried) && contact.is_worth_a_try() {
         let wish = Wish {
             pushes: true,
@@ -208,16 +277,19 @@ fn try_to_deliver(cleo: &Cleo, sending: &Sending) -> Result<Delivery> {
         if done.has_lost_own || was_refused(cleo, sending.entry)? {
             return Ok(Delivery::Lost);
         }
-        failure = done.failure.map(|error| error.to_string());
+        (failure, has_outbox) = (done.failure.map(|error| error.to_string()), done.has_outbox);
+        *contact = done
+            .contact
+            .unwrap_or_else(|| Folder::of(project).contact());
     } else if contact.is_worth_a_try() && (contact.may_push() || contact.is_stale()) {
         background::start(project);
     }
 
-    let contact = folder.contact();
     let Some(cause) = contact.hindrance().or(failure.as_deref()) else {
         return Ok(Delivery::OnItsWay);
     };
-    let has_outbox = contact.needs_outbox() && outbox::fill(project, &project.read(store)?)?;
+    let has_outbox =
+        has_outbox || contact.needs_outbox() && outbox::fill(project, &project.read(store)?)?;
     // The cause can be long, so only the command that met it tells it.
     let cause = if failure.is_some() {
         cause
@@ -246,7 +318,11 @@ fn was_refused(cleo: &Cleo, entry: Uid) -> Result<bool> {
 
 /// Starts an exchange if the last one is old.
 pub(crate) fn keep_fresh(project: &Project) {
-    if Folder::of(project).contact().is_stale() {
+    refresh(project, &Folder::of(project).contact());
+}
+
+fn refresh(project: &Project, contact: &Contact) {
+    if contact.is_stale() {
         background::start(project);
     }
 }
@@ -261,14 +337,21 @@ pub(crate) fn doubt(project: &Project, db: &Reader) -> Option<String> {
     ))
 }
 
-/// What the exchanges have to say. `is_heard` tells, by whom a notice is for, whether that settles it.
-pub(crate) fn news(project: &Project, is_heard: &dyn Fn(Option<&str>) -> bool) -> Vec<String> {
-    let folder = Folder::of(project);
-    let contact = folder.contact();
-    if contact.is_stale() {
-        background::start(project);
-    }
-    let mut news = folder.notices(|notice| is_heard(notice.agent.as_deref()));
+/// What the exchanges have to say to a read. Notices for an agent are kept for its next write.
+pub(crate) fn news(project: &Project) -> Vec<String> {
+    news_after(project, Folder::of(project).contact(), &|agent| {
+        agent.is_none()
+    })
+}
+
+/// `is_heard` tells, by whom a notice is for, whether telling it settles it.
+fn news_after(
+    project: &Project,
+    contact: Contact,
+    is_heard: &dyn Fn(Option<&str>) -> bool,
+) -> Vec<String> {
+    refresh(project, &contact);
+    let mut news = Folder::of(project).notices(|notice| is_heard(notice.agent.as_deref()));
     match contact.trouble {
         Some((_, cause)) if contact.reached_at.is_none() && !contact.has_pushed => news.push(format!(
             "the shared log has not been read, so this clone knows only its own files and work: {cause}"

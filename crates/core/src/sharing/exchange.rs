@@ -14,7 +14,7 @@ use super::folder::{Contact, Folder, Notice};
 use super::joining;
 use super::rebase::{Rebase, Rebased};
 use super::remote::{Draft, Obstacle, Remote, Trouble};
-use super::{git, outbox, reserving};
+use super::{edits, git, outbox, reserving};
 use crate::calling::Cleo;
 use crate::interchange::report::Counts;
 use crate::prelude::*;
@@ -55,6 +55,10 @@ pub struct Exchanged {
     pub decisions: Counts,
     pub(super) has_lost_own: bool,
     pub(super) has_reserved: bool,
+    /// As the exchange left it, if it got its turn.
+    pub(super) contact: Option<Contact>,
+    /// All that is unsent has been written to it.
+    pub(super) has_outbox: bool,
     /// The remote was read, but refused the push.
     pub has_used_outbox: bool,
     /// Why it did not do all that it was for.
@@ -109,8 +113,13 @@ pub(super) fn holding_lock(cleo: &Cleo, wish: &Wish, done: &mut Exchanged) -> Re
     contact.tried_at = Some(Timestamp::now());
     contact.tried_for = (project.config.share.as_ref()).map(|it| it.founding.clone());
     folder.save(&contact);
+    done.contact = Some(contact.clone());
+    if folder.edits().exists() {
+        edits::settle(&folder, &project.read(store)?)?;
+    }
     if contact.needs_outbox() {
         let is_filled = outbox::fill(project, &project.read(store)?)?;
+        done.has_outbox = is_filled;
         done.has_used_outbox = is_filled && contact.trouble.is_none();
     }
     if folder.outbox_mark().exists() {

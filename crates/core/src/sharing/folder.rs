@@ -29,7 +29,7 @@ fn has_passed(span: Span, since: Option<Timestamp>) -> bool {
 }
 
 /// How the last exchanges went.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Contact {
     pub tried_at: Option<Timestamp>,
@@ -138,6 +138,17 @@ impl Folder {
     /// It exists once this clone has written to an outbox.
     pub fn outbox_mark(&self) -> PathBuf {
         self.0.join("outbox-used")
+    }
+
+    /// It exists while provisional acts have edited files.
+    pub fn edits(&self) -> PathBuf {
+        self.0.with_file_name(format!("{NAME}-edits"))
+    }
+
+    pub fn lock_edits(&self) -> Result<File> {
+        let lock = self.open("edits.lock")?;
+        (lock.lock()).map_err(|cause| Error::file("lock", &self.edits(), cause))?;
+        Ok(lock)
     }
 
     pub fn contact(&self) -> Contact {

@@ -9,6 +9,7 @@ pub mod background;
 mod bound_text;
 pub(crate) mod calls;
 mod commits;
+mod edits;
 mod epoch;
 pub mod exchange;
 mod folder;

@@ -25,7 +25,7 @@ const REFUSING: &str = "admin.share.refuse";
 /// It only takes in files, which are still there. So its refusal loses nothing, and is not told.
 pub(super) const READING_FILES: &str = "admin.adr.sync";
 
-const OF_FILES: &str = "; an ADR file in its author's checkout may still show the change";
+const OF_FILES: &str = "; an ADR file that was committed or edited since may still show the change";
 
 /// Of a refused entry's words. The store's own log has the rest.
 const MOST_KEPT_BYTES: usize = 1 << 20;
