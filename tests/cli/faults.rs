@@ -175,7 +175,7 @@ fn export_import_backups_and_signing_need_no_temporary_folder() {
 }
 
 /// Root heeds permissions only once it has given up the right to pass them.
-fn with_read_only(world: &World, folder: &str, command: &str) -> Ran {
+pub fn with_read_only(world: &World, folder: &str, command: &str) -> Ran {
     let wrapper = match rustix::process::geteuid().is_root() {
         true => "setpriv --bounding-set=-dac_override --inh-caps=-dac_override",
         false => "",

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::faults::with_read_only;
 use crate::share::LOG;
 use crate::world::World;
 
@@ -422,4 +423,46 @@ fn a_branch_cannot_bring_the_git_config_of_the_exchange() {
     lead.cleo(&["sync"]).run().says("git rm -r");
     assert!(!mark.exists());
     lead.cleo(&["show", "T001"]).succeeds().says("First");
+}
+
+#[test]
+fn a_store_that_came_with_a_checkout_is_not_opened() {
+    let lead = World::lead(false);
+    lead.push_as_it_is();
+    let other = lead.fresh_clone("other");
+    other.cleo(&["init"]).succeeds();
+    other.add(json!({"title": "Theirs"}));
+    other.git(&["add", "--force", ".cleo/cleo.db", ".cleo/cleo.db-wal"]);
+    other.commit();
+    other.git(&["push", "--quiet", "origin", "HEAD:refs/heads/theirs"]);
+    lead.add(json!({"title": "Ours"}));
+
+    lead.git(&["fetch", "--quiet"]);
+    lead.git(&["switch", "--quiet", "theirs"]);
+    other.git(&["push", "--quiet", "--force", "origin", "HEAD:main"]);
+    for world in [&lead, &lead.fresh_clone("fresh")] {
+        for command in ["list", "check", "init"] {
+            let refused = world.cleo(&[command]).exits(8);
+            refused
+                .says("git tracks .cleo/cleo.db")
+                .never_says("Theirs");
+        }
+    }
+    lead.git(&["switch", "--quiet", "main"]);
+    assert_eq!(lead.titles(), ["Ours"]);
+}
+
+#[test]
+fn a_clone_whose_git_folder_is_read_only_joins_claims_and_finishes() {
+    let lead = with_a_task(false);
+    let clone = lead.fresh_clone("clone");
+    with_read_only(&clone, ".git", "list").says("First");
+    with_read_only(&clone, ".git", "backup .git/copy.db").says("ermission denied");
+    for command in ["claim T001", "done T001", "add Next", "sync"] {
+        let ran = with_read_only(&clone, ".git", command);
+        assert_eq!((ran.code, ran.stderr.as_str()), (0, ""), "{command}");
+    }
+    lead.exchange();
+    assert_eq!(lead.task("T001")["status"], "done");
+    assert_eq!(lead.ready().len(), 1);
 }

@@ -8,6 +8,7 @@ pub mod locate;
 mod location;
 pub mod log_copy;
 pub mod snapshots;
+mod untracked;
 
 use std::path::{Path, PathBuf};
 
@@ -19,6 +20,7 @@ pub use config::{Config, Share};
 pub(crate) use ignoring::ignore_store;
 pub use layout::{Layout, MAIN_WORKTREE_NOTE};
 pub use location::Location;
+pub(crate) use untracked::require_own_folder;
 
 use self::log_copy::LogCopy;
 use crate::prelude::*;
@@ -80,7 +82,10 @@ impl Project {
 
     pub fn open_store(&self) -> Result<Store> {
         match &self.location {
-            Location::File(file) if file.exists() => Store::open_file(file),
+            Location::File(file) if file.exists() => {
+                untracked::require_own_store(file)?;
+                Store::open_file(file)
+            }
             Location::File(file) => Err(Code::ConfigError
                 .because(format!("the store {} is missing", file.display()))
                 .fix(way_back(

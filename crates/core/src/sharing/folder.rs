@@ -10,8 +10,8 @@ use cleo_model::sharing::CommitId;
 
 use super::remote::{Obstacle, Trouble};
 use crate::prelude::*;
-use crate::project::{FOLDER, Project};
-use crate::system::{files, git};
+use crate::project::{FOLDER, Project, require_own_folder};
+use crate::system::files;
 
 const NAME: &str = "cleo.db-share";
 const FRESH_FOR: Span = Span::of_seconds(30);
@@ -192,7 +192,8 @@ impl Folder {
 
     /// Held by the one exchange that runs.
     pub fn lock(&self, patience: Span) -> Result<File, Trouble> {
-        self.require_untracked()?;
+        // A branch could bring a git config, which names commands.
+        require_own_folder(&self.0)?;
         let (lock, start) = (self.open("exchange.lock")?, Instant::now());
         while lock.try_lock().is_err() {
             if start.elapsed() > patience.duration() {
@@ -211,22 +212,6 @@ impl Folder {
     pub fn place_in_line(&self) -> Option<File> {
         let lock = self.open("waiting.lock").ok()?;
         lock.try_lock().ok().map(|()| lock)
-    }
-
-    /// A checkout overwrites ignored files, so a branch could bring a git config, which names commands.
-    fn require_untracked(&self) -> Result<()> {
-        let Some(beside) = self.0.parent().filter(|it| git::is_repository(it)) else {
-            return Ok(());
-        };
-        if git::tracked(beside, &format!(":(icase){NAME}"))?.is_empty() {
-            return Ok(());
-        }
-        let folder = self.0.display();
-        Err(Code::ConfigError
-            .because(format!(
-                "git tracks files in {folder}, which only cleo may write"
-            ))
-            .fix("remove them with `git rm -r`, or leave the branch that has them"))
     }
 
     fn open(&self, name: &str) -> Result<File> {
