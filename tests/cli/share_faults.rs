@@ -37,11 +37,7 @@ impl World {
             json!({"uid": uid, "at": "2030-01-01T00:00:00.000Z", "changes": changes}).to_string()
         };
         let lines = Vec::from_iter(entries.iter().map(entry)).join("\n");
-        let header = remote.git(&["show", &format!("{LOG}:log.json")]);
-        self.forge(&[
-            ("log.json", header),
-            ("entries.1.jsonl", format!("{first}\n{lines}\nnot json")),
-        ]);
+        self.forge(&[("entries.1.jsonl", format!("{first}\n{lines}\nnot json"))]);
     }
 }
 

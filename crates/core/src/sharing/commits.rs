@@ -9,6 +9,7 @@ use crate::prelude::*;
 /// It rises when an older cleo could no longer apply every entry as a newer one does.
 const VERSION: u32 = 1;
 
+/// A commit without one is of the first version. A later version must give one to each commit.
 const HEADER: &str = "log.json";
 const FOUNDING: &str = "founding.json";
 
@@ -110,19 +111,25 @@ fn first_line(parent: Option<&CommitId>) -> String {
 }
 
 impl Draft {
-    pub fn new(project: Uid, parent: Option<CommitId>) -> Self {
+    pub fn after(parent: Option<CommitId>) -> Self {
+        let files = Vec::new();
+        Self { parent, files }
+    }
+
+    pub fn founding(project: Uid, founding: &Founding) -> Self {
         let header = Header {
             project,
             least_reader: VERSION,
             least_writer: VERSION,
         };
-        let files = vec![(HEADER.into(), json!(header).to_string().into())];
-        Self { parent, files }
-    }
-
-    pub fn add_founding(&mut self, founding: &Founding) {
-        let content = json!(founding).to_string();
-        self.files.push((FOUNDING.into(), content.into()));
+        let files = vec![
+            (HEADER.into(), json!(header).to_string().into()),
+            (FOUNDING.into(), json!(founding).to_string().into()),
+        ];
+        Self {
+            parent: None,
+            files,
+        }
     }
 
     pub fn add(&mut self, part: Part, lines: &[u8]) -> Result<()> {

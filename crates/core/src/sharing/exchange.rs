@@ -391,7 +391,7 @@ impl Exchange<'_> {
             until_snapshot: before.until_snapshot.saturating_sub(content.len() as u64),
             ..before.clone()
         };
-        let mut draft = Draft::new(self.project.config.project_id, before.position.clone());
+        let mut draft = Draft::after(before.position.clone());
         draft.add(Part::Entries, content.as_bytes())?;
         // No clone would trust one that lists approvers, and this store must have all of it.
         let is_whole = !extra.has_changes() && before.outgrown.is_none();

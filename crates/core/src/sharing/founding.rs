@@ -289,14 +289,14 @@ fn found_anew(
         return Ok(None);
     }
 
-    let mut draft = Draft::new(cx.project.config.project_id, None);
-    draft.add(Part::Snapshot, &line)?;
-    draft.add_founding(&Founding {
+    let founding = Founding {
         earlier: earlier.clone(),
         blanked: blanked.clone(),
         statement: approval.record().statement.clone(),
         signature: approval.record().signature.clone(),
-    });
+    };
+    let mut draft = Draft::founding(cx.project.config.project_id, &founding);
+    draft.add(Part::Snapshot, &line)?;
     let first = {
         let (project, place, tip) = (cx.project.clone(), place.clone(), found.tip.clone());
         cx.unlocked("the founding".into(), move || {

@@ -146,10 +146,12 @@ impl Git {
     }
 
     /// In a session of its own, which has no terminal to ask at, and which ends with cleo.
-    fn over_the_network(&self, args: &[&str]) -> Result<Finished, Trouble> {
-        let words = shlex::try_join(args.iter().copied()).unwrap_or_default();
+    /// Each call is made only if the one before it succeeded.
+    fn over_the_network(&self, calls: &[&[&str]]) -> Result<Finished, Trouble> {
+        let words = |args: &&[&str]| shlex::try_join(args.iter().copied()).unwrap_or_default();
+        let calls = Vec::from_iter(calls.iter().map(words)).join(" && git ");
         let unset = LEADING_ELSEWHERE.join(" ");
-        let line = format!("unset {unset} SSH_ASKPASS; exec git {words}");
+        let line = format!("unset {unset} SSH_ASKPASS; git {calls}");
         let given = std::env::var("GIT_CONFIG_COUNT").ok();
         let given = given
             .and_then(|count| count.parse::<usize>().ok())
@@ -201,19 +203,17 @@ impl Git {
 
     fn tip_there(&self) -> Result<Option<CommitId>, Trouble> {
         let reference = self.place.reference();
-        let asked = self.over_the_network(&["ls-remote", REMOTE, &reference])?;
+        let asked = self.over_the_network(&[&["ls-remote", REMOTE, &reference]])?;
         if asked.exit_code != Some(0) {
             return Err(self.away(&asked.output));
         }
-        let mut refs = asked
-            .output
-            .lines()
-            .filter_map(|line| line.split_once('\t'));
-        Ok(refs.find_map(|(commit, name)| commit.parse().ok().filter(|_| name == reference)))
+        Ok(tip_in(&asked.output, &reference))
     }
 
     fn commit(&self, draft: &Draft) -> io::Result<String> {
         let mut import = local(&self.repository);
+        // The pack would be synced only to be unpacked, and a damaged cache is made again.
+        import.args(["-c", "core.fsync=none"]);
         import.args(["fast-import", "--quiet", "--force", "--date-format=now"]);
         let piped = import.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child = piped.stderr(Stdio::null()).spawn()?;
@@ -221,7 +221,7 @@ impl Git {
             let mut input = io::BufWriter::new(input);
             write!(
                 input,
-                "commit {MADE}\nmark :1\ncommitter cleo <cleo@invalid> now\ndata 4\ncleo\n"
+                "commit {MADE}\nmark :1\ncommitter cleo <> now\ndata 0\n"
             )?;
             if let Some(parent) = &draft.parent {
                 writeln!(input, "from {parent}\ndeleteall")?;
@@ -271,6 +271,11 @@ fn prepare(repository: &Path, object_format: Option<&str>) -> Result<()> {
     Ok(())
 }
 
+fn tip_in(listing: &str, reference: &str) -> Option<CommitId> {
+    let mut refs = listing.lines().filter_map(|line| line.split_once('\t'));
+    refs.find_map(|(commit, name)| commit.parse().ok().filter(|_| name == reference))
+}
+
 fn quoted(said: &str) -> String {
     let lines = said.lines().map(str::trim);
     let lines = lines.filter(|line| !line.is_empty() && !line.starts_with("hint:"));
@@ -294,7 +299,7 @@ impl Remote for Git {
     fn fetch(&self) -> Result<Option<CommitId>, Trouble> {
         let wanted = format!("+{}:{FETCHED}", self.place.reference());
         let options = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
-        let fetched = self.over_the_network(&[&options[..], &[REMOTE, &wanted]].concat())?;
+        let fetched = self.over_the_network(&[&[&options[..], &[REMOTE, &wanted]].concat()])?;
         if fetched.exit_code == Some(0) {
             let tip = output(local(&self.repository).args(["rev-parse", FETCHED]));
             return Ok(Some(
@@ -358,13 +363,16 @@ impl Remote for Git {
         let lease = format!("--force-with-lease={reference}:{lease}");
         let moving = format!("{made}:{reference}");
         let args = ["push", "--quiet", "--no-verify", &lease, REMOTE, &moving];
-        let pushed = self.over_the_network(&args)?;
+        let pushed = self.over_the_network(&[&args, &["ls-remote", REMOTE, &reference]])?;
         let signs_of_a_race = ["(stale info)", "cannot lock ref"];
         if signs_of_a_race.iter().any(|it| pushed.output.contains(it)) {
             return Ok(None);
         }
 
-        let there = self.tip_there()?;
+        let there = match pushed.exit_code {
+            Some(0) => tip_in(&pushed.output, &reference),
+            _ => self.tip_there()?,
+        };
         if there.as_ref() != expected {
             return Ok(there.filter(|there| *there == made));
         }

@@ -53,12 +53,45 @@ impl<Name, Columns> Spelled<Name, Columns> {
     }
 }
 
-pub(super) struct ByName<'a>(&'a Table, &'a Cells);
+/// In a line of the shared log, it stands for the entry's own time, which most of its rows repeat.
+const OWN_TIME: Value<'static> = Value::Integer(0);
+
+pub(crate) fn is_time(column: &str) -> bool {
+    column.ends_with("_at")
+}
+
+pub(super) fn with_own_time<'a>(
+    mut spelled: Spelled<&'a str, Columns<'a>>,
+    own_time: &str,
+) -> Spelled<&'a str, Columns<'a>> {
+    for (column, value) in spelled
+        .before
+        .iter_mut()
+        .chain(&mut spelled.after)
+        .flatten()
+    {
+        if is_time(column) && *value == OWN_TIME {
+            *value = Value::Text(own_time.to_owned().into());
+        }
+    }
+    spelled
+}
+
+pub(super) struct ByName<'a> {
+    table: &'a Table,
+    cells: &'a Cells,
+    own_time: Option<&'a str>,
+}
 
 impl Serialize for ByName<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let Self(table, cells) = self;
-        out.collect_map((cells.iter()).map(|(place, value)| (table.columns[*place], value)))
+        let short = OWN_TIME;
+        out.collect_map(self.cells.iter().map(|(place, value)| {
+            let column = self.table.columns[*place];
+            let is_own =
+                (self.own_time).is_some_and(|own| is_time(column) && value.as_text() == Some(own));
+            (column, if is_own { &short } else { value })
+        }))
     }
 }
 
@@ -108,8 +141,12 @@ impl Change {
         Ok(Self::between(Table::named(T::TABLE)?, before, after))
     }
 
-    pub(super) fn spelled(&self) -> Spelled<&str, ByName<'_>> {
-        let by_name = |cells| ByName(self.table, cells);
+    pub(super) fn spelled<'a>(&'a self, own_time: Option<&'a str>) -> Spelled<&'a str, ByName<'a>> {
+        let by_name = |cells| ByName {
+            table: self.table,
+            cells,
+            own_time,
+        };
         Spelled {
             table: Some(self.table.name),
             before: self.before.as_ref().map(by_name),

@@ -4,7 +4,7 @@ use cleo_model::sharing::Step;
 use cleo_model::{Code, Result, Timestamp, Uid};
 use serde::{Deserialize, Serialize};
 
-use super::change::{ByName, Change, Columns, Spelled};
+use super::change::{ByName, Change, Columns, Spelled, with_own_time};
 use super::{Author, LogEntry};
 use crate::column::unreadable;
 use crate::record::Record;
@@ -25,8 +25,8 @@ const BOOKKEEPING: [&str; 6] = [
 
 #[derive(Clone)]
 pub struct Changeset {
+    /// It begins with the time at which the entry was first made.
     pub uid: Uid,
-    pub at: Timestamp,
     pub agent: Option<String>,
     pub operation: Option<String>,
     pub items: Vec<Item>,
@@ -43,12 +43,23 @@ pub enum Item {
 #[derive(Serialize, Deserialize)]
 struct Line<Items> {
     uid: Uid,
-    at: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
     agent: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     operation: Option<String>,
     changes: Items,
+}
+
+/// A version 7 uid has its time in the first 48 bits.
+const BITS_AFTER_TIME: u32 = 80;
+
+fn uid_at(at: Timestamp) -> Uid {
+    let rest = Uid::now_v7().as_u128() & ((1 << BITS_AFTER_TIME) - 1);
+    Uid::from_u128(((at.millis() as u128) << BITS_AFTER_TIME) | rest)
+}
+
+fn time_of(entry: Uid) -> String {
+    Timestamp::from_millis((entry.as_u128() >> BITS_AFTER_TIME) as i64).to_string()
 }
 
 impl Item {
@@ -60,16 +71,16 @@ impl Item {
         }
     }
 
-    fn spelled(&self) -> Spelled<&str, ByName<'_>> {
+    fn spelled<'a>(&'a self, own_time: Option<&'a str>) -> Spelled<&'a str, ByName<'a>> {
         match self {
-            Self::Change(change) => change.spelled(),
+            Self::Change(change) => change.spelled(own_time),
             Self::Step(step) => Spelled::of_step(*step),
         }
     }
 
     pub(super) fn to_json(&self) -> String {
         // Only a map with keys that are not text could fail.
-        serde_json::to_string(&self.spelled()).unwrap_or_default()
+        serde_json::to_string(&self.spelled(None)).unwrap_or_default()
     }
 
     pub(super) fn all_in(entry: &LogEntry) -> Result<Vec<Self>> {
@@ -88,8 +99,7 @@ impl Changeset {
     /// One that has no changes yet.
     pub fn new(at: Timestamp, operation: &str) -> Self {
         Self {
-            uid: Uid::now_v7(),
-            at,
+            uid: uid_at(at),
             agent: None,
             operation: Some(operation.to_owned()),
             items: Vec::new(),
@@ -108,11 +118,11 @@ impl Changeset {
         let line: Line<Vec<Spelled<&str, Columns>>> = serde_json::from_slice(line)
             .map_err(|cause| Code::InvalidInput.because(format!("it is malformed: {cause}")))?;
         let mut has_unknown = false;
-        let read = |spelled| Item::read(spelled, &mut has_unknown);
+        let own_time = time_of(line.uid);
+        let read = |spelled| Item::read(with_own_time(spelled, &own_time), &mut has_unknown);
         Ok(Self {
             items: line.changes.into_iter().filter_map(read).collect(),
             uid: line.uid,
-            at: line.at,
             agent: line.agent,
             operation: line.operation,
             has_unknown,
@@ -121,12 +131,12 @@ impl Changeset {
 
     /// Without a line break.
     pub fn to_line(&self) -> String {
+        let own_time = time_of(self.uid);
         let line = Line {
             uid: self.uid,
-            at: self.at,
             agent: self.agent.clone(),
             operation: self.operation.clone(),
-            changes: Vec::from_iter(self.items.iter().map(Item::spelled)),
+            changes: Vec::from_iter(self.items.iter().map(|it| it.spelled(Some(&own_time)))),
         };
         serde_json::to_string(&line).unwrap_or_default()
     }
@@ -210,7 +220,6 @@ impl Reader<'_> {
                 Some(begun) => begun.items.extend(items),
                 None => sets.push(Changeset {
                     uid: entry.uid,
-                    at: entry.created_at,
                     agent: entry.agent,
                     operation: entry.operation,
                     items,
@@ -235,7 +244,7 @@ impl Writer<'_> {
 
     /// The uid that this transaction's entry will have.
     pub fn name_entry(&self) -> Uid {
-        *(self.capture.borrow_mut().author.uid).get_or_insert_with(Uid::now_v7)
+        *(self.capture.borrow_mut().author.uid).get_or_insert_with(|| uid_at(self.now()))
     }
 
     /// Ends an entry with what has been written, under the uid, author and operation of `like`.

@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use capture::Capture;
 pub use capture::{Changed, Changes, Mark};
-pub(crate) use change::Cells;
 pub use change::Change;
+pub(crate) use change::{Cells, is_time};
 pub use changeset::{Changeset, FOLLOWING, Item};
 pub use replay::{REBUILD, Replay};
 

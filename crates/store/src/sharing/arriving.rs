@@ -7,7 +7,7 @@ use cleo_model::{Code, Error, Result, limits};
 use super::{Shared, lists};
 use crate::column::params;
 use crate::engine::Value;
-use crate::log::{Cells, Change, Changeset};
+use crate::log::{Cells, Change, Changeset, is_time};
 use crate::meta::Setting;
 use crate::record::Record;
 use crate::table::{Table, Values, record_of};
@@ -55,10 +55,6 @@ fn malformed(cause: String) -> Error {
 
 fn conflict(cause: String) -> Error {
     Code::ConcurrentModification.because(cause)
-}
-
-fn is_time(column: &str) -> bool {
-    column.ends_with("_at")
 }
 
 impl Writer<'_> {
