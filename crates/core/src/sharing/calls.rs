@@ -266,7 +266,7 @@ fn deliver(cleo: &Cleo, sending: &Sending, contact: &mut Contact) -> Result<Deli
     let (project, store) = cleo.opened()?;
     // A clone must learn whether it needs an outbox before its work is committed.
     let is_untried = !contact.has_pushed && contact.hindrance().is_none();
-    let (mut failure, mut has_outbox) = (None, false);
+    let (mut failure, mut has_outbox) = (None, None);
     if (sending.waits || is_untried) && contact.is_worth_a_try() {
         let wish = Wish {
             pushes: true,
@@ -288,8 +288,10 @@ fn deliver(cleo: &Cleo, sending: &Sending, contact: &mut Contact) -> Result<Deli
     let Some(cause) = contact.hindrance().or(failure.as_deref()) else {
         return Ok(Delivery::OnItsWay);
     };
-    let has_outbox =
-        has_outbox || contact.needs_outbox() && outbox::fill(project, &project.read(store)?)?;
+    let has_outbox = match has_outbox {
+        Some(is_filled) => is_filled,
+        None => contact.needs_outbox() && outbox::fill(project, &project.read(store)?)?,
+    };
     // The cause can be long, so only the command that met it tells it.
     let cause = if failure.is_some() {
         cause

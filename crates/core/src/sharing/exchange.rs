@@ -57,8 +57,8 @@ pub struct Exchanged {
     pub(super) has_reserved: bool,
     /// As the exchange left it, if it got its turn.
     pub(super) contact: Option<Contact>,
-    /// All that is unsent has been written to it.
-    pub(super) has_outbox: bool,
+    /// Whether there is one, if the exchange tried to fill it.
+    pub(super) has_outbox: Option<bool>,
     /// The remote was read, but refused the push.
     pub has_used_outbox: bool,
     /// Why it did not do all that it was for.
@@ -119,7 +119,7 @@ pub(super) fn holding_lock(cleo: &Cleo, wish: &Wish, done: &mut Exchanged) -> Re
     }
     if contact.needs_outbox() {
         let is_filled = outbox::fill(project, &project.read(store)?)?;
-        done.has_outbox = is_filled;
+        done.has_outbox = Some(is_filled);
         done.has_used_outbox = is_filled && contact.trouble.is_none();
     }
     if folder.outbox_mark().exists() {
