@@ -8,10 +8,11 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::compatibility::{assert_whole, fixture, unpacked};
+use crate::share::LOG;
 use crate::world::{Run, World};
 
 /// The tests in this file.
-const KINDS: u64 = 7;
+const KINDS: u64 = 10;
 
 const TABLES: &str = "audit_logs tasks task_dependencies task_notes decisions decision_supersessions \
     approvals review_flags ledger_entries execution_records sessions aliases";
@@ -277,4 +278,112 @@ fn a_killed_upgrade_of_the_schema_is_whole_or_absent() {
         }
     }
     killer.report();
+}
+
+/// What every clone must agree on.
+fn shared_state(world: &World) -> Vec<String> {
+    world.sql(
+        "SELECT id || ' ' || status || ' ' || COALESCE(claimed_by, '') FROM tasks
+         UNION ALL SELECT task_id || ' ' || text FROM task_notes
+         UNION ALL SELECT task_id || ' ' || body_json FROM execution_records ORDER BY 1",
+    )
+}
+
+/// The next exchange succeeds, refuses nothing, and leaves both clones the same.
+fn assert_exchanges_recover(victim: &World, other: &World) {
+    for world in [victim, other] {
+        world
+            .exchange()
+            .never_says("refused")
+            .never_says("left out");
+        assert_eq!(world.sharing()["provisional"], 0);
+    }
+    assert_eq!(shared_state(victim), shared_state(other));
+    victim.verifies();
+}
+
+/// `round` is given two clones, a task that is ready, and a way to run a command and kill it.
+/// The other clone has always just pushed, so that the victim has to fetch and rebase.
+/// It tells whether a command that was killed had been stored.
+fn kill_exchanges(round: impl Fn(&World, &World, &str, &mut dyn FnMut(Run) -> Fate) -> bool) {
+    let mut killer = Killer::new();
+    while !killer.is_done() {
+        let other = World::lead(false);
+        let add = |n| json!({"operation": "tasks.add", "params": {"title": format!("Task {n}")}});
+        other.cleo(&["batch"]).input(lines(20, add)).succeeds();
+        let other = other.shared();
+        let victim = other.member("victim");
+
+        for count in 0..10 {
+            let [theirs, task] = [1, 2].map(|place| format!("T{:03}", 2 * count + place));
+            other.cleo(&["claim", &theirs]).by("other").succeeds();
+            let was_stored = round(&victim, &other, &task, &mut |run| match count {
+                0 => {
+                    killer.spare(run);
+                    Fate::Acknowledged
+                }
+                _ => killer.strike(&victim, run),
+            });
+            killer.landed_after_commit += u64::from(was_stored);
+            if killer.is_done() {
+                break;
+            }
+        }
+    }
+    killer.report();
+}
+
+fn count_of(world: &World, table: &str, task: &str) -> String {
+    let sql = format!("SELECT COUNT(*) FROM {table} WHERE task_id = '{task}'");
+    world.sql(&sql).remove(0)
+}
+
+#[test]
+fn a_killed_claim_of_a_shared_task_is_in_every_clone_or_in_none() {
+    kill_exchanges(|victim, other, task, strike| {
+        let fate = strike(victim.cleo(&["claim", task]).by("victim"));
+        if fate == Fate::Acknowledged {
+            other.exchange();
+            assert_eq!(other.task(task)["claimedBy"], "victim");
+        }
+        assert_exchanges_recover(victim, other);
+
+        let is_claimed = other.task(task)["status"] == "in_progress";
+        let records = count_of(other, "execution_records", task);
+        assert_eq!(records, u8::from(is_claimed).to_string());
+        fate == Fate::Killed && is_claimed
+    });
+}
+
+#[test]
+fn a_killed_sync_loses_no_offline_work_and_sends_none_twice() {
+    kill_exchanges(|victim, other, task, strike| {
+        victim.offline(|| {
+            victim.cleo(&["claim", task]).succeeds();
+            victim.cleo(&["done", task, "--note", "Once"]).succeeds();
+        });
+        let tip = || other.remote().git(&["rev-parse", LOG]);
+        let before = tip();
+        let was_stored = strike(victim.cleo(&["sync"])) == Fate::Killed && tip() != before;
+        assert_exchanges_recover(victim, other);
+
+        assert_eq!(other.task(task)["status"], "done");
+        assert_eq!(count_of(other, "task_notes", task), "1");
+        assert_eq!(count_of(other, "execution_records", task), "2");
+        was_stored
+    });
+}
+
+#[test]
+fn a_clone_that_is_killed_while_it_joins_joins_with_its_next_command() {
+    kill_exchanges(|_, other, task, strike| {
+        let (clone, tip) = (other.fresh_clone(task), || {
+            other.remote().git(&["rev-parse", LOG])
+        });
+        let before = tip();
+        let was_stored = strike(clone.cleo(&["sync"])) == Fate::Killed && tip() != before;
+        assert_exchanges_recover(&clone, other);
+        assert_eq!(clone.sql("SELECT COUNT(*) FROM tasks"), ["20"]);
+        was_stored
+    });
 }

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::Duration;
 
 use cleo_model::sharing::{CommitId, Place};
 use cleo_model::{Span, credentials};
@@ -20,6 +21,9 @@ use crate::system::process::{Fault, Finished, Job};
 const REMOTE: &str = "cleo-shared-log";
 const FETCHED: &str = "refs/cleo/fetched";
 const MADE: &str = "refs/cleo/made";
+
+/// A git that is killed outright leaves its lock on a remote that is a folder, which stops every clone.
+const TO_UNLOCK: Duration = Duration::from_millis(250);
 
 /// They win over the user's own, which are meant for their code.
 const OWN_SETTINGS: &str = "[core]\nhooksPath = /dev/null\nlogAllRefUpdates = false\nfsmonitor = false\n\
@@ -168,6 +172,7 @@ impl Git {
             .iter()
             .map(|(name, value)| (name.as_str(), value.as_str()));
         let mut job = Job::new(&line, &self.top, self.patience);
+        (job.grace, job.always_has_grace) = (TO_UNLOCK, true);
         job.env.push(("GIT_DIR", self.repository.clone().into()));
         (job.env).extend(
             settings

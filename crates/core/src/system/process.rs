@@ -22,9 +22,10 @@ const SLOWEST_POLL: Duration = Duration::from_millis(15);
 pub(crate) const MARK: &str = "CLEO_PROCESS";
 
 /// Runs `$1` on the input `$2`. The wrapper's own standard input is a pipe from cleo: should cleo
-/// be interrupted or killed, the pipe closes and the whole process group goes too.
+/// be interrupted or killed, the pipe closes and the whole process group goes too, `$3` seconds after
+/// a warning if that is given.
 const ON_A_LIFELINE: &str = r#"exec 3<&0 <"$2"
-( (trap '' TERM; read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & )
+( (trap '' TERM; read -r _ <&3; [ -z "$3" ] || { kill -TERM 0; sleep "$3"; }; kill -KILL 0) >/dev/null 2>&1 & )
 exec sh -c "$1" 3<&-"#;
 
 pub struct Job<'a> {
@@ -37,6 +38,8 @@ pub struct Job<'a> {
     pub log: Option<File>,
     /// How long it has to end by itself once it is told to.
     pub grace: Duration,
+    /// It has that time also if cleo is killed.
+    pub always_has_grace: bool,
     pub should_stop: &'a dyn Fn() -> bool,
 }
 
@@ -95,6 +98,7 @@ impl<'a> Job<'a> {
             input: Path::new("/dev/null"),
             log: None,
             grace: Duration::ZERO,
+            always_has_grace: false,
             should_stop: &|| false,
         }
     }
@@ -117,6 +121,7 @@ impl<'a> Job<'a> {
             command
                 .args(["-c", ON_A_LIFELINE, "sh", self.line])
                 .arg(self.input)
+                .args((self.always_has_grace).then(|| self.grace.as_secs_f32().to_string()))
                 .current_dir(self.folder)
                 .envs(self.env.iter().cloned())
                 .env(MARK, &mark)
