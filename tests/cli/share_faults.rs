@@ -92,7 +92,9 @@ fn a_bad_entry_is_left_out_by_every_clone_and_stops_nobody() {
 #[test]
 fn a_log_that_is_too_new_says_so_and_work_goes_on() {
     let lead = with_a_task(false);
-    let header = lead.remote().git(&["show", &format!("{LOG}:log.json")]);
+    let first = lead.remote().git(&["rev-list", "--max-parents=0", LOG]);
+    let header = format!("{}:log.json", first.trim());
+    let header = lead.remote().git(&["show", &header]);
     lead.forge(&[(
         "log.json",
         header.replace("\"leastWriter\":1", "\"leastWriter\":2"),
