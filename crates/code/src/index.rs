@@ -1,18 +1,15 @@
 //! The decisions' terms, named paths and history as one sorted table, and the guesses made from it.
-//!
-//! A row is 64 bits: a key, the decision's place in its list, and a weight. The table is used as
-//! it is read from disk, with nothing to parse.
 
-use std::collections::HashMap;
+use std::io::{Read, Seek};
+
+use foldhash::HashMap;
 
 use crate::named::folders_of;
+use crate::table::{self, Table};
 use crate::words::{Counts, Vocabulary, key};
 
-const WEIGHT_BITS: u32 = 8;
-const PLACE_BITS: u32 = 18;
 /// The last place is no decision's. Its weight says how much a term is worth in this project's code.
-const IN_CODE: usize = (1 << PLACE_BITS) - 1;
-const HEAVIEST: f32 = ((1 << WEIGHT_BITS) - 1) as f32;
+const IN_CODE: usize = table::LAST_PLACE;
 
 /// How many times a word of a title, or of a file's path, counts.
 const NAME_WEIGHT: f32 = 3.0;
@@ -20,10 +17,13 @@ const NAME_WEIGHT: f32 = 3.0;
 const BYTES_COMPARED: usize = 32 << 10;
 
 /// What each further sign adds, at most, to the cosine of the two texts.
-const NAMES_THE_FILE: f32 = 0.1;
-const NAMES_A_FOLDER: f32 = 0.05;
+const NAMES_THE_FILE: f32 = 0.05;
+const NAMES_A_FOLDER: f32 = 0.02;
 const NEIGHBOURS_CITE_IT: f32 = 0.1;
 const CHANGED_WITH_IT: f32 = 0.1;
+
+/// Code, too, tends to rest on a decision that others cite. Its cosine grows with this power of their number.
+const CITED_BY_OTHERS: f32 = 0.2;
 
 /// Below this a guess is not worth listing.
 const FAINTEST: f32 = 0.03;
@@ -70,18 +70,24 @@ pub struct Builder {
     texts: Vec<Vec<(u64, f32)>>,
     having: HashMap<u64, usize>,
     links: HashMap<(u64, usize), f32>,
+    times_cited: HashMap<usize, usize>,
     samples: usize,
     samples_having: HashMap<u64, usize>,
 }
 
 impl Builder {
+    /// `named` are the paths that it names, and `cited` the places of the decisions.
     pub fn add_decision(
         &mut self,
         title: &str,
         body: &str,
         named: impl IntoIterator<Item = String>,
+        cited: &[usize],
     ) {
         let place = self.texts.len();
+        for other in cited.iter().filter(|other| **other != place) {
+            *self.times_cited.entry(*other).or_default() += 1;
+        }
         self.links.extend(
             named
                 .into_iter()
@@ -124,7 +130,19 @@ impl Builder {
         }
     }
 
+    /// For each decision, what its cosine is multiplied by. The mean is 1.
+    fn priors(&self) -> Vec<f32> {
+        let prior = |place: usize| {
+            let times = self.times_cited.get(&place).copied().unwrap_or(0);
+            (1.0 + times as f32).powf(CITED_BY_OTHERS)
+        };
+        let priors = Vec::from_iter((0..self.texts.len()).map(prior));
+        let mean = priors.iter().sum::<f32>() / priors.len() as f32;
+        priors.iter().map(|prior| prior / mean).collect()
+    }
+
     pub fn build(self) -> Vec<u8> {
+        let priors = self.priors();
         let mut entries = Vec::from_iter(self.links);
         for (place, terms) in self.texts.iter().enumerate() {
             let weigh = |(term, count): &(u64, f32)| {
@@ -138,7 +156,7 @@ impl Builder {
             entries.extend(
                 terms
                     .iter()
-                    .map(|term| ((term.0, place), weigh(term) / length)),
+                    .map(|term| ((term.0, place), priors[place] * weigh(term) / length)),
             );
         }
 
@@ -149,23 +167,12 @@ impl Builder {
         let common = common.filter(|(_, having)| *having > 1 && samples >= FEWEST_SAMPLES);
         entries.extend(common.map(|(term, having)| ((term, IN_CODE), worth(having))));
 
-        let row = |((key, place), weight): ((u64, usize), f32)| {
-            // Most weights are small, and their root spreads them over the bits.
-            let weight = (weight.min(1.0).sqrt() * HEAVIEST).round() as u64;
-            (key_part(key) << PLACE_BITS | place as u64) << WEIGHT_BITS | weight
-        };
-        let mut rows: Vec<_> = entries.into_iter().map(row).collect();
-        rows.sort_unstable();
-        rows.into_iter().flat_map(u64::to_le_bytes).collect()
+        table::written(entries)
     }
 }
 
-fn key_part(row: u64) -> u64 {
-    row >> (PLACE_BITS + WEIGHT_BITS)
-}
-
-pub struct Index<'a> {
-    rows: &'a [[u8; 8]],
+pub struct Index {
+    table: Table,
     decisions: usize,
     vocabulary: Vocabulary,
 }
@@ -178,39 +185,24 @@ pub struct Bearing {
     pub is_named: bool,
 }
 
-impl<'a> Index<'a> {
-    pub fn new(table: &'a [u8], decisions: usize) -> Self {
+impl Index {
+    /// `table` gives what a [`Builder`] built.
+    pub fn new(table: impl Read + Seek + 'static, decisions: usize) -> Self {
         Self {
-            rows: table.as_chunks().0,
+            table: Table::new(Box::new(table)),
             decisions,
             vocabulary: Vocabulary::default(),
         }
     }
 
-    fn under(
-        &self,
-        key: u64,
-    ) -> impl ExactSizeIterator<Item = (usize, f32)> + DoubleEndedIterator + Clone + use<'a> {
-        let key_of = |row: &[u8; 8]| key_part(u64::from_le_bytes(*row));
-        let rest = &self.rows[self.rows.partition_point(|row| key_of(row) < key_part(key))..];
-        let count = rest
-            .iter()
-            .take_while(|row| key_of(row) == key_part(key))
-            .count();
-        rest[..count].iter().map(|row| {
-            let place = u64::from_le_bytes(*row) >> WEIGHT_BITS & ((1 << PLACE_BITS) - 1);
-            (place as usize, (f32::from(row[0]) / HEAVIEST).powi(2))
-        })
-    }
-
     /// The places of the decisions that name the path, or a folder above it.
-    pub fn naming(&self, path: &str) -> Vec<usize> {
-        let paths = std::iter::once(path).chain(folders_of(path));
-        let found = paths.flat_map(|path| self.under(named_key(path)));
-        found
-            .map(|(place, _)| place)
-            .filter(|place| *place < self.decisions)
-            .collect()
+    pub fn naming(&mut self, path: &str) -> Vec<usize> {
+        let mut places = Vec::new();
+        for path in std::iter::once(path).chain(folders_of(path)) {
+            places.extend(self.table.under(named_key(path)).map(|(place, _)| place));
+        }
+        places.retain(|place| *place < self.decisions);
+        places
     }
 
     /// For each decision. `neighbours` has, for each file nearby, the decisions that it cites.
@@ -231,12 +223,12 @@ impl<'a> Index<'a> {
 
         let folders = folders_of(path).map(|folder| (folder, NAMES_A_FOLDER));
         for (path, worth) in folders.chain([(path, NAMES_THE_FILE)]) {
-            let naming = self.under(named_key(path));
+            let naming = self.table.under(named_key(path));
             // What many decisions name tells little of each.
             let share = worth / (naming.len() as f32).sqrt();
             naming.for_each(|(place, _)| add(place, share, true));
         }
-        for (place, weight) in self.under(history_key(path)) {
+        for (place, weight) in self.table.under(history_key(path)) {
             add(place, CHANGED_WITH_IT * weight, false);
         }
         for cited in neighbours {
@@ -263,7 +255,7 @@ impl<'a> Index<'a> {
 
         let (mut sums, mut squares) = (vec![(0.0, 0); self.decisions], 0.0);
         for (term, count, is_word) in terms {
-            let rows = self.under(term);
+            let rows = self.table.under(term);
             let in_code = rows
                 .clone()
                 .next_back()
@@ -300,15 +292,17 @@ pub fn is_confident(score: f32, next_best: f32) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use std::io::Cursor;
+
     use super::*;
 
     fn best(samples: &str, text: &str) -> usize {
         let mut builder = Builder::default();
-        builder.add_decision("One", "alpha beta", []);
-        builder.add_decision("Two", "gamma delta", []);
+        builder.add_decision("One", "alpha beta", [], &[]);
+        builder.add_decision("Two", "gamma delta", [], &[]);
         (0..FEWEST_SAMPLES).for_each(|_| builder.add_sample("a.rs", samples));
-        let table = builder.build();
-        let bearings = Index::new(&table, 2).bearings("b.rs", text, &[]);
+        let table = Cursor::new(builder.build());
+        let bearings = Index::new(table, 2).bearings("b.rs", text, &[]);
         usize::from(bearings[1].score > bearings[0].score)
     }
 

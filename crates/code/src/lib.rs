@@ -7,5 +7,6 @@ pub mod rules;
 pub mod suggest;
 #[cfg_attr(not(feature = "syntax"), path = "no_syntax.rs")]
 mod syntax;
+mod table;
 pub mod violations;
 mod words;

@@ -1,8 +1,7 @@
 //! Prose and code as counted terms, so that `RateLimiter`, `rate_limit` and "rate limits" meet.
 
-use std::collections::HashMap;
-
 use cleo_model::terms;
+use foldhash::HashMap;
 
 /// The words of programming languages, which say nothing of a file's subject.
 const KEYWORDS: &str = "not all any none null nil true false let var const mut pub use def func \

@@ -1,5 +1,6 @@
 //! Files beside the store that only save time. Git ignores them, and losing one loses nothing.
 
+use std::fs::File;
 use std::path::PathBuf;
 
 use cleo_model::paths::FOLDER;
@@ -20,6 +21,11 @@ impl Cache {
     /// What was kept for this key by this build of cleo.
     pub fn get(&self, key: &str) -> Option<Vec<u8>> {
         sealed::read(self.0.as_ref()?, &of_this_build(key))
+    }
+
+    /// The same, as a file that begins with it.
+    pub fn open(&self, key: &str) -> Option<File> {
+        sealed::open(self.0.as_ref()?, &of_this_build(key)).map(|(file, _)| file)
     }
 
     pub fn put(&self, key: &str, content: &[u8]) {

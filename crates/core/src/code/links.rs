@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use cleo_code::citations::{Catalogue, Citable};
-use cleo_code::index::{self, Bearing, Index};
+use cleo_code::index::{self, Bearing};
 use cleo_model::decision::{DecisionMarks, DecisionStatus, DecisionStub};
 use cleo_model::paths;
 use cleo_model::{Numbered, keyword};
@@ -74,8 +74,8 @@ pub fn all_of(cx: &Query, paths: &[String]) -> Result<Vec<Link>> {
         return Ok(Vec::new());
     }
     let (stubs, marks) = (cx.db.decision_stubs()?, cx.db.decision_marks()?);
-    let table = super::index::table(cx, &stubs)?;
-    let (citable, mut index) = (catalogue(&stubs, &marks), Index::new(&table, stubs.len()));
+    let mut index = super::index::on_disk(cx, &stubs)?;
+    let citable = catalogue(&stubs, &marks);
     let root = &cx.project.root;
 
     let mut links = Vec::new();

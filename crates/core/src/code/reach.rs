@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use cleo_code::index::Index;
 use cleo_code::named::Tree;
 use cleo_code::suggest;
 use cleo_model::decision::{Decision, DecisionStatus, DecisionStub};
-use cleo_model::paths::Governed;
+use cleo_model::paths::{GlobIndex, Governed};
 
 use super::links::{self, Tie, catalogue, places};
 use super::{BYTES_SEARCHED, Records, index, is_prose, start_of};
@@ -50,8 +49,8 @@ pub(super) fn code_among<'a>(files: &'a [String], stubs: &[DecisionStub]) -> Vec
 
 /// For each file, the places of the decisions that it cites or that name it.
 fn cited(cx: &Query, stubs: &[DecisionStub], code: &[&str]) -> Result<Vec<Vec<usize>>> {
-    let (table, marks) = (index::table(cx, stubs)?, cx.db.decision_marks()?);
-    let (citable, index) = (catalogue(stubs, &marks), Index::new(&table, stubs.len()));
+    let (mut index, marks) = (index::in_memory(cx, stubs)?, cx.db.decision_marks()?);
+    let citable = catalogue(stubs, &marks);
     let of_file = |path: &&str| {
         let text = start_of(&cx.project.root, path, BYTES_SEARCHED);
         [places(&citable, path, &text), index.naming(path)].concat()
@@ -66,17 +65,13 @@ pub fn coverage(cx: &Query) -> Result<Coverage> {
     }
     let files = files(&cx.project.root)?;
     let code = code_among(&files, &stubs);
-    let globs = cx
-        .db
-        .governed_paths()?
-        .into_iter()
-        .flat_map(|(_, globs)| globs);
-    let governed = Governed::new(&Vec::from_iter(BTreeSet::from_iter(globs)));
+    let governing = cx.db.governed_paths()?;
+    let governed = GlobIndex::new([governing.iter().flat_map(|(_, globs)| globs)]);
 
     let others: Vec<_> = code
         .iter()
         .copied()
-        .filter(|path| !governed.covers(path))
+        .filter(|path| governed.covering(path).is_empty())
         .collect();
     Ok(Coverage {
         files: code.len(),
@@ -152,8 +147,7 @@ fn guessed<'a>(
     stubs: &[DecisionStub],
     code: &[&'a str],
 ) -> Result<BTreeMap<DecisionId, BTreeSet<&'a str>>> {
-    let table = index::table(cx, stubs)?;
-    let mut index = Index::new(&table, stubs.len());
+    let mut index = index::in_memory(cx, stubs)?;
     let mut guessed = BTreeMap::<_, BTreeSet<_>>::new();
     for path in code {
         let text = start_of(&cx.project.root, path, BYTES_SEARCHED);

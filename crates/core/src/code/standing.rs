@@ -6,6 +6,7 @@ use std::path::Path;
 use cleo_code::rules::Check;
 use cleo_code::violations::{self, Violation};
 use cleo_model::decision::Decision;
+use cleo_model::paths::GlobIndex;
 
 use super::Records;
 use crate::prelude::*;
@@ -20,8 +21,10 @@ pub fn in_files<'a>(
 ) -> Result<Vec<Vec<(&'a str, Violation)>>> {
     let mut contents = Contents::new(root);
     let mut found = vec![Vec::new(); checks.len()];
+    let index = GlobIndex::new(checks.iter().map(|check| &check.rule.files));
     for (path, content) in files {
-        let numbered = checks.iter().copied().enumerate();
+        let near = index.covering(path).into_iter();
+        let numbered = near.map(|place| (place, checks[place]));
         let (places, reading): (Vec<_>, Vec<_>) =
             numbered.filter(|(_, check)| check.reads(path)).unzip();
         if reading.is_empty() {

@@ -1,7 +1,7 @@
 //! Caches in a worktree, which are believed only in the very file that cleo wrote.
 
-use std::fs::{self, Metadata};
-use std::io::Write;
+use std::fs::{File, Metadata};
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use cleo_model::digest;
@@ -12,12 +12,23 @@ const SEAL_BYTES: usize = 64;
 
 /// What was written for this key.
 pub fn read(file: &Path, key: &str) -> Option<Vec<u8>> {
-    let found = file.symlink_metadata().ok().filter(Metadata::is_file)?;
-    let mut bytes = fs::read(file).ok()?;
-    let length = bytes.len().checked_sub(SEAL_BYTES)?;
-    let is_current = bytes[length..] == *seal(key, length, &found).as_bytes();
-    bytes.truncate(length);
-    is_current.then_some(bytes)
+    let (mut file, length) = open(file, key)?;
+    let mut bytes = vec![0; length];
+    file.read_exact(&mut bytes).ok()?;
+    Some(bytes)
+}
+
+/// The file at its start, and the length of what was written for this key.
+pub fn open(file: &Path, key: &str) -> Option<(File, usize)> {
+    file.symlink_metadata().ok().filter(Metadata::is_file)?;
+    let mut file = File::open(file).ok()?;
+    let found = file.metadata().ok()?;
+    let length = usize::try_from(found.len()).ok()?.checked_sub(SEAL_BYTES)?;
+    let mut last = [0; SEAL_BYTES];
+    file.seek(SeekFrom::Start(length as u64)).ok()?;
+    file.read_exact(&mut last).ok()?;
+    file.rewind().ok()?;
+    (last == *seal(key, length, &found).as_bytes()).then_some((file, length))
 }
 
 /// Where it cannot be written, or git would not ignore it, the work is done again next time.

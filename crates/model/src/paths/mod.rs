@@ -1,11 +1,13 @@
 //! The paths that a decision governs, and the paths that a task names.
 
+mod index;
 mod overlap;
 
 use std::cell::OnceCell;
 
 use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 
+pub use self::index::GlobIndex;
 use self::overlap::Automaton;
 use crate::{Code, Result};
 
@@ -38,6 +40,14 @@ pub fn is_under(path: &str, prefix: &str) -> bool {
 pub fn fixed_start(pattern: &str) -> &str {
     let mut parts = pattern.split(['*', '?', '[', '{']);
     parts.next().unwrap_or_default()
+}
+
+/// The whole parts before the first wildcard: `src` of `src/d*/**`, and all of a path that is no glob.
+pub fn fixed_folder(pattern: &str) -> &str {
+    match fixed_start(pattern) {
+        start if start.len() == pattern.len() => start,
+        start => &start[..start.rfind('/').unwrap_or(0)],
+    }
 }
 
 /// Each glob of some lists like `a/**, b/*.{rs,go}`.

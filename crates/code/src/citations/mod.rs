@@ -1,7 +1,11 @@
 //! The decisions that a text names: by number, by a log's own prefix or id, or by file.
 
-use std::collections::{HashMap, HashSet};
+mod missing;
+
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
+
+use foldhash::HashMap;
 
 /// What may stand between a prefix and its number, as in `ADR-7`, `ADR #7` and `adr: "0007"`.
 const JOINERS: &[u8] = b"-_ #:/\"'[(=.\t";
@@ -50,18 +54,24 @@ pub struct Catalogue<'a> {
 
 impl<'a> Entry<'a> {
     fn of(file: &'a str) -> Self {
-        let mut parts = file.rsplit('/');
-        let name = parts.next().unwrap_or_default();
-        let mut stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+        let (mut above, name) = split_at_last(b'/', file).unwrap_or(("", file));
+        let mut next_folder = || {
+            let folder;
+            (above, folder) = split_at_last(b'/', above).unwrap_or(("", above));
+            folder
+        };
+        let mut stem = split_at_last(b'.', name).map_or(name, |(stem, _)| stem);
         if (["readme", "index", "_index"].iter()).any(|page| stem.eq_ignore_ascii_case(page)) {
-            stem = parts.next().unwrap_or(stem);
+            stem = Some(next_folder())
+                .filter(|it| !it.is_empty())
+                .unwrap_or(stem);
         }
         let (lead, rest) = stem.split_at(stem.find(is_digit).unwrap_or(stem.len()));
         let (serial, slug) = rest.split_at(digits(rest));
         let lead = lead.trim_end_matches(['-', '_', ' ', '.']);
         Self {
             file,
-            folder: parts.next().unwrap_or_default(),
+            folder: next_folder(),
             prefix: lead.rsplit(['-', '_', ' ']).next().unwrap_or_default(),
             serial,
             slug,
@@ -101,6 +111,12 @@ impl<'a> OwnId<'a> {
     }
 }
 
+/// As `rsplit_once`, which is several times slower on short texts. Every hook does this to each decision.
+fn split_at_last(sign: u8, text: &str) -> Option<(&str, &str)> {
+    let at = text.bytes().rposition(|byte| byte == sign)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
 fn is_digit(sign: char) -> bool {
     sign.is_ascii_digit()
 }
@@ -125,16 +141,16 @@ fn places(sorted: &[(u64, usize)], number: u64) -> impl Iterator<Item = usize> {
 impl<'a> Catalogue<'a> {
     pub fn new(decisions: impl IntoIterator<Item = Citable<'a>>) -> Self {
         let (mut entries, mut by_serial, mut by_id) = (Vec::new(), Vec::new(), Vec::new());
-        let mut by_name = HashMap::<_, Vec<_>>::new();
-        let mut own_ids = HashMap::<_, Vec<_>>::new();
+        let mut by_name = HashMap::<_, Vec<_>>::default();
+        let mut own_ids = HashMap::<_, Vec<_>>::default();
         for (place, decision) in decisions.into_iter().enumerate() {
             let entry = Entry::of(decision.file);
-            match (entry.serial.parse(), entry.file.rsplit('/').next()) {
-                (Ok(serial), _) => by_serial.push((serial, place)),
-                (_, name) => by_name
-                    .entry(name.unwrap_or_default())
-                    .or_default()
-                    .push(place),
+            match entry.serial.parse() {
+                Ok(serial) => by_serial.push((serial, place)),
+                Err(_) => {
+                    let name = entry.file.rsplit('/').next().unwrap_or_default();
+                    by_name.entry(name).or_default().push(place);
+                }
             }
             by_id.extend(decision.number.map(|number| (number.into(), place)));
             if let Some((number, own)) = decision.own_id.and_then(OwnId::of) {
@@ -143,8 +159,8 @@ impl<'a> Catalogue<'a> {
             entries.push(entry);
         }
         // A file that holds several decisions names none of them.
-        let mut held = HashMap::<_, usize>::new();
-        for entry in &entries {
+        let mut held = HashMap::<_, usize>::default();
+        for entry in entries.iter().filter(|entry| entry.serial.is_empty()) {
             *held.entry(entry.file).or_default() += 1;
         }
         for places in by_name.values_mut() {
