@@ -178,6 +178,66 @@ fn a_person_adds_paths_after_ratifying_and_the_file_stays_as_it_is() {
 }
 
 #[test]
+fn code_that_cites_a_decision_which_is_not_in_the_log_is_a_warning() {
+    let world = adopted();
+    world.write(
+        "src/a.rs",
+        "// ADR-0001\n// See ADR-0041, and ADR 41 again.\n",
+    );
+    world.write("src/b.py", "# docs/adr/0042-gone.md\n");
+    world.write("vendor/lib/c.rs", "// ADR-0043\n");
+    world.write("README.md", "ADR-0044 is to come.\n");
+    let others = [
+        "https://a.example/docs/adr/0045-kafka.md",
+        "https://a.example/wiki/ADR-46",
+        "as in Acme ADR-0047",
+        "Acme's ADR 48",
+        "see acme/shop ADR-0049",
+        "the ADR 2024 review, ADR-000, adr50, adr 51, ADR 52px",
+    ];
+    world.write("src/d.rs", others.map(|it| format!("// {it}\n")).concat());
+
+    let findings = &world.ok("check.tree", json!({}))["findings"];
+    let fields = ["rule", "path", "line"].map(|field| each(findings, field)[..2].join(" "));
+    assert_eq!(
+        fields,
+        ["cites-missing cites-missing", "src/a.rs src/b.py", "2 1"]
+    );
+    assert_eq!(each(findings, "rule")[2..], ["cites-ended"]);
+    world.git(&["add", "--all"]);
+    for check in [&["check"][..], &["check", "--no-store"]] {
+        let warning = "src/a.rs:2: it cites ADR-041, which is not in the log";
+        world
+            .cleo(check)
+            .succeeds()
+            .says(warning)
+            .never_says("src/d.rs");
+    }
+}
+
+#[test]
+fn of_two_decisions_that_fit_alike_the_one_that_others_cite_comes_first() {
+    for (cited, other) in [(5, 6), (6, 5)] {
+        let world = adopted();
+        let adr = |text: &str| format!("# Queues\n\nStatus: accepted\n\n{text}\n");
+        for number in [5, 6] {
+            world.write(
+                &format!("docs/adr/000{number}-a.md"),
+                adr("A broker retries jobs."),
+            );
+        }
+        let citing = format!("# Mail\n\nStatus: accepted\n\nIt follows ADR-{cited}.\n");
+        world.write("docs/adr/0007-mail.md", citing);
+        world.write("src/e.rs", "// The broker retries jobs.\n");
+        let related = &world.ok("check.context", json!({"paths": ["src/e.rs"]}))["related"];
+        assert_eq!(
+            each(related, "id"),
+            [cited, other].map(|it| format!("ADR-00{it}"))
+        );
+    }
+}
+
+#[test]
 fn a_log_s_own_ids_are_citations() {
     let world = World::before_init().with_sqlite();
     let record = |id, status| format!("## {id}: Pool {id}\n\nStatus: {status}\n\nWe do.\n\n");

@@ -379,3 +379,109 @@ fn reports_name_paths_from_the_top_of_the_repository() {
         .envelope();
     assert_eq!(sarif["runs"][0]["results"], json!([]));
 }
+
+fn governs(world: &World) -> Value {
+    world.cleo(&["adr", "sync"]).succeeds();
+    world.decision("ADR-001")["governs"].clone()
+}
+
+#[test]
+fn only_a_person_removes_an_added_glob_and_old_approvals_do_not_bring_it_back() {
+    let imported = with_keys("governs: a/**\nforbid: println");
+    let proposed = World::on_sqlite();
+    let keys = json!({"governs": ["a/**"], "forbid": ["println"]});
+    proposed.accept(&proposed.propose_in(&proposed.epic(), keys));
+    for world in [imported, proposed] {
+        let [govern, ungovern] = ["govern", "ungovern"].map(|act| ["adr", act, "ADR-001", "b/**"]);
+        world.cleo(&govern).signed().succeeds();
+        let behind = world.clone_as("behind");
+        behind.cleo(&["init"]).succeeds();
+        assert_eq!(governs(&behind), json!(["a/**", "b/**"]));
+
+        world.write("b/x.rs", "println!();\n");
+        world.cleo(&ungovern).exits(65);
+        staged(&world).exits(6);
+        for (glob, code, fix) in [("a/**", 2, "cleo adr amend"), ("b/*", 4, "b/**")] {
+            let wrong = ["adr", "ungovern", "ADR-001", glob];
+            world.cleo(&wrong).signed().exits(code).says(fix);
+        }
+        world
+            .cleo(&ungovern)
+            .signed()
+            .succeeds()
+            .says("now governs a/**");
+        assert_eq!(governs(&world), json!(["a/**"]));
+        staged(&world).succeeds();
+        world.cleo(&["check", "--no-store"]).succeeds();
+
+        let fresh = world.clone_as("fresh");
+        fresh.cleo(&["init"]).succeeds();
+        behind.git(&["pull", "--quiet"]);
+        for clone in [&fresh, &behind, &behind] {
+            assert_eq!(governs(clone), json!(["a/**"]));
+        }
+
+        world.cleo(&govern).signed().succeeds();
+        assert_eq!(governs(&world), json!(["a/**", "b/**"]));
+        world.write("b/y.rs", "println!();\n");
+        world.git(&["add", "--all"]);
+        world.cleo(&["check", "--no-store"]).exits(6).says("b/y.rs");
+        world.verifies();
+    }
+}
+
+#[test]
+fn an_unsigned_removal_from_elsewhere_does_not_undo_what_a_person_added_here() {
+    let world = with_keys("governs: a/**\nforbid: println");
+    world
+        .cleo(&["adr", "govern", "ADR-001", "b/**"])
+        .signed()
+        .succeeds();
+    let other = world.clone_as("other");
+    other.cleo(&["init"]).succeeds();
+    let ungovern = ["adr", "ungovern", "ADR-001", "b/**"];
+    other.cleo(&ungovern).typing("ADR-001").succeeds();
+    assert_eq!(governs(&other), json!(["a/**"]));
+
+    other.write("b/x.rs", "println!();\n");
+    other.commit();
+    let in_ci = other
+        .cleo(&["check", "--no-store", "--base", "origin/main"])
+        .run();
+    in_ci.says("is not signed by an approver").says("b/x.rs:1");
+    world.git(&["pull", "--quiet", other.root.to_str().unwrap()]);
+    assert_eq!(governs(&world), json!(["a/**", "b/**"]));
+}
+
+#[test]
+fn without_approvers_a_typed_removal_reaches_a_new_clone() {
+    let world = World::without_approvers();
+    world.write(LOG, adr("governs: a/**\nforbid: println"));
+    assert_eq!(governs(&world), json!(["a/**"]));
+    for act in ["govern", "ungovern"] {
+        let command = ["adr", act, "ADR-001", "b/**"];
+        world.cleo(&command).typing("ADR-001").succeeds();
+    }
+    let clone = world.clone_as("new");
+    clone.write("b/x.rs", "println!();\n");
+    staged(&clone).succeeds();
+    clone.cleo(&["init"]).succeeds();
+    assert_eq!(governs(&clone), json!(["a/**"]));
+}
+
+#[test]
+fn a_check_follows_the_decisions_from_one_commit_to_the_next() {
+    let world = with_keys("governs: a/**\nforbid: println");
+    staged(&world).succeeds();
+    world.write("b/x.rs", "");
+    world.commit();
+    world.write("b/x.rs", "println!();\n");
+    staged(&world).succeeds();
+
+    // Nothing is synced, so the store stays as it was.
+    let second = "docs/adr/0002-quiet-too.md";
+    world.write(second, adr("governs: b/**\nforbid: dbg"));
+    world.commit();
+    world.write("b/x.rs", "dbg!();\n");
+    staged(&world).exits(6).says("b/x.rs:1");
+}

@@ -13,12 +13,12 @@ use cleo_core::decisions::{intake, sync, text};
 use cleo_core::prelude::*;
 use cleo_core::project::{Config, FOLDER, RECORDS_FILE};
 use cleo_core::system::contents::{self, Change, Content, Contents};
-use cleo_core::system::history::Revision;
+use cleo_core::system::history::{self, Revision};
 use cleo_formats::adr::{self, ApprovalNote};
 use cleo_formats::text::MAX_FILE_BYTES;
 use cleo_model::decision::{DecisionStatus, content_hash};
 use cleo_model::rule::{Rule, Written};
-use cleo_model::{Numbered, digest, paths};
+use cleo_model::{Numbered, paths};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Checkout {
@@ -86,27 +86,37 @@ fn is_source(path: &str, folders: &[String]) -> bool {
         || is_text && (is_in_log() || has_usual_name())
 }
 
-fn listing(root: &Path, revision: &Revision, is_wanted: impl Fn(&str) -> bool) -> Result<Listing> {
+/// What could be a source, whichever the folders of the logs turn out to be.
+fn listing(root: &Path, revision: &Revision) -> Result<Listing> {
+    let everywhere = [String::new()];
+    let is_wanted = |path: &str| is_source(path, &everywhere);
     Ok(match revision {
-        Revision::Commit(id) => contents::at_commit(root, id, is_wanted)?
-            .into_iter()
-            .collect(),
+        Revision::Commit(id) => Listing::from_iter(contents::at_commit(root, id, is_wanted)?),
         _ => Listing::new(),
     })
-}
-
-fn fingerprint(files: &Listing) -> String {
-    digest::of_bytes(format!("{files:?}").as_bytes())
 }
 
 /// Parsing a thousand files takes longer than all the rest of a check, and they seldom change.
 #[derive(Serialize, Deserialize)]
 struct Kept {
-    fingerprint: String,
+    commit: String,
     checkout: Checkout,
 }
 
+/// Once so many files differ from the commit that was kept, it is kept anew.
+const MOST_DIFFERING: usize = 1_000;
+
 impl Checkout {
+    /// How many files differ between the commits, if none of those is a source.
+    fn distance(&self, root: &Path, one: &str, other: &str) -> Option<usize> {
+        if one == other {
+            return Some(0);
+        }
+        let paths = history::differing(root, one, other).ok()?;
+        let is_touched = paths.iter().any(|path| is_source(path, &self.folders));
+        (!is_touched).then_some(paths.len())
+    }
+
     /// The decisions at the base, and after the changes to the fork.
     pub fn around(
         cx: &Query,
@@ -114,6 +124,26 @@ impl Checkout {
         [base, fork]: [&Revision; 2],
         changes: &[Change],
     ) -> Result<(Rc<Self>, Rc<Self>)> {
+        let before = Rc::new(Self::at_base(cx, root, base)?);
+        let is_touched = (changes.iter()).any(|change| is_source(&change.path, &before.folders));
+        let forks_alike = || match (base, fork) {
+            (Revision::Commit(base), Revision::Commit(fork)) => {
+                before.distance(root, base, fork).is_some()
+            }
+            _ => base == fork,
+        };
+        if !is_touched && forks_alike() {
+            return Ok((before.clone(), before));
+        }
+
+        let mut files = listing(root, fork)?;
+        files.extend(changes.iter().map(|it| (it.path.clone(), it.after.clone())));
+        let (folders, project_id) = (before.folders.clone(), Some(before.project_id));
+        let after = Self::read(cx, root, folders, project_id, &files)?;
+        Ok((before, Rc::new(after)))
+    }
+
+    fn at_base(cx: &Query, root: &Path, base: &Revision) -> Result<Self> {
         let config = &cx.project.config;
         let known: Vec<_> = config
             .adr_dir
@@ -121,56 +151,25 @@ impl Checkout {
             .cloned()
             .chain(cx.db.adr_folders()?)
             .collect();
+        let Revision::Commit(commit) = base else {
+            return Self::read(cx, root, known, None, &Listing::new());
+        };
         let cache = Cache::named(cx.project, "check");
         let key = format!("{known:?} {}", cx.db.decisions_version()?);
-        let kept = cache
-            .get(&key)
-            .and_then(|bytes| serde_json::from_slice::<Kept>(&bytes).ok());
-
-        let folders = kept.as_ref().map_or(&known, |kept| &kept.checkout.folders);
-        let files = listing(root, base, |path| is_source(path, folders))?;
-        let Kept {
-            fingerprint: at_base,
-            checkout,
-        } = match kept {
-            Some(kept) if kept.fingerprint == fingerprint(&files) => kept,
-            _ => {
-                let list =
-                    |folders: &[String]| listing(root, base, |path| is_source(path, folders));
-                let (checkout, files) = Self::read(cx, root, known, None, &list)?;
-                let fingerprint = fingerprint(&files);
-                let kept = Kept {
-                    fingerprint,
-                    checkout,
-                };
-                cache.put(&key, &serde_json::to_vec(&kept).unwrap_or_default());
-                kept
-            }
+        let kept = cache.get(&key).and_then(|bytes| {
+            let kept: Kept = serde_json::from_slice(&bytes).ok()?;
+            let distance = kept.checkout.distance(root, &kept.commit, commit)?;
+            Some((kept.checkout, distance))
+        });
+        let checkout = match kept {
+            Some((checkout, distance)) if distance <= MOST_DIFFERING => return Ok(checkout),
+            Some((checkout, _)) => checkout,
+            None => Self::read(cx, root, known, None, &listing(root, base)?)?,
         };
-
-        let before = Rc::new(checkout);
-        let list = |folders: &[String]| {
-            let mut files = listing(root, fork, |path| is_source(path, folders))?;
-            let changed = changes
-                .iter()
-                .filter(|change| is_source(&change.path, folders));
-            files.extend(changed.map(|change| (change.path.clone(), change.after.clone())));
-            Ok(files)
-        };
-        let is_touched = changes
-            .iter()
-            .any(|change| is_source(&change.path, &before.folders));
-        if !is_touched && (base == fork || fingerprint(&list(&before.folders)?) == at_base) {
-            return Ok((before.clone(), before));
-        }
-        let (after, _) = Self::read(
-            cx,
-            root,
-            before.folders.clone(),
-            Some(before.project_id),
-            &list,
-        )?;
-        Ok((before, Rc::new(after)))
+        let commit = commit.clone();
+        let kept = Kept { commit, checkout };
+        cache.put(&key, &serde_json::to_vec(&kept).unwrap_or_default());
+        Ok(kept.checkout)
     }
 
     /// The readers take a folder, so the files are copied to one. Settings among them may name more.
@@ -179,13 +178,13 @@ impl Checkout {
         root: &Path,
         mut folders: Vec<String>,
         project_id: Option<Uid>,
-        list: &dyn Fn(&[String]) -> Result<Listing>,
-    ) -> Result<(Self, Listing)> {
+        all: &Listing,
+    ) -> Result<Self> {
         let scratch = cleo_core::system::files::scratch_folder(root)?;
         let (copy, mut copied) = (scratch.path(), Listing::new());
         let config = loop {
-            let mut files = list(&folders)?;
-            files.retain(|path, _| !copied.contains_key(path));
+            let mut files = all.clone();
+            files.retain(|path, _| is_source(path, &folders) && !copied.contains_key(path));
             export(root, &files, copy)?;
             copied.extend(files);
 
@@ -256,15 +255,14 @@ impl Checkout {
                 .take_if(|number| carriers.get(&Some(*number)) > Some(&1));
             Filed::new(record, uid, ids.get(&uid).copied(), successors)
         };
-        let checkout = Self {
+        Ok(Self {
             project_id,
             approvers,
             decisions: records.into_iter().zip(uids).map(filed).collect(),
             claims,
             folders,
             claims_by_statement: OnceCell::new(),
-        };
-        Ok((checkout, copied))
+        })
     }
 
     /// The same decision: by its uid or, for a file without one that moved, by its text.
@@ -336,13 +334,8 @@ impl Filed {
         let label = label.or(by_number.map(|id| id.to_string()));
         let name = format!("{} \"{}\"", label.as_ref().unwrap_or(&file), document.title);
         let has_rules = !document.forbid.is_empty() || !document.rules.0.is_empty();
-        let reason = has_rules.then(|| {
-            let rationale = adr::sections(&document.body).rationale;
-            clipped(
-                &rationale.unwrap_or_else(|| text::summary_of(&document)),
-                super::rulings::REASON_BYTES,
-            )
-        });
+        let reason =
+            has_rules.then(|| clipped(&text::reason_of(&document), super::rulings::REASON_BYTES));
         let flaw = text::check_patterns(&document).err();
         Self {
             name,

@@ -1,4 +1,4 @@
-//! The decisions that files cite, and code that cites one that has ended.
+//! The decisions that files cite, and code that cites one that has ended or does not exist.
 
 use std::collections::BTreeSet;
 
@@ -11,9 +11,25 @@ use cleo_model::decision::DecisionStatus;
 use super::checkout::{Checkout, Filed};
 use super::{Finding, Kind, Review};
 
+/// What these hold was written for another project, or made up for a test.
+const FOREIGN_FOLDERS: [&str; 12] = [
+    "vendor",
+    "vendored",
+    "third_party",
+    "third-party",
+    "thirdparty",
+    "3rdparty",
+    "external",
+    "node_modules",
+    "fixtures",
+    "__fixtures__",
+    "testdata",
+    "test-data",
+];
+
 /// The names of the decisions that the files cite, and a finding for each ended one that is cited
-/// without a successor of it.
-pub(super) fn in_files(review: &Review, paths: &[&str]) -> (Vec<String>, Vec<Finding>) {
+/// without a successor of it, and for each that does not exist.
+pub(super) fn in_files(review: &Review, paths: &[&str]) -> Result<(Vec<String>, Vec<Finding>)> {
     let checkout = &review.after;
     let catalogue = Catalogue::new(checkout.decisions.iter().map(|filed| Citable {
         file: &filed.file,
@@ -27,6 +43,7 @@ pub(super) fn in_files(review: &Review, paths: &[&str]) -> (Vec<String>, Vec<Fin
         .filter(|path| !checkout.decisions.is_empty() && !code::is_prose(path))
     {
         let text = code::start_of(review.root, path, BYTES_SEARCHED);
+        findings.extend(missing(review, &catalogue, path, &text)?);
         let cited = catalogue.cited_in(path, &text).into_iter();
         let cited: Vec<_> = cited
             .map(|(place, line)| (&checkout.decisions[place], line))
@@ -65,7 +82,27 @@ pub(super) fn in_files(review: &Review, paths: &[&str]) -> (Vec<String>, Vec<Fin
             });
         }
     }
-    (names.into_iter().cloned().collect(), findings)
+    Ok((names.into_iter().cloned().collect(), findings))
+}
+
+fn missing(review: &Review, catalogue: &Catalogue, path: &str, text: &str) -> Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    if path.split('/').any(|part| FOREIGN_FOLDERS.contains(&part)) {
+        return Ok(findings);
+    }
+    for (number, line) in catalogue.missing_in(path, text) {
+        // Its file may be on another branch.
+        let id = DecisionId::from_number(number);
+        if review.cx.db.decisions_among(&[id])?.is_empty() {
+            let cause = format!("it cites {id}, which is not in the log");
+            let fix = "correct the number, or add the decision's file; if it is another project's, cite it by its web address";
+            findings.push(Finding {
+                line: Some(line),
+                ..Kind::CitesMissing.broken(Some(path), cause, fix.into())
+            });
+        }
+    }
+    Ok(findings)
 }
 
 /// With theirs, and so on.

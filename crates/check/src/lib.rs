@@ -59,6 +59,7 @@ keyword! {
         Forbidden = "forbidden",
         Unchecked = "unchecked",
         CitesEnded = "cites-ended",
+        CitesMissing = "cites-missing",
         IdleGlob = "idle-glob",
     }
 }
@@ -197,9 +198,9 @@ fn judge_code(review: &Review) -> Result<Report> {
     rules::warn_of_submodules(review.cx, &rulings, &changes);
 
     let decisions = BTreeSet::from_iter(rulings.into_iter().map(|ruling| ruling.name));
-    let (mut cited, outdated) = cited::in_files(review, &code);
+    let (mut cited, doubtful) = cited::in_files(review, &code)?;
     cited.retain(|name| !decisions.contains(name));
-    for finding in outdated.iter().take(MOST_FINDINGS_IN_MESSAGE) {
+    for finding in doubtful.iter().take(MOST_FINDINGS_IN_MESSAGE) {
         review.cx.warn(finding.located());
     }
     Ok(Report {

@@ -39,7 +39,7 @@ fn unreconciled(review: &Review) -> Result<BTreeMap<Uid, Vec<Ruling>>> {
         .collect();
 
     let mut found = BTreeMap::<_, Vec<Ruling>>::new();
-    let added = rulings::added_globs(review);
+    let added = rulings::added_globs(review)?;
     for filed in review
         .files()
         .filter(|filed| superseded.contains(&filed.uid))

@@ -4,11 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use cleo_code::rules::Check;
 use cleo_core::approval::read_statement;
-use cleo_core::decisions::{govern, waive};
+use cleo_core::decisions::proofs::Claimed;
+use cleo_core::decisions::{govern, ungovern, waive};
 use cleo_core::prelude::*;
 use cleo_model::approval::{Action, Role};
 use cleo_model::decision::{Decision, DecisionStatus};
-use cleo_model::paths::Governed;
+use cleo_model::paths::{GlobIndex, Governed};
 use cleo_model::rule::{Rule, Waiver};
 
 use super::approvals::Trust;
@@ -47,6 +48,11 @@ impl Ruling {
             governs,
             reason: filed.reason.clone(),
         }
+    }
+
+    fn globs(&self) -> impl Iterator<Item = &String> {
+        let of_rules = self.checks.iter().flat_map(|check| &check.rule.files);
+        self.governs.iter().chain(of_rules)
     }
 
     pub fn bears_on(&self, path: &str) -> bool {
@@ -93,26 +99,68 @@ impl From<&Decision> for Ruling {
     }
 }
 
-/// What `cleo adr govern` added. That only tightens, so it needs no proof.
-pub(super) fn added_globs(review: &Review) -> Added {
-    let mut added = Added::new();
-    let statements = review.claims().flat_map(|claim| &claim.statement);
-    for (uid, globs) in statements.flat_map(govern::additions) {
-        let known = added.entry(uid).or_default();
-        let new: Vec<_> = globs
-            .into_iter()
-            .filter(|glob| !known.contains(glob))
-            .collect();
-        known.extend(new);
+/// What `cleo adr govern` added, which only tightens and so needs no proof, without what a person removed later.
+pub(super) fn added_globs(review: &Review) -> Result<Added> {
+    let mut removed_at = HashMap::new();
+    for claim in review.claims() {
+        let removal = claim.statement.as_ref();
+        let Some(statement) = removal.filter(|it| it.action == Action::Ungovern) else {
+            continue;
+        };
+        if !may_loosen(review, claim)? {
+            continue;
+        }
+        for (uid, globs) in ungovern::removals(statement) {
+            for glob in globs {
+                let at = removed_at.entry((uid, glob)).or_insert(statement.at);
+                *at = statement.at.max(*at);
+            }
+        }
     }
-    added
+
+    let mut added = Added::new();
+    for statement in review.claims().flat_map(|claim| &claim.statement) {
+        for (uid, globs) in govern::additions(statement) {
+            let known = added.entry(uid).or_default();
+            for glob in globs {
+                let is_removed = removed_at.get(&(uid, glob.clone())) >= Some(&statement.at);
+                if !is_removed && !known.contains(&glob) {
+                    known.push(glob);
+                }
+            }
+        }
+    }
+    Ok(added)
+}
+
+fn may_loosen(review: &Review, claim: &Claimed) -> Result<bool> {
+    // Without a store or approvers nothing could prove an approval, and the check warns of that.
+    let needed = match review.has_store() {
+        true => Trust::Proved,
+        false => Trust::Unproved,
+    };
+    Ok(review.trust(claim)? >= needed)
 }
 
 /// Which paths matter. None stands for all.
 pub(super) type Paths<'a> = Option<&'a [&'a str]>;
 
-fn any_of(paths: Paths, covers: impl Fn(&str) -> bool) -> bool {
-    paths.is_none_or(|paths| paths.iter().any(|path| covers(path)))
+/// Keeps the items that bear on one of the paths. `index` has their globs, and `bears_on` the last word.
+fn keep_bearing<T>(
+    items: &mut Vec<T>,
+    paths: Paths,
+    index: impl FnOnce(&[T]) -> GlobIndex,
+    bears_on: impl Fn(&T, &str) -> bool,
+) {
+    let Some(paths) = paths else { return };
+    let (index, mut is_kept) = (index(items), vec![false; items.len()]);
+    for path in paths {
+        for place in index.covering(path) {
+            is_kept[place] = is_kept[place] || bears_on(&items[place], path);
+        }
+    }
+    let mut is_kept = is_kept.into_iter();
+    items.retain(|_| is_kept.next() == Some(true));
 }
 
 /// The store's accepted decisions that bear on the paths, with its waivers applied.
@@ -126,10 +174,8 @@ pub(super) fn in_store(db: &Reader, paths: Paths) -> Result<Vec<Ruling>> {
     });
     let mut globs = db.governed_paths()?;
     globs.extend(ruled);
-    globs.retain(|(_, globs)| {
-        let governed = Governed::new(globs);
-        any_of(paths, |path| governed.covers(path))
-    });
+    let index = |all: &[(_, Vec<String>)]| GlobIndex::new(all.iter().map(|(_, globs)| globs));
+    keep_bearing(&mut globs, paths, index, |_, _| true);
 
     let decisions = db.decisions_among(&Vec::from_iter(globs.iter().map(|(id, _)| *id)))?;
     let mut rulings: Vec<_> = decisions.iter().map(Ruling::from).collect();
@@ -178,26 +224,23 @@ pub(super) fn in_force_but_for(
             if is_an_end && review.trust(claim)? == Trust::Proved {
                 ended.insert(subject.uid);
             }
-            // Without a store or approvers nothing could prove one, and the check warns of that.
-            let needed = if review.has_store() {
-                Trust::Proved
-            } else {
-                Trust::Unproved
-            };
             if let Some(waiver) = waive::given_in(statement, subject.uid)
-                && review.trust(claim)? >= needed
+                && may_loosen(review, claim)?
             {
                 waivers.entry(subject.uid).or_default().push(waiver);
             }
         }
     }
 
-    let added = added_globs(review);
+    let added = added_globs(review)?;
     let holds =
         |filed: &&Filed| filed.status == DecisionStatus::Accepted && !ended.contains(&filed.uid);
-    for filed in review.files().filter(holds) {
-        let mut ruling = Ruling::of_file(filed, &added);
-        if any_of(paths, |path| ruling.bears_on(path)) && !is_ruled_on(ruling.uid)? {
+    let filed = review.files().filter(holds);
+    let mut filed = Vec::from_iter(filed.map(|filed| Ruling::of_file(filed, &added)));
+    let index = |all: &[Ruling]| GlobIndex::new(all.iter().map(Ruling::globs));
+    keep_bearing(&mut filed, paths, index, Ruling::bears_on);
+    for mut ruling in filed {
+        if !is_ruled_on(ruling.uid)? {
             if !ruling.checks.is_empty() {
                 ruling.waive(&stored_waivers(review.cx.db, ruling.uid)?);
             }

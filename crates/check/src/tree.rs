@@ -93,7 +93,7 @@ fn tree(cx: &Query, _: Nothing) -> Result<TreeReport> {
         }
         others.extend(found.iter().map(finding));
     }
-    others.extend(cited::in_files(&review, &Vec::from_iter(code.iter().map(|(path, _)| *path))).1);
+    others.extend(cited::in_files(&review, &Vec::from_iter(code.iter().map(|(path, _)| *path)))?.1);
     others.extend(idle_globs(&rulings, &files));
 
     let failure = super::failure(&failing, excesses);
@@ -153,7 +153,10 @@ fn standing_at_approval(
     let commit = commit_of_approval(review, ruling)?;
     let records = review.records();
     let is_read = |path: &str| records.is_code(path) && check.reads(path);
-    let files = contents::at_commit(review.root, commit.as_ref().unwrap_or(head), is_read)?;
+    let globs = Vec::from_iter(check.rule.files.iter().map(|glob| paths::normalised(glob)));
+    let folders = Vec::from_iter(globs.iter().map(|glob| paths::fixed_folder(glob)));
+    let commit = commit.as_ref().unwrap_or(head);
+    let files = contents::at_commit_within(review.root, commit, &folders, is_read)?;
     let files = files.iter().map(|(path, content)| (path.as_str(), content));
     let found = standing::in_files(review.root, files, &[check])?;
     let found = found.into_iter().flatten();
@@ -199,7 +202,10 @@ fn commit_of_approval(review: &Review, ruling: &Ruling) -> Result<Option<String>
     };
     let mut since = None;
     for commit in touching(&[&[ruling.file.as_str()][..], &notes].concat())? {
-        let then = contents::at_commit(review.root, &commit.id, |path| path == ruling.file)?.pop();
+        let file = ruling.file.as_str();
+        let then =
+            contents::at_commit_within(review.root, &commit.id, &[file], |path| path == file)?
+                .pop();
         if state(&then.map_or(Content::Absent, |(_, content)| content))? != present {
             break;
         }
@@ -241,7 +247,7 @@ fn idle_globs(rulings: &[Ruling], files: &[(String, Content)]) -> Vec<Finding> {
         for glob in ruling.governs.iter().chain(of_rules).filter(is_idle) {
             let cause = format!("{} names `{glob}`, which matches no file", ruling.name);
             let fix = format!(
-                "if the code has moved, a person runs `cleo adr govern {} GLOB`",
+                "a person adds the right one with `cleo adr govern {0} GLOB`, and removes an added one with `cleo adr ungovern {0} GLOB`",
                 ruling.label
             );
             findings.push(ruling.finding(Kind::IdleGlob, &ruling.file, cause, fix));

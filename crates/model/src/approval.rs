@@ -37,6 +37,7 @@ keyword! {
         Deprecate = "deprecate",
         Reconcile = "reconcile",
         Govern = "govern",
+        Ungovern = "ungovern",
         WaiveRule = "waive-rule",
         SkipStage = "skip-stage",
         CancelPipeline = "cancel-pipeline",
@@ -70,6 +71,7 @@ impl Action {
                 | Deprecate
                 | Reconcile
                 | Govern
+                | Ungovern
                 | WaiveRule
         )
     }

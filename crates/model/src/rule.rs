@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::{Uid, paths};
+use crate::{Timestamp, Uid, paths};
 
 pub const EVERYWHERE: &str = "**";
 
@@ -186,13 +186,16 @@ pub struct Scope {
     /// The globs that a person added beside the file.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub added: Vec<String>,
+    /// When a glob that was once removed was last removed or added. An older approval of it has no effect.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub settled_at: BTreeMap<String, Timestamp>,
     /// How many violations each rule had when a person here approved it.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub standing: BTreeMap<String, usize>,
 }
 
-/// The detail of the act `govern`: the globs that each decision gains.
-pub type Additions = BTreeMap<Uid, Vec<String>>;
+/// The detail of the acts `govern` and `ungovern`: the globs that each decision gains or loses.
+pub type GlobsByDecision = BTreeMap<Uid, Vec<String>>;
 
 /// The detail of the act `waive-rule`.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

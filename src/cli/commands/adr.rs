@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use cleo_core::calling::OneOrMany;
 use cleo_core::decisions::{
-    accept, amend, draft, end, govern, pictures, read, renumber, review, settle, sync, waive,
+    accept, amend, draft, end, govern, pictures, read, renumber, review, settle, sync, ungovern,
+    waive,
 };
 use cleo_model::approval::Level;
 use cleo_model::decision::DecisionStatus;
@@ -129,6 +130,14 @@ pub enum Adr {
         /// Every accepted decision, with the suggested globs
         #[arg(long, conflicts_with = "id")]
         all: bool,
+    },
+    /// Remove globs that `govern` added (a person's act)
+    #[command(after_help = "Example: cleo adr ungovern ADR-001 'scr/db/**'")]
+    Ungovern {
+        id: DecisionId,
+        /// As it was added
+        #[arg(value_name = "GLOB", required = true)]
+        globs: Vec<String>,
     },
     /// Excuse some paths from one rule (a person's act)
     #[command(
@@ -355,6 +364,14 @@ impl Adr {
                     all,
                 },
                 |governs| show::governs(governs, app.globals.dry_run),
+            ),
+            Self::Ungovern { id, globs } => app.perform(
+                &ungovern::UNGOVERN,
+                ungovern::Ungovern {
+                    decision_id: id,
+                    globs: OneOrMany(globs),
+                },
+                |narrowed| show::narrowed(narrowed, app.globals.dry_run),
             ),
             Self::Waive {
                 id,

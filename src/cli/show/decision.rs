@@ -8,6 +8,7 @@ use cleo_core::decisions::read::{DecisionDetail, FoundDecision, Trail};
 use cleo_core::decisions::reconcile::{Reconciled, StillFlagged};
 use cleo_core::decisions::renumber::Renumbered;
 use cleo_core::decisions::sync::Synced;
+use cleo_core::decisions::ungovern::Narrowed;
 use cleo_core::decisions::view::{DecisionView, Listed, Ruled};
 use cleo_model::approval::Level;
 use cleo_model::cascade::Flag;
@@ -399,6 +400,19 @@ pub fn governs(governs: &Governs, is_dry_run: bool) -> Lines {
     if !is_dry_run {
         lines.next("commit the files that this wrote");
     }
+    lines
+}
+
+pub fn narrowed(narrowed: &Narrowed, is_dry_run: bool) -> Lines {
+    let (id, removed) = (narrowed.id, joined(&narrowed.removed));
+    if is_dry_run {
+        return Lines::one(format!("{id} would lose {removed}"));
+    }
+    let mut lines = Lines::one(match narrowed.governs.as_slice() {
+        [] => format!("{id} now governs no path"),
+        globs => format!("{id} now governs {}", joined(globs)),
+    });
+    lines.next("commit the files that this wrote");
     lines
 }
 

@@ -3,11 +3,11 @@
 use cleo_model::approval::{Action, Role, Statement};
 use cleo_model::decision::{Decision, DecisionStatus};
 use cleo_model::paths;
-use cleo_model::rule::Additions;
+use cleo_model::rule::GlobsByDecision;
 
 use super::accept::concerning;
 use super::proofs::Claimed;
-use super::{preview, ruling};
+use super::{preview, ruling, ungovern};
 use crate::approval::command_line;
 use crate::calling::OneOrMany;
 use crate::code::reach;
@@ -89,7 +89,7 @@ fn govern(cx: &Mutation, args: Govern) -> Result<Governs> {
     let additions = plan
         .iter()
         .map(|(decision, globs, _)| (decision.uid, globs.clone()));
-    let act = act.detail(json!(Additions::from_iter(additions)).to_string());
+    let act = act.detail(json!(GlobsByDecision::from_iter(additions)).to_string());
     ruling::carry_out(cx, &cx.approval(act)?)?;
 
     let widened = |(decision, added, _): (Decision, _, _)| {
@@ -151,20 +151,28 @@ fn suggested(cx: &Query, decisions: Vec<Decision>) -> Result<Plan> {
 }
 
 /// Empty for any other act.
-pub fn additions(statement: &Statement) -> Additions {
-    let detail = Some(&statement.detail).filter(|_| statement.action == Action::Govern);
-    let additions = detail.and_then(|detail| serde_json::from_str(detail).ok());
-    additions.unwrap_or_default()
+pub fn additions(statement: &Statement) -> GlobsByDecision {
+    globs_of(statement, Action::Govern)
+}
+
+pub(super) fn globs_of(statement: &Statement, action: Action) -> GlobsByDecision {
+    let detail = Some(&statement.detail).filter(|_| statement.action == action);
+    let globs = detail.and_then(|detail| serde_json::from_str(detail).ok());
+    globs.unwrap_or_default()
 }
 
 pub(super) fn apply(cx: &Mutation, statement: &Statement) -> Result<()> {
-    widen(cx, statement, |_| true)
+    widen(cx, statement, |_| true)?;
+    ungovern::apply(cx, statement)
 }
 
 /// A note without a signature counts as a file does: for the decisions on which no person here has ruled.
 pub(super) fn take_in(cx: &Mutation, claims: &[Claimed]) -> Result<()> {
-    let mut statements = claims.iter().flat_map(|claim| &claim.statement);
-    statements.try_for_each(|statement| widen(cx, statement, |decision| !decision.is_approved()))
+    for statement in claims.iter().flat_map(|claim| &claim.statement) {
+        widen(cx, statement, |decision| !decision.is_approved())?;
+        ungovern::take_in(cx, statement, claims)?;
+    }
+    Ok(())
 }
 
 fn widen(cx: &Mutation, statement: &Statement, may: fn(&Decision) -> bool) -> Result<()> {
@@ -172,9 +180,19 @@ fn widen(cx: &Mutation, statement: &Statement, may: fn(&Decision) -> bool) -> Re
         let Some(mut decision) = cx.db.decision_by_uid(uid)?.filter(may) else {
             continue;
         };
-        globs.retain(|glob| !decision.governs.contains(glob));
+        globs.retain(|glob| {
+            !decision.governs.contains(glob) && !ungovern::is_outdated(statement, &decision, glob)
+        });
         if !globs.is_empty() {
-            decision.scope_mut().added.extend_from_slice(&globs);
+            let scope = decision.scope_mut();
+            scope.added.extend_from_slice(&globs);
+            for (_, at) in scope
+                .settled_at
+                .iter_mut()
+                .filter(|(glob, _)| globs.contains(glob))
+            {
+                *at = statement.at;
+            }
             decision.governs.extend_from_slice(&globs);
             cx.save(&decision, Event::DecisionEdited, json!({"governs": globs}))?;
         }

@@ -270,7 +270,10 @@ pub fn identify(
         &|record| stated(record).filter(|uid| at_own_path(record) == Some(*uid)),
         &stated,
         &at_own_path,
-        &|record| by_text.get(&text::hash_of(&record.document)).copied(),
+        &|record| {
+            let hash = (!by_text.is_empty()).then(|| text::hash_of(&record.document))?;
+            by_text.get(&hash).copied()
+        },
         &|record| by_number.get(&(&record.file, record.number)).copied(),
         &|record| renamed::earlier_self(record, records, &gone),
         &|record| Some(from_path(record)).filter(|uid| !in_store.contains(uid)),

@@ -36,6 +36,7 @@ pub(crate) mod ruling;
 pub mod settle;
 pub mod sync;
 pub mod text;
+pub mod ungovern;
 pub mod view;
 pub mod waive;
 
@@ -50,6 +51,7 @@ pub const OPERATIONS: crate::calling::Domain = &[
     amend::OPERATIONS,
     end::OPERATIONS,
     govern::OPERATIONS,
+    ungovern::OPERATIONS,
     waive::OPERATIONS,
     reconcile::OPERATIONS,
     pictures::OPERATIONS,

@@ -23,7 +23,7 @@ pub(crate) fn carry_out(cx: &Mutation, approval: &Approval) -> Result<Vec<Flag>>
 fn note_violations(cx: &Mutation, approval: &Approval) -> Result<()> {
     let action = approval.statement().action;
     let role = match action {
-        Action::Govern => Role::Concerned,
+        Action::Govern | Action::Ungovern => Role::Concerned,
         _ => Role::Accepted,
     };
     let mut decisions = covered(cx.db, approval, role)?;

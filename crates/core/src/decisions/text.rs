@@ -62,6 +62,12 @@ pub fn summary_of(document: &Document) -> String {
     summary(document, &adr::sections(&document.body))
 }
 
+/// Why it was decided, else its summary.
+pub fn reason_of(document: &Document) -> String {
+    let mut sections = adr::sections(&document.body);
+    (sections.rationale.take()).unwrap_or_else(|| summary(document, &sections))
+}
+
 fn summary(document: &Document, sections: &adr::Sections) -> String {
     let section = sections
         .decision
@@ -101,7 +107,9 @@ pub(super) fn fill(decision: &mut Decision, document: &Document) {
 
 /// The globs that a person added beside the file stay.
 fn fill_scope(decision: &mut Decision, document: &Document) {
-    let added = decision.scope.take().unwrap_or_default().added;
+    let Scope {
+        added, settled_at, ..
+    } = decision.scope.take().unwrap_or_default();
     let still_added = added.iter().filter(|glob| !document.governs.contains(glob));
     decision.governs = document
         .governs
@@ -114,6 +122,7 @@ fn fill_scope(decision: &mut Decision, document: &Document) {
     decision.scope = Some(Scope {
         written: document.written.clone(),
         added,
+        settled_at,
         ..Scope::default()
     });
 }

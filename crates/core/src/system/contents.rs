@@ -9,6 +9,9 @@ use cleo_model::{Code, Error, Result};
 use super::git::{SUBMODULE, git, output};
 use super::history::{self, Revision};
 
+/// More might not fit a command line.
+const MOST_PLACES: usize = 100;
+
 /// What stands at a path, on one side of a change.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Content {
@@ -96,7 +99,22 @@ pub fn at_commit(
     commit: &str,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<Vec<(String, Content)>> {
-    let listed = output(git(root).args(["ls-tree", "-r", "-z", "--end-of-options", commit]))?;
+    at_commit_within(root, commit, &[], is_wanted)
+}
+
+/// The same, looking only at these files and folders. None, or an empty one, stands for the whole tree.
+pub fn at_commit_within(
+    root: &Path,
+    commit: &str,
+    places: &[&str],
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<Vec<(String, Content)>> {
+    let is_inside = |place: &&str| !place.is_empty() && !place.starts_with("..");
+    let narrows = places.len() <= MOST_PLACES && places.iter().all(is_inside);
+    let mut command = git(root);
+    command.args(["--literal-pathspecs", "ls-tree", "-r", "-z"]);
+    command.args(["--end-of-options", commit]);
+    let listed = output(command.args(places.iter().filter(|_| narrows)))?;
     let file = |entry: &str| {
         let (words, path) = entry.split_once('\t').filter(|(_, path)| is_wanted(path))?;
         let (mode, object) = (words.split(' ').next()?, words.rsplit(' ').next()?);

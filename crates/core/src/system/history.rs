@@ -4,7 +4,7 @@ use std::path::Path;
 
 use cleo_model::{Code, Result};
 
-use super::git::{git, output};
+use super::git::{git, output, own_folder, top_of_repository};
 
 /// One side of a change.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,8 +56,22 @@ pub fn being_merged(root: &Path) -> Option<String> {
         .collect();
     match heads.as_slice() {
         [only] => resolve(root, only),
-        _ => resolve(root, "MERGE_HEAD"),
+        _ => {
+            // It is a file with every kind of ref storage, and to look costs less than to ask.
+            let own = own_folder(top_of_repository(root)?)?;
+            let is_merging = own.join("MERGE_HEAD").exists();
+            is_merging.then(|| resolve(root, "MERGE_HEAD"))?
+        }
     }
+}
+
+/// The paths that differ between two commits. The time follows their number, not the size of the trees.
+pub fn differing(root: &Path, one: &str, other: &str) -> Result<Vec<String>> {
+    let options = ["-r", "-z", "--name-only", "--no-renames", "--relative"];
+    let mut command = git(root);
+    command.arg("diff-tree").args(options);
+    let listing = output(command.args(["--end-of-options", one, other]))?;
+    Ok(names(&listing).map(str::to_owned).collect())
 }
 
 /// Whether this branch's upstream has the commit, or a branch into which a team merges its work.
