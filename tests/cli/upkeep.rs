@@ -154,6 +154,28 @@ fn contradictions_name_each_pair_with_its_reason_and_change_nothing() {
 }
 
 #[test]
+fn numbers_contradict_each_other_only_for_the_same_thing() {
+    let world = World::new();
+    let pairs = include_str!("../fixtures/number-pairs.txt").lines();
+    for line in pairs.filter(|line| !line.starts_with('#')) {
+        let [verdict, first, second] = Vec::from_iter(line.split(" | "))[..] else {
+            panic!("{line}");
+        };
+        let saved = [first, second]
+            .map(|text| world.cleo(&["remember", text]).json().succeeds().envelope());
+        let warnings = saved[1]["warnings"].to_string();
+        match verdict {
+            "conflict" => assert!(warnings.contains("different numbers"), "{line}: {warnings}"),
+            _ => assert_eq!(warnings, "[]", "{line}"),
+        }
+        for memory in &saved {
+            let id = memory["result"]["id"].as_str().unwrap();
+            world.cleo(&["forget", id]).succeeds();
+        }
+    }
+}
+
+#[test]
 fn patterns_are_mined_with_their_tasks_and_stored_only_when_asked() {
     let world = World::new();
     let add = |title: &str| world.add(json!({"title": title}));
@@ -322,7 +344,10 @@ fn a_proposal_is_warned_of_the_decision_on_its_subject_whatever_its_title() {
 #[test]
 fn a_proposal_is_warned_of_what_its_text_gives_up() {
     let log = [
-        ("Use RDS for databases", "Amazon runs PostgreSQL for us."),
+        (
+            "Use RDS instead of our own databases",
+            "Amazon runs PostgreSQL for us.",
+        ),
         ("Languages", "Scripts are written in Bash and Go."),
         ("Backups", "Volumes are copied every night."),
         ("Alerts", "PagerDuty wakes whoever is on call."),
@@ -337,11 +362,24 @@ fn a_proposal_is_warned_of_what_its_text_gives_up() {
             "consensusManifestId": consensus});
         world.call("pipeline.decision.propose", params).exits(65)
     };
+    for (title, decision) in [
+        (
+            "Replace RDS with Aurora",
+            "The databases move from RDS to Aurora.",
+        ),
+        (
+            "Aurora instead of RDS",
+            "We stop running our databases on RDS.",
+        ),
+        ("Aurora", "We no longer use RDS."),
+    ] {
+        propose(title, decision).says("repeat ADR-001");
+    }
     propose(
-        "Aurora instead of RDS",
-        "We stop running our databases on RDS.",
+        "Replace Jenkins with Buildkite",
+        "The builds move from Jenkins to Buildkite.",
     )
-    .says("repeat ADR-001");
+    .never_says("repeat ADR-00");
     propose(
         "Python",
         "It supersedes ADR-0002, and does not replace ADR-003.",

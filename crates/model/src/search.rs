@@ -90,6 +90,9 @@ impl schemars::JsonSchema for RecordId {
     }
 }
 
+/// Rarity is judged as if there were at least so many. Among a few, no word would count as rare.
+pub const FEWEST_RECORDS: usize = 30;
+
 /// BM25's weight of a word, in the form that stays positive however common the word is.
 pub fn rarity(records: usize, with_word: usize) -> f64 {
     let (records, with_word) = (records.max(with_word) as f64, with_word as f64);

@@ -120,7 +120,7 @@ fn similar(memories: &[&Memory]) -> Vec<SimilarMemories> {
         .collect();
     let pairs = wording::neighbours(&statements).filter_map(|(older, newer)| {
         let (first, second) = (&statements[older], &statements[newer]);
-        let reason = (first.disagreement_with(second)).or_else(|| first.resemblance_to(second))?;
+        let reason = (first.conflict_with(second)).or_else(|| first.resemblance_to(second))?;
         Some(SimilarMemories {
             older: memories[older].into(),
             newer: memories[newer].into(),

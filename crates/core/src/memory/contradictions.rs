@@ -73,7 +73,7 @@ fn contradictions(cx: &Query, args: Find) -> Result<Contradictions> {
             Some((
                 first,
                 second,
-                statements[first].disagreement_with(&statements[second])?,
+                statements[first].conflict_with(&statements[second])?,
             ))
         })
         .collect();

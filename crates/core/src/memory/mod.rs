@@ -6,6 +6,8 @@ pub mod checking;
 pub mod consolidate;
 pub mod contradictions;
 pub mod export;
+mod figures;
+mod giving_up;
 pub mod import;
 pub mod keeping;
 pub mod manifest;

@@ -25,7 +25,7 @@ pub(super) fn warn(cx: &Query, memory: &Memory) -> Result<()> {
         let theirs = Statement::of(other.text());
         let name = format!("{} \"{}\"", other.id(), clipped(other.text(), 120));
         // One word that no list has can turn a meaning, so like words never prove a repeat.
-        let claim = match statement.disagreement_with(&theirs) {
+        let claim = match statement.conflict_with(&theirs) {
             Some(reason) => format!("contradict {name} ({reason})"),
             None => format!(
                 "repeat {name}, or contradict it ({})",

@@ -7,6 +7,7 @@ use cleo_model::decision::{Decision, DecisionStatus};
 use cleo_model::{Numbered, terms};
 use cleo_store::{Matching, SearchKind};
 
+use super::giving_up::OF_ANY_TITLE;
 use super::resemblance;
 use super::wording::{self, Statement, Words};
 use crate::prelude::*;
@@ -15,11 +16,6 @@ const CANDIDATES: usize = 30;
 const MOST_WARNINGS: usize = 5;
 /// A shorter summary says too little to be compared.
 const FEWEST_SUMMARY_WORDS: usize = 5;
-
-/// Any title may have these, whatever it is about.
-static OF_ANY_TITLE: LazyLock<Words> = LazyLock::new(|| {
-    wording::stems("use adopt introduce add choose switch move migrate support new adr decision")
-});
 
 pub(crate) struct Precedent {
     pub decision: Decision,

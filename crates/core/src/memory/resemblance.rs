@@ -1,4 +1,5 @@
-//! Which earlier decisions are on a proposal's subject, by the rare words that they share with it.
+//! Which earlier decisions are on a proposal's subject, by the rare words that they share with it
+//! and by what it gives up.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
@@ -6,8 +7,10 @@ use std::rc::Rc;
 use std::sync::LazyLock;
 
 use cleo_model::decision::{Decision, DecisionStatus};
+use cleo_model::search::FEWEST_RECORDS;
 use cleo_model::terms;
 
+use super::giving_up;
 use super::wording::{Words, stems};
 use crate::prelude::*;
 
@@ -17,11 +20,9 @@ const MOST_BYTES: usize = 20_000;
 const TITLE_WEIGHT: u32 = 3;
 const MOST_NAMED: usize = 3;
 
-/// Of the sum of three cosines. docs/measurements.md tells how it was chosen.
-const SAME_SUBJECT: f64 = 0.8;
-/// Among a handful of decisions a shared word is never rare, and a chance likeness is unlikely.
-const SAME_SUBJECT_AMONG_FEW: f64 = 0.55;
-const FEW: usize = 7;
+/// Of three cosines and two shares of an earlier title. docs/measurements.md tells how they were chosen.
+const SAME_SUBJECT: f64 = 1.2;
+const WEIGHT_OF_A_MENTION: f64 = 0.5;
 
 /// A sentence with one of these tends to name what is being given up.
 static OF_CHANGE: LazyLock<Words> = LazyLock::new(|| {
@@ -40,6 +41,7 @@ struct Wording {
     /// With the summary.
     gist: Counts,
     whole: Counts,
+    chosen: Words,
 }
 
 /// A batch of proposals, or the inbox, compares each decision many times.
@@ -57,7 +59,12 @@ impl Wording {
         count(&mut gist, telling(&decision.summary), 1);
         let mut whole = gist.clone();
         count(&mut whole, telling(&decision.content), 1);
-        Self { title, gist, whole }
+        Self {
+            title,
+            gist,
+            whole,
+            chosen: giving_up::chosen(&decision.title),
+        }
     }
 
     /// The sum of its three vectors, so that a short text scores no higher than a long one.
@@ -69,6 +76,16 @@ impl Wording {
             }
         }
         unit(profile)
+    }
+
+    /// How much of what its title chooses is `named`, from 0 to 1.
+    fn share(&self, named: impl Fn(&str) -> bool, rarity: &impl Fn(&str) -> f64) -> f64 {
+        let (mut part, mut whole) = (0.0, f64::MIN_POSITIVE);
+        for term in &self.chosen {
+            whole += rarity(term);
+            part += if named(term) { rarity(term) } else { 0.0 };
+        }
+        part / whole
     }
 }
 
@@ -90,12 +107,9 @@ fn count(counts: &mut Counts, terms: Vec<String>, weight: u32) {
 
 /// The words of the sentences in which a proposal speaks of a change.
 fn words_of_change(proposal: &Decision) -> Counts {
-    let mut text = start_of(&proposal.content).to_owned();
-    for end in [". ", ".\n", "? ", "! ", "\n-", "\n*", "\n#"] {
-        text = text.replace(end, "\n\n");
-    }
     let mut counts = Counts::new();
-    for sentence in text.split("\n\n").chain([proposal.title.as_str()]) {
+    let sentences = giving_up::sentences(start_of(&proposal.content));
+    for sentence in sentences.iter().chain([&proposal.title]) {
         let terms = telling(sentence);
         if terms.iter().any(|term| OF_CHANGE.contains(term)) {
             count(&mut counts, terms, 1);
@@ -147,21 +161,26 @@ pub(super) fn on_same_subject(
     }
     let rarity = |term: &str| {
         let having = having.get(term).copied().unwrap_or_default();
-        ((corpus.len() as f64 + 1.0) / (having + 0.5)).ln()
+        ((corpus.len().max(FEWEST_RECORDS) as f64 + 1.0) / (having + 0.5)).ln()
     };
 
-    let least = match corpus.len() {
-        ..=FEW => SAME_SUBJECT_AMONG_FEW,
-        _ => SAME_SUBJECT,
-    };
+    let given_up = giving_up::given_up(&format!(
+        "{}. {}",
+        proposal.title,
+        start_of(&proposal.summary)
+    ));
     let changing = words_of_change(proposal);
     let (profile, whole) = (own.profile(&rarity), vector(&own.whole, &rarity));
     let changing = vector(&changing, &rarity);
     let score = |decision: &&Decision| {
         let earlier = corpus.get(&decision.uid)?;
         let (theirs, title) = (earlier.profile(&rarity), vector(&earlier.title, &rarity));
-        let score = cosine(&profile, &theirs) + cosine(&changing, &theirs) + cosine(&title, &whole);
-        (score >= least).then_some((score, decision.id))
+        let score = cosine(&profile, &theirs)
+            + cosine(&changing, &theirs)
+            + cosine(&title, &whole)
+            + WEIGHT_OF_A_MENTION * earlier.share(|term| own.whole.contains_key(term), &rarity)
+            + earlier.share(|term| given_up.contains(term), &rarity);
+        (score >= SAME_SUBJECT).then_some((score, decision.id))
     };
     let mut scores = Vec::from_iter(accepted.iter().filter_map(score));
     scores.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));

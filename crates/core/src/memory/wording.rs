@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use cleo_model::terms;
 
+use super::figures::Figures;
+
 pub(crate) type Words = BTreeSet<String>;
 
 pub(crate) fn stems(words: &str) -> Words {
@@ -35,16 +37,16 @@ static PIVOTS: LazyLock<Words> = LazyLock::new(|| stems("over before after than 
 
 static SEQUENCE: LazyLock<Words> = LazyLock::new(|| stems("before after"));
 
-const DIFFERENT_NUMBERS: &str = "they give different numbers for the same thing";
+/// Under a negation, a number after one of these is a limit, and not one of many forbidden.
+static EXCEEDING: LazyLock<Words> =
+    LazyLock::new(|| stems("more less exceed above below over under"));
 
 #[derive(Default)]
 pub struct Statement {
     pub words: Words,
     /// Those of `words` that a negation covers.
     pub denied: Words,
-    numbers: Words,
-    /// Each number with the word after it, as in "30 seconds".
-    measures: Words,
+    figures: Figures,
     /// The signs `<` and `>`, in their order.
     bounds: String,
     choices: Words,
@@ -54,6 +56,10 @@ pub struct Statement {
 
 pub(super) fn is_negation(term: &str) -> bool {
     NEGATIONS.contains(term)
+}
+
+pub(super) fn is_filler(term: &str) -> bool {
+    FILLERS.contains(term)
 }
 
 pub fn overlap(one: &Words, other: &Words) -> f64 {
@@ -66,6 +72,7 @@ impl Statement {
         let mut statement = Self {
             words: terms::of_query(text).into_iter().collect(),
             bounds: text.matches(['<', '>']).collect(),
+            figures: Figures::of(text),
             ..Self::default()
         };
         statement
@@ -97,12 +104,6 @@ impl Statement {
             self.sides = [known(&clause[..place]), known(&clause[place + 1..])];
         }
 
-        let is_number = |word: &&String| word.starts_with(|sign: char| sign.is_ascii_digit());
-        self.numbers
-            .extend(clause.iter().filter(is_number).cloned());
-        let measures = clause.windows(2).filter(|pair| is_number(&&pair[0]));
-        let measures = measures.filter(|pair| self.words.contains(&pair[1]));
-        self.measures.extend(measures.map(|pair| pair.join(" ")));
         for (place, _) in clause
             .iter()
             .enumerate()
@@ -132,27 +133,21 @@ impl Statement {
         let shared = self.words.intersection(&other.words).count();
         let is_part = shared >= 2 && shared == self.words.len().min(other.words.len());
         let least = if is_part { 0.5 } else { 0.6 };
-        (overlap(&self.words, &other.words) >= least).then_some("they have nearly the same words")
+        let is_alike = overlap(&self.words, &other.words) >= least
+            && !self.figures.are_of_other_things_than(&other.figures);
+        is_alike.then_some("they have nearly the same words")
     }
 
-    /// Wider than [`Self::conflict_with`]: "the limit is 100" and "the limit was raised to 500".
-    pub fn disagreement_with(&self, other: &Self) -> Option<&'static str> {
-        let (ours, theirs) = (&self.words - &self.numbers, &other.words - &other.numbers);
-        let (shared, fewest) = (
-            ours.intersection(&theirs).count(),
-            ours.len().min(theirs.len()),
-        );
-        let is_same_thing = shared >= fewest.clamp(1, 2)
-            && 3 * shared >= 2 * fewest
-            && overlap(&ours, &theirs) >= 0.25;
-        let numbers_differ =
-            !self.numbers.is_subset(&other.numbers) && !other.numbers.is_subset(&self.numbers);
-        let by_numbers = (is_same_thing && numbers_differ).then_some(DIFFERENT_NUMBERS);
-        self.conflict_with(other).or(by_numbers)
+    /// "Never use port 80" leaves room to forbid port 22 as well.
+    fn only_forbids(&self) -> bool {
+        !self.denied.is_empty() && self.words.is_disjoint(&EXCEEDING)
     }
 
     /// Why the two cannot both hold, if it seems so.
     pub fn conflict_with(&self, other: &Self) -> Option<&'static str> {
+        if self.figures.are_of_other_things_than(&other.figures) {
+            return None;
+        }
         let shared = self.words.intersection(&other.words).count();
         if shared >= 2 && overlap(&self.words, &other.words) >= 0.6 {
             if self.denies_what_other_affirms(other) {
@@ -163,16 +158,13 @@ impl Statement {
             }
         }
 
-        if self.words == other.words {
-            let are_as_many = |ours: usize, theirs: usize| ours == theirs && ours > 0;
-            if are_as_many(self.measures.len(), other.measures.len())
-                && self.measures != other.measures
-            {
-                return Some(DIFFERENT_NUMBERS);
+        if self.bounds == other.bounds {
+            let both_forbid = self.only_forbids() && other.only_forbids();
+            if !both_forbid && self.figures.disagree_with(&other.figures) {
+                return Some("they give different numbers for the same thing");
             }
-            if are_as_many(self.bounds.len(), other.bounds.len()) && self.bounds != other.bounds {
-                return Some("they set opposite bounds");
-            }
+        } else if self.words == other.words && self.bounds.len() == other.bounds.len() {
+            return Some("they set opposite bounds");
         }
 
         // Otherwise they must be the same statement but for one word, and forbid nothing.
@@ -181,10 +173,10 @@ impl Statement {
         let (&[ours], &[theirs]) = (ours.as_slice(), theirs.as_slice()) else {
             return None;
         };
-        if shared == 0 || self.denied.contains(ours) || other.denied.contains(theirs) {
+        let is_number = |word: &str| word.starts_with(|sign: char| sign.is_ascii_digit());
+        let is_denied = self.denied.contains(ours) || other.denied.contains(theirs);
+        if shared == 0 || is_denied || is_number(ours) || is_number(theirs) {
             None
-        } else if self.numbers.contains(ours) && other.numbers.contains(theirs) {
-            Some(DIFFERENT_NUMBERS)
         } else if SEQUENCE.contains(ours) && SEQUENCE.contains(theirs) {
             Some("they put the same things in opposite order")
         } else {
