@@ -229,7 +229,7 @@ fn a_claim_is_short_and_says_what_it_left_out() {
 
 #[test]
 fn a_request_gets_guesses_with_their_reasons_and_doubts_and_small_talk_gets_none() {
-    let long = "Filler text. ".repeat(50) + "\n\n## Notes\n\nWe try again and continue to build.";
+    let long = "We try again and continue to build. ".to_owned() + &"Filler text. ".repeat(50);
     let log = [
         ("Sessions live in Redis", "2020-01-01", "They expire."),
         ("Deployment", "2020-01-01", long.as_str()),
@@ -247,6 +247,7 @@ fn a_request_gets_guesses_with_their_reasons_and_doubts_and_small_talk_gets_none
     for small_talk in ["continue", "try again", "add a new one"] {
         assert_eq!(ask(small_talk).stdout, "", "{small_talk}");
     }
+    ask("Try the deployment again").says("ADR-002");
     ask("Where do the sessions live?").says("a guess from the words sessions");
     ask("How are invoices rounded?").says("doubtful: tax.rs has changed");
     let pasted = Vec::from_iter((0..300).map(|number| format!("w{number}"))).join(" ");

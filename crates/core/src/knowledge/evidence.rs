@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use cleo_model::search::{RecordId, SearchKind, fused, rarity};
+use cleo_model::search::{FEWEST_RECORDS, RecordId, SearchKind, fused, rarity};
 use cleo_model::terms;
 
 use crate::memory::wording::{Words, stems};
@@ -12,9 +12,6 @@ use crate::search::Closeness;
 
 const MOST_TERMS: usize = 20;
 const MOST_TERMS_NAMED: usize = 4;
-
-/// In a log of a few records no word would count as rare.
-const FEWEST_RECORDS: usize = 30;
 
 /// Beside the best record, another must reach this share of its score.
 const SHARE_OF_THE_BEST: f64 = 0.4;
@@ -25,6 +22,19 @@ static OF_ANY_WORK: LazyLock<Words> = LazyLock::new(|| {
         "use get go make need want one own any some all every each no not other somebody something \
          anything there up out let put keep live happen way still also just only add fix remove update \
          change create delete rename show write handle support implement improve replace new old",
+    )
+});
+
+/// These steer a conversation. A request of nothing else is on no subject, though records have its words.
+static OF_TALK: LazyLock<Words> = LazyLock::new(|| {
+    stems(
+        "yes yeah yep ok okay sure please thanks sorry hello hi good great nice fine perfect better \
+         wrong right again try continue proceed carry start stop wait hold finish done repeat undo \
+         skip pick ahead back over now then later before after already yet maybe really actually \
+         instead too more less same another rest left next last previous first second third thing step \
+         option approach time work fail problem result look see sound seem think know understand \
+         agree disagree mind never don't doesn't didn't isn't can't that's it's let's say tell ask \
+         mean explain give take move check example detail",
     )
 });
 
@@ -50,9 +60,17 @@ impl Wording {
         }
     }
 
+    pub fn is_small_talk(&self) -> bool {
+        self.terms.iter().all(|term| OF_TALK.contains(term))
+    }
+
     /// The most telling words that a record shares, as they were typed.
-    pub fn shared_with(&self, evidence: &Evidence) -> String {
-        let mut shared = evidence.terms.clone();
+    pub fn shared_with(&self, evidence: &Evidence, id: RecordId) -> Option<String> {
+        let own = evidence.shared.iter().filter(|one| one.id == id);
+        let mut shared = Vec::from_iter(own.map(|one| (one.worth, one.place)));
+        if shared.is_empty() {
+            return None;
+        }
         shared.sort_by(|a, b| b.0.total_cmp(&a.0));
         let spelled = shared.into_iter().take(MOST_TERMS_NAMED).map(|(_, place)| {
             let term = self.terms[place].as_str();
@@ -60,29 +78,32 @@ impl Wording {
             let word = words.find(|word| terms::of(word) == [term]);
             word.unwrap_or(term).to_lowercase()
         });
-        joined(spelled)
+        Some(joined(spelled))
     }
 }
 
+/// A term of the wording that a record has.
+struct Shared {
+    id: RecordId,
+    place: usize,
+    worth: f64,
+}
+
+/// One list, since a common word is in thousands of records, of which only a few are named.
 #[derive(Default)]
 pub(super) struct Evidence {
-    /// The share of what the heading could score. A long description would drown that.
-    of_heading: f64,
-    /// The same for all the words.
-    of_all: f64,
-    /// The score itself, where 1 is the most that one word can be worth.
-    weight: f64,
-    /// What each shared term is worth, and its place in the wording.
-    terms: Vec<(f64, usize)>,
+    /// By record.
+    shared: Vec<Shared>,
+    /// For each record, its share of what the heading could score, or of what all the words could,
+    /// if that is more. A long description would drown the heading.
+    scores: Vec<(RecordId, f64)>,
+    /// The highest score itself, where 1 is the most that one word can be worth.
+    heaviest: f64,
 }
 
 /// BM25 as in a search, but with no guessing at typos: a word that no record has counts against all.
-pub(super) fn weigh(
-    db: &Reader,
-    kinds: &[SearchKind],
-    wording: &Wording,
-) -> Result<HashMap<RecordId, Evidence>> {
-    let mut evidence = HashMap::<_, Evidence>::new();
+pub(super) fn weigh(db: &Reader, kinds: &[SearchKind], wording: &Wording) -> Result<Evidence> {
+    let mut evidence = Evidence::default();
     let records = db.count_indexed(kinds)?;
     if records == 0 || wording.terms.is_empty() {
         return Ok(evidence);
@@ -99,15 +120,23 @@ pub(super) fn weigh(
     let whole_heading: f64 = weights.iter().take(wording.in_heading).sum();
     let (whole, rarest) = (weights.iter().sum::<f64>(), rarity_of(0));
     for (place, having) in having.into_iter().enumerate() {
-        for (id, strength) in having {
-            let (one, worth) = (evidence.entry(id).or_default(), weights[place] * strength);
-            one.of_all += worth / whole;
-            if place < wording.in_heading {
-                one.of_heading += worth / whole_heading;
-            }
-            one.weight += worth / rarest;
-            one.terms.push((worth, place));
-        }
+        let shared = having.into_iter().map(|(id, strength)| Shared {
+            id,
+            place,
+            worth: weights[place] * strength,
+        });
+        evidence.shared.extend(shared);
+    }
+    evidence.shared.sort_by_key(|one| one.id);
+
+    for own in evidence.shared.chunk_by(|one, other| one.id == other.id) {
+        let in_heading = own.iter().filter(|one| one.place < wording.in_heading);
+        let of_heading: f64 = in_heading.map(|one| one.worth / whole_heading).sum();
+        let worth: f64 = own.iter().map(|one| one.worth).sum();
+        evidence
+            .scores
+            .push((own[0].id, of_heading.max(worth / whole)));
+        evidence.heaviest = evidence.heaviest.max(worth / rarest);
     }
     Ok(evidence)
 }
@@ -135,21 +164,22 @@ impl Bar {
     };
 
     /// The records to name, with their scores.
-    pub fn passed_by(
-        self,
-        evidence: &HashMap<RecordId, Evidence>,
-        closeness: &Closeness,
-    ) -> HashMap<RecordId, f64> {
-        let by_words = (evidence.iter()).map(|(id, one)| (*id, one.of_heading.max(one.of_all)));
-        let mut scores: HashMap<_, _> = by_words.collect();
-        for (id, close) in closeness {
-            let score = scores.entry(*id).or_default();
-            *score = fused(*score, *close);
+    pub fn passed_by(self, evidence: &Evidence, closeness: &Closeness) -> HashMap<RecordId, f64> {
+        let mut by_meaning = closeness.clone();
+        let mut scores = evidence.scores.clone();
+        if !by_meaning.is_empty() {
+            for (id, score) in &mut scores {
+                *score = (by_meaning.remove(id)).map_or(*score, |close| fused(*score, close));
+            }
+            scores.extend(
+                by_meaning
+                    .into_iter()
+                    .map(|(id, close)| (id, fused(0.0, close))),
+            );
         }
-        let best = scores.values().copied().fold(0.0, f64::max);
-        let heaviest = evidence.values().map(|one| one.weight).fold(0.0, f64::max);
-        let is_passed = best >= self.score && heaviest >= self.weight;
-        scores.retain(|_, score| is_passed && *score >= best * SHARE_OF_THE_BEST);
-        scores
+        let best = scores.iter().map(|(_, score)| *score).fold(0.0, f64::max);
+        let is_passed = best >= self.score && evidence.heaviest >= self.weight;
+        scores.retain(|(_, score)| is_passed && *score >= best * SHARE_OF_THE_BEST);
+        HashMap::from_iter(scores)
     }
 }

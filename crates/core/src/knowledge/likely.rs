@@ -70,7 +70,7 @@ pub(super) fn by_words(
         if linked.contains(&id.typed()) {
             continue;
         }
-        let shared = evidence.get(&matched).map(|one| wording.shared_with(one));
+        let shared = wording.shared_with(&evidence, matched);
         let why = match shared {
             _ if matched != id => format!("a guess: it replaced {matched}"),
             Some(words) => format!("a guess from the words {words}"),

@@ -71,6 +71,9 @@ pub fn of_task_by_meaning(cx: &Mutation, task: &Task) -> Result<Knowledge> {
 pub fn of_request(cx: &Query, request: &str) -> Result<Vec<Item>> {
     let (heading, rest) = request.trim().split_once('\n').unwrap_or((request, ""));
     let wording = Wording::of(heading, rest);
+    if wording.is_small_talk() {
+        return Ok(Vec::new());
+    }
     let mut items = likely::by_words(cx.db, &wording, Bar::REQUEST, &[], &Closeness::new())?;
     items.truncate(MOST_FOR_A_REQUEST);
 
