@@ -272,3 +272,16 @@ fn many_governing_decisions_leave_room_for_a_paths_memory() {
     assert_eq!(each(&found["memories"], "id"), ["L001"]);
     assert!(found["tokens"].as_u64().unwrap() <= 400);
 }
+
+#[test]
+fn many_short_tasks_do_not_drown_a_long_decision() {
+    let text = "They are kept in Redis. ".to_owned() + &"Filler text. ".repeat(300);
+    let world = with_log(World::new(), &[("Sessions", "2020-01-01", text.as_str())]);
+    let add =
+        |number| json!({"operation": "tasks.add", "params": {"title": format!("Job {number}")}});
+    let batch = Vec::from_iter((0..60).map(|number| add(number).to_string())).join("\n");
+    world.cleo(&["batch"]).input(batch).succeeds();
+
+    let task = world.add(json!({"title": "Upgrade Redis"}));
+    assert!(prompt(&world, &task).contains("a guess from the words redis"));
+}

@@ -15,6 +15,14 @@ pub struct Search<'a> {
     pub needs_every_word: bool,
 }
 
+/// The documents whose mean length a document's own is measured against.
+#[derive(Clone, Copy)]
+pub enum Peers {
+    All,
+    /// So many of the last among those searched.
+    Newest(u32),
+}
+
 pub type EachStrength<'a> = &'a mut dyn FnMut(usize, i64, f64);
 
 /// Full-text search over terms that are already folded and stemmed.
@@ -37,6 +45,7 @@ pub trait SearchIndex {
         &self,
         words: &[Vec<String>],
         documents: RangeInclusive<i64>,
+        peers: Peers,
         each: EachStrength,
     ) -> Result<()>;
     fn has_term(&self, term: &str, documents: RangeInclusive<i64>) -> Result<bool>;

@@ -13,7 +13,7 @@ mod value;
 use std::path::Path;
 
 use cleo_model::{Result, Timestamp};
-pub use index::{EachStrength, Fields, Search, SearchIndex};
+pub use index::{EachStrength, Fields, Peers, Search, SearchIndex};
 pub use value::Value;
 
 pub trait Row {

@@ -10,7 +10,7 @@ use cleo_model::Result;
 
 use super::bm25::{COUNT_BITS, LENGTH_BITS, Weighed, strength, worth};
 use super::sqlite::Sqlite;
-use super::{EachStrength, Engine, Fields, Search, SearchIndex, Value};
+use super::{EachStrength, Engine, Fields, Peers, Search, SearchIndex, Value};
 use crate::column::{get, params};
 
 /// The `ascii` tokenizer splits at our spaces and leaves every other script alone.
@@ -78,6 +78,21 @@ impl Sqlite {
             Ok(())
         })?;
         Ok(corpus)
+    }
+
+    fn newest(&self, documents: RangeInclusive<i64>, most: u32) -> Result<Corpus> {
+        let [first, last] = Posting::bounds(documents);
+        let sql = format!(
+            "SELECT DISTINCT rowid >> {COUNT_BITS} << {COUNT_BITS} FROM search_index
+             WHERE rowid BETWEEN ?1 AND ?2 ORDER BY rowid DESC LIMIT {most}"
+        );
+        let newest = self.postings(&sql, params![first, last])?;
+        let length: i64 = newest.iter().map(|one| one.length()).sum();
+        let documents = newest.len().max(1) as f64;
+        Ok(Corpus {
+            documents,
+            mean_length: length.max(1) as f64 / documents,
+        })
     }
 
     fn postings(&self, sql: &str, params: &[Value]) -> Result<Vec<Posting>> {
@@ -193,9 +208,13 @@ impl SearchIndex for Sqlite {
         &self,
         words: &[Vec<String>],
         documents: RangeInclusive<i64>,
+        peers: Peers,
         each: EachStrength,
     ) -> Result<()> {
-        let corpus = self.corpus()?;
+        let corpus = match peers {
+            Peers::All => self.corpus()?,
+            Peers::Newest(most) => self.newest(documents.clone(), most)?,
+        };
         for (word, terms) in words.iter().enumerate() {
             for term in terms {
                 for posting in self.postings_of(term, documents.clone())? {

@@ -7,7 +7,10 @@ use cleo_model::search::{RecordId, rarity};
 
 use super::{SearchKind, documents, id_at, ranges};
 use crate::column::params;
+use crate::engine::Peers;
 use crate::transaction::Reader;
+
+const PEERS_OF_A_KIND: Peers = Peers::Newest(50);
 
 pub struct ByWords {
     /// From 0 to 1, for each record that has a word of the query.
@@ -29,6 +32,7 @@ impl Reader<'_> {
     }
 
     /// For each term, the records of a kind that have exactly it, and how strongly, from 0 to 1.
+    /// Length is judged within the kind: beside many short tasks, every decision would be long and weak.
     pub fn strengths(
         &self,
         kind: SearchKind,
@@ -42,7 +46,7 @@ impl Reader<'_> {
             found[word].push((RecordId { kind, number }, strength));
         };
         self.engine
-            .each_strength(&words, documents(kind, kind), &mut keep)?;
+            .each_strength(&words, documents(kind, kind), PEERS_OF_A_KIND, &mut keep)?;
         Ok(found)
     }
 
@@ -57,7 +61,8 @@ impl Reader<'_> {
                 let best = strengths[word].entry(document).or_default();
                 *best = best.max(strength);
             };
-            self.engine.each_strength(&words, range, &mut keep)?;
+            self.engine
+                .each_strength(&words, range, Peers::All, &mut keep)?;
         }
 
         let weight = |found: &HashMap<_, _>| rarity(records, found.len());

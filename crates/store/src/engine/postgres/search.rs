@@ -11,7 +11,7 @@ use cleo_model::Result;
 use super::Postgres;
 use crate::column::{get, params};
 use crate::engine::bm25::{Weighed, strength, worth};
-use crate::engine::{EachStrength, Engine, Fields, Search, SearchIndex, Value};
+use crate::engine::{EachStrength, Engine, Fields, Peers, Search, SearchIndex, Value};
 
 /// `search_terms` keeps terms that no document has any more; `has_term` tells.
 pub const SCHEMA: &str = "
@@ -163,6 +163,7 @@ impl SearchIndex for Postgres {
         &self,
         words: &[Vec<String>],
         documents: RangeInclusive<i64>,
+        peers: Peers,
         each: EachStrength,
     ) -> Result<()> {
         let terms = words.concat();
@@ -171,9 +172,17 @@ impl SearchIndex for Postgres {
         }
         let any: Vec<_> = terms.iter().map(|term| quoted(term)).collect();
         let (first, last) = (*documents.start(), *documents.end());
+        let among = match peers {
+            Peers::All => String::new(),
+            Peers::Newest(most) => {
+                format!("AND document BETWEEN ?3 AND ?4 ORDER BY document DESC LIMIT {most}")
+            }
+        };
         self.query(
             &format!(
-                "SELECT (SELECT AVG(length)::float8 FROM search_index WHERE length > 0), {MATCHES}"
+                "SELECT (SELECT AVG(length)::float8
+                         FROM (SELECT length FROM search_index WHERE length > 0 {among}) AS peers),
+                   {MATCHES}"
             ),
             params![any.join(" | "), terms.join(" "), first, last],
             &mut |row| {
