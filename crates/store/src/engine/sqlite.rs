@@ -73,6 +73,8 @@ impl Sqlite {
             connection.set_prepared_statement_cache_capacity(128);
             connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_FKEY, true)?;
             connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+            // Otherwise a statement is planned again for each value that is bound to it.
+            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
             connection.execute_batch("PRAGMA synchronous = FULL")?;
             Ok(connection)
         };
