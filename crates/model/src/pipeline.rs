@@ -127,6 +127,10 @@ pub struct Pipeline {
     pub updated_at: Option<Timestamp>,
 }
 
+impl PipelineStatus {
+    pub const RUNNING: [Self; 2] = [Self::Active, Self::Suspended];
+}
+
 impl Pipeline {
     pub fn new(uid: Uid, epic_id: TaskId, profile: Profile, now: Timestamp) -> Self {
         let unstarted = |stage: &Stage| StageState {
@@ -150,10 +154,7 @@ impl Pipeline {
 
     /// Its gates still apply.
     pub fn is_running(&self) -> bool {
-        matches!(
-            self.status,
-            PipelineStatus::Active | PipelineStatus::Suspended
-        )
+        PipelineStatus::RUNNING.contains(&self.status)
     }
 
     pub fn status_of(&self, stage: Stage) -> StageStatus {

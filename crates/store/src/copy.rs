@@ -28,7 +28,7 @@ impl Writer<'_> {
         }
         self.engine.after_copy()?;
         self.replace_meta_with(source);
-        self.rebuild_search_index()
+        self.rebuild_indexes()
     }
 
     fn copy_table(&self, source: &Reader, table: &str) -> Result<u64> {

@@ -23,6 +23,11 @@ impl Window {
         Self { limit, offset: 0 }
     }
 
+    /// How many items must be known to fill it.
+    pub fn end(self) -> usize {
+        self.offset.saturating_add(self.limit) as usize
+    }
+
     pub fn of<T>(self, items: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
         items
             .into_iter()
@@ -41,6 +46,8 @@ pub struct Found<T> {
 #[derive(Default)]
 pub(crate) struct Conditions<'a> {
     clauses: Vec<String>,
+    /// True of a few rows, which are left out.
+    exception: Option<String>,
     pub params: Vec<Value<'a>>,
 }
 
@@ -64,6 +71,10 @@ impl<'a> Conditions<'a> {
         self
     }
 
+    pub fn except(self, exception: Option<String>) -> Self {
+        Self { exception, ..self }
+    }
+
     fn with_value(mut self, clause: &str, value: Option<Value<'a>>) -> Self {
         if let Some(value) = value {
             self.params.push(value);
@@ -74,10 +85,24 @@ impl<'a> Conditions<'a> {
     }
 
     pub fn sql(&self) -> String {
-        if self.clauses.is_empty() {
-            return String::new();
+        self.sql_with(self.exception.as_ref().map(|it| format!("NOT ({it})")))
+    }
+
+    /// The exceptions are counted apart, since testing every row for them takes far longer.
+    pub fn count_in(&self, table: &str) -> String {
+        let count = |more| format!("SELECT COUNT(*) FROM {table} {}", self.sql_with(more));
+        match self.exception.clone() {
+            None => count(None),
+            few => format!("SELECT ({}) - ({})", count(None), count(few)),
         }
-        format!("WHERE {}", self.clauses.join(" AND "))
+    }
+
+    fn sql_with(&self, more: Option<String>) -> String {
+        let clauses = Vec::from_iter(self.clauses.iter().cloned().chain(more));
+        match clauses.is_empty() {
+            true => String::new(),
+            false => format!("WHERE {}", clauses.join(" AND ")),
+        }
     }
 }
 

@@ -10,6 +10,7 @@ mod log;
 mod meta;
 mod migrations;
 mod overlay;
+mod ranks;
 mod record;
 mod registry;
 mod renumber;

@@ -8,7 +8,7 @@ use cleo_model::sharing::Membership;
 use cleo_model::{Result, Timestamp, Uid};
 
 use crate::column::{Column, params, unreadable};
-use crate::engine::Value;
+use crate::engine::{FIRST_QUERY, Value};
 use crate::record::record;
 use crate::table::record_of;
 use crate::transaction::{Reader, Writer};
@@ -67,7 +67,7 @@ pub(crate) struct Meta {
 impl Reader<'_> {
     pub(crate) fn load_meta(&self) -> Result<()> {
         let values = match self.engine.has_schema()? {
-            true => self.pairs("SELECT key, value FROM schema_meta", &[])?,
+            true => self.pairs(FIRST_QUERY, &[])?,
             false => Vec::new(),
         };
         self.meta.replace(Meta {

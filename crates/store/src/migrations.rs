@@ -27,6 +27,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/015_remarks.sql"),
     include_str!("../migrations/016_sharing.sql"),
     include_str!("../migrations/017_clones.sql"),
+    include_str!("../migrations/018_ranks.sql"),
 ];
 
 pub const SCHEMA_VERSION: u32 = MIGRATIONS.len() as u32;
@@ -34,6 +35,7 @@ pub const SCHEMA_VERSION: u32 = MIGRATIONS.len() as u32;
 /// A store from before this version has other things in its search index than today's.
 const INDEX_VERSION: u32 = 12;
 const LOG_VERSION: u32 = 11;
+const RANKS_VERSION: u32 = 18;
 
 impl Reader<'_> {
     pub(crate) fn refuse_if_newer(&self) -> Result<()> {
@@ -76,7 +78,9 @@ impl Writer<'_> {
             self.open_log()?;
         }
         if (1..INDEX_VERSION).contains(&applied) {
-            self.rebuild_search_index()?;
+            self.rebuild_indexes()?;
+        } else if (1..RANKS_VERSION).contains(&applied) {
+            self.rank_all()?;
         }
         Ok(())
     }

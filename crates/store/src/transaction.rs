@@ -13,6 +13,7 @@ use crate::engine::{Access, Engine, Row, Value};
 use crate::filter::{Conditions, Found, Window};
 use crate::log::Capture;
 use crate::meta::Meta;
+use crate::ranks::Unranked;
 use crate::record::{Record, select_sql};
 use crate::search::Unindexed;
 
@@ -23,6 +24,7 @@ pub struct Reader<'a> {
     memos: RefCell<Vec<Rc<dyn Any>>>,
     pub(crate) capture: RefCell<Capture>,
     pub(crate) unindexed: RefCell<Unindexed>,
+    pub(crate) unranked: RefCell<Unranked>,
     now: Timestamp,
     head_at_start: Head,
     log_head_at_start: Head,
@@ -38,6 +40,7 @@ impl<'a> Reader<'a> {
             memos: RefCell::default(),
             capture: Capture::for_store(engine.file()).into(),
             unindexed: RefCell::default(),
+            unranked: RefCell::default(),
             head_at_start: Head::default(),
             log_head_at_start: Head::default(),
             is_open: true,
@@ -57,6 +60,17 @@ impl<'a> Reader<'a> {
             let new = Rc::<T>::default();
             memos.push(new.clone());
             new
+        })
+    }
+
+    /// Saves a server's round trips for reads that are about to be made. `reads` may run several
+    /// times, and find rows missing, so it must do nothing but read this store.
+    pub fn read_ahead(&self, reads: impl Fn() -> Result<()>) -> Result<()> {
+        self.engine.read_ahead(&|| {
+            // It neither sees the overlay nor leaves anything that it has worked out.
+            let memos = self.memos.take();
+            let _ = reads();
+            self.memos.replace(memos);
         })
     }
 
@@ -198,7 +212,7 @@ impl<'a> Reader<'a> {
         let total = if offset == 0 && items.len() < limit as usize {
             items.len()
         } else {
-            let count = format!("SELECT COUNT(*) FROM {} {filter}", T::TABLE);
+            let count = conditions.count_in(T::TABLE);
             self.value::<u32>(&count, params)?.unwrap_or(0) as usize
         };
         Ok(Found { items, total })
@@ -227,6 +241,7 @@ impl<'a> Deref for Writer<'a> {
 impl Writer<'_> {
     pub fn commit(mut self) -> Result<()> {
         self.catch_up_index()?;
+        self.catch_up_ranks()?;
         self.seal()?;
         self.save_meta()?;
         self.engine.commit()?;

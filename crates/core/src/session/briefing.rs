@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use cleo_model::board::Board;
 use cleo_model::decision::DecisionStatus;
 use cleo_model::session::Session;
 use cleo_model::task::Task;
@@ -53,7 +52,6 @@ fn show(cx: &Query, args: Show) -> Result<Briefing> {
         .current_session()?
         .map(|id| cx.db.session(id))
         .transpose()?;
-    let board = board::whole(cx.db)?;
 
     let mut tasks = handoff::in_hand(cx.db, &cx.caller.actor.name)?;
     tasks.retain(|task| claim::is_open_to(cx.db, task, &cx.caller.actor.name));
@@ -65,18 +63,13 @@ fn show(cx: &Query, args: Show) -> Result<Briefing> {
 
     let returned = returned::returned(cx, most)?;
     let mut sections = vec![remembered.rules];
-    sections.extend(in_hand(cx, &board, tasks, &known, most)?);
+    sections.extend(in_hand(cx, tasks, &known, most)?);
     sections.push(returned.to_caller);
     sections.extend(remembered.for_tasks);
     sections.push(returned.to_others);
     sections.extend(for_a_person(cx.db, &returned.proposals, most)?);
     sections.extend(continuity(cx, session.as_ref(), most)?);
-    sections.extend(work(
-        cx,
-        &board,
-        session.and_then(|session| session.epic_id),
-        most,
-    )?);
+    sections.extend(work(cx, session.and_then(|session| session.epic_id), most)?);
     sections.push(remembered.latest);
     if sections.iter().all(|section| section.total == 0) {
         sections = vec![Section::new(
@@ -107,13 +100,13 @@ fn short(title: &str) -> String {
 
 fn in_hand(
     cx: &Query,
-    board: &Board,
     mut tasks: Vec<Task>,
     known: &[Knowledge],
     most: u32,
 ) -> Result<Vec<Section>> {
     let total = tasks.len();
     tasks.truncate(most as usize);
+    let board = board::around(cx.db, &tasks)?;
 
     let (mut lines, mut decisions, mut notes) = (Vec::new(), BTreeMap::new(), Vec::new());
     for (task, known) in tasks.iter().zip(known) {
@@ -261,11 +254,11 @@ fn continuity(cx: &Query, current: Option<&Session>, most: u32) -> Result<Vec<Se
     ])
 }
 
-fn work(cx: &Query, board: &Board, scope: Option<TaskId>, most: u32) -> Result<Vec<Section>> {
+fn work(cx: &Query, scope: Option<TaskId>, most: u32) -> Result<Vec<Section>> {
     let (db, window) = (cx.db, Window::first(most));
     let named = |task: &Task| format!("{} {}", task.id, short(&task.title));
 
-    let ready = next::offers(db, next::ranked(db, board, scope, None)?, window)?;
+    let ready = next::offers(db, scope, None, window)?;
     let offers = ready.items.iter().map(|offer| {
         format!(
             "{} {} ({})",
@@ -274,7 +267,7 @@ fn work(cx: &Query, board: &Board, scope: Option<TaskId>, most: u32) -> Result<V
             offer.reasons.join(", ")
         )
     });
-    let bugs = next::bugs(db, board, window)?;
+    let bugs = next::bugs(db, window)?;
     let bug_lines = bugs
         .items
         .iter()

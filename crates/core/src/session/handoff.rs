@@ -7,7 +7,7 @@ use cleo_model::task::{Task, TaskStatus};
 use super::lifecycle::{self, OfSession};
 use crate::prelude::*;
 use crate::tasks::view::summaries;
-use crate::tasks::{board, claim, next};
+use crate::tasks::{claim, next};
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&SHOW];
 
@@ -121,8 +121,7 @@ pub(super) fn compute(db: &Reader, session: &Session) -> Result<Handoff> {
     }
     handoff.decisions = decisions(db, session, &tasks_that_met(&[Event::LedgerAppended])?)?;
 
-    let ready = next::ranked(db, &board::whole(db)?, session.epic_id, None)?;
-    let offers = next::offers(db, ready, Window::first(READY_TASKS_NAMED))?.items;
+    let offers = next::offers(db, session.epic_id, None, Window::first(READY_TASKS_NAMED))?.items;
     handoff.next_actions.extend(offers.iter().map(|offer| {
         format!(
             "claim {} \"{}\"",

@@ -18,7 +18,7 @@ pub fn whole(db: &Reader) -> Result<Board> {
     let finished = db.cards(&paused_tasks)?.into_iter();
     cards.extend(finished.filter(|card| card.status.meets_dependency()));
 
-    let cards = with_ancestors(db, cards)?;
+    let cards = db.with_ancestors(cards)?;
     let mut restraints = restraints(db, &cards, paused)?;
     let mut links = db.remote_links()?;
     if !links.is_empty() {
@@ -32,6 +32,23 @@ pub fn whole(db: &Reader) -> Result<Board> {
         restraints,
         db.now(),
     ))
+}
+
+/// The tasks that a decision, a gate or another project may hold up. They hold up no other.
+pub(super) fn restrained(db: &Reader) -> Result<Vec<TaskId>> {
+    let paused = db.paused_items()?;
+    let mut roots: Vec<_> = paused.iter().filter_map(|(item, _)| item.task()).collect();
+    let dependants = db.dependencies_on(&roots)?.into_iter();
+    roots.extend(dependants.map(|(task, _)| task));
+    roots.extend(db.remote_links()?.iter().map(|link| link.task_id));
+
+    let epics = restraints(
+        db,
+        &db.cards(&db.epics_of_running_pipelines()?)?,
+        Vec::new(),
+    )?;
+    roots.extend(epics.suspended.into_keys().chain(epics.gated));
+    db.with_descendants(roots)
 }
 
 /// Enough to judge these tasks, and no others.
@@ -65,7 +82,7 @@ impl Surroundings {
             .filter(|flag| flag.pauses)
             .map(|flag| (flag.item_id, flag.decision_id));
 
-        let mut cards = with_ancestors(db, cards)?;
+        let mut cards = db.with_ancestors(cards)?;
         let ids: Vec<_> = cards.iter().map(|card| card.id).collect();
         let mut restraints = restraints(db, &cards, paused.collect())?;
         if asks_other_projects {
@@ -131,30 +148,6 @@ pub(crate) fn holds_in_words(board: &Board, card: &Card, holder: Option<&str>) -
         .map(ToString::to_string)
         .chain(abandoned)
         .collect()
-}
-
-/// In order.
-fn with_ancestors(db: &Reader, mut cards: Vec<Card>) -> Result<Vec<Card>> {
-    let parents = |cards: &[Card]| {
-        let mut parents = Vec::from_iter(cards.iter().filter_map(|card| card.parent));
-        parents.dedup();
-        parents
-    };
-    let mut wanted = parents(&cards);
-    cards.sort_unstable_by_key(|card| card.id);
-    for _ in 0..=limits::HIERARCHY_DEPTH {
-        wanted.retain(|id| cards.binary_search_by_key(id, |card| card.id).is_err());
-        wanted.sort_unstable();
-        wanted.dedup();
-        let found = db.cards(&wanted)?;
-        if found.is_empty() {
-            break;
-        }
-        wanted = parents(&found);
-        cards.extend(found);
-        cards.sort_unstable_by_key(|card| card.id);
-    }
-    Ok(cards)
 }
 
 fn restraints(

@@ -8,7 +8,7 @@ use cleo_model::{Keyword, Span};
 
 use super::moves::{self, Move};
 use super::view::{OfTask, TaskView, view};
-use super::{abort, board, ground, next, stage_gate, workspace};
+use super::{abort, ground, ready, stage_gate, workspace};
 use crate::knowledge::{self, Knowledge};
 use crate::prelude::*;
 
@@ -65,16 +65,8 @@ results! {
 
 pub fn claim(cx: &Mutation, args: Claim) -> Result<Option<Started>> {
     let best = || {
-        Ok::<_, Error>(
-            next::ranked(
-                cx.db,
-                &board::whole(cx.db)?,
-                args.epic_id,
-                args.label.clone(),
-            )?
-            .first()
-            .map(|rank| rank.id),
-        )
+        let ranks = ready::ranked(cx.db, args.epic_id, args.label.clone(), Window::first(1))?;
+        Ok::<_, Error>(ranks.items.first().map(|rank| rank.id))
     };
     let Some(id) = args.task_id.map_or_else(best, |id| Ok(Some(id)))? else {
         cx.look_for_news();

@@ -19,6 +19,7 @@ pub mod moves;
 mod near;
 pub mod next;
 pub mod read;
+pub(crate) mod ready;
 pub mod relate;
 pub mod review;
 pub mod safeguards;

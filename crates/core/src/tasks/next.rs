@@ -1,13 +1,12 @@
 //! What to work on.
 
-use cleo_model::board::{Board, Rank};
+use cleo_model::board::Rank;
 use cleo_model::task::TaskType;
-use cleo_store::TaskFilter;
 
 use super::blockers::{self, Blocker};
-use super::board;
 use super::hierarchy::{self, Progress};
 use super::view::{TaskSummary, summaries_of};
+use super::{board, ready};
 use crate::prelude::*;
 
 pub(super) const OPERATIONS: &[&dyn AnyOperation] = &[&NEXT, &PLAN];
@@ -61,30 +60,18 @@ results! {
 }
 
 /// Ready work within the scope, best first.
-pub(crate) fn ranked(
+pub(crate) fn offers(
     db: &Reader,
-    board: &Board,
     epic: Option<TaskId>,
     label: Option<String>,
-) -> Result<Vec<Rank>> {
-    let mut ranks = board.ranked();
-    if let Some(epic) = epic {
-        let epic = db.task(epic)?.id;
-        ranks.retain(|rank| board.is_within(rank.id, epic));
-    }
-    if label.is_some() {
-        let labelled = db.task_ids(&TaskFilter {
-            label,
-            only_open: true,
-            ..TaskFilter::default()
-        })?;
-        ranks.retain(|rank| labelled.binary_search(&rank.id).is_ok());
-    }
-    Ok(ranks)
+    window: Window,
+) -> Result<Page<Offer>> {
+    let ranks = ready::ranked(db, epic, label, window)?;
+    described(db, Page::found(ranks, window))
 }
 
-pub(crate) fn offers(db: &Reader, ranks: Vec<Rank>, window: Window) -> Result<Page<Offer>> {
-    Page::cut(ranks, window).convert(|ranks| {
+fn described(db: &Reader, ranks: Page<Rank>) -> Result<Page<Offer>> {
+    ranks.convert(|ranks| {
         let tasks = summaries_of(db, &ranks.iter().map(|rank| rank.id).collect::<Vec<_>>())?;
         let offer = |(task, rank): (_, Rank)| Offer {
             task,
@@ -97,11 +84,8 @@ pub(crate) fn offers(db: &Reader, ranks: Vec<Rank>, window: Window) -> Result<Pa
 }
 
 /// Open bugs, the most severe first.
-pub(crate) fn bugs(db: &Reader, board: &Board, window: Window) -> Result<Page<TaskSummary>> {
-    let mut bugs: Vec<_> = board
-        .open_cards()
-        .filter(|card| card.kind == TaskType::Bug)
-        .collect();
+pub(crate) fn bugs(db: &Reader, window: Window) -> Result<Page<TaskSummary>> {
+    let mut bugs = db.open_bug_cards()?;
     bugs.sort_by_key(|card| card.priority);
     Page::cut(bugs.iter().map(|card| card.id).collect(), window)
         .convert(|ids| summaries_of(db, &ids))
@@ -109,11 +93,7 @@ pub(crate) fn bugs(db: &Reader, board: &Board, window: Window) -> Result<Page<Ta
 
 fn next(cx: &Query, args: Next) -> Result<Page<Offer>> {
     let window = window(args.limit, args.offset)?;
-    offers(
-        cx.db,
-        ranked(cx.db, &board::whole(cx.db)?, args.epic_id, args.label)?,
-        window,
-    )
+    offers(cx.db, args.epic_id, args.label, window)
 }
 
 fn plan(cx: &Query, args: PlanOf) -> Result<Plan> {
@@ -141,8 +121,8 @@ fn plan(cx: &Query, args: PlanOf) -> Result<Plan> {
 
     Ok(Plan {
         epics,
-        ready: offers(db, by_leverage, window)?,
+        ready: described(db, Page::cut(by_leverage, window))?,
         blockers: blockers::of_project(db, &board, window)?,
-        bugs: bugs(db, &board, window)?,
+        bugs: bugs(db, window)?,
     })
 }

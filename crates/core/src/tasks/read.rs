@@ -4,7 +4,7 @@ use cleo_model::board::Card;
 use cleo_model::cascade::Flag;
 use cleo_model::evidence::{DecisionToRead, EvidenceBundle};
 use cleo_model::origin::Original;
-use cleo_model::task::{Note, Priority, Relation, TaskStatus, TaskType};
+use cleo_model::task::{Note, Priority, Relation, Task, TaskStatus, TaskType};
 use cleo_store::{Hit, Matching, SearchKind, TaskFilter};
 
 use super::board::{self, Surroundings};
@@ -96,22 +96,42 @@ results! {
 
 fn show(cx: &Query, args: OfTask) -> Result<TaskDetail> {
     let (db, id) = (cx.db, args.task_id);
+    db.read_ahead(|| {
+        let task = db.task(id)?;
+        let around = Surroundings::in_this_project(db, vec![Card::from(&task)])?;
+        db.has_remote_links()?;
+        evidence_of(db, &task)?;
+        detail(db, task, around, &Ties::default()).map(drop)
+    })?;
+
     let task = db.task(id)?;
     let card = Card::from(&task);
     let around = Surroundings::of(db, vec![card])?;
     let ties = Ties::of(db, &[card])?;
-    let evidence = if task.governed || !task.checks.is_empty() {
-        db.latest_evidence(id)?
-    } else {
-        None
-    };
+    let evidence = evidence_of(db, &task)?;
     let stale = match &evidence {
         Some(bundle) if task.status == TaskStatus::ApprovalPending => {
             verify::staleness_now(cx, &task, bundle)?
         }
         _ => None,
     };
+    Ok(TaskDetail {
+        evidence,
+        stale,
+        ..detail(db, task, around, &ties)?
+    })
+}
 
+fn evidence_of(db: &Reader, task: &Task) -> Result<Option<EvidenceBundle>> {
+    match task.governed || !task.checks.is_empty() {
+        true => db.latest_evidence(task.id),
+        false => Ok(None),
+    }
+}
+
+/// All but its evidence.
+fn detail(db: &Reader, task: Task, around: Surroundings, ties: &Ties) -> Result<TaskDetail> {
+    let (id, card) = (task.id, Card::from(&task));
     Ok(TaskDetail {
         ready: around.board.is_ready(&card),
         holds: board::holds_in_words(&around.board, &card, task.claimed_by.as_deref()),
@@ -125,10 +145,10 @@ fn show(cx: &Query, args: OfTask) -> Result<TaskDetail> {
         relations: db.relations(&[id])?,
         progress: hierarchy::progress(db, id)?,
         notes: db.notes(id)?,
-        evidence,
-        stale,
+        evidence: None,
+        stale: None,
         original: db.original(task.uid)?,
-        view: TaskView::new(task, around.dependencies_of(id), &around.flags, &ties),
+        view: TaskView::new(task, around.dependencies_of(id), &around.flags, ties),
         flags: around.flags,
     })
 }
@@ -175,19 +195,26 @@ fn with_those_flagged_elsewhere(db: &Reader, filter: TaskFilter) -> Result<Vec<T
 fn find(cx: &Query, args: Find) -> Result<Page<FoundTask>> {
     let window = window(args.limit, args.offset)?;
     let query = limits::text("query", &args.query)?;
-    let mut hits: Vec<Hit<TaskId>> =
-        cx.db
-            .search(SearchKind::Task, &query, Matching::EveryWordFirst)?;
     // A bare number is more often a port or an error code than a task.
     let named = query
         .parse()
         .ok()
         .filter(|_| query.trim().parse::<u32>().is_err());
-    if let Some(named) = named.filter(|id| cx.db.task(*id).is_ok()) {
-        Hit::put_first(&mut hits, named);
-    }
+    let (kind, matching) = (SearchKind::Task, Matching::EveryWordFirst);
+    let hits: Page<Hit<TaskId>> = match named.filter(|id| cx.db.task(*id).is_ok()) {
+        Some(named) => {
+            let mut hits = cx.db.search(kind, &query, matching)?;
+            Hit::put_first(&mut hits, named);
+            Page::cut(hits, window)
+        }
+        None => {
+            let mut best = cx.db.best_hits(kind, &query, matching, window.end())?;
+            best.items = window.of(best.items).collect();
+            Page::found(best, window)
+        }
+    };
 
-    Page::cut(hits, window).convert(|hits| {
+    hits.convert(|hits| {
         let tasks = summaries_of(cx.db, &hits.iter().map(|hit| hit.id).collect::<Vec<_>>())?;
         Ok(tasks
             .into_iter()

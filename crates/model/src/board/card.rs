@@ -17,6 +17,25 @@ pub struct Card {
     pub not_before: Option<Date>,
 }
 
+impl Card {
+    /// Of a kind and status that can be ready.
+    pub fn may_be_offered(&self) -> bool {
+        self.kind != TaskType::Epic
+            && !self.ephemeral
+            && (self.status == TaskStatus::Ready || self.status.is_leased())
+    }
+
+    /// Its holder has been silent for the whole lease.
+    pub fn is_abandoned(&self, now: Timestamp) -> bool {
+        self.status.is_leased() && self.lease_expires_at.is_none_or(|end| end <= now)
+    }
+
+    /// It could be claimed, if nothing holds it up.
+    pub fn is_free(&self, now: Timestamp) -> bool {
+        self.may_be_offered() && (!self.status.is_leased() || self.is_abandoned(now))
+    }
+}
+
 impl From<&Task> for Card {
     fn from(task: &Task) -> Self {
         Self {

@@ -11,7 +11,7 @@ use std::ops::ControlFlow;
 pub use card::{Card, TaskHeading};
 use edges::{Edges, place};
 pub use hold::Hold;
-pub use rank::{MOST_LEVERAGE, Rank};
+pub use rank::{Candidate, MOST_FOR_AGE, MOST_LEVERAGE, Rank};
 
 use crate::task::{TaskStatus, TaskType};
 use crate::{DecisionId, TaskId, Timestamp};
@@ -33,6 +33,13 @@ impl Restraints {
     fn is_unsettled(&self, card: &Card) -> bool {
         !card.status.meets_dependency() || self.paused.contains_key(&card.id)
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Prospect {
+    Ready,
+    /// It is ready once a lease has run out, or a date has come.
+    Timed,
 }
 
 /// Tasks with their ancestors and dependencies: all of a project's, or those around a few.
@@ -94,11 +101,6 @@ impl Board {
     fn lineage<'a>(&'a self, card: &'a Card) -> impl Iterator<Item = &'a Card> {
         let lineage = std::iter::successors(Some(card), |card| self.card(card.parent?));
         lineage.take(crate::limits::HIERARCHY_DEPTH + 1)
-    }
-
-    pub fn is_within(&self, id: TaskId, ancestor: TaskId) -> bool {
-        let card = self.card(id);
-        card.is_some_and(|card| self.lineage(card).any(|above| above.id == ancestor))
     }
 
     /// Calls `each` for every hold on the card, until it breaks.
@@ -171,18 +173,32 @@ impl Board {
         self.restraints.elsewhere.contains_key(&id)
     }
 
-    /// Its holder has been silent for the whole lease.
     pub fn is_abandoned(&self, card: &Card) -> bool {
-        card.status.is_leased() && card.lease_expires_at.is_none_or(|end| end <= self.now)
+        card.is_abandoned(self.now)
     }
 
     pub fn is_ready(&self, card: &Card) -> bool {
-        card.kind != TaskType::Epic
-            && !card.ephemeral
-            && (card.status == TaskStatus::Ready || self.is_abandoned(card))
+        card.is_free(self.now)
             && self
                 .each_hold(card, |_| ControlFlow::Break(()))
                 .is_continue()
+    }
+
+    /// None if time alone cannot make it ready.
+    pub fn prospect(&self, card: &Card) -> Option<Prospect> {
+        let mut is_timed = card.status.is_leased();
+        let can_pass = |hold| match hold {
+            Hold::NotBefore { .. } => {
+                is_timed = true;
+                ControlFlow::Continue(())
+            }
+            _ => ControlFlow::Break(()),
+        };
+        let has_one = card.may_be_offered() && self.each_hold(card, can_pass).is_continue();
+        has_one.then_some(match is_timed {
+            true => Prospect::Timed,
+            false => Prospect::Ready,
+        })
     }
 
     /// The open tasks that wait for this one, nearest first, up to `most`.

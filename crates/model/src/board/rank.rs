@@ -1,19 +1,30 @@
 //! The order in which ready work is offered.
 
+use std::cmp::Reverse;
+
 use super::{Board, Card};
-use crate::TaskId;
 use crate::task::Priority;
+use crate::{TaskId, Timestamp};
 
 /// Waiting tasks beyond this many add nothing to a task's rank.
 pub const MOST_LEVERAGE: usize = 50;
+pub const MOST_FOR_AGE: i64 = 15;
+
+/// A task that no other task holds up.
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate {
+    pub card: Card,
+    /// The tasks that wait for it, directly or further down.
+    pub unblocks: usize,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Rank {
     pub id: TaskId,
     pub score: i64,
     pub priority: Priority,
-    /// The tasks that wait for it, directly or further down.
     pub unblocks: usize,
+    pub created_at: Timestamp,
     pub age_days: i64,
     pub abandoned: bool,
 }
@@ -22,34 +33,49 @@ impl Board {
     /// All ready work, best first.
     pub fn ranked(&self) -> Vec<Rank> {
         let ready = self.cards.iter().filter(|card| self.is_ready(card));
-        // Room that is never written costs nothing, and growing would copy.
-        let mut ranks = Vec::with_capacity(self.cards.len());
-        ranks.extend(ready.map(|card| self.rank(card)));
-        ranks.sort_by_key(|rank| -rank.score);
+        let candidates = ready.map(|&card| Candidate {
+            card,
+            unblocks: self.waiting_on(card.id, MOST_LEVERAGE).len(),
+        });
+        let mut ranks = Vec::from_iter(candidates.map(|it| it.rank(self.now)));
+        ranks.sort_unstable_by_key(Rank::order);
         ranks
     }
+}
 
-    fn rank(&self, card: &Card) -> Rank {
-        let unblocks = self.waiting_on(card.id, MOST_LEVERAGE).len();
-        let age_days = self.now.since(card.created_at).days();
-        let for_priority = match card.priority {
+impl Candidate {
+    /// The part of its score that time does not change.
+    pub fn weight(&self) -> i64 {
+        let for_priority = match self.card.priority {
             Priority::Critical => 100,
             Priority::High => 75,
             Priority::Medium => 50,
             Priority::Low => 25,
         };
+        for_priority + 5 * self.unblocks as i64
+    }
+
+    pub fn rank(&self, now: Timestamp) -> Rank {
+        let card = &self.card;
+        let age_days = now.since(card.created_at).days();
         Rank {
             id: card.id,
-            score: for_priority + 5 * unblocks as i64 + (age_days / 2).min(15),
+            score: self.weight() + (age_days / 2).min(MOST_FOR_AGE),
             priority: card.priority,
-            unblocks,
+            unblocks: self.unblocks,
+            created_at: card.created_at,
             age_days,
-            abandoned: self.is_abandoned(card),
+            abandoned: card.is_abandoned(now),
         }
     }
 }
 
 impl Rank {
+    /// The best comes first, and of two with one score the older.
+    pub fn order(&self) -> (Reverse<i64>, Timestamp, TaskId) {
+        (Reverse(self.score), self.created_at, self.id)
+    }
+
     pub fn reasons(&self) -> Vec<String> {
         let mut reasons = vec![format!("{} priority", self.priority)];
         match self.unblocks {

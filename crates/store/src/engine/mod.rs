@@ -16,6 +16,9 @@ use cleo_model::{Result, Timestamp};
 pub use index::{EachStrength, Fields, Peers, Search, SearchIndex};
 pub use value::Value;
 
+/// What every transaction reads first.
+pub const FIRST_QUERY: &str = "SELECT key, value FROM schema_meta";
+
 pub trait Row {
     fn value(&self, column: usize) -> Result<Value<'_>>;
     fn names(&self) -> Vec<String>;
@@ -60,6 +63,12 @@ pub trait Engine: SearchIndex + Send {
     /// Like `execute`, but need not wait: a failure may show only in a later call, or the commit.
     fn send(&self, sql: &str, params: &[Value]) -> Result<()> {
         self.execute(sql, params).map(drop)
+    }
+
+    /// Runs `rehearse` until every query of it has been fetched, many in each round trip.
+    /// Until then such a query finds no rows. Where a query costs no round trip, it is not run at all.
+    fn read_ahead(&self, _rehearse: &dyn Fn()) -> Result<()> {
+        Ok(())
     }
 
     fn finds_any(&self, sql: &str, params: &[Value]) -> Result<bool> {

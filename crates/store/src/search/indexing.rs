@@ -46,12 +46,21 @@ pub(crate) fn index_record<T: Searchable>(
     before: Option<&[Value]>,
     after: Option<&[Value]>,
 ) -> Result<()> {
+    let before = before.map(record_of::<T>).transpose()?;
     let after = after.map(record_of::<T>).transpose()?;
-    match (before.map(record_of::<T>).transpose()?, after) {
+    index_change(db, before.as_ref(), after.as_ref())
+}
+
+pub(crate) fn index_change<T: Searchable>(
+    db: &Writer,
+    before: Option<&T>,
+    after: Option<&T>,
+) -> Result<()> {
+    match (before, after) {
         // Nothing else names a new record yet, so the store need not be asked.
-        (None, Some(new)) => return db.put_texts(id_of(&new), &new.texts()),
+        (None, Some(new)) => return db.put_texts(id_of(new), &new.texts()),
         (Some(old), Some(new)) if old.texts() == new.texts() => {}
-        (old, _) => db.unindexed.borrow_mut().extend(old.as_ref().map(id_of)),
+        (old, _) => db.unindexed.borrow_mut().extend(old.map(id_of)),
     }
     Ok(())
 }
@@ -156,12 +165,14 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    pub fn rebuild_search_index(&self) -> Result<()> {
+    /// All that is worked out from the records.
+    pub fn rebuild_indexes(&self) -> Result<()> {
         self.unindexed.take();
         self.engine.clear_documents()?;
         self.send("DELETE FROM search_documents", &[])?;
         self.each_document(&mut |id, texts| self.put_texts(id, texts))?;
         self.rebuild_title_keys()?;
+        self.rank_all()?;
         self.rebuild_anchors()
     }
 }

@@ -12,11 +12,12 @@ pub use cleo_model::search::SearchKind;
 use cleo_model::{Code, Keyword, Numbered, Result, terms};
 pub use facts::{Heading, Stale};
 pub use indexing::{TextDigest, digest_of};
-pub(crate) use indexing::{Unindexed, index_note, index_record};
+pub(crate) use indexing::{Unindexed, index_change, index_note, index_record};
 pub use relevance::ByWords;
 
 use crate::column::unreadable;
 use crate::engine::Search;
+use crate::filter::Found;
 use crate::record::Record;
 use crate::transaction::Reader;
 
@@ -119,6 +120,17 @@ impl Reader<'_> {
         query: &str,
         matching: Matching,
     ) -> Result<Vec<Hit<Id>>> {
+        Ok(self.best_hits(kind, query, matching, usize::MAX)?.items)
+    }
+
+    /// The same, cut off after `most`.
+    pub fn best_hits<Id: Numbered>(
+        &self,
+        kind: SearchKind,
+        query: &str,
+        matching: Matching,
+        most: usize,
+    ) -> Result<Found<Hit<Id>>> {
         let mut words = self.words_of(query, &ranges(&[kind]))?;
         words.retain(|spellings| !spellings.is_empty());
 
@@ -136,13 +148,20 @@ impl Reader<'_> {
                 .filter(|all| !all.is_empty())
                 .map_or_else(|| scores(false), Ok)?,
         };
-        scores.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        let total = scores.len();
+        let order = |a: &(i64, f64), b: &(i64, f64)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+        if most < total {
+            scores.select_nth_unstable_by(most, order);
+            scores.truncate(most);
+        }
+        scores.sort_unstable_by(order);
 
         let hit = |(document, score): &(i64, f64)| Hit {
             id: Id::from_number(*document as u32),
             score: *score,
         };
-        Ok(scores.iter().map(hit).collect())
+        let items = scores.iter().map(hit).collect();
+        Ok(Found { items, total })
     }
 
     /// For each word of the query, the indexed terms that may stand for it.

@@ -1,11 +1,11 @@
 //! Cards: as much of each task as readiness and rank need.
 //!
-//! Ranking reads a card for every open task, and fetching rows column by column would be most of
+//! A plan reads a card for every open task, and fetching rows column by column would be most of
 //! its time. So each task carries its card packed into one word, and a query joins them into one row.
 
 use cleo_model::board::Card;
 use cleo_model::task::Task;
-use cleo_model::{Date, Error, Keyword, Numbered, Result, TaskId, Timestamp};
+use cleo_model::{Date, Error, Keyword, Numbered, Result, TaskId, Timestamp, limits};
 
 use super::tasks::statuses;
 use crate::column::{Column, from_text, number_in, unreadable};
@@ -120,6 +120,48 @@ impl Reader<'_> {
 
     pub fn root_cards(&self) -> Result<Vec<Card>> {
         self.cards_where("parent_id IS NULL")
+    }
+
+    pub fn open_bug_cards(&self) -> Result<Vec<Card>> {
+        let open = statuses(|status| !status.is_terminal());
+        self.cards_where(&format!("type = 'bug' AND status IN {open}"))
+    }
+
+    /// In order.
+    pub fn with_ancestors(&self, mut cards: Vec<Card>) -> Result<Vec<Card>> {
+        let parents = |cards: &[Card]| {
+            let mut parents = Vec::from_iter(cards.iter().filter_map(|card| card.parent));
+            parents.dedup();
+            parents
+        };
+        let mut wanted = parents(&cards);
+        cards.sort_unstable_by_key(|card| card.id);
+        for _ in 0..=limits::HIERARCHY_DEPTH {
+            wanted.retain(|id| cards.binary_search_by_key(id, |card| card.id).is_err());
+            wanted.sort_unstable();
+            wanted.dedup();
+            let found = self.cards(&wanted)?;
+            if found.is_empty() {
+                break;
+            }
+            wanted = parents(&found);
+            cards.extend(found);
+            cards.sort_unstable_by_key(|card| card.id);
+        }
+        Ok(cards)
+    }
+
+    /// In order.
+    pub fn with_descendants(&self, mut ids: Vec<TaskId>) -> Result<Vec<TaskId>> {
+        let mut searched = 0;
+        for _ in 0..limits::HIERARCHY_DEPTH {
+            let children = self.child_cards(&ids[searched..])?;
+            searched = ids.len();
+            ids.extend(children.iter().map(|card| card.id));
+        }
+        ids.sort_unstable();
+        ids.dedup();
+        Ok(ids)
     }
 
     /// In order.

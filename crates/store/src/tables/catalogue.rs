@@ -25,8 +25,9 @@ use cleo_model::task::{Dependency, Note, Relation, Task};
 use super::approvals::ApprovalSubject;
 use super::merging::ImportedProof;
 use super::pipelines::{PipelineRow, StageRow};
-use super::{journal, memories, remote_links, titles};
+use super::{journal, memories, remote_links, tasks};
 use crate::meta::{self, Setting};
+use crate::ranks::follow_dependency;
 use crate::search::{index_note, index_record};
 use crate::table::Table;
 
@@ -39,8 +40,9 @@ pub(crate) static TABLES: &[Table] = &[
         ..Table::keyed::<Setting>("setting", &["key"]).followed_by(meta::follow)
     },
     Table::list::<Entry>("journal entry", "seq").followed_by(journal::follow),
-    Table::keyed::<Task>("task", ID).followed_by(titles::follow),
-    Table::keyed::<Dependency>("dependency of", &["task_id", "depends_on_id"]),
+    Table::keyed::<Task>("task", ID).followed_by(tasks::follow),
+    Table::keyed::<Dependency>("dependency of", &["task_id", "depends_on_id"])
+        .followed_by(follow_dependency),
     Table::keyed::<Relation>("relation of", &["task_id", "type", "other_id"]),
     Table::list::<Note>("note on", "task_id").followed_by(index_note),
     Table::keyed::<Decision>("decision", ID).followed_by(index_record::<Decision>),
@@ -103,7 +105,12 @@ mod tests {
     /// A table that is left out here would be lost in a rebuild.
     #[test]
     fn every_table_is_logged_or_derived() {
-        let derived = ["log_entries", "brain_memory_anchors", "task_title_keys"];
+        let derived = [
+            "log_entries",
+            "brain_memory_anchors",
+            "task_title_keys",
+            "task_ranks",
+        ];
         let listed = TABLES.iter().map(|table| table.name);
         let mut listed: Vec<_> = listed.chain(derived).collect();
         let mut made = crate::health::tables_of_records().unwrap();

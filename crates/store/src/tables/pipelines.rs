@@ -111,6 +111,14 @@ impl Reader<'_> {
         self.pipelines_where(&conditions.sql(), &conditions.params)
     }
 
+    pub fn epics_of_running_pipelines(&self) -> Result<Vec<TaskId>> {
+        let running = among(PipelineStatus::RUNNING);
+        let sql = format!(
+            "SELECT epic_id FROM lifecycle_pipelines WHERE status IN {running} AND detached = 0"
+        );
+        self.column(&sql, &[])
+    }
+
     pub fn pipelines_of(&self, epics: &[TaskId]) -> Result<Vec<Pipeline>> {
         if epics.is_empty() {
             return Ok(Vec::new());

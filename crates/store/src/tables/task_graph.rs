@@ -53,6 +53,9 @@ impl Reader<'_> {
     }
 
     fn dependencies_by(&self, column: &str, tasks: &[TaskId]) -> Result<Vec<(TaskId, TaskId)>> {
+        if tasks.is_empty() {
+            return Ok(Vec::new());
+        }
         let tasks = among(tasks.iter().copied());
         let sql = format!(
             "SELECT task_id, depends_on_id FROM task_dependencies WHERE {column} IN {tasks}"

@@ -7,9 +7,12 @@ use cleo_model::task::{Note, Priority, Task, TaskStatus, TaskType};
 use cleo_model::{Keyword, Numbered, Result, SpecId, TaskId, Uid};
 
 use crate::column::params;
+use crate::engine::Value;
 use crate::filter::{Conditions, Found, Window, among, numbers};
 use crate::record::{Keyed, Record, record};
-use crate::transaction::Reader;
+use crate::table::record_of;
+use crate::transaction::{Reader, Writer};
+use crate::{ranks, search};
 
 record!(Task, "tasks", numbered {
     id,
@@ -53,6 +56,15 @@ record!(TaskHeading, "tasks", { card, uid, title, labels as "labels_json", gover
 
 record!(Note, "task_notes", { task_id, text, author, created_at });
 
+pub(super) fn follow(db: &Writer, before: Option<&[Value]>, after: Option<&[Value]>) -> Result<()> {
+    let before = before.map(record_of::<Task>).transpose()?;
+    let after = after.map(record_of::<Task>).transpose()?;
+    let (before, after) = (before.as_ref(), after.as_ref());
+    ranks::follow_task(db, before.map(Into::into), after.map(Into::into));
+    search::index_change(db, before, after)?;
+    super::titles::follow(db, before, after)
+}
+
 #[derive(Debug, Default)]
 pub struct TaskFilter {
     pub status: Option<TaskStatus>,
@@ -89,7 +101,7 @@ impl TaskFilter {
             .with("status = ?", &self.status)
             .and(self.only_open.then(open))
             .and(self.only_flagged.then(flagged))
-            .and((self.without_bare_epics).then(|| format!("number NOT IN ({BARE_EPICS})")))
+            .except((self.without_bare_epics).then(|| format!("number IN ({BARE_EPICS})")))
             .with("parent_id = ?", &self.parent)
             .with("type = ?", &self.kind)
             .with("priority = ?", &self.priority)

@@ -7,10 +7,8 @@ use cleo_model::task::{Task, TaskStatus};
 use cleo_model::title::Title;
 use cleo_model::{Numbered, Result, TaskId};
 
-use crate::column::{Column, params};
+use crate::column::params;
 use crate::engine::Value;
-use crate::record::Record;
-use crate::search::index_record;
 use crate::transaction::{Reader, Writer};
 
 /// Of the tasks with one key, the newest few. This keeps each `add` as quick as the first.
@@ -42,27 +40,14 @@ fn is_listed(status: TaskStatus) -> bool {
     !status.is_terminal() || status == TaskStatus::Cancelled
 }
 
-/// Reads three columns only, since every change of a task comes here.
-fn listing(row: Option<&[Value]>) -> Result<Option<(TaskId, String)>> {
-    fn field<T: Column>(row: &[Value], name: &str) -> Result<T> {
-        let place = Task::COLUMNS.iter().position(|column| *column == name);
-        let value = place.and_then(|place| row.get(place));
-        T::from_value(value.map_or(Value::Null, Value::borrowed))
-    }
-    match row {
-        Some(row) if is_listed(field(row, "status")?) => {
-            Ok(Some((field(row, "id")?, field(row, "title")?)))
-        }
-        _ => Ok(None),
-    }
-}
-
-pub(super) fn follow(db: &Writer, before: Option<&[Value]>, after: Option<&[Value]>) -> Result<()> {
-    index_record::<Task>(db, before, after)?;
-    let (before, after) = (listing(before)?, listing(after)?);
+pub(super) fn follow(db: &Writer, before: Option<&Task>, after: Option<&Task>) -> Result<()> {
+    let [before, after] = [before, after].map(|task| {
+        let listed = task.filter(|task| is_listed(task.status));
+        listed.map(|task| (task.id, &task.title))
+    });
     if before != after {
-        before.map_or(Ok(()), |(id, title)| db.send_for_keys(DELETE, id, &title))?;
-        after.map_or(Ok(()), |(id, title)| db.send_for_keys(INSERT, id, &title))?;
+        before.map_or(Ok(()), |(id, title)| db.send_for_keys(DELETE, id, title))?;
+        after.map_or(Ok(()), |(id, title)| db.send_for_keys(INSERT, id, title))?;
     }
     Ok(())
 }

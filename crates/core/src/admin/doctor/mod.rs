@@ -25,7 +25,7 @@ pub const DOCTOR: Operation<Nothing, Diagnosis> =
 
 pub const REINDEX: Operation<Nothing, Reindexed> =
     Operation::mutate("admin.reindex", Tier::Rare, |cx, _| {
-        cx.db.rebuild_search_index()?;
+        cx.db.rebuild_indexes()?;
         let records = cx.db.decision_files()?.len() + task_total(cx.db)?;
         Ok(Reindexed { records })
     })

@@ -13,6 +13,7 @@ use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinHandle;
 use tokio_postgres::{Client, Error as Cause, Row, RowStream, SimpleQueryMessage};
 
+use super::ahead::Query;
 use super::values::{typed, with_dollars};
 use super::{ServerAddress, connect};
 use crate::engine::Value;
@@ -71,8 +72,23 @@ impl Connection {
 
     /// Several statements without parameters, in one round trip.
     pub fn script(&self, sql: &str) -> Outcome<Vec<SimpleQueryMessage>> {
-        let (client, sql) = (Arc::clone(&self.client), sql.to_owned());
-        self.wait(in_line(async move { client.simple_query(&sql).await }))
+        self.wait(self.start_script(sql))
+    }
+
+    /// Both in one round trip. The query gives None if it failed.
+    pub fn script_and_query(
+        &self,
+        sql: &str,
+        query: &Query,
+    ) -> Outcome<(Vec<SimpleQueryMessage>, Option<Vec<Row>>)> {
+        let (script, rows) = (self.start_script(sql), self.start_query(query));
+        Ok((self.wait(script)?, self.wait(rows).ok()))
+    }
+
+    /// The rows of each, in one round trip.
+    pub fn queries(&self, queries: &[Query]) -> Outcome<Vec<Vec<Row>>> {
+        let replies: Vec<_> = queries.iter().map(|it| self.start_query(it)).collect();
+        replies.into_iter().map(|reply| self.wait(reply)).collect()
     }
 
     pub fn execute(&self, sql: &str, params: &[Value]) -> Outcome<u64> {
@@ -108,6 +124,16 @@ impl Connection {
     /// Drops the answers to what was sent; the statements themselves still run.
     pub fn forget_unanswered(&self) {
         self.unanswered.take();
+    }
+
+    fn start_script(&self, sql: &str) -> Reply<Vec<SimpleQueryMessage>> {
+        let (client, sql) = (Arc::clone(&self.client), sql.to_owned());
+        in_line(async move { client.simple_query(&sql).await })
+    }
+
+    fn start_query(&self, query: &Query) -> Reply<Vec<Row>> {
+        let rows = self.ask(&query.sql, &query.params);
+        Box::pin(async { rows.await?.try_collect().await })
     }
 
     fn ask(&self, sql: &str, params: &[Value]) -> Reply<RowStream> {

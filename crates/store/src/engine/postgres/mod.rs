@@ -1,6 +1,7 @@
 //! PostgreSQL: a schema for each project, and an advisory lock that lets its writers in one by one.
 
 mod address;
+mod ahead;
 mod certificate;
 mod connect;
 mod connection;
@@ -17,9 +18,10 @@ use cleo_model::{Error, Result, Span, Timestamp, Uid};
 use tokio_postgres::SimpleQueryMessage;
 
 pub use address::ServerAddress;
+use ahead::{Query, ReadAhead};
 use connection::{Connection, Failure, Outcome};
 
-use super::{Access, Dialect, EachRow, Engine, Value};
+use super::{Access, Dialect, EachRow, Engine, FIRST_QUERY, Value};
 use crate::column::{get, params, unreadable};
 
 const TIMEOUT_VARIABLE: &str = "CLEO_DATABASE_TIMEOUT";
@@ -37,6 +39,7 @@ pub struct Postgres {
     lock: i64,
     patience: Duration,
     connection: RefCell<Connection>,
+    ahead: RefCell<ReadAhead>,
     saw_schema: Cell<bool>,
     /// After one, the server would answer COMMIT by rolling back, and call that a success.
     failure: RefCell<Option<Error>>,
@@ -57,6 +60,7 @@ impl Postgres {
             address: address.clone(),
             schema: format!("cleo_{}", project.simple()),
             lock: (time ^ random).cast_signed(),
+            ahead: RefCell::default(),
             saw_schema: Cell::new(false),
             failure: RefCell::default(),
         })
@@ -131,6 +135,7 @@ impl Engine for Postgres {
 
     fn begin(&self, access: Access) -> Result<Timestamp> {
         self.failure.take();
+        self.ahead.take();
         let opening = self.opening(access);
         let open = || {
             self.allow(if access == Access::Write {
@@ -138,7 +143,17 @@ impl Engine for Postgres {
             } else {
                 Duration::ZERO
             });
-            self.connection.borrow().script(&opening)
+            let (connection, first) = (self.connection.borrow(), Query::new(FIRST_QUERY, &[]));
+            match connection.script_and_query(&opening, &first)? {
+                (answer, Some(rows)) => {
+                    self.ahead.borrow_mut().keep(first, rows);
+                    Ok(answer)
+                }
+                // A new project has no tables yet, and asking for one has spoilt the transaction.
+                (_, None) => connection
+                    .script("ROLLBACK")
+                    .and_then(|_| connection.script(&opening)),
+            }
         };
         let was_given_up = self.connection.borrow().has_fallen_silent();
         let mut answer = open();
@@ -194,21 +209,43 @@ impl Engine for Postgres {
     }
 
     fn script(&self, sql: &str) -> Result<()> {
+        self.ahead.take();
         self.checked(self.connection.borrow().script(sql)).map(drop)
     }
 
     fn execute(&self, sql: &str, params: &[Value]) -> Result<u64> {
+        self.ahead.take();
         self.checked(self.connection.borrow().execute(sql, params))
     }
 
     fn send(&self, sql: &str, params: &[Value]) -> Result<()> {
+        self.ahead.take();
         self.checked(self.connection.borrow().send(sql, params))
     }
 
     fn query(&self, sql: &str, params: &[Value], each: EachRow) -> Result<()> {
+        let known = self.ahead.borrow_mut().answer(sql, params);
+        if let Some(rows) = known {
+            return rows.iter().try_for_each(|row| each(row));
+        }
         let connection = self.connection.borrow();
         let mut rows = self.checked(connection.rows(sql, params))?;
         rows.try_for_each(|row| each(&self.checked(row)?))
+    }
+
+    fn read_ahead(&self, rehearse: &dyn Fn()) -> Result<()> {
+        loop {
+            self.ahead.borrow_mut().wanted = Some(Vec::new());
+            rehearse();
+            let wanted = self.ahead.borrow_mut().wanted.take().unwrap_or_default();
+            if wanted.is_empty() {
+                return Ok(());
+            }
+            let answers = self.checked(self.connection.borrow().queries(&wanted))?;
+            for (query, rows) in wanted.into_iter().zip(answers) {
+                self.ahead.borrow_mut().keep(query, rows);
+            }
+        }
     }
 
     fn before_copy(&self) -> Result<()> {

@@ -1,0 +1,241 @@
+//! Keeping `task_ranks` in step: a change is noted as it is written, and the tasks that it reaches are ranked again.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cleo_model::board::{Board, Candidate, Card, MOST_LEVERAGE, Prospect, Restraints};
+use cleo_model::task::{Dependency, TaskStatus};
+use cleo_model::{Numbered, Result, TaskId, Timestamp};
+
+use crate::column::{get, params};
+use crate::engine::Value;
+use crate::filter::numbers;
+use crate::table::record_of;
+use crate::transaction::{Reader, Writer};
+
+/// When changes reach more tasks than this, reading all open ones is quicker than finding those.
+const MOST_REACHED: usize = 2_000;
+
+const PUT: &str = "
+    INSERT INTO task_ranks (number, weight, created_minute, unblocks) VALUES (?1, ?2, ?3, ?4)
+    ON CONFLICT (number) DO UPDATE SET weight = ?2, created_minute = ?3, unblocks = ?4";
+
+type Ids = BTreeSet<TaskId>;
+
+/// Where the changes since the last ranking began.
+#[derive(Default)]
+pub(crate) struct Unranked {
+    /// Their own cards changed.
+    changed: Ids,
+    /// They, and all below them, may have gained or lost a hold.
+    held: Ids,
+    /// They began or ceased to meet a dependency.
+    met: Ids,
+    /// What waits for them, or for the tasks that they wait for, may have changed.
+    awaited: Ids,
+}
+
+pub(crate) fn follow_task(db: &Writer, before: Option<Card>, after: Option<Card>) {
+    let own = |card: Card| {
+        let standing = (card.kind, card.status, card.priority, card.ephemeral);
+        (standing, card.parent, card.created_at, card.not_before)
+    };
+    let Some(id) = before.or(after).map(|card| card.id) else {
+        return;
+    };
+    if before.map(own) == after.map(own) {
+        return;
+    }
+
+    let mut unranked = db.unranked.borrow_mut();
+    unranked.changed.insert(id);
+    let parents = [before, after].map(|card| card?.parent);
+    if parents[0] != parents[1] {
+        unranked.awaited.extend(parents.into_iter().flatten());
+    }
+    // The dependencies and children of a task that comes or goes have changes of their own.
+    let Some((old, new)) = before.zip(after) else {
+        return;
+    };
+    let inherited = |it: Card| (it.status == TaskStatus::Blocked, it.parent, it.not_before);
+    if inherited(old) != inherited(new) {
+        unranked.held.insert(id);
+    }
+    if old.status.meets_dependency() != new.status.meets_dependency() {
+        unranked.met.insert(id);
+    }
+    if old.status.is_terminal() != new.status.is_terminal() {
+        unranked.awaited.insert(id);
+    }
+}
+
+pub(crate) fn follow_dependency(
+    db: &Writer,
+    before: Option<&[Value]>,
+    after: Option<&[Value]>,
+) -> Result<()> {
+    for row in before.into_iter().chain(after) {
+        let dependency = record_of::<Dependency>(row)?;
+        let mut unranked = db.unranked.borrow_mut();
+        unranked.held.insert(dependency.task_id);
+        unranked.awaited.insert(dependency.depends_on_id);
+    }
+    Ok(())
+}
+
+#[derive(PartialEq)]
+struct Row {
+    /// None for a timed task.
+    weight: Option<i64>,
+    created_minute: i64,
+    unblocks: u32,
+}
+
+impl Row {
+    fn of(card: Card, prospect: Prospect, board: &Board) -> Self {
+        let unblocks = board.waiting_on(card.id, MOST_LEVERAGE).len();
+        let weight = Candidate { card, unblocks }.weight();
+        Self {
+            weight: (prospect == Prospect::Ready).then_some(weight),
+            created_minute: card.created_at.millis() / 60_000,
+            unblocks: unblocks as u32,
+        }
+    }
+}
+
+/// At the earliest time, every date still lies ahead.
+fn bare_board(cards: Vec<Card>, dependencies: Vec<(TaskId, TaskId)>) -> Board {
+    let earliest = Timestamp::from_millis(0);
+    Board::new(cards, dependencies, Restraints::default(), earliest)
+}
+
+fn ids_of(cards: &[Card]) -> Vec<TaskId> {
+    cards.iter().map(|card| card.id).collect()
+}
+
+impl Reader<'_> {
+    /// Only a writer has anything to catch up on.
+    pub(crate) fn catch_up_ranks(&self) -> Result<()> {
+        match self.reached_by(self.unranked.take())? {
+            Some(reached) if reached.is_empty() => Ok(()),
+            Some(reached) => self.rank_among(&reached),
+            None => self.rank_all(),
+        }
+    }
+
+    pub(crate) fn rank_all(&self) -> Result<()> {
+        self.unranked.take();
+        let cards = self.with_ancestors(self.unsettled_cards()?)?;
+        let board = bare_board(cards, self.all_dependencies()?);
+        let row = |card: &Card| Some((card.id, Row::of(*card, board.prospect(card)?, &board)));
+        self.replace_rows("TRUE", board.cards().filter_map(row))
+    }
+
+    fn rank_among(&self, ids: &[TaskId]) -> Result<()> {
+        let mut own = self.cards(ids)?;
+        own.retain(Card::may_be_offered);
+
+        let mut cards = self.with_ancestors(own.clone())?;
+        let dependencies = self.dependencies_of(&ids_of(&cards))?;
+        cards.extend(self.cards(&Vec::from_iter(dependencies.iter().map(|(_, on)| *on)))?);
+        let above = bare_board(cards, dependencies);
+        own.retain(|card| above.prospect(card).is_some());
+
+        let below = self.board_of_those_waiting_for(&own)?;
+        let row = |card: &Card| Some((card.id, Row::of(*card, above.prospect(card)?, &below)));
+        let condition = format!("number IN {}", numbers(ids));
+        self.replace_rows(&condition, own.iter().filter_map(row))
+    }
+
+    /// As many of them as count towards a rank.
+    fn board_of_those_waiting_for(&self, roots: &[Card]) -> Result<Board> {
+        let (mut cards, mut roots) = (roots.to_vec(), ids_of(roots));
+        let mut dependencies = self.dependencies_on(&roots)?;
+        let (mut known, mut asked) = (0, Ids::new());
+        loop {
+            let dependants = dependencies[known..].iter().map(|(task, _)| *task);
+            cards.extend(self.cards(&Vec::from_iter(dependants))?);
+            known = dependencies.len();
+
+            let board = bare_board(cards.clone(), dependencies.clone());
+            let mut next = Ids::new();
+            roots.retain(|root| {
+                let mut waiting = board.waiting_on(*root, MOST_LEVERAGE);
+                let has_room = waiting.len() < MOST_LEVERAGE;
+                waiting.retain(|id| has_room && !asked.contains(id));
+                next.extend(&waiting);
+                !waiting.is_empty()
+            });
+            if next.is_empty() {
+                return Ok(board);
+            }
+            let next = Vec::from_iter(next);
+            dependencies.extend(self.dependencies_on(&next)?);
+            cards.extend(self.child_cards(&next)?);
+            asked.extend(next);
+        }
+    }
+
+    /// The tasks whose rows may have changed, or None if they are many.
+    fn reached_by(&self, unranked: Unranked) -> Result<Option<Vec<TaskId>>> {
+        let Unranked {
+            changed: mut reached,
+            mut held,
+            met,
+            awaited,
+        } = unranked;
+        if reached.len() + held.len() + awaited.len() > MOST_REACHED {
+            return Ok(None);
+        }
+        let dependants = self.dependencies_on(&Vec::from_iter(met))?;
+        held.extend(dependants.into_iter().map(|(task, _)| task));
+        reached.extend(self.with_descendants(Vec::from_iter(held))?);
+
+        // A task that is further away has as many waiting for it as count, whatever changed.
+        let (mut level, mut upstream) = (Vec::from_iter(awaited.clone()), awaited);
+        let mut cards = self.cards(&level)?;
+        for _ in 0..MOST_LEVERAGE {
+            let awaited = self.dependencies_of(&level)?.into_iter().map(|(_, on)| on);
+            let above = awaited.chain(cards.iter().filter_map(|card| card.parent));
+            cards = self.cards(&Vec::from_iter(above.filter(|id| !upstream.contains(id))))?;
+            cards.retain(|card| !card.status.is_terminal());
+            level = ids_of(&cards);
+            upstream.extend(&level);
+            if level.is_empty() || upstream.len() > MOST_REACHED {
+                break;
+            }
+        }
+        reached.extend(upstream);
+        Ok((reached.len() <= MOST_REACHED).then(|| Vec::from_iter(reached)))
+    }
+
+    /// Writes only what differs.
+    fn replace_rows(
+        &self,
+        condition: &str,
+        rows: impl Iterator<Item = (TaskId, Row)>,
+    ) -> Result<()> {
+        let sql = format!(
+            "SELECT number, weight, created_minute, unblocks FROM task_ranks WHERE {condition}"
+        );
+        let mut stored = BTreeMap::from_iter(self.rows(&sql, &[], |row| {
+            let stored = Row {
+                weight: get(row, 1)?,
+                created_minute: get(row, 2)?,
+                unblocks: get(row, 3)?,
+            };
+            Ok((get::<u32>(row, 0)?, stored))
+        })?);
+        for (id, row) in rows {
+            if stored.remove(&id.number()).as_ref() != Some(&row) {
+                let Row {
+                    weight,
+                    created_minute,
+                    unblocks,
+                } = row;
+                self.send(PUT, params![id.number(), weight, created_minute, unblocks])?;
+            }
+        }
+        let delete = "DELETE FROM task_ranks WHERE number = ?1";
+        (stored.into_keys()).try_for_each(|number| self.send(delete, params![number]))
+    }
+}
