@@ -2,7 +2,9 @@
 
 use cleo_model::{Code, Result, keyword};
 use cleo_store::Sight;
-use schemars::{JsonSchema, Schema};
+use schemars::consts::meta_schemas;
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -161,9 +163,11 @@ pub trait AnyOperation: Sync {
     fn result_schema(&self) -> Schema;
     #[doc(hidden)]
     fn bind(&self, params: &Value) -> Result<Bound<'_>, Refusal>;
+}
 
+impl dyn AnyOperation + '_ {
     /// Whether the parameters have the right names and types. Nothing is run.
-    fn check(&self, params: Value) -> Result<()> {
+    pub fn check(&self, params: Value) -> Result<()> {
         self.bind(&params)
             .map(drop)
             .map_err(|refusal| refusal.error)
@@ -180,14 +184,15 @@ where
     }
 
     fn params_schema(&self) -> Schema {
-        let mut settings = schemars::generate::SchemaSettings::default();
-        settings.inline_subschemas = true;
-        settings.into_generator().into_root_schema_for::<P>()
+        root_schema(inlining, &P::schema_name(), P::json_schema)
     }
 
     fn result_schema(&self) -> Schema {
-        let settings = schemars::generate::SchemaSettings::default().for_serialize();
-        settings.into_generator().into_root_schema_for::<O>()
+        root_schema(
+            SchemaSettings::for_serialize,
+            &O::schema_name(),
+            O::json_schema,
+        )
     }
 
     fn bind(&self, params: &Value) -> Result<Bound<'_>, Refusal> {
@@ -208,6 +213,31 @@ where
             })),
         })
     }
+}
+
+fn inlining(mut settings: SchemaSettings) -> SchemaSettings {
+    settings.inline_subschemas = true;
+    settings
+}
+
+/// As `SchemaGenerator::into_root_schema_for`, which would be compiled twice for each operation.
+#[inline(never)]
+fn root_schema(
+    adjust: fn(SchemaSettings) -> SchemaSettings,
+    title: &str,
+    describe: fn(&mut SchemaGenerator) -> Schema,
+) -> Schema {
+    let mut generator = adjust(SchemaSettings::default()).into_generator();
+    let mut schema = describe(&mut generator);
+    let definitions = generator.take_definitions(true);
+
+    let root = schema.ensure_object();
+    root.entry("title").or_insert(title.into());
+    root.insert("$schema".into(), meta_schemas::DRAFT2020_12.into());
+    if !definitions.is_empty() {
+        root.insert("$defs".into(), definitions.into());
+    }
+    schema
 }
 
 impl Declaration {

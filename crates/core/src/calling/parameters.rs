@@ -4,7 +4,7 @@ use cleo_model::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use serde_path_to_error::Segment;
 
 use super::Declaration;
@@ -52,7 +52,7 @@ impl<'de, T: DeserializeOwned> Deserialize<'de> for OneOrMany<T> {
             list @ Value::Array(_) => list,
             one => Value::Array(vec![one]),
         };
-        serde_json::from_value(list)
+        Vec::deserialize(&list)
             .map(Self)
             .map_err(serde::de::Error::custom)
     }
@@ -76,18 +76,19 @@ pub struct Refusal {
     pub(super) place: Option<String>,
 }
 
-/// It is compiled for each operation, so it does as little as it can.
+/// It is compiled for each operation, so it does as little as it can. A borrowed map takes less code
+/// to read than a `Value`, which could also be a list.
 pub(super) fn from_json<P: DeserializeOwned>(
     params: &Value,
     operation: &Declaration,
 ) -> Result<P, Refusal> {
-    serde_path_to_error::deserialize(given(params, operation)?)
+    serde_path_to_error::deserialize(&given(params, operation)?)
         .map_err(|cause| refusal(&cause, operation))
 }
 
-fn given(params: &Value, operation: &Declaration) -> Result<Value, Refusal> {
+fn given(params: &Value, operation: &Declaration) -> Result<Map<String, Value>, Refusal> {
     let mut fields = match params {
-        Value::Null => serde_json::Map::new(),
+        Value::Null => Map::new(),
         Value::Object(fields) => fields.clone(),
         _ => {
             let cause = format!("{} takes a JSON object", operation.name);
@@ -99,7 +100,7 @@ fn given(params: &Value, operation: &Declaration) -> Result<Value, Refusal> {
     };
     // Callers write null for a parameter that they do not give.
     fields.retain(|_, value| !value.is_null());
-    Ok(Value::Object(fields))
+    Ok(fields)
 }
 
 fn refusal(
