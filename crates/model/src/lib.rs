@@ -39,6 +39,8 @@ pub mod risk;
 pub mod routing;
 pub mod rule;
 pub mod run;
+#[cfg(test)]
+mod samples;
 pub mod schedule;
 pub mod search;
 pub mod session;

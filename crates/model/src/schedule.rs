@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::TaskId;
-use crate::paths::{Governed, normalised};
+use crate::paths::{Governed, fixed_start, normalised};
 use crate::task::{EPHEMERAL, Size, Task, TaskType};
 
 const MOST_BOTTLENECKS: usize = 5;
@@ -29,11 +29,11 @@ pub fn weight(task: &Task) -> u32 {
 }
 
 pub fn files_overlap(some: &[String], others: &[String]) -> bool {
-    let covers = |patterns: &[String], paths: &[String]| {
+    let overlaps = |patterns: &[String], named: &[String]| {
         let covered = Governed::new(patterns);
-        paths.iter().any(|path| covered.covers(&normalised(path)))
+        named.iter().any(|one| covered.overlaps(&normalised(one)))
     };
-    covers(some, others) || covers(others, some)
+    overlaps(some, others) || overlaps(others, some)
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -160,7 +160,7 @@ impl<'a> Schedule<'a> {
 
         let overlap_on = |path: &String| {
             let covered = Governed::new(std::slice::from_ref(path));
-            let literal = path.split(['*', '?', '[', '{']).next().unwrap_or_default();
+            let literal = fixed_start(path);
             let sharing: BTreeSet<_> = named
                 .range(literal.to_owned()..)
                 .take_while(|(other, _)| other.starts_with(literal))
@@ -234,3 +234,6 @@ fn measure(nodes: &mut [Node]) {
         (nodes[at].remaining, nodes[at].fan) = (nodes[at].weight + heaviest, fan);
     }
 }
+
+#[cfg(test)]
+mod tests;
