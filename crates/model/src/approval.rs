@@ -203,3 +203,60 @@ pub struct Request {
     pub requested_by: String,
     pub requested_at: Timestamp,
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Keyword;
+
+    const SIGNED: &str = concat!(
+        r#"{"version":1,"project":"01a2ae99-8ff6-7416-ba83-887982e427b9","action":"supersede","subjects":["#,
+        r#"{"role":"accepted","uid":"00000000-0000-0000-0000-000000000002","hash":"2acabfac"},"#,
+        r#"{"role":"concerned","uid":"00000000-0000-0000-0000-000000000001"}],"#,
+        r#""detail":"","head":"958a8da7","at":"2026-12-25T19:07:09.246Z"}"#,
+    );
+
+    #[test]
+    fn a_statement_of_version_1_is_written_as_it_was_signed() {
+        let statement: Statement = serde_json::from_str(SIGNED).unwrap();
+        assert_eq!(serde_json::to_string(&statement).unwrap(), SIGNED);
+        let accepted = statement.in_role(Role::Accepted).map(|subject| subject.uid);
+        assert_eq!(Vec::from_iter(accepted), [Uid::from_u128(2)]);
+    }
+
+    #[test]
+    fn a_statement_that_is_not_wholly_understood_is_refused() {
+        for (known, unknown) in [
+            (r#""detail""#, r#""until":"2030","detail""#),
+            ("supersede", "overrule"),
+            ("concerned", "exempted"),
+        ] {
+            assert!(
+                serde_json::from_str::<Statement>(&SIGNED.replace(known, unknown)).is_err(),
+                "{unknown}"
+            );
+        }
+    }
+
+    #[test]
+    fn levels_rise_from_a_files_word_to_a_signature() {
+        assert!(
+            [
+                Level::Imported,
+                Level::Confirmed,
+                Level::Merged,
+                Level::Signed
+            ]
+            .is_sorted()
+        );
+    }
+
+    #[test]
+    fn the_acts_on_decisions_are_those_of_the_manual() {
+        let acts = Action::ALL.iter().filter(|act| act.is_on_decisions());
+        assert_eq!(
+            crate::prose::joined(acts),
+            "accept, reject, ratify, amend, supersede, deprecate, reconcile, govern, waive-rule"
+        );
+    }
+}

@@ -103,3 +103,55 @@ impl Registry {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::samples::strings;
+
+    fn violations(changed: &[&str], is_discovery: bool) -> Vec<String> {
+        let subsystems = [("api", "src/api"), ("db", "src/db"), ("gen", "tools/gen")];
+        let registry = Registry {
+            subsystems: subsystems
+                .map(|(name, prefix)| (name.into(), strings(&[prefix])))
+                .into(),
+            ..Registry::default()
+        };
+        registry.measure(&strings(changed), is_discovery).violations
+    }
+
+    #[test]
+    fn eight_files_and_two_subsystems_are_the_most() {
+        let files = ["a", "b", "c", "d", "e", "f", "g", "h", "i"];
+        assert!(violations(&files[..8], false).is_empty());
+        assert_eq!(
+            violations(&files, false),
+            ["9 files changed, and the limit is 8"]
+        );
+
+        assert!(
+            violations(
+                &["src/api/a", "src/api/b", "src/db/a", "tools/general"],
+                false
+            )
+            .is_empty()
+        );
+        assert_eq!(
+            violations(&["src/api/a", "src/db/a", "tools/gen/a"], false),
+            ["3 subsystems changed (api, db, gen), and the limit is 2"]
+        );
+    }
+
+    #[test]
+    fn a_discovery_task_keeps_to_its_paths_and_out_of_subsystems() {
+        for (path, is_allowed) in [
+            ("docs/a.md", true),
+            ("tools/probe", true),
+            ("README.md", false),
+            ("docsite/a.md", false),
+            ("tools/gen/a", false),
+        ] {
+            assert_eq!(violations(&[path], true).is_empty(), is_allowed, "{path}");
+        }
+    }
+}

@@ -78,3 +78,33 @@ impl Audited for Flag {
         format!("{standing} {} under {}", self.item_id, self.decision_id)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::samples::at;
+
+    #[test]
+    fn the_journal_tells_a_pause_from_a_flag_and_from_each_resolution() {
+        for (pauses, resolution, standing) in [
+            (true, None, "paused"),
+            (false, None, "flagged"),
+            (true, Some(Resolution::Keep), "kept"),
+            (true, Some(Resolution::Rework), "reworked"),
+            (false, Some(Resolution::Drop), "dropped"),
+        ] {
+            let flag = Flag {
+                uid: Uid::nil(),
+                decision_id: "ADR-001".parse().unwrap(),
+                item_id: "T004".parse().unwrap(),
+                kind: ItemKind::Task,
+                pauses,
+                note: String::new(),
+                resolution,
+                created_at: at(0),
+                resolved_at: None,
+            };
+            assert_eq!(flag.state(), format!("{standing} T004 under ADR-001"));
+        }
+    }
+}

@@ -245,3 +245,6 @@ impl fmt::Display for Citation {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

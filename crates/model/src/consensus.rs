@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::prose::counted;
+use crate::prose::{counted, percent};
 use crate::{Code, Result, keyword, limits};
 
 /// Below this, even the surest voter is guessing.
@@ -87,9 +87,9 @@ impl Consensus {
         let votes = counted(self.votes.len(), "vote");
         match self.options.first() {
             Some(top) => format!(
-                "{}, {:.0}% of {votes} for \"{}\"",
+                "{}, {} of {votes} for \"{}\"",
                 self.verdict,
-                top.share * 100.0,
+                percent(top.share),
                 top.option
             ),
             None => self.verdict.to_string(),
@@ -150,4 +150,84 @@ fn columns(votes: &[Vote]) -> Vec<OptionShare> {
     let mut columns: Vec<_> = columns.into_values().collect();
     columns.sort_by(|a, b| b.share.total_cmp(&a.share));
     columns
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Verdict::*;
+    use super::*;
+
+    fn vote(voter: &str, option: &str, confidence: f64) -> Vote {
+        Vote {
+            voter: voter.into(),
+            option: option.into(),
+            confidence,
+            rationale: "It fits".into(),
+            evidence: None,
+        }
+    }
+
+    /// Each vote is another voter's.
+    fn tally(votes: &[(&str, f64)], claim: Option<&str>, threshold: f64) -> Consensus {
+        let votes = votes
+            .iter()
+            .zip(1..)
+            .map(|((option, confidence), voter)| vote(&format!("v{voter}"), option, *confidence));
+        Consensus::tally("Which store?".into(), votes.collect(), claim, threshold).unwrap()
+    }
+
+    #[test]
+    fn the_verdict_follows_the_share_of_all_confidence() {
+        for (votes, verdict) in [
+            (vec![("a", 0.9), ("b", 0.4)], Proven),
+            (vec![("a", 0.9), ("b", 0.4), ("b", 0.4)], Proven),
+            (vec![("a", 0.8), ("b", 0.5), ("c", 0.5)], Contested),
+            (vec![("a", 0.1), ("a", 0.2), ("b", 0.3)], Contested),
+            (vec![("a", 0.3)], Proven),
+            (vec![("a", 0.29), ("a", 0.29)], InsufficientEvidence),
+            (vec![("a", 0.0)], InsufficientEvidence),
+        ] {
+            let consensus = tally(&votes, None, 0.5);
+            assert_eq!(consensus.verdict, verdict, "{votes:?}");
+            assert_eq!(
+                consensus.winner.as_deref(),
+                (verdict == Proven).then_some("a")
+            );
+        }
+    }
+
+    #[test]
+    fn the_share_must_be_above_the_threshold() {
+        let votes = [("a", 0.7), ("b", 0.3)];
+        assert_eq!(tally(&votes, None, 0.69).verdict, Proven);
+        assert_eq!(tally(&votes, None, 0.7).verdict, Contested);
+    }
+
+    #[test]
+    fn a_claim_is_refuted_only_when_another_option_wins() {
+        let votes = [("SQLite", 0.5), (" sqlite", 0.4), ("Files", 0.6)];
+        assert_eq!(
+            tally(&votes, Some("SQLITE"), 0.5).headline(),
+            "PROVEN, 60% of 3 votes for \"SQLite\""
+        );
+        assert_eq!(tally(&votes, Some("Files"), 0.5).verdict, Refuted);
+        assert_eq!(tally(&votes, Some("Files"), 0.8).verdict, Contested);
+    }
+
+    #[test]
+    fn bad_votes_are_refused() {
+        for votes in [
+            vec![],
+            vec![vote("ann", "a", 1.1)],
+            vec![vote("ann", "a", -0.1)],
+            vec![vote("ann", "a", f64::NAN)],
+            vec![vote(" ", "a", 0.5)],
+            vec![vote("ann", "a", 0.5), vote("Ann", "A", 0.5)],
+        ] {
+            assert!(
+                Consensus::tally("Which?".into(), votes.clone(), None, 0.5).is_err(),
+                "{votes:?}"
+            );
+        }
+    }
 }

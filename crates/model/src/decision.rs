@@ -351,3 +351,6 @@ pub struct DecisionEvidence {
     pub relationship: Bearing,
     pub created_at: Timestamp,
 }
+
+#[cfg(test)]
+mod tests;

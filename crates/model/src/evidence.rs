@@ -113,3 +113,64 @@ pub struct Grounding {
     pub allowed_commands: Vec<String>,
     pub created_at: Timestamp,
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::Check;
+    use crate::samples::{at, strings, task};
+    use crate::task::Task;
+
+    #[test]
+    fn evidence_is_bound_to_what_a_task_asks_for_and_not_to_its_bookkeeping() {
+        let keeps_hash = |edit: fn(&mut Task)| {
+            let mut edited = task(1);
+            edit(&mut edited);
+            edited.content_hash() == task(1).content_hash()
+        };
+        assert!(!keeps_hash(|task| task.title += "!"));
+        assert!(!keeps_hash(|task| task.description += "!"));
+        assert!(!keeps_hash(
+            |task| task.acceptance = strings(&["It is fast"])
+        ));
+        assert!(!keeps_hash(|task| task.files = strings(&["src"])));
+        assert!(!keeps_hash(|task| task
+            .checks
+            .push(Check::new("tests", "true"))));
+        assert!(keeps_hash(|task| task.labels = strings(&["db"])));
+        assert!(keeps_hash(|task| task.claimed_by = Some("bob".into())));
+    }
+
+    #[test]
+    fn the_journal_notices_a_change_of_what_was_proved() {
+        let state = |edit: fn(&mut EvidenceBundle)| {
+            let mut bundle = EvidenceBundle {
+                uid: Uid::nil(),
+                task_id: task(1).id,
+                status: EvidenceStatus::Invalidated,
+                signal: None,
+                task_hash: "task".into(),
+                tree_hash: Some("tree".into()),
+                changed_files: Vec::new(),
+                reach: None,
+                checks: vec![Coverage {
+                    name: "tests".into(),
+                    covered_by: None,
+                    shortfall: None,
+                    run: None,
+                }],
+                created_at: at(0),
+            };
+            edit(&mut bundle);
+            bundle.state()
+        };
+        for edited in [
+            state(|bundle| bundle.status = EvidenceStatus::Validated),
+            state(|bundle| bundle.task_hash += "!"),
+            state(|bundle| bundle.tree_hash = None),
+            state(|bundle| bundle.checks[0].covered_by = Some(CoveredBy::Run)),
+        ] {
+            assert_ne!(edited, state(|_| {}));
+        }
+    }
+}

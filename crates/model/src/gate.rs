@@ -148,3 +148,160 @@ pub struct GateResult {
     pub message: Option<String>,
     pub created_at: Timestamp,
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Enforcement::*;
+    use super::GateStatus::*;
+    use super::*;
+    use crate::pipeline::Profile;
+    use crate::pipeline::Stage::*;
+    use crate::{Keyword, Numbered, samples};
+
+    /// Every stage before `stage` is completed.
+    fn up_to(stage: Stage, profile: Profile) -> Pipeline {
+        let mut pipeline =
+            Pipeline::new(Uid::nil(), TaskId::from_number(1), profile, samples::at(0));
+        for state in pipeline
+            .stages
+            .iter_mut()
+            .filter(|state| state.stage < stage)
+        {
+            state.status = StageStatus::Completed;
+        }
+        pipeline
+    }
+
+    fn decided() -> Artifacts {
+        Artifacts {
+            approved_decision: Some(DecisionId::from_number(1)),
+            ..Artifacts::default()
+        }
+    }
+
+    fn specified() -> Artifacts {
+        Artifacts {
+            active_spec: Some(SpecId::from_number(1)),
+            ..decided()
+        }
+    }
+
+    fn proposed() -> Artifacts {
+        Artifacts {
+            waiting_proposal: Some(DecisionId::from_number(2)),
+            ..Artifacts::default()
+        }
+    }
+
+    #[test]
+    fn a_stage_needs_all_the_earlier_ones_of_its_profile() {
+        for (profile, reached, stage, missing) in [
+            (Profile::Rcasd, Research, Research, vec![]),
+            (Profile::Rcasd, Research, Adr, vec![Research, Consensus]),
+            (
+                Profile::Rcasd,
+                Contribution,
+                Release,
+                vec![Validation, Testing],
+            ),
+            (
+                Profile::RcadsdIcr,
+                Contribution,
+                Release,
+                vec![Contribution],
+            ),
+        ] {
+            let gate = evaluate(&up_to(reached, profile), stage, &specified(), Strict);
+            assert_eq!(gate.missing, missing, "{stage} in {profile}");
+            assert_eq!(gate.status == Pass, missing.is_empty());
+        }
+    }
+
+    #[test]
+    fn completed_stages_do_not_stand_in_for_a_decision_or_a_specification() {
+        for (stage, has, missing) in [
+            (Specification, Artifacts::default(), vec![Adr]),
+            (Specification, decided(), vec![]),
+            (Decomposition, decided(), vec![Specification]),
+            (Implementation, decided(), vec![Specification]),
+            (Implementation, specified(), vec![]),
+        ] {
+            let gate = evaluate(&up_to(stage, Profile::Rcasd), stage, &has, Strict);
+            assert_eq!(gate.missing, missing, "{stage} with {has:?}");
+        }
+    }
+
+    #[test]
+    fn a_skipped_stage_is_not_asked_for() {
+        let mut pipeline = up_to(Implementation, Profile::Rcasd);
+        for stage in [Adr, Specification] {
+            pipeline.stage_mut(stage).unwrap().status = StageStatus::Skipped;
+        }
+        let gate = evaluate(&pipeline, Implementation, &Artifacts::default(), Strict);
+        assert_eq!(gate.status, Pass);
+    }
+
+    #[test]
+    fn the_mode_decides_what_a_stage_out_of_order_meets() {
+        let fresh = up_to(Research, Profile::Rcasd);
+        for (mode, status) in [(Strict, Fail), (Advisory, Warn), (Off, Pass)] {
+            assert_eq!(
+                evaluate(&fresh, Consensus, &Artifacts::default(), mode).status,
+                status
+            );
+        }
+    }
+
+    #[test]
+    fn no_mode_gets_round_the_person() {
+        let pipeline = up_to(Adr, Profile::Rcasd);
+        for &mode in Enforcement::ALL {
+            for (stage, has) in [
+                (Specification, Artifacts::default()),
+                (Implementation, proposed()),
+            ] {
+                assert_eq!(
+                    evaluate(&pipeline, stage, &has, mode).status,
+                    Fail,
+                    "{stage}, {mode}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn the_fix_is_the_command_for_the_first_thing_missing() {
+        let imported = Artifacts {
+            unratified: Some(DecisionId::from_number(3)),
+            ..Artifacts::default()
+        };
+        for (reached, has, command) in [
+            (
+                Research,
+                Artifacts::default(),
+                "cleo research add --epic T001",
+            ),
+            (
+                Adr,
+                Artifacts::default(),
+                "cleo adr propose FILE --epic T001",
+            ),
+            (Adr, proposed(), "cleo adr accept ADR-002"),
+            (Adr, imported, "cleo adr ratify ADR-003"),
+            (
+                Specification,
+                decided(),
+                "cleo spec add TITLE --decision ADR-001",
+            ),
+            (Decomposition, specified(), "cleo decompose SPEC-001"),
+        ] {
+            let gate = evaluate(
+                &up_to(reached, Profile::Rcasd),
+                Implementation,
+                &has,
+                Strict,
+            );
+            assert!(gate.fix.as_ref().unwrap().starts_with(command), "{gate:?}");
+        }
+    }
+}

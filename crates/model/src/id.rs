@@ -193,3 +193,71 @@ impl FromStr for MemoryId {
 }
 
 crate::json_as_text!(MemoryId, { "type": "string", "examples": ["L001", "D001", "P001"] });
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read<Id: FromStr + ToString>(text: &str) -> Option<String> {
+        text.parse::<Id>().ok().map(|id| id.to_string())
+    }
+
+    #[test]
+    fn an_id_is_read_loosely_and_written_in_one_way() {
+        for text in ["ADR-007", "adr-7", "ADR007", " 7 "] {
+            assert_eq!(read::<DecisionId>(text).unwrap(), "ADR-007", "{text}");
+        }
+        for (text, id) in [
+            ("t1", "T001"),
+            ("T1000", "T1000"),
+            ("T123456789", "T123456789"),
+        ] {
+            assert_eq!(read::<TaskId>(text).unwrap(), id);
+        }
+    }
+
+    #[test]
+    fn other_text_is_no_id() {
+        for text in [
+            "",
+            "T",
+            "T+1",
+            "-1",
+            "T1.2",
+            "T 1",
+            "ADR-001",
+            "T99999999999",
+            "é1",
+        ] {
+            assert_eq!(
+                text.parse::<TaskId>().unwrap_err().code,
+                Code::InvalidInput,
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_prefix_tells_the_kind_where_several_are_possible() {
+        assert_eq!(read::<ItemId>("spec-2").unwrap(), "SPEC-002");
+        assert_eq!(read::<ItemId>("t2").unwrap(), "T002");
+        assert_eq!(read::<ItemId>("ADR-002"), None);
+        assert_eq!(read::<MemoryId>("l2").unwrap(), "L002");
+        assert_eq!(read::<MemoryId>("2"), None);
+    }
+
+    #[test]
+    fn a_commit_names_a_task_by_a_whole_word() {
+        for (text, named) in [
+            ("Limit the pool (T002), t013: done", vec![2, 13]),
+            ("Merge cleo/T001/T005", vec![1, 5]),
+            ("impl<T1, T22> for UTF016, T002a and 1234", vec![]),
+        ] {
+            assert_eq!(
+                Vec::from_iter(TaskId::named_in(text).map(TaskId::number)),
+                named,
+                "{text}"
+            );
+        }
+    }
+}

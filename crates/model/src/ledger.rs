@@ -221,3 +221,90 @@ macro_rules! audited_whole {
 
 audited_whole!(LedgerEntry, Entity::LedgerEntry);
 audited_whole!(ExecutionRecord, Entity::ExecutionRecord);
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::EntryType::*;
+    use super::*;
+    use crate::samples::{at, strings, task};
+
+    /// It names the check `tests`, and expires at second 10.
+    fn entry(decision_type: EntryType, by: ActorKind) -> LedgerEntry {
+        let kind = ArtifactType::DecisionLedgerEntry;
+        LedgerEntry {
+            stamp: Stamp::new(kind, "entry-1", task(42).id, Actor::new(by, "ann"), at(0)),
+            decision_type,
+            summary: "It is flaky".into(),
+            rationale_md: None,
+            expires_at: Some(at(10)),
+            waived_acceptance_checks: strings(&["tests"]),
+        }
+    }
+
+    #[test]
+    fn only_a_persons_unexpired_exception_waives_the_check_that_it_names() {
+        for (kind, by, check, second, waives) in [
+            (Exception, ActorKind::Human, "tests", 9, true),
+            (Exception, ActorKind::Human, "tests", 10, false),
+            (Exception, ActorKind::Human, "lint", 9, false),
+            (Exception, ActorKind::Agent, "tests", 9, false),
+            (Tradeoff, ActorKind::Human, "tests", 9, false),
+        ] {
+            assert_eq!(
+                entry(kind, by).waives(check, at(second)),
+                waives,
+                "{kind} by {by}, {check} at {second}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_type_tells_what_an_entry_counts_for() {
+        for (kind, intervenes, justifies) in [
+            (Approval, false, false),
+            (Assumption, true, true),
+            (Tradeoff, true, true),
+            (ScopeChange, true, true),
+            (Exception, true, false),
+        ] {
+            let entry = entry(kind, ActorKind::Agent);
+            assert_eq!(entry.is_intervention(), intervenes, "{kind}");
+            assert_eq!(entry.justifies_large_effort(), justifies, "{kind}");
+        }
+    }
+
+    #[test]
+    fn an_abort_is_planning_until_work_has_begun() {
+        use TaskStatus::*;
+        for (from, phase) in [
+            (Draft, Phase::Plan),
+            (Sized, Phase::Plan),
+            (Ready, Phase::Plan),
+            (InProgress, Phase::Verify),
+            (Done, Phase::Verify),
+        ] {
+            assert_eq!(Phase::of_move(from, Aborted), phase, "{from}");
+        }
+    }
+
+    #[test]
+    fn an_entry_has_looms_fields_and_no_others() {
+        let expected = json!({
+            "schema_name": "sdlc.decision_ledger_entry",
+            "schema_version": 1,
+            "artifact_id": "entry-1",
+            "created_at": "1970-01-01T00:00:00.000Z",
+            "created_by": {"kind": "agent", "name": "ann", "email": null},
+            "links": [],
+            "bead_id": "work-t042",
+            "decision_type": "scope_change",
+            "summary": "It is flaky",
+            "rationale_md": null,
+            "expires_at": "1970-01-01T00:00:10.000Z",
+            "waived_acceptance_checks": ["tests"],
+        });
+        assert_eq!(json!(entry(ScopeChange, ActorKind::Agent)), expected);
+    }
+}

@@ -300,3 +300,6 @@ pub fn numbers(claims: impl IntoIterator<Item = (Uid, u32)>) -> BTreeMap<Uid, u3
     }
     numbers
 }
+
+#[cfg(test)]
+mod tests;

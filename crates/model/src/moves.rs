@@ -55,3 +55,108 @@ pub fn mover(task: &Task, to: TaskStatus) -> Option<Mover> {
         _ => return None,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Mover::*;
+    use super::*;
+    use crate::task::TaskStatus::*;
+    use crate::task::TaskType;
+    use crate::{Keyword, samples};
+
+    fn task(governed: bool, status: TaskStatus) -> Task {
+        Task {
+            governed,
+            status,
+            ..samples::task(1)
+        }
+    }
+
+    fn ways_out(task: &Task) -> Vec<TaskStatus> {
+        let all = TaskStatus::ALL.iter().copied();
+        all.filter(|to| mover(task, *to).is_some()).collect()
+    }
+
+    #[test]
+    fn each_governed_move_has_its_mover() {
+        for (from, to, who) in [
+            (Draft, Sized, PersonOrEngine),
+            (Sized, Ready, PersonOrEngine),
+            (Ready, InProgress, Anyone),
+            (InProgress, VerificationPending, Anyone),
+            (VerificationPending, Verified, Engine),
+            (Verified, ApprovalPending, Engine),
+            (ApprovalPending, Done, Person),
+            (Aborted, Draft, PersonOrEngine),
+            (Verified, Blocked, Anyone),
+            (Ready, Aborted, PersonOrEngine),
+            (InProgress, Failed, PersonOrEngine),
+            (Draft, Cancelled, PersonOrEngine),
+            (Done, Superseded, PersonOrEngine),
+        ] {
+            assert_eq!(mover(&task(true, from), to), Some(who), "{from} to {to}");
+        }
+    }
+
+    #[test]
+    fn a_governed_task_skips_no_step() {
+        let path = [
+            Draft,
+            Sized,
+            Ready,
+            InProgress,
+            VerificationPending,
+            Verified,
+            ApprovalPending,
+            Done,
+        ];
+        for (place, from) in path.into_iter().enumerate() {
+            for to in path.into_iter().skip(place + 2) {
+                assert_eq!(mover(&task(true, from), to), None, "{from} to {to}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_plain_task_needs_a_person_only_to_undo_a_cancellation() {
+        for (from, to, who) in [
+            (Ready, InProgress, Some(Anyone)),
+            (Ready, Done, Some(Anyone)),
+            (InProgress, Done, Some(Anyone)),
+            (InProgress, Ready, Some(Anyone)),
+            (Done, Ready, Some(Anyone)),
+            (Cancelled, Ready, Some(Person)),
+            (InProgress, VerificationPending, None),
+            (Ready, Ready, None),
+        ] {
+            assert_eq!(mover(&task(false, from), to), who, "{from} to {to}");
+        }
+    }
+
+    #[test]
+    fn a_governed_task_that_has_ended_can_only_be_superseded() {
+        for status in [Done, Failed, Cancelled] {
+            assert_eq!(ways_out(&task(true, status)), [Superseded], "{status}");
+        }
+        assert_eq!(ways_out(&task(true, Superseded)), []);
+    }
+
+    #[test]
+    fn a_blocked_task_goes_back_to_where_it_was_or_is_given_up() {
+        let mut blocked = task(true, Sized);
+        blocked.enter(Blocked, None, samples::at(1));
+        assert_eq!(
+            ways_out(&blocked),
+            [Sized, Aborted, Failed, Superseded, Cancelled]
+        );
+    }
+
+    #[test]
+    fn a_governed_epic_has_no_path_of_proof() {
+        let epic = Task {
+            kind: TaskType::Epic,
+            ..task(true, Ready)
+        };
+        assert_eq!(ways_out(&epic), ways_out(&task(false, Ready)));
+    }
+}

@@ -98,7 +98,10 @@ impl Policy {
             (Key::Governed, self.governed.to_string()),
             (Key::MaxFiles, boundaries.max_files.to_string()),
             (Key::MaxSubsystems, boundaries.max_subsystems.to_string()),
-            (Key::DiscoveryPaths, boundaries.discovery_paths.join(",")),
+            (
+                Key::DiscoveryPaths,
+                or_none(Some(boundaries.discovery_paths.join(",")).filter(|list| !list.is_empty())),
+            ),
             (Key::DiscoveryTime, self.discovery_time.to_string()),
             (
                 Key::MaxElapsed,
@@ -207,4 +210,87 @@ fn set_named<T>(named: &mut BTreeMap<String, T>, name: &str, value: Option<T>) {
         Some(value) => named.insert(name.to_owned(), value),
         None => named.remove(name),
     };
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shown(policy: &Policy, key: &str) -> Option<String> {
+        BTreeMap::from_iter(policy.settings()).remove(key)
+    }
+
+    #[test]
+    fn the_defaults_are_those_of_the_manual() {
+        for (key, value) in [
+            ("approval", "confirmed"),
+            ("enforcement", "strict"),
+            ("profile", "rcasd"),
+            ("consensus-threshold", "0.5"),
+            ("lease", "4h"),
+            ("governed", "false"),
+            ("max-files", "8"),
+            ("max-subsystems", "2"),
+            ("discovery-paths", "docs,notes,tools,experiments,runs"),
+            ("discovery-time", "2h"),
+            ("max-elapsed", "none"),
+            ("max-interventions", "none"),
+        ] {
+            assert_eq!(shown(&Policy::default(), key).unwrap(), value, "{key}");
+        }
+    }
+
+    #[test]
+    fn what_is_shown_can_be_set_again() {
+        let mut policy = Policy::default();
+        for (key, value, as_shown) in [
+            ("approval", "Signed", "signed"),
+            ("lease", "90m", "1h 30m"),
+            ("max-interventions", "3", "3"),
+            ("discovery-paths", "none", "none"),
+            ("check.unit.fast", "cargo test", "cargo test"),
+            ("subsystem.db", "./src/db/, migrations", "src/db,migrations"),
+        ] {
+            policy.set(key, value).unwrap();
+            assert_eq!(shown(&policy, key).unwrap(), as_shown);
+        }
+        let mut copy = Policy::default();
+        for (key, value) in policy.settings() {
+            copy.set(&key, &value).unwrap();
+        }
+        assert_eq!(copy, policy);
+    }
+
+    #[test]
+    fn none_takes_a_limit_a_check_or_a_subsystem_away() {
+        for (key, value) in [
+            ("max-elapsed", "1h"),
+            ("check.tests", "make"),
+            ("subsystem.db", "src/db"),
+        ] {
+            let mut policy = Policy::default();
+            policy.set(key, value).unwrap();
+            policy.set(key, "none").unwrap();
+            assert_eq!(policy, Policy::default(), "{key}");
+        }
+    }
+
+    #[test]
+    fn a_bad_setting_changes_nothing_and_names_the_fix() {
+        for (key, value, fix) in [
+            ("approval", "imported", "confirmed, merged or signed"),
+            ("consensus-threshold", "0.4", "from 0.5"),
+            ("consensus-threshold", "1", "below 1"),
+            ("max-files", "-1", "whole number"),
+            ("lease", "4", "with a unit"),
+            ("leese", "4h", "did you mean lease?"),
+            ("check", "make", "check.NAME"),
+            ("lease.long", "4h", "write lease"),
+        ] {
+            let mut policy = Policy::default();
+            let error = policy.set(key, value).unwrap_err();
+            assert!(error.to_string().contains(fix), "{error}");
+            assert_eq!(policy, Policy::default());
+        }
+    }
 }

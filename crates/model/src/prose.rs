@@ -23,6 +23,11 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// `85%` for 0.85.
+pub fn percent(share: f64) -> String {
+    format!("{:.0}%", share * 100.0)
+}
+
 /// The text on one line, cut to at most `most` bytes.
 pub fn clipped(text: &str, most: usize) -> String {
     let mut line = String::with_capacity(text.len().min(most));

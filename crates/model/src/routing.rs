@@ -125,3 +125,87 @@ impl Experience {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::samples::{at, strings, task};
+
+    #[test]
+    fn an_agent_takes_the_labels_types_and_protocols_that_it_names_or_else_all() {
+        let bug = Task {
+            kind: TaskType::Bug,
+            labels: strings(&["docs"]),
+            ..task(1)
+        };
+        for (can, takes) in [
+            (vec![], true),
+            (vec!["db", "Docs"], true),
+            (vec!["bug"], true),
+            (vec!["research"], true),
+            (vec!["db", "testing"], false),
+        ] {
+            let agent = Agent {
+                name: "writer".into(),
+                command: "true".into(),
+                capabilities: strings(&can),
+                capacity: 1,
+                registered_at: at(0),
+            };
+            assert_eq!(
+                is_capable(&agent, &bug, Protocol::Research),
+                takes,
+                "{can:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_new_agent_goes_first_and_then_the_most_promising() {
+        // Each record is the tries that finished and those that failed.
+        for (records, chosen, why) in [
+            ([(50, 0), (0, 2)], "b", "on trial"),
+            ([(50, 0), (0, 3)], "a", "no free agent has a better record"),
+            ([(60, 40), (1, 2)], "b", "too few cases to rule it out"),
+            (
+                [(60, 40), (10, 20)],
+                "a",
+                "no free agent has a better record",
+            ),
+            ([(5, 5), (5, 5)], "a", "no free agent has a better record"),
+        ] {
+            let (mut experience, names) = (Experience::default(), ["a", "b"]);
+            for (name, (finished, failed)) in names.into_iter().zip(records) {
+                for outcome in [
+                    vec![Outcome::Finished; finished],
+                    vec![Outcome::Crashed; failed],
+                ]
+                .concat()
+                {
+                    experience.learn(name, "bug", outcome, Span::minutes(1));
+                }
+            }
+            let choice = experience
+                .choose(
+                    "bug",
+                    &names.map(|name| Candidate {
+                        name,
+                        free_slots: 1,
+                    }),
+                )
+                .unwrap();
+            assert_eq!(choice.agent, chosen, "{records:?}");
+            assert!(choice.reason.starts_with(why), "{}", choice.reason);
+        }
+    }
+
+    #[test]
+    fn what_is_not_the_agents_fault_is_no_case() {
+        use Outcome::*;
+        let mut experience = Experience::default();
+        for outcome in [Conflict, Stopped, Interrupted, Outage] {
+            experience.learn("a", "bug", outcome, Span::minutes(1));
+        }
+        assert_eq!(experience.tallies().count(), 0);
+    }
+}

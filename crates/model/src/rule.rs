@@ -204,3 +204,53 @@ pub struct Waiver {
     pub paths: Vec<String>,
     pub reason: String,
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    /// Each rule's name, with the files that it applies to.
+    fn meant(front_matter: Value) -> Value {
+        let written: Written = serde_json::from_value(front_matter).unwrap();
+        let rules = written
+            .meant_rules()
+            .in_full(&written.meant_governs(), &written.meant_forbid());
+        rules
+            .into_iter()
+            .map(|rule| (rule.name, rule.files))
+            .collect()
+    }
+
+    #[test]
+    fn a_rule_applies_to_its_files_else_to_what_is_governed_else_everywhere() {
+        let rules = json!([{"name": "own", "regex": "x", "files": "db/**"}, {"name": "other", "require": "y"}]);
+        assert_eq!(
+            meant(json!({"governs": ["src/**"], "forbid": ["eval"], "rules": rules})),
+            json!({"own": ["db/**"], "other": ["src/**"], "eval": ["src/**"]})
+        );
+        assert_eq!(
+            meant(json!({"forbid": ["eval"], "rules": rules})),
+            json!({"own": ["db/**"], "other": ["**"], "eval": ["**"]})
+        );
+    }
+
+    #[test]
+    fn what_people_write_is_read_as_they_meant_it() {
+        assert_eq!(
+            meant(json!({"files": ["a/**, b/*.{rs,go}"], "forbids": ["\u{8}eval"]})),
+            json!({r"\beval": ["a/**", "b/*.{rs,go}"]})
+        );
+    }
+
+    #[test]
+    fn a_misspelt_key_is_refused() {
+        let read = |rule| serde_json::from_value::<Rule>(rule).map(|rule| rule.demand());
+        assert_eq!(
+            read(json!({"name": "n", "changes_with": "db/**"})).unwrap(),
+            "requires a change of db/** too"
+        );
+        assert!(read(json!({"name": "n", "regex": "x", "excpet": "db/**"})).is_err());
+    }
+}

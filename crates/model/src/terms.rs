@@ -162,3 +162,56 @@ fn is_unspaced(letter: char) -> bool {
         | '\u{3041}'..='\u{30fa}' | '\u{30fc}' | '\u{3400}'..='\u{9fff}'
         | '\u{ac00}'..='\u{d7af}' | '\u{20000}'..='\u{3134f}')
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn endings_case_and_accents_do_not_matter() {
+        for (one, other) in [
+            ("Caching queries", "cached query"),
+            ("Café", "CAFE"),
+            ("cafe\u{301}", "café"),
+            ("Größe", "GROSSE"),
+            ("ＳＱＬ", "sql"),
+            ("don’t", "don't"),
+            ("ADR-007", "adr 7"),
+        ] {
+            assert_eq!(of(one), of(other));
+        }
+    }
+
+    #[test]
+    fn no_sign_is_syntax_but_the_names_of_languages_stay_apart() {
+        assert_eq!(of("\"pool\"* -db: (x|y)"), ["pool", "db", "x", "y"]);
+        assert_eq!(of("C, C++, C# and F#"), ["c", "c++", "c#", "and", "f#"]);
+    }
+
+    #[test]
+    fn a_word_is_found_in_text_that_has_no_spaces() {
+        let text = of("我们使用数据库存储");
+        assert!(of_query("数据库").iter().all(|term| text.contains(term)));
+        assert!(!of_query("库数").iter().all(|term| text.contains(term)));
+    }
+
+    #[test]
+    fn a_query_drops_stop_words_unless_it_has_no_others() {
+        assert_eq!(of_query("why is the pool pooling"), ["pool"]);
+        assert_eq!(of_query("to be or to be"), ["to", "be", "or"]);
+    }
+
+    #[test]
+    fn a_longer_word_may_have_more_typos_and_a_number_none() {
+        for (typed, known, distance) in [
+            ("sqltie", "sqlite", Some(1)),
+            ("sql", "sqlite", Some(1)),
+            ("postgersqk", "postgresql", Some(2)),
+            ("sqltei", "sqlite", None),
+            ("cat", "car", None),
+            ("sha256", "sha257", None),
+        ] {
+            assert_eq!(typo_distance(typed, known), distance, "{typed}");
+        }
+    }
+}

@@ -173,3 +173,81 @@ impl FromStr for Span {
 }
 
 crate::json_as_text!(Span, { "type": "string", "examples": ["30m"] });
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::samples::at;
+
+    #[test]
+    fn an_instant_is_written_in_utc_to_the_millisecond() {
+        for (text, written) in [
+            ("2030-01-31T12:00:00Z", Some("2030-01-31T12:00:00.000Z")),
+            (
+                "2030-01-01T00:30:00.1234+01:00",
+                Some("2029-12-31T23:30:00.123Z"),
+            ),
+            ("2030-01-31T12:00:00", None),
+            ("2030-02-30T12:00:00Z", None),
+        ] {
+            let read = text.parse::<Timestamp>().ok();
+            assert_eq!(read.map(|it| it.to_string()).as_deref(), written, "{text}");
+        }
+    }
+
+    #[test]
+    fn written_instants_sort_by_time_and_read_back() {
+        let mut random = fastrand::Rng::with_seed(23);
+        for _ in 0..500 {
+            let earlier = Timestamp::from_millis(random.i64(0..1 << 43));
+            let later = Timestamp::from_millis(earlier.millis() + (1 << random.u32(..40)));
+            assert!(earlier.to_string() < later.to_string(), "{earlier}");
+            assert_eq!(earlier.to_string().parse(), Ok(earlier));
+        }
+    }
+
+    #[test]
+    fn a_date_is_a_day_in_utc_or_an_instant() {
+        for (text, written) in [
+            (" 2030-01-31 ", Some("2030-01-31")),
+            ("2030-01-31T09:00+01:00", Some("2030-01-31T08:00:00.000Z")),
+            ("1969-12-31", None),
+            ("01/02/2030", None),
+        ] {
+            let read = text.parse::<Date>().ok();
+            assert_eq!(read.map(|it| it.to_string()).as_deref(), written, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_span_has_a_unit_and_lasts_up_to_ten_years() {
+        for (text, seconds) in [
+            ("90s", 90),
+            ("30m", 1_800),
+            ("1h 30m", 5_400),
+            ("2d", 172_800),
+            ("3650d", 315_360_000),
+        ] {
+            let span: Span = text.parse().unwrap();
+            assert_eq!(span.seconds(), seconds, "{text}");
+            assert_eq!(span.to_string().parse(), Ok(span));
+        }
+        for text in ["", "30", "0s", "-1h", "1h ago", "3651d"] {
+            assert!(text.parse::<Span>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn elapsed_time_is_told_in_its_largest_unit_and_is_never_negative() {
+        for (seconds, told) in [
+            (-5, "0 s"),
+            (59, "59 s"),
+            (60, "1 min"),
+            (3_600, "1 h"),
+            (172_799, "47 h"),
+            (172_800, "2 d"),
+        ] {
+            assert_eq!(at(seconds).since(at(0)).roughly(), told);
+        }
+    }
+}
