@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use cleo_formats::text::with_lf;
 use cleo_model::prose::clipped;
 use cleo_model::{Code, Keyword, Result, digest};
 use maud::{Markup, html};
@@ -25,11 +26,6 @@ pub fn hidden(name: &str, value: impl Display) -> Markup {
 /// Before a field's name, for the digest of what the field held when it was shown.
 const WAS: &str = "was-";
 
-/// Browsers end the lines of a text area with CRLF.
-pub fn with_lf(text: &str) -> String {
-    text.replace("\r\n", "\n").replace('\r', "\n")
-}
-
 fn digest_of(text: &str) -> String {
     format!("{:.16}", digest::of_bytes(with_lf(text.trim()).as_bytes()))
 }
@@ -50,7 +46,8 @@ fn touched<'a>(sent: &'a Fields, name: &str) -> Option<&'a str> {
 
 /// The same, but it fails where that would overwrite what the person has not seen.
 pub fn edited(sent: &Fields, name: &str, present: &str) -> Result<Option<String>> {
-    let typed = touched(sent, name).map(with_lf);
+    // Browsers end the lines of a text area with CRLF.
+    let typed = touched(sent, name).map(|text| with_lf(text).into_owned());
     if typed.as_ref().is_some_and(|it| it != present) && !was_shown(sent, name, present) {
         let present = clipped(present, 300);
         return Err(Code::ConcurrentModification

@@ -3,6 +3,7 @@
 mod adr;
 mod agents;
 mod check;
+mod drafting;
 mod exchange;
 mod learning;
 mod lifecycle;
@@ -28,6 +29,7 @@ mod session;
 mod share;
 mod spec;
 mod store;
+mod task_fields;
 mod web;
 mod work;
 

@@ -3,7 +3,7 @@
 use cleo_core::calling::Page;
 use cleo_learning::predict::{Basis, Evaluation, History, Prediction};
 use cleo_learning::suggest::Suggestion;
-use cleo_model::prose::counted;
+use cleo_model::prose::{counted, percent};
 use cleo_model::risk::FEWEST_CASES;
 
 use super::more;
@@ -25,10 +25,6 @@ pub fn suggestions(page: &Page<Suggestion>) -> Lines {
         None => lines.add("Nothing to suggest."),
     }
     lines
-}
-
-fn percent(part: f64) -> String {
-    format!("{:.0}%", part * 100.0)
 }
 
 fn test_of(history: &History) -> String {

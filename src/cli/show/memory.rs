@@ -11,7 +11,7 @@ use cleo_core::memory::store::Stored;
 use cleo_learning::extract::Extraction;
 use cleo_model::any_memory;
 use cleo_model::memory::{Memory, MemoryStatus};
-use cleo_model::prose::{clipped, joined};
+use cleo_model::prose::{clipped, joined, percent};
 
 use crate::cli::lines::Lines;
 
@@ -81,12 +81,7 @@ pub fn detail(detail: &Detail) -> Lines {
             lines.field("frequency", pattern.frequency);
             lines.field("seen in", joined(&pattern.examples));
             lines.field_if("impact", pattern.impact);
-            lines.field_if(
-                "success",
-                pattern
-                    .success_rate
-                    .map(|rate| format!("{:.0}%", rate * 100.0)),
-            );
+            lines.field_if("success", pattern.success_rate.map(percent));
             lines.field_if("avoid", pattern.anti_pattern.as_ref());
             lines.field_if("mitigation", pattern.mitigation.as_ref());
         }

@@ -5,10 +5,11 @@ pub mod remarks;
 pub mod task;
 
 use cleo_core::calling::{AnyOperation, Call};
+use cleo_formats::text::with_lf;
 use cleo_model::Result;
 use serde_json::Value;
 
-use super::forms::{self, FROM_FIELD};
+use super::forms::FROM_FIELD;
 use super::outcome::Done;
 use super::visit::Visit;
 use super::{Routes, form};
@@ -44,5 +45,5 @@ fn perform(
 }
 
 fn typed(visit: &Visit, name: &str) -> String {
-    forms::with_lf(visit.text(name).unwrap_or_default())
+    with_lf(visit.text(name).unwrap_or_default()).into_owned()
 }

@@ -3,6 +3,7 @@
 use cleo_core::memory::manifest;
 use cleo_core::pipeline::spec;
 use cleo_model::consensus::Consensus;
+use cleo_model::prose::percent;
 use cleo_model::spec::SpecStatus;
 use cleo_model::{ManifestId, Result, SpecId};
 use maud::{Markup, html};
@@ -108,7 +109,7 @@ fn votes(consensus: &Consensus, outcome: Option<String>) -> Markup {
     let votes = pieces::list(&consensus.votes, |vote| {
         let choice = html! { b { (line(&vote.voter)) } ": " (line(&vote.option)) };
         html! {
-            (entry(choice, format!("{:.0}% sure", vote.confidence * 100.0)))
+            (entry(choice, format!("{} sure", percent(vote.confidence))))
             div.muted { (line(&vote.rationale)) }
         }
     });

@@ -2,7 +2,7 @@
 
 use cleo_core::memory::read::{LIST, List, SHOW, Show};
 use cleo_model::memory::{Memory, MemoryStatus, MemoryType};
-use cleo_model::{MemoryId, Result, any_memory};
+use cleo_model::{MemoryId, Result, any_memory, prose};
 use maud::{Markup, html};
 
 use super::pieces::{self, card_if, line, plain, words};
@@ -149,7 +149,7 @@ fn texts(memory: &Memory) -> Markup {
 }
 
 fn facts(site: Site, memory: &Memory) -> Vec<(&'static str, Option<Markup>)> {
-    let percent = |share: f64| plain(format!("{:.0}%", share * 100.0));
+    let percent = |share: f64| plain(prose::percent(share));
     match memory {
         Memory::Decision(one) => vec![
             ("Type", Some(plain(one.kind))),

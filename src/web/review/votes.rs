@@ -1,7 +1,7 @@
 //! A consensus: its verdict, and who voted for what.
 
 use cleo_model::consensus::{Consensus, OptionShare, Vote};
-use cleo_model::prose::clipped;
+use cleo_model::prose::{clipped, percent};
 use maud::{Markup, html};
 
 use crate::web::parts;
@@ -9,10 +9,6 @@ use crate::web::parts;
 const MOST_OPTIONS: usize = 6;
 const MOST_VOTES: usize = 50;
 const RATIONALE_BYTES: usize = 1_500;
-
-fn percent(share: f64) -> String {
-    format!("{:.0}%", share * 100.0)
-}
 
 /// Each option's share of all confidence.
 pub fn shares(consensus: &Consensus) -> Markup {

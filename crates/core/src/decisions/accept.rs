@@ -77,6 +77,16 @@ pub(super) fn concerning(act: Act, role: Role, decision: &Decision) -> Act {
     act.on(role, decision.uid, Some(decision.content_hash()))
 }
 
+/// Puts the act to a person, carries it out, and tells how the decision `id` then stands.
+pub(super) fn rule(cx: &Mutation, act: Act, id: DecisionId) -> Result<Ruled> {
+    let act = act.showing(preview::work_at_risk(cx)?);
+    let flagged = ruling::carry_out(cx, &cx.approval(act)?)?;
+    Ok(Ruled {
+        decision: view(cx.db, id)?,
+        flagged,
+    })
+}
+
 fn accept(cx: &Mutation, args: Accept) -> Result<Ruled> {
     let label = args
         .accepted_by
@@ -102,18 +112,15 @@ fn accept(cx: &Mutation, args: Accept) -> Result<Ruled> {
         act = act.showing(preview::consequences(cx, &old, true)?);
     }
 
-    let act = act.showing(preview::work_at_risk(cx)?);
-    let flagged = ruling::carry_out(cx, &cx.approval(act)?)?;
+    let mut ruled = rule(cx, act, id)?;
     if label.is_some() {
         cx.db.update(&Decision {
             accepted_by: label,
             ..cx.db.decision(id)?
         })?;
+        ruled.decision = view(cx.db, id)?;
     }
-    Ok(Ruled {
-        decision: view(cx.db, id)?,
-        flagged,
-    })
+    Ok(ruled)
 }
 
 fn reject(cx: &Mutation, args: WithReason) -> Result<Ruled> {
@@ -133,17 +140,8 @@ fn reject(cx: &Mutation, args: WithReason) -> Result<Ruled> {
         format!("  summary    {}", proposal.summary),
         format!("  reason     {reason}"),
     ])
-    .showing(preview::work_at_risk(cx)?)
     .detail(reason);
-
-    let flagged = ruling::carry_out(
-        cx,
-        &cx.approval(concerning(act, Role::Rejected, &proposal))?,
-    )?;
-    Ok(Ruled {
-        decision: view(cx.db, id)?,
-        flagged,
-    })
+    rule(cx, concerning(act, Role::Rejected, &proposal), id)
 }
 
 fn ratify(cx: &Mutation, args: Ratify) -> Result<Ratified> {

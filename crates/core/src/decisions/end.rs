@@ -3,10 +3,10 @@
 use cleo_model::approval::{Action, Role};
 use cleo_model::decision::{Decision, DecisionStatus, Dialect};
 
-use super::accept::{WithReason, concerning};
+use super::accept::{WithReason, concerning, rule};
 use super::replacing::to_be_replaced_by;
-use super::view::{Ruled, view};
-use super::{cascade, preview, ruling, text};
+use super::view::Ruled;
+use super::{cascade, preview, text};
 use crate::approval::command_line;
 use crate::calling::OneOrMany;
 use crate::prelude::*;
@@ -82,13 +82,7 @@ pub fn supersede(cx: &Mutation, args: Supersede) -> Result<Ruled> {
     for old in &olds {
         act = concerning(act, Role::Superseded, old).showing(preview::consequences(cx, old, true)?);
     }
-
-    let act = act.showing(preview::work_at_risk(cx)?);
-    let flagged = ruling::carry_out(cx, &cx.approval(act)?)?;
-    Ok(Ruled {
-        decision: view(cx.db, first)?,
-        flagged,
-    })
+    rule(cx, act, first)
 }
 
 /// An empty proposal, for a rehearsal of a supersession whose successor nobody has written yet.
@@ -133,14 +127,5 @@ pub fn deprecate(cx: &Mutation, args: WithReason) -> Result<Ruled> {
     .showing([format!("  reason     {reason}")])
     .showing(preview::consequences(cx, &decision, false)?)
     .detail(reason);
-
-    let act = act.showing(preview::work_at_risk(cx)?);
-    let flagged = ruling::carry_out(
-        cx,
-        &cx.approval(concerning(act, Role::Deprecated, &decision))?,
-    )?;
-    Ok(Ruled {
-        decision: view(cx.db, id)?,
-        flagged,
-    })
+    rule(cx, concerning(act, Role::Deprecated, &decision), id)
 }
