@@ -256,7 +256,7 @@ mod tests {
         let acts = Action::ALL.iter().filter(|act| act.is_on_decisions());
         assert_eq!(
             crate::prose::joined(acts),
-            "accept, reject, ratify, amend, supersede, deprecate, reconcile, govern, waive-rule"
+            "accept, reject, ratify, amend, supersede, deprecate, reconcile, govern, ungovern, waive-rule"
         );
     }
 }
