@@ -467,6 +467,26 @@ fn without_approvers_a_typed_removal_reaches_a_new_clone() {
     staged(&clone).succeeds();
     clone.cleo(&["init"]).succeeds();
     assert_eq!(governs(&clone), json!(["a/**"]));
+
+    // The note counts only while it is there, and not before its date.
+    let note = clone.git(&["ls-files", ".cleo/approvals/*-ungovern-*"]);
+    let (note, text) = (note.trim(), clone.read(note.trim()));
+    std::fs::remove_file(clone.root.join(note)).unwrap();
+    assert_eq!(governs(&clone), json!(["a/**", "b/**"]));
+    let year = &note.rsplit('/').next().unwrap()[..4];
+    clone.write(note, text.replace(&format!("\"{year}-"), "\"2999-"));
+    assert_eq!(governs(&clone), json!(["a/**", "b/**"]));
+    clone.commit();
+    clone.write("b/y.rs", "println!();\n");
+    clone.git(&["add", "--all"]);
+    clone.cleo(&["check", "--no-store"]).exits(6).says("b/y.rs");
+
+    clone.write(note, &text);
+    let synced = clone.cleo(&["adr", "sync"]).succeeds();
+    synced.says("no longer governs b/**");
+    clone.git(&["add", "--all"]);
+    let in_ci = clone.cleo(&["check", "--no-store"]).succeeds();
+    in_ci.says("its removal of b/**");
 }
 
 #[test]

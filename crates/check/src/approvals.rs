@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use cleo_core::admin::approvers::LIST_FILE;
 use cleo_core::decisions::proofs::Claimed;
-use cleo_core::decisions::waive;
+use cleo_core::decisions::{ungovern, waive};
 use cleo_core::prelude::*;
 use cleo_core::system::signing;
 use cleo_model::approval::{Level, Role};
@@ -152,12 +152,15 @@ fn new_approvals(review: &Review) -> Result<Vec<Finding>> {
     for claim in review.after.claims.iter().filter(is_new) {
         let waiver =
             (claim.statement.iter()).find_map(|it| waive::given_in(it, it.subjects.first()?.uid));
+        let removals = claim.statement.iter().flat_map(ungovern::removals);
+        let removed: Vec<String> = removals.flat_map(|(_, globs)| globs).collect();
         let what = match waiver {
             Some(it) => format!(
                 "its waiver of {:.80} for {:.200}",
                 it.rule,
                 joined(&it.paths)
             ),
+            None if !removed.is_empty() => format!("its removal of {:.200}", joined(&removed)),
             None => format!("its approval ({:.20})", claim.note.action),
         };
         let cause = match (review.signer(claim), review.trust(claim)?) {

@@ -107,7 +107,8 @@ pub(super) fn added_globs(review: &Review) -> Result<Added> {
         let Some(statement) = removal.filter(|it| it.action == Action::Ungovern) else {
             continue;
         };
-        if !may_loosen(review, claim)? {
+        // A date in the future would outlast every later addition.
+        if statement.at > review.cx.now() || !may_loosen(review, claim)? {
             continue;
         }
         for (uid, globs) in ungovern::removals(statement) {

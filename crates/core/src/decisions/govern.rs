@@ -162,26 +162,36 @@ pub(super) fn globs_of(statement: &Statement, action: Action) -> GlobsByDecision
 }
 
 pub(super) fn apply(cx: &Mutation, statement: &Statement) -> Result<()> {
-    widen(cx, statement, |_| true)?;
+    widen(cx, statement, |_, _| true)?;
     ungovern::apply(cx, statement)
 }
 
 /// A note without a signature counts as a file does: for the decisions on which no person here has ruled.
 pub(super) fn take_in(cx: &Mutation, claims: &[Claimed]) -> Result<()> {
+    let removed = ungovern::by_notes(cx, claims)?;
+    let may = |decision: &Decision, glob: &String| {
+        let is_removed = (removed.get(&decision.uid)).is_some_and(|globs| globs.contains(glob));
+        !decision.is_approved() && !is_removed
+    };
     for statement in claims.iter().flat_map(|claim| &claim.statement) {
-        widen(cx, statement, |decision| !decision.is_approved())?;
-        ungovern::take_in(cx, statement, claims)?;
+        widen(cx, statement, may)?;
     }
-    Ok(())
+    ungovern::take_in(cx, removed)
 }
 
-fn widen(cx: &Mutation, statement: &Statement, may: fn(&Decision) -> bool) -> Result<()> {
+fn widen(
+    cx: &Mutation,
+    statement: &Statement,
+    may: impl Fn(&Decision, &String) -> bool,
+) -> Result<()> {
     for (uid, mut globs) in additions(statement) {
-        let Some(mut decision) = cx.db.decision_by_uid(uid)?.filter(may) else {
+        let Some(mut decision) = cx.db.decision_by_uid(uid)? else {
             continue;
         };
         globs.retain(|glob| {
-            !decision.governs.contains(glob) && !ungovern::is_outdated(statement, &decision, glob)
+            may(&decision, glob)
+                && !decision.governs.contains(glob)
+                && !ungovern::is_outdated(statement, &decision, glob)
         });
         if !globs.is_empty() {
             let scope = decision.scope_mut();

@@ -1,5 +1,7 @@
 //! Taking back globs that `govern` added. That ends rules, so it is believed no sooner than a waiver.
 
+use std::collections::BTreeMap;
+
 use cleo_model::approval::{Action, Role, Statement};
 use cleo_model::decision::Decision;
 use cleo_model::paths;
@@ -106,56 +108,80 @@ pub(super) fn is_outdated(statement: &Statement, decision: &Decision, glob: &str
 }
 
 pub(super) fn apply(cx: &Mutation, statement: &Statement) -> Result<()> {
-    for (uid, globs) in removals(statement) {
-        if let Some(decision) = cx.db.decision_by_uid(uid)? {
-            narrow(cx, statement, decision, globs)?;
-        }
-    }
-    Ok(())
-}
-
-/// Anyone can write a note, so one without a signature takes back only what such a note added.
-pub(super) fn take_in(cx: &Mutation, statement: &Statement, claims: &[Claimed]) -> Result<()> {
     for (uid, mut globs) in removals(statement) {
-        let decision = cx.db.decision_by_uid(uid)?;
-        // A date in the future would keep a person from adding the glob again.
-        let Some(decision) = decision.filter(|it| !it.is_approved() && statement.at <= cx.now())
-        else {
+        let Some(mut decision) = cx.db.decision_by_uid(uid)? else {
             continue;
         };
-        let signed = claims.iter().filter(|claim| claim.says_signed());
-        let mut firm = Vec::from_iter(signed.filter_map(|claim| claim.statement.clone()));
-        for record in cx.db.approvals_of(uid)? {
-            firm.push(read_statement(&record.statement)?);
+        globs.retain(|glob| {
+            added_to(&decision).contains(glob) && !is_outdated(statement, &decision, glob)
+        });
+        if !globs.is_empty() {
+            let settled = globs.iter().map(|glob| (glob.clone(), statement.at));
+            decision.scope_mut().settled_at.extend(settled);
+            narrow(cx, decision, &globs)?;
         }
-        for added in firm
-            .iter()
-            .filter_map(|it| govern::additions(it).remove(&uid))
-        {
-            globs.retain(|glob| !added.contains(glob));
-        }
-        narrow(cx, statement, decision, globs)?;
     }
     Ok(())
 }
 
-fn narrow(
-    cx: &Mutation,
-    statement: &Statement,
-    mut decision: Decision,
-    mut globs: Vec<String>,
-) -> Result<()> {
-    globs.retain(|glob| {
-        added_to(&decision).contains(glob) && !is_outdated(statement, &decision, glob)
-    });
-    if globs.is_empty() {
-        return Ok(());
+/// The globs that notes take back, by decision. Anyone can write a note, so it takes back only
+/// what such a note added, and only while it is there.
+pub(super) fn by_notes(cx: &Mutation, claims: &[Claimed]) -> Result<GlobsByDecision> {
+    let statements = || claims.iter().flat_map(|claim| &claim.statement);
+    let mut removed_at = BTreeMap::<Uid, BTreeMap<String, Timestamp>>::new();
+    // The oldest come first. A date in the future would outlast every later addition.
+    for statement in statements().filter(|it| it.at <= cx.now()) {
+        for (uid, globs) in removals(statement) {
+            let dated = globs.into_iter().map(|glob| (glob, statement.at));
+            removed_at.entry(uid).or_default().extend(dated);
+        }
     }
+
+    let mut removed = GlobsByDecision::new();
+    for (uid, mut globs) in removed_at {
+        let added_by = |it: &Statement| govern::additions(it).remove(&uid).unwrap_or_default();
+        for claim in claims {
+            let Some(statement) = &claim.statement else {
+                continue;
+            };
+            let added = added_by(statement);
+            let outweighs = |at: Timestamp| claim.says_signed() || statement.at > at;
+            globs.retain(|glob, at| !(added.contains(glob) && outweighs(*at)));
+        }
+        for record in cx.db.approvals_of(uid)? {
+            let added = added_by(&read_statement(&record.statement)?);
+            globs.retain(|glob, _| !added.contains(glob));
+        }
+        removed.insert(uid, globs.into_keys().collect());
+    }
+    Ok(removed)
+}
+
+/// Carries out what [`by_notes`] found, for the decisions on which no person here has ruled.
+pub(super) fn take_in(cx: &Mutation, removed: GlobsByDecision) -> Result<()> {
+    for (uid, mut globs) in removed {
+        let Some(decision) = cx.db.decision_by_uid(uid)?.filter(|it| !it.is_approved()) else {
+            continue;
+        };
+        globs.retain(|glob| added_to(&decision).contains(glob));
+        if !globs.is_empty() {
+            let (id, lost) = (decision.id, joined(&globs));
+            cx.warn(format!(
+                "{id} no longer governs {lost}: an approval in the files removes that"
+            ));
+            narrow(cx, decision, &globs)?;
+        }
+    }
+    Ok(())
+}
+
+fn narrow(cx: &Mutation, mut decision: Decision, globs: &[String]) -> Result<()> {
     let stated = decision.written().meant_governs();
     (decision.governs).retain(|glob| !globs.contains(glob) || stated.contains(glob));
-    let scope = decision.scope_mut();
-    scope.added.retain(|glob| !globs.contains(glob));
-    (scope.settled_at).extend(globs.iter().map(|glob| (glob.clone(), statement.at)));
+    decision
+        .scope_mut()
+        .added
+        .retain(|glob| !globs.contains(glob));
     cx.save(
         &decision,
         Event::DecisionEdited,
