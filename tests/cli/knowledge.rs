@@ -233,6 +233,7 @@ fn a_request_gets_guesses_with_their_reasons_and_doubts_and_small_talk_gets_none
     let log = [
         ("Sessions live in Redis", "2020-01-01", "They expire."),
         ("Deployment", "2020-01-01", long.as_str()),
+        ("REST for the public API", "2020-01-01", "No GraphQL."),
     ];
     let world = with_log(World::new(), &log);
     world.write("tax.rs", "round_even()\n");
@@ -247,6 +248,7 @@ fn a_request_gets_guesses_with_their_reasons_and_doubts_and_small_talk_gets_none
     for small_talk in ["continue", "try again", "add a new one"] {
         assert_eq!(ask(small_talk).stdout, "", "{small_talk}");
     }
+    ask("Use REST").says("ADR-003");
     ask("Try the deployment again").says("ADR-002");
     ask("Where do the sessions live?").says("a guess from the words sessions");
     ask("How are invoices rounded?").says("doubtful: tax.rs has changed");

@@ -12,6 +12,7 @@ use crate::search::Closeness;
 
 const MOST_TERMS: usize = 20;
 const MOST_TERMS_NAMED: usize = 4;
+const MOST_TITLES_READ: usize = 10;
 
 /// Beside the best record, another must reach this share of its score.
 const SHARE_OF_THE_BEST: f64 = 0.4;
@@ -25,7 +26,7 @@ static OF_ANY_WORK: LazyLock<Words> = LazyLock::new(|| {
     )
 });
 
-/// These steer a conversation. A request of nothing else is on no subject, though records have its words.
+/// These steer a conversation. A request of nothing else is on no subject, unless a title has them all.
 static OF_TALK: LazyLock<Words> = LazyLock::new(|| {
     stems(
         "yes yeah yep ok okay sure please thanks sorry hello hi good great nice fine perfect better \
@@ -60,8 +61,25 @@ impl Wording {
         }
     }
 
-    pub fn is_small_talk(&self) -> bool {
-        self.terms.iter().all(|term| OF_TALK.contains(term))
+    /// "Try again" is on no subject, but "use REST" is on that of a record with REST in its title.
+    pub fn without_talk(
+        &self,
+        db: &Reader,
+        scores: HashMap<RecordId, f64>,
+    ) -> Result<HashMap<RecordId, f64>> {
+        if !self.terms.iter().all(|term| OF_TALK.contains(term)) {
+            return Ok(scores);
+        }
+        let mut best = Vec::from_iter(scores);
+        best.sort_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
+        let mut kept = HashMap::new();
+        for (id, score) in best.into_iter().take(MOST_TITLES_READ) {
+            let title = stems(&db.texts_of(id)?[0]);
+            if self.terms.iter().all(|term| title.contains(term)) {
+                kept.insert(id, score);
+            }
+        }
+        Ok(kept)
     }
 
     /// The most telling words that a record shares, as they were typed.
@@ -146,21 +164,25 @@ pub(super) fn weigh(db: &Reader, kinds: &[SearchKind], wording: &Wording) -> Res
 pub(super) struct Bar {
     score: f64,
     weight: f64,
+    pub may_be_talk: bool,
 }
 
 impl Bar {
     pub const TASK: Self = Self {
         score: 0.16,
         weight: 0.0,
+        may_be_talk: false,
     };
     pub const TASK_WITH_THE_MODEL: Self = Self {
         score: 0.24,
         weight: 0.0,
+        may_be_talk: false,
     };
     /// Many a request is like "try again", all of whose words some record has.
     pub const REQUEST: Self = Self {
         score: 0.22,
         weight: 0.4,
+        may_be_talk: true,
     };
 
     /// The records to name, with their scores.

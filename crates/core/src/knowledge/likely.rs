@@ -63,7 +63,10 @@ pub(super) fn by_words(
     closeness: &Closeness,
 ) -> Result<Vec<Item>> {
     let evidence = evidence::weigh(db, &[SearchKind::Decision], wording)?;
-    let scores = bar.passed_by(&evidence, closeness);
+    let mut scores = bar.passed_by(&evidence, closeness);
+    if bar.may_be_talk {
+        scores = wording.without_talk(db, scores)?;
+    }
 
     let mut items = Vec::new();
     for (id, matched) in search::holding_today(db, scores)? {

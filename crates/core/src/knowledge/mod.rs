@@ -71,9 +71,6 @@ pub fn of_task_by_meaning(cx: &Mutation, task: &Task) -> Result<Knowledge> {
 pub fn of_request(cx: &Query, request: &str) -> Result<Vec<Item>> {
     let (heading, rest) = request.trim().split_once('\n').unwrap_or((request, ""));
     let wording = Wording::of(heading, rest);
-    if wording.is_small_talk() {
-        return Ok(Vec::new());
-    }
     let mut items = likely::by_words(cx.db, &wording, Bar::REQUEST, &[], &Closeness::new())?;
     items.truncate(MOST_FOR_A_REQUEST);
 
@@ -83,7 +80,8 @@ pub fn of_request(cx: &Query, request: &str) -> Result<Vec<Item>> {
         SearchKind::Learning,
     ];
     let evidence = evidence::weigh(cx.db, &kinds, &wording)?;
-    let mut best = Vec::from_iter(Bar::REQUEST.passed_by(&evidence, &Closeness::new()));
+    let passed = Bar::REQUEST.passed_by(&evidence, &Closeness::new());
+    let mut best = Vec::from_iter(wording.without_talk(cx.db, passed)?);
     best.sort_by(|a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
     let ids = best
         .iter()

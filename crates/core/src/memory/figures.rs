@@ -42,6 +42,9 @@ const SIZES: [(&str, f64); 5] = [
     ("tb tib terabytes", 1_099_511_627_776.0),
 ];
 
+/// Between units: a month is 30 or 31 days, and a gigabyte 1,000 or 1,024 megabytes.
+const TOLERANCE: f64 = 0.03;
+
 fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|known| known == word)
 }
@@ -58,6 +61,8 @@ struct Figure {
     /// A text, since the version 3.10 is not 3.1.
     value: String,
     unit: Option<Unit>,
+    /// Of a time or a size: the value, and how large its unit is.
+    measure: Option<(f64, f64)>,
 }
 
 impl Figure {
@@ -78,8 +83,9 @@ impl Figure {
             let size = units.iter().find(|(names, _)| is_among(unit, names));
             if let Some(((_, size), amount)) = size.zip(value.parse::<f64>().ok()) {
                 return Some(Self {
-                    value: format!("{:.1}", amount * size),
+                    value,
                     unit: Some(kind),
+                    measure: Some((amount, *size)),
                 });
             }
         }
@@ -87,7 +93,23 @@ impl Figure {
         Some(Self {
             value: value + rest,
             unit: counted.map(Unit::Counted),
+            measure: None,
         })
+    }
+
+    fn is_same_as(&self, other: &Self) -> bool {
+        let is_as_much = match (self.measure, other.measure) {
+            (Some((ours, our_unit)), Some((theirs, their_unit))) => {
+                let tolerance = if our_unit.total_cmp(&their_unit).is_eq() {
+                    0.0
+                } else {
+                    TOLERANCE
+                };
+                (ours * our_unit - theirs * their_unit).abs() <= tolerance * ours * our_unit
+            }
+            _ => self.value == other.value,
+        };
+        is_as_much && self.is_comparable_with(other)
     }
 
     fn is_comparable_with(&self, other: &Self) -> bool {
@@ -158,7 +180,7 @@ impl Figures {
     fn own<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a Figure> {
         self.all.iter().filter(|ours| {
             let mut theirs = other.all.iter();
-            !theirs.any(|theirs| theirs.value == ours.value && theirs.is_comparable_with(ours))
+            !theirs.any(|theirs| theirs.is_same_as(ours))
         })
     }
 
