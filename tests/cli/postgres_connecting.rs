@@ -223,6 +223,8 @@ fn home_made_certificates_and_servers_with_or_without_tls_are_treated_as_libpq_t
     demanding.exits(8).says("does not support TLS");
     let demanding = connect("localhost", "").env("PGREQUIRESSL", "1");
     demanding.exits(8).says("does not support TLS");
+    let demanding = connect("localhost", "requiressl=1").env("PGSSLMODE", "prefer");
+    demanding.exits(8).says("does not support TLS");
 
     let [key, certificate, ca, ca_key] =
         ["server.key", "server.crt", "ca.crt", "ca.key"].map(|name| server.file(name));

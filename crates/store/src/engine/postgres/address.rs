@@ -145,6 +145,7 @@ impl ServerAddress {
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             let (name, value) = match pair.split_once('=') {
                 Some(("ssl", "true")) => ("sslmode", "require"),
+                Some(("requiressl", value)) if value.starts_with('1') => ("sslmode", "require"),
                 Some(named) => named,
                 None => return Err(malformed("has a parameter without a value")),
             };
