@@ -164,7 +164,7 @@ impl<'a> Schedule<'a> {
             let sharing: BTreeSet<_> = named
                 .range(literal.to_owned()..)
                 .take_while(|(other, _)| other.starts_with(literal))
-                .filter(|(other, _)| covered.covers(other))
+                .filter(|(other, _)| covered.overlaps(other))
                 .flat_map(|(_, work)| work.iter().copied())
                 .collect();
             (!self.is_chain(&sharing)).then(|| Overlap {

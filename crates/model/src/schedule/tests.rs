@@ -110,3 +110,17 @@ fn files_overlap_if_any_path_could_fit_both() {
         assert_eq!(files_overlap(&others, &some), expected, "{other} and {one}");
     }
 }
+
+#[test]
+fn tasks_whose_globs_overlap_in_part_are_listed_as_taking_turns() {
+    let mut tasks = tasks(3);
+    for (task, glob) in tasks
+        .iter_mut()
+        .zip(["src/db/**", "src/**/*.rs", "docs/**"])
+    {
+        task.files = strings(&[glob]);
+    }
+    let overlaps = schedule(&tasks, &[]).overlaps().into_iter();
+    let sharing = Vec::from_iter(overlaps.map(|overlap| overlap.tasks));
+    assert_eq!(sharing, [[tasks[0].id, tasks[1].id]]);
+}
