@@ -223,3 +223,19 @@ fn notes_from_a_supersession_or_an_import_leave_the_index_sound() {
     world.cleo(&["start", "bd-1"]).succeeds();
     world.cleo(&["doctor"]).succeeds();
 }
+
+#[test]
+fn a_lost_order_of_ready_work_is_found_and_rebuilt() {
+    let world = World::new();
+    let task = world.add(json!({"title": "Write the schema"}));
+    world.sql("DELETE FROM task_ranks");
+    finds(
+        &world,
+        &["index"],
+        "the order of ready work is stale for 1 task",
+    );
+
+    world.cleo(&["doctor", "--fix"]).succeeds();
+    is_clear(&world);
+    world.cleo(&["next"]).succeeds().says(&task);
+}

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use cleo_model::board::{Candidate, Rank};
+use cleo_model::board::Rank;
 use cleo_store::{Found, TaskFilter};
 
 use super::board::{self, Surroundings};
@@ -18,23 +18,19 @@ pub(crate) fn ranked(
     label: Option<String>,
     window: Window,
 ) -> Result<Found<Rank>> {
-    let (mut ranks, total) = match scope(db, epic, label)? {
+    let scope = scope(db, epic, label)?;
+    let held = held(db)?;
+    let (mut ranks, total) = match scope {
         Some(ids) => {
-            let ranks = judged(db, db.candidates_among(&ids)?)?;
-            let total = ranks.len();
-            (ranks, total)
+            let mut ready = db.candidates_among(&ids)?;
+            ready.retain(|it| !held.contains(&it.card.id));
+            let ranks = ready.iter().map(|it| it.rank(db.now()));
+            (ranks.collect(), ready.len())
         }
-        None => {
-            let mut doubtful = db.timed_candidates()?;
-            let mut ids: HashSet<_> = doubtful.iter().map(|it| it.card.id).collect();
-            let restrained = db.candidates_among(&board::restrained(db)?)?.into_iter();
-            doubtful.extend(restrained.filter(|it| ids.insert(it.card.id)));
-
-            let mut ranks = judged(db, doubtful)?;
-            let total = db.count_candidates()? - ids.len() + ranks.len();
-            ranks.extend(db.best_candidates(window.end(), &ids)?);
-            (ranks, total)
-        }
+        None => (
+            db.best_candidates(window.end(), &held)?,
+            db.count_candidates()?.saturating_sub(held.len()),
+        ),
     };
     ranks.sort_unstable_by_key(Rank::order);
     Ok(Found {
@@ -61,15 +57,21 @@ fn scope(db: &Reader, epic: Option<TaskId>, label: Option<String>) -> Result<Opt
     Ok(Some(labelled))
 }
 
-fn judged(db: &Reader, mut candidates: Vec<Candidate>) -> Result<Vec<Rank>> {
-    candidates.retain(|it| it.card.is_free(db.now()));
-    let board = match candidates.len() {
-        0 => return Ok(Vec::new()),
-        1..=MOST_JUDGED_APART => {
-            Surroundings::of(db, candidates.iter().map(|it| it.card).collect())?.board
-        }
+/// The candidates that are not ready now.
+fn held(db: &Reader) -> Result<HashSet<TaskId>> {
+    let mut doubtful = db.timed_candidates()?;
+    doubtful.extend(db.candidates_among(&board::restrained(db)?)?);
+    let cards = doubtful.iter().map(|it| it.card);
+    let mut held = HashSet::from_iter(cards.clone().map(|card| card.id));
+
+    let free = Vec::from_iter(cards.filter(|card| card.is_free(db.now())));
+    let board = match free.len() {
+        0 => return Ok(held),
+        1..=MOST_JUDGED_APART => Surroundings::of(db, free.clone())?.board,
         _ => board::whole(db)?,
     };
-    candidates.retain(|it| board.is_ready(&it.card));
-    Ok(candidates.iter().map(|it| it.rank(db.now())).collect())
+    for ready in free.iter().filter(|card| board.is_ready(card)) {
+        held.remove(&ready.id);
+    }
+    Ok(held)
 }

@@ -35,13 +35,6 @@ impl Restraints {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Prospect {
-    Ready,
-    /// It is ready once a lease has run out, or a date has come.
-    Timed,
-}
-
 /// Tasks with their ancestors and dependencies: all of a project's, or those around a few.
 pub struct Board {
     cards: Vec<Card>,
@@ -184,21 +177,18 @@ impl Board {
                 .is_continue()
     }
 
-    /// None if time alone cannot make it ready.
-    pub fn prospect(&self, card: &Card) -> Option<Prospect> {
-        let mut is_timed = card.status.is_leased();
+    /// When the last date that holds it up has come. None if more than dates and leases hold it up.
+    pub fn held_until(&self, card: &Card) -> Option<Timestamp> {
+        let mut until = self.now;
         let can_pass = |hold| match hold {
-            Hold::NotBefore { .. } => {
-                is_timed = true;
+            Hold::NotBefore { date, .. } => {
+                until = until.max(date.0);
                 ControlFlow::Continue(())
             }
             _ => ControlFlow::Break(()),
         };
-        let has_one = card.may_be_offered() && self.each_hold(card, can_pass).is_continue();
-        has_one.then_some(match is_timed {
-            true => Prospect::Timed,
-            false => Prospect::Ready,
-        })
+        let will_pass = card.may_be_offered() && self.each_hold(card, can_pass).is_continue();
+        will_pass.then_some(until)
     }
 
     /// The open tasks that wait for this one, nearest first, up to `most`.

@@ -29,9 +29,10 @@ impl Reader<'_> {
         Ok(count.unwrap_or(0) as usize)
     }
 
-    /// Those that a lease or a date holds up, or once did.
+    /// Those that a lease or a date may hold up.
     pub fn timed_candidates(&self) -> Result<Vec<Candidate>> {
-        self.candidates_where("weight IS NULL", &[])
+        let now = self.now().millis();
+        self.candidates_where("timed_until > 0 AND timed_until > ?1", params![now])
     }
 
     pub fn candidates_among(&self, ids: &[TaskId]) -> Result<Vec<Candidate>> {
@@ -41,7 +42,7 @@ impl Reader<'_> {
         }
     }
 
-    /// In no order, some that are not timed, among which are the best `most` of those that are not left out.
+    /// In no order, some among which are the best `most` of those that are not left out.
     pub fn best_candidates(&self, most: usize, left_out: &HashSet<TaskId>) -> Result<Vec<Rank>> {
         let limit = u32::try_from(most.saturating_add(left_out.len())).unwrap_or(u32::MAX);
         let (mut ranks, mut above) = (Vec::new(), i64::MAX);

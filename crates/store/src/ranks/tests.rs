@@ -63,10 +63,17 @@ fn check(db: &Writer, context: &str) -> Result<()> {
     let facts = |rank: &Rank| (rank.id, rank.score, rank.unblocks);
     let expected = whole.ranked();
 
+    let timed = db.timed_candidates()?.into_iter().map(|it| it.card);
+    let held = HashSet::from_iter(timed.filter(|it| !whole.is_ready(it)).map(|it| it.id));
+    assert_eq!(
+        db.count_candidates()? - held.len(),
+        expected.len(),
+        "{context}"
+    );
+    assert_eq!(db.count_misranked()?, 0, "{context}");
+
     for most in [1, 5, usize::MAX] {
-        let mut ranks = db.best_candidates(most, &HashSet::new())?;
-        let timed = db.timed_candidates()?.into_iter();
-        ranks.extend((timed.filter(|it| whole.is_ready(&it.card))).map(|it| it.rank(db.now())));
+        let mut ranks = db.best_candidates(most, &held)?;
         ranks.sort_by_key(Rank::order);
         let [kept, whole] =
             [&ranks, &expected].map(|all| Vec::from_iter(all.iter().take(most).map(facts)));

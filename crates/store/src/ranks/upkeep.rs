@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cleo_model::board::{Board, Candidate, Card, MOST_LEVERAGE, Prospect, Restraints};
+use cleo_model::board::{Board, Candidate, Card, MOST_LEVERAGE, Restraints};
 use cleo_model::task::{Dependency, TaskStatus};
 use cleo_model::{Numbered, Result, TaskId, Timestamp};
 
@@ -16,13 +16,13 @@ use crate::transaction::{Reader, Writer};
 const MOST_REACHED: usize = 2_000;
 
 const PUT: &str = "
-    INSERT INTO task_ranks (number, weight, created_minute, unblocks) VALUES (?1, ?2, ?3, ?4)
-    ON CONFLICT (number) DO UPDATE SET weight = ?2, created_minute = ?3, unblocks = ?4";
+    INSERT INTO task_ranks (number, weight, created_minute, unblocks, timed_until) VALUES (?1, ?2, ?3, ?4, ?5)
+    ON CONFLICT (number) DO UPDATE SET weight = ?2, created_minute = ?3, unblocks = ?4, timed_until = ?5";
 
 type Ids = BTreeSet<TaskId>;
 
 /// Where the changes since the last ranking began.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Unranked {
     /// Their own cards changed.
     changed: Ids,
@@ -84,21 +84,36 @@ pub(crate) fn follow_dependency(
 
 #[derive(PartialEq)]
 struct Row {
-    /// None for a timed task.
-    weight: Option<i64>,
+    weight: i64,
     created_minute: i64,
     unblocks: u32,
+    /// 0 if no date holds it up. A lease moves with every heartbeat, so it counts as endless.
+    timed_until: i64,
 }
 
+/// By number, the rows to be written, and None for those to be deleted.
+type Corrections = Vec<(u32, Option<Row>)>;
+
 impl Row {
-    fn of(card: Card, prospect: Prospect, board: &Board) -> Self {
-        let unblocks = board.waiting_on(card.id, MOST_LEVERAGE).len();
-        let weight = Candidate { card, unblocks }.weight();
-        Self {
-            weight: (prospect == Prospect::Ready).then_some(weight),
+    /// `above` has what it waits for, and `below` what waits for it.
+    fn of(card: &Card, above: &Board, below: &Board) -> Option<(TaskId, Self)> {
+        let until = above.held_until(card)?.millis();
+        let unblocks = below.waiting_on(card.id, MOST_LEVERAGE).len();
+        let row = Self {
+            weight: Candidate {
+                card: *card,
+                unblocks,
+            }
+            .weight(),
             created_minute: card.created_at.millis() / 60_000,
             unblocks: unblocks as u32,
-        }
+            timed_until: if card.status.is_leased() {
+                i64::MAX
+            } else {
+                until
+            },
+        };
+        Some((card.id, row))
     }
 }
 
@@ -115,22 +130,39 @@ fn ids_of(cards: &[Card]) -> Vec<TaskId> {
 impl Reader<'_> {
     /// Only a writer has anything to catch up on.
     pub(crate) fn catch_up_ranks(&self) -> Result<()> {
-        match self.reached_by(self.unranked.take())? {
-            Some(reached) if reached.is_empty() => Ok(()),
-            Some(reached) => self.rank_among(&reached),
-            None => self.rank_all(),
-        }
+        let unranked = self.unranked.take();
+        let of_few = || {
+            let reached = self.reached_by(unranked.clone())?;
+            reached.map(|ids| self.corrections_among(&ids)).transpose()
+        };
+        self.read_ahead(|| of_few().map(drop))?;
+        self.correct(of_few()?.map_or_else(|| self.all_corrections(), Ok)?)
     }
 
     pub(crate) fn rank_all(&self) -> Result<()> {
         self.unranked.take();
-        let cards = self.with_ancestors(self.unsettled_cards()?)?;
-        let board = bare_board(cards, self.all_dependencies()?);
-        let row = |card: &Card| Some((card.id, Row::of(*card, board.prospect(card)?, &board)));
-        self.replace_rows("TRUE", board.cards().filter_map(row))
+        self.correct(self.all_corrections()?)
     }
 
-    fn rank_among(&self, ids: &[TaskId]) -> Result<()> {
+    /// How many tasks are not ranked as their records say.
+    pub fn count_misranked(&self) -> Result<usize> {
+        self.catch_up_ranks()?;
+        Ok(self.all_corrections()?.len())
+    }
+
+    fn all_corrections(&self) -> Result<Corrections> {
+        let cards = self.with_ancestors(self.unsettled_cards()?)?;
+        let board = bare_board(cards, self.all_dependencies()?);
+        let rows = board
+            .cards()
+            .filter_map(|card| Row::of(card, &board, &board));
+        self.corrections("TRUE", rows)
+    }
+
+    fn corrections_among(&self, ids: &[TaskId]) -> Result<Corrections> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
         let mut own = self.cards(ids)?;
         own.retain(Card::may_be_offered);
 
@@ -138,26 +170,33 @@ impl Reader<'_> {
         let dependencies = self.dependencies_of(&ids_of(&cards))?;
         cards.extend(self.cards(&Vec::from_iter(dependencies.iter().map(|(_, on)| *on)))?);
         let above = bare_board(cards, dependencies);
-        own.retain(|card| above.prospect(card).is_some());
+        own.retain(|card| above.held_until(card).is_some());
 
         let below = self.board_of_those_waiting_for(&own)?;
-        let row = |card: &Card| Some((card.id, Row::of(*card, above.prospect(card)?, &below)));
-        let condition = format!("number IN {}", numbers(ids));
-        self.replace_rows(&condition, own.iter().filter_map(row))
+        let rows = own.iter().filter_map(|card| Row::of(card, &above, &below));
+        self.corrections(&format!("number IN {}", numbers(ids)), rows)
     }
 
     /// As many of them as count towards a rank.
     fn board_of_those_waiting_for(&self, roots: &[Card]) -> Result<Board> {
         let (mut cards, mut roots) = (roots.to_vec(), ids_of(roots));
-        let mut dependencies = self.dependencies_on(&roots)?;
-        let (mut known, mut asked) = (0, Ids::new());
+        let (mut dependencies, mut asked) = (Vec::new(), Ids::new());
+        let mut next = Ids::from_iter(roots.clone());
+        // A task's own children do not wait for it, but those of a waiting task do.
+        let mut are_waiting = false;
         loop {
-            let dependants = dependencies[known..].iter().map(|(task, _)| *task);
-            cards.extend(self.cards(&Vec::from_iter(dependants))?);
-            known = dependencies.len();
+            for &id in &next {
+                let dependants = self.some_open_dependants(id, MOST_LEVERAGE)?;
+                dependencies.extend(dependants.iter().map(|card| (card.id, id)));
+                cards.extend(dependants);
+                if are_waiting {
+                    cards.extend(self.some_open_children(id, MOST_LEVERAGE)?);
+                }
+            }
+            asked.append(&mut next);
+            are_waiting = true;
 
             let board = bare_board(cards.clone(), dependencies.clone());
-            let mut next = Ids::new();
             roots.retain(|root| {
                 let mut waiting = board.waiting_on(*root, MOST_LEVERAGE);
                 let has_room = waiting.len() < MOST_LEVERAGE;
@@ -168,10 +207,6 @@ impl Reader<'_> {
             if next.is_empty() {
                 return Ok(board);
             }
-            let next = Vec::from_iter(next);
-            dependencies.extend(self.dependencies_on(&next)?);
-            cards.extend(self.child_cards(&next)?);
-            asked.extend(next);
         }
     }
 
@@ -208,34 +243,45 @@ impl Reader<'_> {
         Ok((reached.len() <= MOST_REACHED).then(|| Vec::from_iter(reached)))
     }
 
-    /// Writes only what differs.
-    fn replace_rows(
+    /// What makes these the only rows that meet the condition.
+    fn corrections(
         &self,
         condition: &str,
         rows: impl Iterator<Item = (TaskId, Row)>,
-    ) -> Result<()> {
+    ) -> Result<Corrections> {
         let sql = format!(
-            "SELECT number, weight, created_minute, unblocks FROM task_ranks WHERE {condition}"
+            "SELECT number, weight, created_minute, unblocks, timed_until FROM task_ranks WHERE {condition}"
         );
         let mut stored = BTreeMap::from_iter(self.rows(&sql, &[], |row| {
             let stored = Row {
                 weight: get(row, 1)?,
                 created_minute: get(row, 2)?,
                 unblocks: get(row, 3)?,
+                timed_until: get(row, 4)?,
             };
             Ok((get::<u32>(row, 0)?, stored))
         })?);
-        for (id, row) in rows {
-            if stored.remove(&id.number()).as_ref() != Some(&row) {
-                let Row {
-                    weight,
-                    created_minute,
-                    unblocks,
-                } = row;
-                self.send(PUT, params![id.number(), weight, created_minute, unblocks])?;
-            }
-        }
-        let delete = "DELETE FROM task_ranks WHERE number = ?1";
-        (stored.into_keys()).try_for_each(|number| self.send(delete, params![number]))
+        let rows = rows.map(|(id, row)| (id.number(), Some(row)));
+        let mut wrong = Vec::from_iter(rows.filter(|(number, row)| stored.remove(number) != *row));
+        wrong.extend(stored.into_keys().map(|number| (number, None)));
+        Ok(wrong)
+    }
+
+    fn correct(&self, corrections: Corrections) -> Result<()> {
+        corrections
+            .into_iter()
+            .try_for_each(|(number, row)| match row {
+                Some(it) => self.send(
+                    PUT,
+                    params![
+                        number,
+                        it.weight,
+                        it.created_minute,
+                        it.unblocks,
+                        it.timed_until
+                    ],
+                ),
+                None => self.send("DELETE FROM task_ranks WHERE number = ?1", params![number]),
+            })
     }
 }

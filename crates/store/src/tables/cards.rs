@@ -4,11 +4,11 @@
 //! its time. So each task carries its card packed into one word, and a query joins them into one row.
 
 use cleo_model::board::Card;
-use cleo_model::task::Task;
+use cleo_model::task::{Task, TaskStatus};
 use cleo_model::{Date, Error, Keyword, Numbered, Result, TaskId, Timestamp, limits};
 
 use super::tasks::statuses;
-use crate::column::{Column, from_text, number_in, unreadable};
+use crate::column::{Column, from_text, number_in, params, unreadable};
 use crate::engine::Value;
 use crate::filter::{among, numbers};
 use crate::transaction::Reader;
@@ -118,6 +118,22 @@ impl Reader<'_> {
         }
     }
 
+    pub(crate) fn some_open_children(&self, parent: TaskId, most: usize) -> Result<Vec<Card>> {
+        self.some_open("tasks WHERE parent_id = ?1", parent, most)
+    }
+
+    pub(crate) fn some_open_dependants(&self, on: TaskId, most: usize) -> Result<Vec<Card>> {
+        let from = "task_dependencies JOIN tasks ON id = task_id WHERE depends_on_id = ?1";
+        self.some_open(from, on, most)
+    }
+
+    /// With `NOT IN`, no engine starts from the index of statuses.
+    fn some_open(&self, from: &str, id: TaskId, most: usize) -> Result<Vec<Card>> {
+        let closed = statuses(TaskStatus::is_terminal);
+        let sql = format!("SELECT card FROM {from} AND status NOT IN {closed} LIMIT {most}");
+        self.column(&sql, params![id])
+    }
+
     pub fn root_cards(&self) -> Result<Vec<Card>> {
         self.cards_where("parent_id IS NULL")
     }
@@ -184,7 +200,7 @@ impl Reader<'_> {
 
 #[cfg(test)]
 mod tests {
-    use cleo_model::task::{Priority, TaskStatus, TaskType};
+    use cleo_model::task::{Priority, TaskType};
 
     use super::*;
 

@@ -37,7 +37,7 @@ fn of_sound_store(cx: &Query) -> Result<Vec<Finding>> {
     let verified = trial.run(&VERIFY, Nothing {}, Call::default()).outcome;
     let findings = [
         Check::Journal.findings(verified.map(|_| Vec::new())),
-        Vec::from_iter(stale_index(cx.db)),
+        Vec::from_iter(stale_index(cx.db).or_else(|| stale_ranks(cx.db))),
         Vec::from_iter(uncopied_log(cx)),
         Check::Sharing.findings(sharing(cx)),
         Check::Decisions.findings(unsynced_files(cx, &trial)),
@@ -75,6 +75,18 @@ fn stale_index(db: &Reader) -> Option<Finding> {
         Ok(0) => return None,
         Ok(count) => format!("the search index is stale for {}", counted(count, "record")),
         Err(error) => format!("the search index cannot be read: {}", error.message),
+    };
+    Some(Check::Index.fault(message, "run `cleo doctor --fix`, which rebuilds it"))
+}
+
+fn stale_ranks(db: &Reader) -> Option<Finding> {
+    let message = match db.count_misranked() {
+        Ok(0) => return None,
+        Ok(count) => format!(
+            "the order of ready work is stale for {}",
+            counted(count, "task")
+        ),
+        Err(error) => format!("the order of ready work cannot be read: {}", error.message),
     };
     Some(Check::Index.fault(message, "run `cleo doctor --fix`, which rebuilds it"))
 }

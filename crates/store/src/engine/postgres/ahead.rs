@@ -1,12 +1,12 @@
 //! Rows that were fetched before they were needed, so that many queries share one round trip.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use tokio_postgres::Row;
 
 use crate::engine::Value;
 
-#[derive(PartialEq)]
 pub struct Query {
     pub sql: String,
     pub params: Vec<Value<'static>>,
@@ -21,29 +21,33 @@ impl Query {
     }
 }
 
-/// It holds until the transaction writes or ends.
+/// It holds until the transaction writes, ends or rehearses again.
 #[derive(Default)]
 pub struct ReadAhead {
-    fetched: Vec<(Query, Arc<[Row]>)>,
+    fetched: HashMap<String, Arc<[Row]>>,
     /// During a rehearsal, what it has asked for in vain.
     pub wanted: Option<Vec<Query>>,
+}
+
+fn key(sql: &str, params: &[Value]) -> String {
+    format!("{sql} {params:?}")
 }
 
 impl ReadAhead {
     /// None if the server must be asked now. A rehearsal finds no rows instead.
     pub fn answer(&mut self, sql: &str, params: &[Value]) -> Option<Arc<[Row]>> {
-        let is_this = |query: &Query| query.sql == sql && query.params == params;
-        if let Some((_, rows)) = self.fetched.iter().find(|(query, _)| is_this(query)) {
-            return Some(rows.clone());
+        if self.fetched.is_empty() && self.wanted.is_none() {
+            return None;
         }
-        let wanted = self.wanted.as_mut()?;
-        if !wanted.iter().any(is_this) {
-            wanted.push(Query::new(sql, params));
+        let key = key(sql, params);
+        if !self.fetched.contains_key(&key) {
+            self.wanted.as_mut()?.push(Query::new(sql, params));
         }
-        Some(Arc::default())
+        Some(self.fetched.entry(key).or_default().clone())
     }
 
-    pub fn keep(&mut self, query: Query, rows: Vec<Row>) {
-        self.fetched.push((query, rows.into()));
+    pub fn keep(&mut self, query: &Query, rows: Vec<Row>) {
+        self.fetched
+            .insert(key(&query.sql, &query.params), rows.into());
     }
 }

@@ -146,7 +146,7 @@ impl Engine for Postgres {
             let (connection, first) = (self.connection.borrow(), Query::new(FIRST_QUERY, &[]));
             match connection.script_and_query(&opening, &first)? {
                 (answer, Some(rows)) => {
-                    self.ahead.borrow_mut().keep(first, rows);
+                    self.ahead.borrow_mut().keep(&first, rows);
                     Ok(answer)
                 }
                 // A new project has no tables yet, and asking for one has spoilt the transaction.
@@ -234,6 +234,7 @@ impl Engine for Postgres {
     }
 
     fn read_ahead(&self, rehearse: &dyn Fn()) -> Result<()> {
+        self.ahead.take();
         loop {
             self.ahead.borrow_mut().wanted = Some(Vec::new());
             rehearse();
@@ -241,8 +242,9 @@ impl Engine for Postgres {
             if wanted.is_empty() {
                 return Ok(());
             }
-            let answers = self.checked(self.connection.borrow().queries(&wanted))?;
-            for (query, rows) in wanted.into_iter().zip(answers) {
+            let answers = self.checked(self.connection.borrow().queries(&wanted));
+            let answers = answers.inspect_err(|_| drop(self.ahead.take()))?;
+            for (query, rows) in wanted.iter().zip(answers) {
                 self.ahead.borrow_mut().keep(query, rows);
             }
         }
