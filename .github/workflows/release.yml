@@ -79,11 +79,13 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with:
           path: platforms
       # One after the other, because several platforms bring npm's launcher under one name.
       - run: mkdir dist && for platform in platforms/*; do cp "$platform"/* dist; done
+      - run: packaging/launcher dist
       - working-directory: dist
         env:
           GH_TOKEN: ${{ github.token }}

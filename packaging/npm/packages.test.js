@@ -58,6 +58,11 @@ test("the launcher names the package that it lacks", () => {
   assert.match(ran.stderr, new RegExp(`cleo-adr-${platform}, which is not installed`));
 });
 
+test("the launcher depends only on the packages that were made", () => {
+  const { optionalDependencies } = require(at("whole/node_modules/cleo-adr/package.json"));
+  assert.deepEqual(optionalDependencies, { [`cleo-adr-${platform}`]: "1.2.3" });
+});
+
 function action(arch, summed) {
   sh(`cd ${release} && echo "$(sha256sum <${summed} | cut -c-64)  ${archive}" >SHA256SUMS`);
   const temp = fs.mkdtempSync(at("runner-"));
