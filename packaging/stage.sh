@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Sourced by the scripts that make packages, with the folder that is to hold them.
+set -euo pipefail
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 mkdir -p "$1"
 out=$(cd "$1" && pwd)

@@ -409,7 +409,7 @@ fn no_output_local_path_or_forgotten_memory_reaches_the_file() {
     assert_eq!(sync(&world)["warnings"], json!([]));
     assert_eq!(world.read(FILE), file);
 
-    // An export has it all, in the lines that the first release wrote into the file.
+    // An export has it all, in the lines that cleo 0.1.0 wrote into the file.
     let export = world.outside("export.jsonl");
     world.ok("admin.export", json!({"path": export}));
     let export = std::fs::read_to_string(export).unwrap();

@@ -25,7 +25,7 @@ pub struct Shared {
     table: &'static str,
     /// Those that leave, and that every release knows.
     pub released: &'static str,
-    /// Those that leave too, but that the first release would drop.
+    /// Those that leave too, but that cleo 0.1.0 would drop.
     pub added: &'static str,
     /// Those that mean something only in this clone.
     local: &'static str,
@@ -69,7 +69,7 @@ impl Shared {
         self.local.split_whitespace().map(name_of).collect()
     }
 
-    /// Those that the first release does not know.
+    /// Those that cleo 0.1.0 does not know.
     pub fn newer_fields(&self) -> Vec<String> {
         let columns = Table::named(self.table).map_or(&[][..], |table| table.columns);
         let is_newer = |column: &&&str| !lists(self.released, column) && !lists(self.local, column);
