@@ -50,6 +50,11 @@ pub fn picture(world: &World) -> BTreeMap<PathBuf, String> {
 /// Sets up twice, checks, and removes. `meanwhile` sees the repository while it is set up.
 #[track_caller]
 pub fn round_trip(world: &World, setup: &[&str], meanwhile: impl FnOnce()) {
+    round_trip_checked_as(0, world, setup, meanwhile);
+}
+
+/// `code` is that of `--check` once all is written.
+pub fn round_trip_checked_as(code: i32, world: &World, setup: &[&str], meanwhile: impl FnOnce()) {
     let before = picture(world);
     let check = [setup, &["--check"]].concat();
     world.cleo(&check).exits(6).says("missing");
@@ -62,7 +67,7 @@ pub fn round_trip(world: &World, setup: &[&str], meanwhile: impl FnOnce()) {
         .never_says("added")
         .never_says("updated");
     assert_eq!(picture(world), after);
-    world.cleo(&check).succeeds();
+    world.cleo(&check).exits(code);
     meanwhile();
 
     world.cleo(&["setup", "--remove"]).succeeds();

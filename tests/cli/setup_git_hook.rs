@@ -5,7 +5,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::json;
 
-use crate::setup::{EVERYTHING, path_with_cleo, picture, round_trip};
+use crate::setup::{EVERYTHING, path_with_cleo, picture, round_trip, round_trip_checked_as};
 use crate::world::World;
 
 const HOOK: &str = ".git/hooks/pre-commit";
@@ -251,7 +251,7 @@ fn a_hook_manager_gets_the_check_in_its_own_configuration() {
     ] {
         let world = World::without_approvers();
         world.write(file, own);
-        round_trip(&world, &SET_UP, || {
+        round_trip_checked_as(6, &world, &SET_UP, || {
             assert!(world.read(file).contains(added), "{}", world.read(file));
             assert!(!world.root.join(HOOK).exists());
             world
@@ -290,7 +290,7 @@ fn husky_in_a_sub_folder_gets_the_check_beside_its_generated_hooks() {
     let world = World::without_approvers();
     world.write("web/.husky/_/h", "");
     world.git(&["config", "core.hooksPath", "web/.husky/_"]);
-    round_trip(&world, &SET_UP, || {
+    round_trip_checked_as(6, &world, &SET_UP, || {
         assert!(
             world
                 .read("web/.husky/pre-merge-commit")
@@ -298,4 +298,25 @@ fn husky_in_a_sub_folder_gets_the_check_beside_its_generated_hooks() {
         );
         assert!(!world.root.join("web/.husky/_/pre-commit").exists());
     });
+}
+
+#[test]
+fn nothing_vouches_for_a_hook_that_git_does_not_run() {
+    let world = governed();
+    write_program(&world, ".husky/pre-commit", "#!/bin/sh\ntrue\n");
+    world.cleo(&SET_UP).succeeds();
+    let check = ["setup", "git-hook", "--check"];
+    world.cleo(&check).exits(6).says("npx husky install");
+    let doctor = world.cleo(&["doctor"]).run();
+    doctor.says("npx husky install").never_says("All clear");
+
+    // As husky 7 and 8 install themselves.
+    world.git(&["config", "core.hooksPath", ".husky"]);
+    world.cleo(&check).succeeds();
+    world.cleo(&["doctor"]).run().never_says("husky");
+    assert_is_guarded(&world);
+
+    let hook = world.root.join(".husky/pre-commit");
+    fs::set_permissions(hook, fs::Permissions::from_mode(0o644)).unwrap();
+    world.cleo(&check).exits(6).says("chmod +x");
 }

@@ -72,6 +72,13 @@ pub(super) fn left_to_do(root: &Path) -> Option<String> {
     if let Some(edit) = manager.by_hand {
         return Some(format!("no commit is checked yet; {edit}, and {install}"));
     }
+    let is_off = |file: &PathBuf| file.is_file() && !is_executable(file);
+    if let Some(file) = HOOKS.iter().map(|hook| folder.join(hook)).find(is_off) {
+        return Some(format!(
+            "git does not run {}, which is not executable; run `chmod +x` on it",
+            file.display()
+        ));
+    }
     let is_run = |hook: &str| {
         let file = folder.join(hook);
         text::read(&file).is_ok_and(|script| {

@@ -60,7 +60,8 @@ fn husky(top: &Path, hooks: Option<&Path>, script: &str) -> Option<Manager> {
     Some(Manager {
         files: HOOKS.map(|hook| (folder.join(hook), lines.clone())).into(),
         has_scripts: true,
-        install: "npx husky",
+        // husky 7 and 8 need the word, and 9 still takes it.
+        install: "npx husky install",
         sign: "husky",
         by_hand: None,
     })

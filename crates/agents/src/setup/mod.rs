@@ -91,6 +91,9 @@ pub fn run(start: &Path, named: &[Target], mode: Mode, dry_run: bool) -> Result<
     };
     if mode == Mode::Check {
         refuse_if_behind(&setup.items)?;
+        if targets.contains(&Target::GitHook) {
+            refuse_if_not_run(&layout.root)?;
+        }
     } else if !dry_run {
         if targets.contains(&Target::GitHook) {
             originals.note_git_hook(mode == Mode::Add);
@@ -272,4 +275,14 @@ fn refuse_if_behind(items: &[Item]) -> Result<()> {
         "run `cleo setup {}`",
         Vec::from_iter(targets).join(" ")
     )))
+}
+
+/// A hook manager's files come with a clone, but git's hooks do not.
+fn refuse_if_not_run(root: &Path) -> Result<()> {
+    match git_hook::left_to_do(root) {
+        Some(step) => Err(Code::ValidationError
+            .because("the git hook is set up, but is not in force in this clone")
+            .fix(step)),
+        None => Ok(()),
+    }
 }
