@@ -403,3 +403,23 @@ fn accepting_reads_what_a_proposal_supersedes_in_any_kind_of_log() {
     assert_eq!(world.decision("ADR-002")["supersededById"], own);
     world.verifies();
 }
+
+#[test]
+fn a_record_without_a_known_extension_is_named_and_an_attachment_is_not() {
+    let (world, _) = with_log(&[
+        ("0001-a.md", &nygard("1. Alpha", "Accepted")),
+        ("0001-a.md.orig", &nygard("1. Alpha", "Proposed")),
+        ("0002-b.dm", &nygard("2. Beta", "Accepted")),
+        ("0003-c", &nygard("3. Gamma", "Accepted")),
+        ("0004-d.png", "picture"),
+        ("0005-e.puml", "@startuml\n@enduml\n"),
+        ("Makefile", "all:\n"),
+    ]);
+    let synced = world.cleo(&["adr", "sync"]).json().succeeds().result();
+    assert_eq!(
+        each(&synced["skippedFiles"], "file"),
+        ["doc/adr/0002-b.dm", "doc/adr/0003-c"]
+    );
+    world.cleo(&["doctor"]).run().says("doc/adr/0003-c");
+    assert_eq!(world.propose("Delta"), "ADR-004");
+}

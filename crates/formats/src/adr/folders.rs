@@ -81,13 +81,15 @@ pub fn search(root: &Path) -> Search {
 pub fn numbers_in(root: &Path, folder: &str) -> Vec<u32> {
     let walk = WalkDir::new(root.join(folder)).into_iter();
     let entries = walk.filter_entry(|entry| entry.depth() == 0 || is_searched(entry));
-    let files = entries
-        .flatten()
-        .filter_map(|entry| entry.path().strip_prefix(root).ok().map(with_slashes));
-    files
-        .filter(|file| !skip::is_template(file))
-        .filter_map(|file| name::number_in(&file))
-        .collect()
+    let number_of = |entry: DirEntry| {
+        let file = with_slashes(entry.path().strip_prefix(root).ok()?);
+        let number = match skip::lacks_extension(&entry) {
+            true => Name::of(&file).number,
+            false => name::number_in(&file),
+        };
+        number.filter(|_| !skip::is_template(&file))
+    };
+    entries.flatten().filter_map(number_of).collect()
 }
 
 /// Whether a file has no clear records of its own, or only a table of those that have these `numbers`.

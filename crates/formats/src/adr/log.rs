@@ -21,6 +21,7 @@ use crate::text;
 /// A shorter file that is named like a log only says that it is one.
 const SHORTEST_LOG_BYTES: usize = 200;
 const UNREAD: &str = "cleo reads only markdown, AsciiDoc and reStructuredText";
+const NO_EXTENSION: &str = "its name has no extension that cleo knows; if it is markdown, add .md";
 
 #[derive(Clone, Debug, Default)]
 pub struct Log {
@@ -137,6 +138,12 @@ impl Log {
         let Some(markup) = Markup::of(&file) else {
             if name::is_unread(&file) && !Name::of(&file).serial.is_empty() {
                 self.skip(file, UNREAD);
+            } else if skip::lacks_extension(entry) {
+                self.skipped.push(Skipped {
+                    is_record: !skip::is_template(&file),
+                    file,
+                    reason: NO_EXTENSION.to_owned(),
+                });
             }
             return;
         };
@@ -242,8 +249,9 @@ impl Log {
         }
         // An export or an attachment of a record is not another one.
         self.skipped.retain(|skipped| {
-            skipped.reason != UNREAD
-                || !name::number_in(&skipped.file).is_some_and(|n| numbers.contains(&n))
+            let number = Name::of(&skipped.file).number;
+            ![UNREAD, NO_EXTENSION].contains(&skipped.reason.as_str())
+                || !number.is_some_and(|n| numbers.contains(&n))
         });
 
         for record in std::mem::take(&mut self.records) {

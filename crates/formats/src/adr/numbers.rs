@@ -9,7 +9,9 @@ use super::name;
 /// highest that cleo did not give out, so that a new proposal moves none of them.
 pub fn give_out(log: &mut Log) {
     let unread = log.skipped.iter().filter(|file| file.is_record);
-    let mut taken: HashSet<_> = unread.filter_map(|it| name::number_in(&it.file)).collect();
+    let mut taken: HashSet<_> = unread
+        .filter_map(|it| name::Name::of(&it.file).number)
+        .collect();
     let foreign = log.records.iter().filter(|it| it.document.own.is_none());
     let mut spare = foreign.filter_map(|it| it.number).max().unwrap_or(0);
 

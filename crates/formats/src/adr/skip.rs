@@ -1,8 +1,11 @@
 //! The files in an ADR folder that are not records.
 
+use walkdir::DirEntry;
+
 use super::document::Document;
-use super::name::{Name, whole_slug};
+use super::name::{self, Name, whole_slug};
 use super::sections::sections;
+use crate::text;
 
 const INDEXES: &[&str] = &[
     "index", "toc", "summary", "contents", "log", "sidebar", "list",
@@ -23,6 +26,9 @@ const FILLERS: &[&str] = &[
     "records", "bare", "minimal", "short", "long", "full", "new", "table", "of",
 ];
 const BLANKS: &[&str] = &["xxx", "xxxx", "nnn", "nnnn", "yyyymmdd", "yyyy"];
+
+/// Not worth opening.
+const PICTURES: &[&str] = &["png", "jpg", "jpeg", "gif", "svg", "webp"];
 
 const TEMPLATE: &str = "a template";
 
@@ -80,6 +86,24 @@ pub fn reason(file: &str, document: &Document, log_is_numbered: bool) -> Option<
         sections.decision.is_none() && sections.context.is_none()
     };
     is_stray.then_some("it has no number, status, Context or Decision")
+}
+
+/// Whether a file is named like a record and has no extension, or an unknown one and a record's sections.
+pub fn lacks_extension(entry: &DirEntry) -> bool {
+    let file = entry.file_name().to_string_lossy();
+    let is_known = name::is_readable(&file)
+        || name::is_unread(&file)
+        || name::without_extension(&file, PICTURES).is_some();
+    if is_known || !entry.file_type().is_file() || !is_numbered(&Name::of(&file)) {
+        return false;
+    }
+    let has_sections = |text: &str| {
+        let sections = sections(text);
+        sections.decision.is_some() || sections.context.is_some()
+    };
+    !file.contains('.')
+        || text::read(entry.path())
+            .is_ok_and(|read| !read.text.contains('\0') && has_sections(&read.text))
 }
 
 /// Zero is where logs keep their template.
