@@ -68,6 +68,7 @@ mod setup;
 mod setup_git_hook;
 mod share;
 mod share_faults;
+mod share_reading;
 mod stages;
 mod store;
 mod sync;

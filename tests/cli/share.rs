@@ -356,6 +356,8 @@ fn another_clones_check_runs_only_once_a_person_or_the_committed_config_allows_i
     let (first, second) = (checked("first"), checked("second"));
     lead.exchange();
     let clone = lead.member("clone");
+    let claimed = clone.cleo(&["claim", &first]).by("claude").succeeds();
+    claimed.says(&format!("cleo allow {first}"));
     clone
         .cleo(&["done", &first])
         .by("claude")

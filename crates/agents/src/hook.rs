@@ -71,6 +71,7 @@ fn on_start(cleo: &Cleo, agent: Agent, request: &Request, session: &Session) -> 
     if !session.starts(&request.source) {
         return None;
     }
+    cleo.wait_for_news();
     if request.source != "compact" {
         session.forget_old_ones();
         // Without one, the stop hook holds nothing against the agent; the briefing still matters.

@@ -1,9 +1,10 @@
 //! `cleo log`: what happened. It is read from the records, which travel, and not from the journal, which does not.
 
-use cleo_model::approval::Role;
+use cleo_model::approval::{Action, Role};
 use cleo_model::decision::Decision;
 use cleo_model::ledger::{ExecutionRecord, OnTask};
 use cleo_model::memory::{Learning, Memory, MemoryStatus, Pattern, SmallDecision};
+use cleo_model::pipeline::{Stage, StageStatus, StageTransition};
 use cleo_model::spec::Spec;
 use cleo_model::task::{Note, Task};
 use cleo_model::{Span, any_memory};
@@ -108,10 +109,7 @@ fn log(cx: &Query, args: Log) -> Result<Page<Happening>> {
     };
     of_tasks(cx.db, &mut all)?;
     of_decisions(cx, &mut all)?;
-    cx.db.each(|spec: Spec| {
-        all.add(spec.created_at, None, spec.id, "added", &spec.title);
-        Ok(())
-    })?;
+    of_specs(cx.db, &mut all)?;
     of_memories::<SmallDecision>(cx.db, &mut all)?;
     of_memories::<Pattern>(cx.db, &mut all)?;
     of_memories::<Learning>(cx.db, &mut all)?;
@@ -202,13 +200,14 @@ fn of_decisions(cx: &Query, all: &mut Happenings) -> Result<()> {
     }
 
     for (statement, by, source) in acts {
-        for subject in statement
-            .subjects
-            .iter()
-            .filter(|it| it.role != Role::Concerned)
-        {
+        for subject in &statement.subjects {
+            let what = match (subject.role, statement.action) {
+                (Role::Concerned, Action::Govern) => format!("given more paths{source}"),
+                (Role::Concerned, Action::Ungovern) => format!("given fewer paths{source}"),
+                (Role::Concerned, _) => continue,
+                (role, _) => format!("{role}{source}"),
+            };
             if let Some(decision) = by_uid.get(&subject.uid) {
-                let what = format!("{}{source}", subject.role);
                 all.add(statement.at, Some(&by), decision.id, &what, &decision.title);
             }
         }
@@ -216,11 +215,39 @@ fn of_decisions(cx: &Query, all: &mut Happenings) -> Result<()> {
     Ok(())
 }
 
+fn of_specs(db: &Reader, all: &mut Happenings) -> Result<()> {
+    let mut specs = BTreeMap::new();
+    db.each(|spec: Spec| {
+        specs.insert(spec.id.to_string(), spec);
+        Ok(())
+    })?;
+    for spec in specs.values() {
+        let entry = db.manifest_entry(spec.manifest_id).ok();
+        let author = entry.as_ref().map(|entry| entry.created_by.as_str());
+        all.add(spec.created_at, author, spec.id, "added", &spec.title);
+    }
+    // An activation leaves a time and an author only where it completes its epic's stage.
+    db.each(|moved: StageTransition| {
+        if moved.to_stage == Stage::Specification
+            && moved.to_status == StageStatus::Completed
+            && let Some(spec) = moved.reason.as_ref().and_then(|id| specs.get(id))
+        {
+            let by = moved.triggered_by.as_deref();
+            all.add(moved.created_at, by, spec.id, "activated", &spec.title);
+        }
+        Ok(())
+    })
+}
+
 fn of_memories<T: Record + Into<Memory>>(db: &Reader, all: &mut Happenings) -> Result<()> {
     db.each(|record: T| {
         let memory: Memory = record.into();
         any_memory!(&memory, it => if it.status() != MemoryStatus::Retracted {
             all.add(it.created_at, Some(&it.author), it.id, "remembered", it.text());
+            if let Some(successor) = it.superseded_by_id {
+                let what = format!("replaced by {successor}");
+                all.add(it.updated_at, None, it.id, &what, it.text());
+            }
         });
         Ok(())
     })

@@ -49,6 +49,7 @@ pub struct Query<'a> {
     pub project: &'a Project,
     pub caller: &'a Caller,
     pub(super) warnings: RefCell<Vec<String>>,
+    pub(super) awaits_news: Cell<bool>,
 }
 
 impl<'a> Query<'a> {
@@ -58,6 +59,7 @@ impl<'a> Query<'a> {
             project,
             caller,
             warnings: RefCell::default(),
+            awaits_news: Cell::new(false),
         }
     }
 
@@ -71,6 +73,11 @@ impl<'a> Query<'a> {
 
     pub fn warn(&self, warning: impl Into<String>) {
         self.warnings.borrow_mut().push(warning.into());
+    }
+
+    /// In a shared project whose last exchange is old, the query runs again after a short wait for the next.
+    pub(crate) fn await_news(&self) {
+        self.awaits_news.set(true);
     }
 
     pub(crate) fn outside(&self) -> Outside<'_> {
@@ -127,7 +134,7 @@ pub(crate) struct Prepared {
     pub consent: Option<Consent>,
     pub work: HashMap<String, Box<dyn Any>>,
     pub dry_run: bool,
-    /// A dry run that also starts no child process and asks nobody.
+    /// A dry run that also runs no check and asks nobody.
     pub rehearsal: bool,
     /// As the operation is declared.
     pub glances: bool,

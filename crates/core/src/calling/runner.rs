@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use cleo_store::Store;
 use serde_json::Value;
 
-use super::context::{Outside, Prepared};
+use super::context::{Need, Outside, Prepared};
 use super::operation::{Bound, Declaration, Handler, Kind};
 use super::{Reply, old_ids, registry, two_meanings};
 use crate::admin::init;
@@ -239,12 +239,37 @@ impl Cleo {
         run: &dyn Fn(&Query) -> Result<O>,
     ) -> Reply<O> {
         let mut output = None;
-        let reply = self.answer(declared, &mut |cx| {
+        let reply = self.answer_with_news(declared, &mut |cx| {
             two_meanings::warn(cx, ids)?;
             output = Some(run(cx)?);
             Ok(())
         });
         with_output(reply, output)
+    }
+
+    /// Waits briefly for an exchange with the shared log if the last one is old. True if one came.
+    pub fn wait_for_news(&self) -> bool {
+        self.project()
+            .is_ok_and(|project| sharing::background::wait_for_one(&project))
+    }
+
+    fn answer_with_news(
+        &self,
+        declared: Declaration,
+        run: &mut dyn FnMut(&Query) -> Result<()>,
+    ) -> Result<Reply<()>> {
+        let mut awaits_news = false;
+        let first = self.answer(declared, &mut |cx| {
+            run(cx)?;
+            awaits_news = cx.awaits_news.get();
+            Ok(())
+        })?;
+        if !(awaits_news && self.wait_for_news()) {
+            return Ok(first);
+        }
+        let mut reply = self.answer(declared, run)?;
+        reply.add_news(first.warnings);
+        Ok(reply)
     }
 
     /// A clone of a shared project makes one by itself, where it may write.
@@ -296,7 +321,7 @@ impl Cleo {
         Ok(reply)
     }
 
-    /// One try that is never committed. Its files, snapshot and needs are dropped with it.
+    /// It is never committed, and its files and snapshot are dropped. What it must ask git is asked between tries.
     fn rehearse<O>(&self, run: &dyn Fn(&Mutation) -> Result<O>) -> Reply<O> {
         let mut output = None;
         let reply = self.try_out(&mut |cx| run(cx).map(|it| output = Some(it)));
@@ -308,16 +333,25 @@ impl Cleo {
         // An older store is upgraded for good, as by any query, and not again in each rehearsal.
         drop(project.read(store)?);
 
-        let prepared = Prepared {
+        let mut prepared = Prepared {
             dry_run: true,
             rehearsal: true,
             ..Prepared::default()
         };
-        let db = project.write(store)?;
-        let cx = Mutation::new(&db, project, &self.caller, &prepared)?;
-        let mut reply = Reply::from(run(&cx).and_then(|()| cx.admit()));
-        reply.warnings = cx.query.warnings.take();
-        Ok(reply)
+        loop {
+            let (key, work) = {
+                let db = project.write(store)?;
+                let cx = Mutation::new(&db, project, &self.caller, &prepared)?;
+                let mut reply = Reply::from(run(&cx).and_then(|()| cx.admit()));
+                let need = cx.effects.take().need;
+                let Some(Need::Work { key, work }) = need else {
+                    reply.warnings = cx.query.warnings.take();
+                    return Ok(reply);
+                };
+                (key, work)
+            };
+            prepared.work.insert(key, work()?);
+        }
     }
 
     /// A declared operation's, with `ids` as for a query.

@@ -128,6 +128,12 @@ pub(super) fn propose(cx: &Mutation, args: Propose) -> Result<Proposed> {
     if let Some(way) = super::merged::way(cx.db, DecisionStatus::Accepted)? {
         cx.warn(format!("{id} is also approved once {way}"));
     }
+    if cx.db.is_shared() {
+        cx.warn(format!(
+            "commit and push {} now; otherwise the clone that accepts it commits a copy, and your `git pull` stops at this one",
+            decision.file
+        ));
+    }
     cx.hand_off(
         format!("{} waits for a person", decision.name()),
         format!("cleo adr accept {id}"),

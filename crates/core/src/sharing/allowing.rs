@@ -166,6 +166,18 @@ pub fn require(cx: &Mutation, task: Option<&Task>, checks: &[Check]) -> Result<V
     Ok(barred.iter().filter_map(|it| it.command.clone()).collect())
 }
 
+/// So that a person can be asked while the work goes on, and not only at its end.
+pub(crate) fn warn_of_barred(cx: &Query, task: &Task) -> Result<()> {
+    let checks = checks::required(cx.db, task)?;
+    if !barred(cx, &checks)?.is_empty() {
+        let id = task.id;
+        cx.warn(format!(
+            "a check of {id} came from another clone; before {id} can be finished, a person must run `cleo allow {id}`"
+        ));
+    }
+    Ok(())
+}
+
 /// For a caller that can ask nobody.
 pub fn refuse_barred(cx: &Query, task: TaskId, checks: &[Check]) -> Result<()> {
     match barred(cx, checks)?.first() {

@@ -1,7 +1,7 @@
-//! Exchanges that nobody waits for. At most one runs, and one more waits for its turn.
+//! Exchanges in a process of their own. At most one runs, and one more waits for its turn.
 
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::exchange::{self, Exchanged, Wish};
 use super::folder::Folder;
@@ -16,6 +16,30 @@ pub const COMMAND: &str = "exchange";
 
 /// So that a burst of writes leaves in one push.
 const GATHERING: Duration = Duration::from_millis(200);
+
+const SHORT_WAIT: Duration = Duration::from_secs(3);
+const POLL: Duration = Duration::from_millis(20);
+
+/// Only if the last exchange is old, and went well. False if none ended in time; it then goes on alone.
+pub(crate) fn wait_for_one(project: &Project) -> bool {
+    if project.config.share.is_none() || project.store_file().is_none_or(|file| !file.exists()) {
+        return false;
+    }
+    let folder = Folder::of(project);
+    let last = folder.contact();
+    if !(last.is_stale() && last.is_sound() && folder.is_writable()) {
+        return false;
+    }
+    start(project);
+    let began = Instant::now();
+    while folder.contact().tried_at == last.tried_at {
+        if began.elapsed() > SHORT_WAIT {
+            return false;
+        }
+        std::thread::sleep(POLL);
+    }
+    true
+}
 
 /// If it cannot be started, the next command tries again.
 pub(super) fn start(project: &Project) {

@@ -214,6 +214,11 @@ impl Folder {
         lock.try_lock().ok().map(|()| lock)
     }
 
+    /// In a sandbox it may not be, and then no exchange can run.
+    pub fn is_writable(&self) -> bool {
+        self.open("waiting.lock").is_ok()
+    }
+
     fn open(&self, name: &str) -> Result<File> {
         // Not its parents, which would bring back a clone that has just been deleted.
         let _ = fs::create_dir(&self.0);

@@ -169,6 +169,7 @@ fn take(cx: &Mutation, mut task: Task, lease: Option<Span>, unmet: Vec<Error>) -
 
     if !is_under_way {
         super::unmerged::warn_of_dependencies(cx, &task)?;
+        crate::sharing::allowing::warn_of_barred(cx, &task)?;
     }
     let known = told(cx, &task, is_under_way)?;
     let left_out = |topic| known.count(topic).saturating_sub(MOST_OF_A_TOPIC);

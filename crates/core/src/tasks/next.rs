@@ -93,7 +93,11 @@ pub(crate) fn bugs(db: &Reader, window: Window) -> Result<Page<TaskSummary>> {
 
 fn next(cx: &Query, args: Next) -> Result<Page<Offer>> {
     let window = window(args.limit, args.offset)?;
-    offers(cx.db, args.epic_id, args.label, window)
+    let offered = offers(cx.db, args.epic_id, args.label, window)?;
+    if offered.items.is_empty() {
+        cx.await_news();
+    }
+    Ok(offered)
 }
 
 fn plan(cx: &Query, args: PlanOf) -> Result<Plan> {
