@@ -4,6 +4,7 @@
 mod aborts;
 mod adr_forms;
 mod adr_logs;
+mod advice;
 mod approvals;
 mod audit;
 mod backup;

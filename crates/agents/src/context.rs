@@ -231,7 +231,7 @@ impl Governing {
         Ok(Self {
             id: decision.id,
             unratified: decision.awaits_ratifying(),
-            rules: decision.rules.named().cloned().collect(),
+            rules: decision.scoped_rules().named().cloned().collect(),
             title: decision.title,
             summary: decision.summary,
             file: decision.file,
@@ -267,7 +267,10 @@ impl Governing {
         ];
         let lists = lists.iter().filter(|(_, list)| !list.is_empty());
         let lists: Vec<_> = lists
-            .map(|(label, list)| format!("{label}: {}.", clipped(list, LIST_BYTES)))
+            .map(|(label, list)| {
+                let list = clipped(list, LIST_BYTES);
+                format!("{label}: {}.", list.strip_suffix('.').unwrap_or(&list))
+            })
             .collect();
 
         let mark = if self.unratified { UNRATIFIED } else { "" };

@@ -3,11 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use cleo_core::admin::approvers::LIST_FILE;
+use cleo_core::decisions::projection::{APPROVALS, note_file};
 use cleo_core::decisions::proofs::Claimed;
 use cleo_core::decisions::{ungovern, waive};
 use cleo_core::prelude::*;
 use cleo_core::system::signing;
-use cleo_model::approval::{Level, Role};
+use cleo_model::approval::{Action, Level, Role};
 use cleo_model::decision::DecisionStatus;
 use cleo_model::digest;
 
@@ -300,7 +301,7 @@ fn drift(review: &Review, filed: &Filed) -> Result<Option<Finding>> {
         .map(|scope| scope.written);
     let as_approved = as_stored.as_ref().or(before.map(|before| &before.written));
     if !was_edited && as_approved.is_some_and(|written| *written != filed.written) {
-        return Ok(Some(drifted(filed)));
+        return drifted(review, filed).map(Some);
     }
     let must_match = was_edited || has_approval && filed.status == DecisionStatus::Accepted;
     if !must_match {
@@ -331,19 +332,43 @@ fn drift(review: &Review, filed: &Filed) -> Result<Option<Finding>> {
             return Ok(None);
         }
     }
-    Ok(Some(drifted(filed)))
+    drifted(review, filed).map(Some)
 }
 
-fn drifted(filed: &Filed) -> Finding {
+/// The file of the amendment that approved this text, if the worktree has it and the change does not.
+fn amendment_left_out(review: &Review, filed: &Filed) -> Result<Option<String>> {
+    let stored = review.cx.db.decision_by_uid(filed.uid)?;
+    if stored.is_none_or(|decision| decision.content_hash() != filed.hash) {
+        return Ok(None);
+    }
+    let records = review.cx.db.approvals_of(filed.uid)?;
+    let amendments = records.iter().filter(|it| it.action == Action::Amend);
+    let latest = amendments.max_by_key(|record| record.at);
+    let file = latest.map(|record| note_file(APPROVALS, record));
+    Ok(file.filter(|file| {
+        review.cx.project.root.join(file).exists()
+            && !review.after.claims.iter().any(|claim| claim.file == *file)
+    }))
+}
+
+fn drifted(review: &Review, filed: &Filed) -> Result<Finding> {
+    if let Some(note) = amendment_left_out(review, filed)? {
+        let cause = format!(
+            "{} was amended, but the approval is not in this change",
+            filed.name
+        );
+        let fix = format!("commit it too: `git add {note}`");
+        return Ok(Kind::Drift.broken(Some(&filed.file), cause, fix));
+    }
     let cause = format!(
         "{} has drifted: this is not the text that was accepted",
         filed.name
     );
-    Kind::Drift.broken(
+    Ok(Kind::Drift.broken(
         Some(&filed.file),
         cause,
         "undo the edit, have a person run `cleo adr amend`, or propose a successor".into(),
-    )
+    ))
 }
 
 /// Deleting a decision's file would take its rules away from every later change.

@@ -31,11 +31,17 @@ pub(super) struct Ruling {
     pub reason: String,
 }
 
-type Added = HashMap<Uid, Vec<String>>;
+/// The globs, and whether a proved approval gave one: only that narrows a rule that held everywhere.
+type Added = HashMap<Uid, (Vec<String>, bool)>;
 
 impl Ruling {
     pub fn of_file(filed: &Filed, added: &Added) -> Self {
-        let added = added.get(&filed.uid).into_iter().flatten();
+        let added = added.get(&filed.uid);
+        let rules = match added {
+            Some((_, true)) => filed.rules.following_scope(&filed.written),
+            _ => filed.rules.clone(),
+        };
+        let added = added.into_iter().flat_map(|(globs, _)| globs);
         let governs: Vec<_> = filed.governs.iter().chain(added).cloned().collect();
         Self {
             uid: filed.uid,
@@ -44,7 +50,7 @@ impl Ruling {
             label: filed.label.clone(),
             file: filed.file.clone(),
             governed: Governed::new(&governs),
-            checks: checks(filed.rules.in_full(&governs, &filed.forbid)),
+            checks: checks(rules.in_full(&governs, &filed.forbid)),
             governs,
             reason: filed.reason.clone(),
         }
@@ -99,7 +105,7 @@ impl From<&Decision> for Ruling {
     }
 }
 
-/// What `cleo adr govern` added, which only tightens and so needs no proof, without what a person removed later.
+/// What `cleo adr govern` added, which needs no proof to be governed, without what a person removed later.
 pub(super) fn added_globs(review: &Review) -> Result<Added> {
     let mut removed_at = HashMap::new();
     for claim in review.claims() {
@@ -120,11 +126,17 @@ pub(super) fn added_globs(review: &Review) -> Result<Added> {
     }
 
     let mut added = Added::new();
-    for statement in review.claims().flat_map(|claim| &claim.statement) {
+    for claim in review.claims() {
+        let addition = claim.statement.as_ref();
+        let Some(statement) = addition.filter(|it| it.action == Action::Govern) else {
+            continue;
+        };
+        let is_proved = review.trust(claim)? == Trust::Proved;
         for (uid, globs) in govern::additions(statement) {
-            let known = added.entry(uid).or_default();
+            let (known, narrows) = added.entry(uid).or_default();
             for glob in globs {
                 let is_removed = removed_at.get(&(uid, glob.clone())) >= Some(&statement.at);
+                *narrows |= is_proved && !is_removed;
                 if !is_removed && !known.contains(&glob) {
                     known.push(glob);
                 }

@@ -7,6 +7,7 @@ use crate::{Code, Result, Span, Timestamp, limits, paths};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[serde(expecting = r#"a check such as {"name":"tests","command":"make test"}"#)]
 pub struct Check {
     pub name: String,
     /// A shell line. Without one, the check needs matching output hashes or a person's word.

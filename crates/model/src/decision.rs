@@ -198,8 +198,16 @@ impl Decision {
         })
     }
 
+    /// A rule without `files` among these holds where the decision governs.
+    pub fn scoped_rules(&self) -> Rules {
+        match self.scope.as_ref().filter(|scope| !scope.added.is_empty()) {
+            Some(scope) => self.rules.following_scope(&scope.written),
+            None => self.rules.clone(),
+        }
+    }
+
     pub fn all_rules(&self) -> Vec<Rule> {
-        self.rules.in_full(&self.governs, &self.forbid)
+        self.scoped_rules().in_full(&self.governs, &self.forbid)
     }
 
     /// `ADR-003 "Use SQLite"`.

@@ -36,6 +36,7 @@ pub struct Artifacts {
     pub waiting_proposal: Option<DecisionId>,
     pub active_spec: Option<SpecId>,
     pub draft_spec: Option<SpecId>,
+    pub draft_awaits_rework: bool,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -108,6 +109,14 @@ pub fn evaluate(pipeline: &Pipeline, stage: Stage, has: &Artifacts, mode: Enforc
     }
 }
 
+/// The commands that put a draft specification in force.
+pub fn way_to_activate(draft: SpecId, awaits_rework: bool) -> String {
+    match awaits_rework {
+        true => format!("cleo spec edit {draft} --file FILE && cleo spec activate {draft}"),
+        false => format!("cleo spec activate {draft}"),
+    }
+}
+
 /// The command that gets an epic through a stage.
 pub fn next_command(epic: TaskId, stage: Stage, has: &Artifacts) -> String {
     let record = || format!("cleo stage complete {epic} {stage}");
@@ -125,7 +134,7 @@ pub fn next_command(epic: TaskId, stage: Stage, has: &Artifacts) -> String {
             },
         },
         Stage::Specification => match (has.draft_spec, has.approved_decision) {
-            (Some(draft), _) => format!("cleo spec activate {draft}"),
+            (Some(draft), _) => way_to_activate(draft, has.draft_awaits_rework),
             (None, Some(decision)) => {
                 format!("cleo spec add TITLE --decision {decision} --epic {epic} --file FILE")
             }

@@ -113,6 +113,18 @@ impl Rules {
         self.0.iter().filter(|rule| !rule.is_forbid())
     }
 
+    /// For a decision that was given paths: a rule that held everywhere, for want of any, follows those.
+    pub fn following_scope(&self, written: &Written) -> Self {
+        let mut rules = self.clone();
+        for rule in &mut rules.0 {
+            let names_files = |own: &Rule| own.name == rule.name && !own.files.is_empty();
+            if !written.rules.iter().any(names_files) {
+                rule.files.clear();
+            }
+        }
+        rules
+    }
+
     /// With the patterns of `forbid`, and each with the files that it applies to.
     pub fn in_full(&self, governs: &[String], forbid: &[String]) -> Vec<Rule> {
         let is_listed = |pattern: &String| self.0.iter().any(|rule| rule.name == *pattern);

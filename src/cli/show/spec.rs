@@ -2,6 +2,7 @@
 
 use cleo_core::calling::Page;
 use cleo_core::pipeline::spec::{SpecSummary, SpecView};
+use cleo_model::gate::way_to_activate;
 use cleo_model::prose::clipped;
 use cleo_model::spec::SpecStatus;
 
@@ -14,7 +15,7 @@ fn next_step(view: &SpecView) -> Option<String> {
             "a person runs `cleo reconcile {}`",
             flag.decision_id
         )),
-        (None, SpecStatus::Draft) => Some(format!("cleo spec activate {id}")),
+        (None, SpecStatus::Draft) => Some(way_to_activate(id, view.awaits_rework)),
         (None, SpecStatus::Active) if view.tasks.is_empty() => {
             Some(format!("cleo decompose {id} TASK..."))
         }

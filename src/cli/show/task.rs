@@ -105,6 +105,10 @@ pub fn started(started: &Started) -> Lines {
     governing(&mut lines, &started.decisions);
     // A grounding bundle has the same among its memories.
     if started.grounding.is_none() {
+        lines.field_if(
+            "read",
+            task.spec_id.map(|spec| format!("`cleo spec show {spec}`")),
+        );
         for item in &started.knowledge {
             lines.field(item.topic.label(), item.line(300));
         }

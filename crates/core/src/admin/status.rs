@@ -1,9 +1,10 @@
 //! The project at a glance, and which store is in use.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cleo_model::Keyword;
 use cleo_model::decision::DecisionStatus;
+use cleo_model::pipeline::PipelineStatus;
 use cleo_model::task::TaskStatus;
 use cleo_store::DecisionFilter;
 
@@ -39,6 +40,11 @@ results! {
 pub(crate) fn running_pipelines(db: &Reader, most: u32) -> Result<Page<PipelineView>> {
     let mut running = db.pipelines(None)?;
     running.retain(|pipeline| pipeline.is_running());
+    let mut epics = db.cards(&Vec::from_iter(running.iter().map(|it| it.epic_id)))?;
+    epics.retain(|epic| epic.status.is_terminal());
+    let finished = BTreeSet::from_iter(epics.iter().map(|epic| epic.id));
+    // A suspended one waits for a person, whatever became of its epic.
+    running.retain(|it| it.status == PipelineStatus::Suspended || !finished.contains(&it.epic_id));
     running.sort_by_key(|pipeline| std::cmp::Reverse(pipeline.updated_at));
     Page::cut(running, Window::first(most)).convert(|shown| {
         shown

@@ -89,10 +89,16 @@ results! {
     }
 }
 
-fn draft(cx: &Mutation, args: Draft) -> Result<Drafted> {
+fn draft(cx: &Mutation, mut args: Draft) -> Result<Drafted> {
     let title = limits::line("title", &args.title)?;
     paths::check_globs(&args.governs)?;
     propose::check_replaceable(cx.db, &args.supersedes)?;
+    if args.governs.is_empty() {
+        let replaced = cx.db.decisions_among(&args.supersedes)?;
+        args.governs = replaced.into_iter().flat_map(|old| old.governs).collect();
+        args.governs.sort();
+        args.governs.dedup();
+    }
     let file = format!("{DRAFTS}/{}.md", adr::slug(&title));
     let path = cx.project.root.join(&file);
     if path.exists() {

@@ -77,6 +77,8 @@ pub fn supersede(cx: &Mutation, args: Supersede) -> Result<Ruled> {
         if !new.opens_gates() {
             act = act.showing([String::new(), format!("This also accepts {}:", new.name())]);
             act = act.showing(preview::in_full(cx.db, new, &old_ids)?);
+        } else {
+            act = act.showing(preview::paths_left_behind(cx.db, new, &old_ids)?);
         }
     }
     for old in &olds {

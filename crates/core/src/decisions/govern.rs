@@ -61,6 +61,8 @@ fn govern(cx: &Mutation, args: Govern) -> Result<Governs> {
             // Where its authors stated a scope, they meant it.
             let has_no_scope = |it: &Decision| it.written().meant_governs().is_empty();
             accepted.retain(|it| it.status == DecisionStatus::Accepted && has_no_scope(it));
+            // No rule is narrowed in bulk, on a suggestion.
+            accepted.retain(|it| rules_everywhere(it).is_empty());
             ("all".to_owned(), suggested(cx, accepted)?)
         }
         _ => {
@@ -84,7 +86,12 @@ fn govern(cx: &Mutation, args: Govern) -> Result<Governs> {
         act = concerning(act, Role::Concerned, decision)
             .showing([format!("  {}  {}{remark}", decision.id, decision.title)])
             .showing(globs.iter().map(|glob| format!("    adds       {glob}")))
-            .showing(preview::rules_of(decision).map(|rule| format!("  {rule}")));
+            .showing(preview::rules_of(decision).map(|rule| format!("  {rule}")))
+            .showing(rules_everywhere(decision).iter().map(|rule| {
+                format!(
+                    "    narrows    {rule}: it held everywhere, and will hold only in these paths"
+                )
+            }));
     }
     let additions = plan
         .iter()
@@ -98,6 +105,16 @@ fn govern(cx: &Mutation, args: Govern) -> Result<Governs> {
     };
     let items = plan.into_iter().map(widened).collect::<Result<_>>()?;
     Ok(Governs { items })
+}
+
+/// The rules that hold everywhere only because the decision governs no path.
+fn rules_everywhere(decision: &Decision) -> Vec<String> {
+    if !decision.governs.is_empty() {
+        return Vec::new();
+    }
+    let rules = decision.rules.following_scope(&decision.written()).0;
+    let following = rules.into_iter().filter(|rule| rule.files.is_empty());
+    following.map(|rule| rule.name).collect()
 }
 
 pub(super) fn live(cx: &Mutation, id: DecisionId) -> Result<Decision> {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use cleo_model::cascade::ItemKind;
 use cleo_model::decision::Decision;
+use cleo_model::paths::Governed;
 use cleo_model::task::TaskStatus;
 use cleo_store::{Anchor, TaskFilter};
 
@@ -52,6 +53,7 @@ pub(super) fn in_full(
     lines.extend(
         doubts
             .chain(overlaps.iter().map(ToString::to_string))
+            .chain(paths_left_behind(db, decision, replaced)?)
             .map(|doubt| format!("  mind       {doubt}")),
     );
 
@@ -71,6 +73,26 @@ pub(super) fn in_full(
         lines.extend(changes(&diff));
     }
     Ok(lines)
+}
+
+/// A warning for each replaced decision that governs paths which its successor does not.
+pub(super) fn paths_left_behind(
+    db: &Reader,
+    successor: &Decision,
+    replaced: &[DecisionId],
+) -> Result<Vec<String>> {
+    let (id, governed) = (successor.id, Governed::new(&successor.governs));
+    let mut warnings = Vec::new();
+    for old in db.decisions_among(replaced)? {
+        let left = joined(old.governs.iter().filter(|glob| !governed.covers(glob)));
+        if !left.is_empty() {
+            warnings.push(format!(
+                "{id} does not take over {left} from {}; if it should, a person runs `cleo adr govern {id} GLOB`",
+                old.id
+            ));
+        }
+    }
+    Ok(warnings)
 }
 
 /// Each one's title, and what it rules.
@@ -112,10 +134,11 @@ pub(super) fn rules_of(decision: &Decision) -> impl Iterator<Item = String> {
     let line = |label, patterns: &[String]| {
         (!patterns.is_empty()).then(|| format!("  {label}    {}", patterns.join("  ")))
     };
-    let rules = decision
-        .rules
+    let rules: Vec<_> = decision
+        .scoped_rules()
         .named()
-        .map(|rule| format!("  rule       {}", rule.described()));
+        .map(|rule| format!("  rule       {}", rule.described()))
+        .collect();
     [
         line("governs", &decision.governs),
         line("forbids", &decision.forbid),

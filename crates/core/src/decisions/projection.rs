@@ -76,7 +76,7 @@ fn write_unless_elsewhere(cx: &Mutation, file: Option<(String, Vec<u8>)>) -> Res
     }
 }
 
-pub(crate) fn note_file(folder: &str, record: &ApprovalRecord) -> String {
+pub fn note_file(folder: &str, record: &ApprovalRecord) -> String {
     let (date, action, id) = (record.at.date(), record.action, &record.id);
     format!("{folder}/{date}-{action}-{id:.12}.yaml")
 }

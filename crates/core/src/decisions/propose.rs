@@ -12,7 +12,7 @@ use cleo_model::rule::{Rule, Written};
 use cleo_model::sharing::FIRST_OFFLINE_NUMBER;
 
 use super::view::{DecisionView, view};
-use super::{projection, text};
+use super::{preview, projection, text};
 use crate::calling::OneOrMany;
 use crate::calling::notify;
 use crate::code::standing;
@@ -89,6 +89,7 @@ pub(super) fn propose(cx: &Mutation, args: Propose) -> Result<Proposed> {
     decision.proposed_by = Some(cx.caller_name());
 
     let similar = precedent::of(cx.db, &decision, &args.supersedes.0)?;
+    let left_behind = preview::paths_left_behind(cx.db, &decision, &args.supersedes.0)?;
     cx.create(
         &decision,
         Event::DecisionProposed,
@@ -124,6 +125,7 @@ pub(super) fn propose(cx: &Mutation, args: Propose) -> Result<Proposed> {
 
     doubts_about(&consensus)
         .chain(similar.iter().map(ToString::to_string))
+        .chain(left_behind)
         .for_each(|warning| cx.warn(warning));
     if let Some(way) = super::merged::way(cx.db, DecisionStatus::Accepted)? {
         cx.warn(format!("{id} is also approved once {way}"));

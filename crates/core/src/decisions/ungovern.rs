@@ -54,7 +54,7 @@ fn ungovern(cx: &Mutation, args: Ungovern) -> Result<Narrowed> {
     let headline = format!("Let {} govern fewer paths", decision.name());
     let act = Act::new(Action::Ungovern, &id, headline, command)
         .showing(removed.iter().map(shown))
-        .showing(preview::rules_of(&decision))
+        .showing(preview::rules_of(&without(decision.clone(), &removed)))
         .detail(json!(GlobsByDecision::from([(decision.uid, removed.clone())])).to_string());
     let act = concerning(act, Role::Concerned, &decision);
     ruling::carry_out(cx, &cx.approval(act)?)?;
@@ -175,15 +175,19 @@ pub(super) fn take_in(cx: &Mutation, removed: GlobsByDecision) -> Result<()> {
     Ok(())
 }
 
-fn narrow(cx: &Mutation, mut decision: Decision, globs: &[String]) -> Result<()> {
+fn without(mut decision: Decision, globs: &[String]) -> Decision {
     let stated = decision.written().meant_governs();
     (decision.governs).retain(|glob| !globs.contains(glob) || stated.contains(glob));
     decision
         .scope_mut()
         .added
         .retain(|glob| !globs.contains(glob));
+    decision
+}
+
+fn narrow(cx: &Mutation, decision: Decision, globs: &[String]) -> Result<()> {
     cx.save(
-        &decision,
+        &without(decision, globs),
         Event::DecisionEdited,
         json!({"ungoverns": globs}),
     )

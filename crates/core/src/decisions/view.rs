@@ -126,6 +126,7 @@ pub(super) fn listed(db: &Reader, lines: Vec<DecisionLine>) -> Result<Vec<Listed
 pub(crate) fn views(db: &Reader, decisions: Vec<Decision>) -> Result<Vec<DecisionView>> {
     let (mut olds, mut news) = olds_and_news(db, decisions.iter().map(|decision| decision.id))?;
     let view = |decision: Decision| DecisionView {
+        rules: decision.scoped_rules().named().cloned().collect(),
         status_unknown: decision.has_unknown_status(),
         own_id: decision.own_id,
         supersedes: olds.remove(&decision.id).unwrap_or_default(),
@@ -149,7 +150,6 @@ pub(crate) fn views(db: &Reader, decisions: Vec<Decision>) -> Result<Vec<Decisio
         superseded_by_id: decision.superseded_by_id,
         governs: decision.governs,
         forbid: decision.forbid,
-        rules: decision.rules.named().cloned().collect(),
         accepted_by: decision.accepted_by,
         accepted_at: decision.accepted_at,
         awaits_reconciling: decision.awaits_reconciling,

@@ -75,7 +75,7 @@ pub(super) fn by_words(
         }
         let shared = wording.shared_with(&evidence, matched);
         let why = match shared {
-            _ if matched != id => format!("a guess: it replaced {matched}"),
+            _ if matched != id => format!("it replaced {matched}, which seems related"),
             Some(words) => format!("a guess from the words {words}"),
             None => "a guess from the meaning".to_owned(),
         };

@@ -1,5 +1,6 @@
 //! From an active specification to tasks.
 
+use cleo_model::gate::way_to_activate;
 use cleo_model::pipeline::{Stage, StageEvidenceType, StageStatus};
 use cleo_model::spec::SpecStatus;
 
@@ -38,7 +39,9 @@ pub(super) fn decompose(cx: &Mutation, args: Decompose) -> Result<Page<TaskSumma
     if spec.status != SpecStatus::Active {
         stages::check_gate(cx, &pipeline, Stage::Decomposition)?;
         let fix = match spec.status {
-            SpecStatus::Draft => format!("cleo spec activate {}", spec.id),
+            SpecStatus::Draft => {
+                way_to_activate(spec.id, super::spec::awaits_rework(cx.db, &spec)?)
+            }
             _ => "decompose the specification that is in force".into(),
         };
         let cause = format!(

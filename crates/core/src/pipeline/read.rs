@@ -1,6 +1,6 @@
 //! Where each epic stands, and what it waits for.
 
-use cleo_model::gate::{self, Gate};
+use cleo_model::gate::{self, Artifacts, Gate};
 use cleo_model::pipeline::{Pipeline, PipelineStatus, Profile, Stage, StageStatus};
 use cleo_model::task::TaskStatus;
 
@@ -96,6 +96,9 @@ pub(crate) fn view(db: &Reader, pipeline: Pipeline) -> Result<PipelineView> {
             let shut = stages::gate_of(db, &pipeline, Stage::Implementation)?.fix;
             Ok(shut.or(Some(format!("cleo next --epic {}", epic.id))))
         }
+        Some(Stage::Specification) if tasks.total == 0 && is_specified_elsewhere(db, &has)? => {
+            Ok(None)
+        }
         Some(stage) => Ok::<_, Error>(Some(gate::next_command(epic.id, stage, &has))),
     };
 
@@ -125,6 +128,15 @@ pub(crate) fn view(db: &Reader, pipeline: Pipeline) -> Result<PipelineView> {
             })
             .collect(),
     })
+}
+
+/// As when reconciling has moved another epic's specification under this one's decision.
+fn is_specified_elsewhere(db: &Reader, has: &Artifacts) -> Result<bool> {
+    let (None, Some(decision)) = (has.draft_spec, has.approved_decision) else {
+        return Ok(false);
+    };
+    let specs = db.specs_of_decision(decision)?;
+    Ok(specs.iter().any(|spec| spec.status.is_live()))
 }
 
 pub(super) fn detail(db: &Reader, pipeline: Pipeline) -> Result<PipelineDetail> {

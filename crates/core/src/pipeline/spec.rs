@@ -1,6 +1,6 @@
 //! Specifications: how an accepted decision must work.
 
-use cleo_model::cascade::Flag;
+use cleo_model::cascade::{Flag, Resolution};
 use cleo_model::decision::{Bearing, Decision, DecisionEvidence, DecisionStatus, EvidenceType};
 use cleo_model::gate::{GateResult, GateStatus};
 use cleo_model::manifest::agent_type;
@@ -93,6 +93,8 @@ results! {
         #[serde(flatten)]
         pub spec: Spec,
         pub needs_review: bool,
+        #[serde(skip)]
+        pub awaits_rework: bool,
         pub flags: Vec<Flag>,
         pub remarks: Vec<Remark>,
         pub decision: DecisionView,
@@ -288,6 +290,18 @@ pub(crate) fn save(cx: &Mutation, spec: &mut Spec, details: impl Serialize) -> R
     cx.save(spec, Event::SpecChanged, details)
 }
 
+/// A person sent it back to be reworked, and it has not been edited since.
+pub(super) fn awaits_rework(db: &Reader, spec: &Spec) -> Result<bool> {
+    let is_unanswered = |flag: &Flag| {
+        flag.resolution == Some(Resolution::Rework) && flag.resolved_at >= Some(spec.updated_at)
+    };
+    Ok(spec.status == SpecStatus::Draft
+        && db
+            .flags_on(ItemId::Spec(spec.id))?
+            .iter()
+            .any(is_unanswered))
+}
+
 fn activate(cx: &Mutation, args: Show) -> Result<SpecView> {
     update(
         cx,
@@ -325,6 +339,12 @@ fn update(cx: &Mutation, args: Update) -> Result<SpecView> {
         let mut pipeline = stages::pipeline_of(cx, spec.epic_id, None)?;
         let (stage, status) = (Stage::Specification, StageStatus::Completed);
         stages::reach(cx, &mut pipeline, stage, status, spec.id)?;
+        if spec.content == earlier.content && awaits_rework(cx.db, &earlier)? {
+            let (id, decision) = (spec.id, spec.decision_id);
+            cx.warn(format!(
+                "{id} was to be reworked, but its text is unchanged; if that does not fit {decision}, run `cleo spec retire {id}` and add another"
+            ));
+        }
     }
 
     if spec.version != earlier.version {
@@ -355,6 +375,7 @@ fn spec_view(db: &Reader, spec: Spec) -> Result<SpecView> {
     Ok(SpecView {
         remarks: db.remarks_on(spec.uid)?,
         needs_review: !flags.is_empty(),
+        awaits_rework: awaits_rework(db, &spec)?,
         flags,
         decision: view::view(db, spec.decision_id)?,
         tasks: summaries(db, tasks.items)?,

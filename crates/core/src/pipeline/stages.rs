@@ -101,7 +101,10 @@ pub(crate) fn artifacts_of(db: &Reader, epics: &[TaskId]) -> Result<HashMap<Task
         let has = found.entry(epic).or_default();
         match status {
             SpecStatus::Active => has.active_spec = Some(spec),
-            SpecStatus::Draft => has.draft_spec = Some(spec),
+            SpecStatus::Draft => {
+                has.draft_spec = Some(spec);
+                has.draft_awaits_rework = super::spec::awaits_rework(db, &db.spec(spec)?)?;
+            }
             SpecStatus::Deprecated | SpecStatus::Superseded => {}
         }
     }

@@ -31,6 +31,11 @@ impl Reader<'_> {
         Ok(flags)
     }
 
+    /// The resolved ones too.
+    pub fn flags_on(&self, item: ItemId) -> Result<Vec<Flag>> {
+        self.select(&format!("WHERE item_id IN {}", among([item])), &[])
+    }
+
     pub fn open_flags_of(&self, decision: DecisionId) -> Result<Vec<Flag>> {
         let mut flags = self.flags_of(decision)?;
         flags.retain(|flag| flag.resolution.is_none());

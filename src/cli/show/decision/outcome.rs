@@ -3,15 +3,17 @@
 use cleo_core::decisions::accept::Ratified;
 use cleo_core::decisions::draft::{Drafted, Submitted};
 use cleo_core::decisions::govern::Governs;
+use cleo_core::decisions::projection::APPROVALS;
 use cleo_core::decisions::reconcile::{Reconciled, StillFlagged};
 use cleo_core::decisions::renumber::Renumbered;
 use cleo_core::decisions::sync::Synced;
 use cleo_core::decisions::ungovern::Narrowed;
 use cleo_core::decisions::view::{DecisionView, Listed, Ruled};
-use cleo_model::Keyword;
 use cleo_model::cascade::{Flag, Resolution};
 use cleo_model::decision::DecisionStatus;
+use cleo_model::gate::way_to_activate;
 use cleo_model::prose::{clipped, counted, joined};
+use cleo_model::{ItemId, Keyword};
 
 use super::{standing, status, way_to_revise};
 use crate::cli::show::{Lines, more};
@@ -25,12 +27,17 @@ pub fn returned(proposal: &DecisionView) -> Lines {
     lines
 }
 
+/// An approval that cannot stand in the decision's file has one of its own.
+fn way_to_commit(decision: &DecisionView) -> String {
+    format!("commit {}, with any new file in {APPROVALS}", decision.file)
+}
+
 pub fn amended(decision: &DecisionView) -> Lines {
     let mut lines = Lines::one(format!(
         "Amended {} {}. Nothing is paused.",
         decision.id, decision.title
     ));
-    lines.next(format!("commit {}", decision.file));
+    lines.next(way_to_commit(decision));
     lines
 }
 
@@ -103,9 +110,16 @@ pub fn ruled(ruled: &Ruled) -> Lines {
         .iter()
         .for_each(|id| lines.next(format!("cleo reconcile {id}")));
     if decision.status == DecisionStatus::Accepted && to_reconcile.is_empty() {
+        if !decision.supersedes.is_empty() {
+            lines.next(format!(
+                "commit any change to the file of {}",
+                joined(&decision.supersedes)
+            ));
+        }
         lines.next(format!(
-            "commit {}; to build on it, cleo spec add TITLE --decision {} --file FILE",
-            decision.file, decision.id
+            "{}; to build on it, cleo spec add TITLE --decision {} --file FILE",
+            way_to_commit(decision),
+            decision.id
         ));
     }
     lines
@@ -123,7 +137,9 @@ pub fn governs(governs: &Governs, is_dry_run: bool) -> Lines {
         });
     }
     if !is_dry_run {
-        lines.next("commit the files that this wrote");
+        lines.next(format!(
+            "commit the files that this wrote, also in {APPROVALS}"
+        ));
     }
     lines
 }
@@ -137,7 +153,9 @@ pub fn narrowed(narrowed: &Narrowed, is_dry_run: bool) -> Lines {
         [] => format!("{id} now governs no path"),
         globs => format!("{id} now governs {}", joined(globs)),
     });
-    lines.next("commit the files that this wrote");
+    lines.next(format!(
+        "commit the files that this wrote, also in {APPROVALS}"
+    ));
     lines
 }
 
@@ -206,6 +224,11 @@ pub fn reconciled(reconciled: &Reconciled) -> Lines {
                 .map(|epic| format!("the pipeline of {epic}")),
         ),
     );
+    for flag in &reconciled.resolved {
+        if let (ItemId::Spec(spec), Some(Resolution::Rework)) = (flag.item_id, flag.resolution) {
+            lines.next(way_to_activate(spec, true));
+        }
+    }
     lines.next(if reconciled.remaining > 0 {
         format!("cleo reconcile {id}")
     } else {
