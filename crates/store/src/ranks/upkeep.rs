@@ -156,7 +156,7 @@ impl Reader<'_> {
         let rows = board
             .cards()
             .filter_map(|card| Row::of(card, &board, &board));
-        self.corrections("TRUE", rows)
+        self.corrections_where("TRUE", rows)
     }
 
     fn corrections_among(&self, ids: &[TaskId]) -> Result<Corrections> {
@@ -174,7 +174,7 @@ impl Reader<'_> {
 
         let below = self.board_of_those_waiting_for(&own)?;
         let rows = own.iter().filter_map(|card| Row::of(card, &above, &below));
-        self.corrections(&format!("number IN {}", numbers(ids)), rows)
+        self.corrections_where(&format!("number IN {}", numbers(ids)), rows)
     }
 
     /// As many of them as count towards a rank.
@@ -244,7 +244,7 @@ impl Reader<'_> {
     }
 
     /// What makes these the only rows that meet the condition.
-    fn corrections(
+    fn corrections_where(
         &self,
         condition: &str,
         rows: impl Iterator<Item = (TaskId, Row)>,
