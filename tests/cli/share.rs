@@ -571,6 +571,34 @@ fn a_claim_is_not_a_namesakes_until_it_is_handed_off_and_picked_up() {
 }
 
 #[test]
+fn a_handoff_covers_blocked_work_but_no_later_claim_and_a_moved_clone_keeps_its_claims() {
+    let lead = World::lead(false);
+    let (blocked, taken) = (lead.add(titled("Blocked")), lead.add(titled("Taken")));
+    let lead = lead.shared();
+    let cloud = lead.member("cloud");
+    let claude = |world: &World, args: &[&str]| world.cleo(args).by("claude");
+    claude(&cloud, &["session", "start"]).succeeds();
+    claude(&cloud, &["claim", &blocked]).succeeds();
+    claude(&cloud, &["block", &blocked, "--reason", "Waits"]).succeeds();
+    claude(&cloud, &["claim", &taken]).succeeds();
+    cloud.offline(|| {
+        claude(&cloud, &["session", "end"]).succeeds();
+        lead.exchange();
+        lead.cleo(&["release", &taken]).succeeds();
+        claude(&lead, &["claim", &taken]).succeeds();
+    });
+    cloud.exchange();
+    claude(&cloud, &["start", &taken]).exits(35);
+
+    lead.exchange();
+    claude(&lead, &["unblock", &blocked]).succeeds();
+    claude(&lead, &["start", &blocked]).succeeds();
+    let moved = lead.at(lead.outside("moved"));
+    std::fs::rename(&lead.root, &moved.root).unwrap();
+    claude(&moved, &["done", &taken]).succeeds();
+}
+
+#[test]
 fn the_log_says_in_which_clone_a_thing_happened() {
     let lead = World::lead(false);
     lead.add(titled("Before"));

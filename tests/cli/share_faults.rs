@@ -446,6 +446,10 @@ fn a_store_that_came_with_a_checkout_is_not_opened() {
                 .never_says("Theirs");
         }
     }
+    let doubting = lead
+        .cleo(&["list"])
+        .env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1");
+    doubting.exits(5).never_says("Theirs");
     lead.git(&["switch", "--quiet", "main"]);
     assert_eq!(lead.titles(), ["Ours"]);
 }

@@ -34,7 +34,7 @@ pub fn task(number: u32) -> Task {
         not_before: None,
         claimed_by: None,
         claimed_in: None,
-        handed_off_at: None,
+        handed_off_lease: None,
         lease: None,
         lease_expires_at: None,
         version: 1,

@@ -169,9 +169,9 @@ pub struct Task {
     /// In a shared project, since agents in two clones may go by one name.
     #[serde(skip)]
     pub claimed_in: Option<CloneId>,
-    /// When its holder's session ended, if the holder has not touched it since.
+    /// The end of the lease that its holder had when their session ended. A later lease is not handed off.
     #[serde(skip)]
-    pub handed_off_at: Option<Timestamp>,
+    pub handed_off_lease: Option<Timestamp>,
     /// How long its holder may be silent, where that is not the policy's time.
     #[serde(skip)]
     pub lease: Option<Span>,
@@ -226,7 +226,7 @@ impl Task {
             _ => (self.claimed_by, self.lease, self.lease_expires_at) = (None, None, None),
         }
         if !status.is_leased() && status != Blocked {
-            (self.claimed_in, self.handed_off_at) = (None, None);
+            (self.claimed_in, self.handed_off_lease) = (None, None);
         }
         if status == Draft {
             (self.started_at, self.review) = (None, None);

@@ -100,7 +100,7 @@ pub fn started(started: &Started) -> Lines {
         started
             .taken_over_from
             .as_ref()
-            .map(|earlier| format!("from {earlier}, whose claim had run out")),
+            .map(|earlier| format!("from {earlier}, whose claim had run out or was handed off")),
     );
     governing(&mut lines, &started.decisions);
     // A grounding bundle has the same among its memories.

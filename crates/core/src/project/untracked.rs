@@ -15,15 +15,30 @@ pub(super) fn require_own_store(store: &Path) -> Result<()> {
         Some((files::fingerprint(&file).2, file.created().ok()))
     };
     let state = format!("{:?}", names.map(identity));
-    // Plain tasks need no git, and without git nothing is checked out.
-    let tracked = among(&store.with_file_name("cleo.db-own"), &state, &names).unwrap_or_default();
+    let tracked = match among(&store.with_file_name("cleo.db-own"), &state, &names) {
+        Ok(tracked) => tracked,
+        Err(error) if could_have_checked_out(store) => {
+            return Err(error
+                .within("it is unknown whether the store came with a checkout")
+                .fix("see that `git status` works here"));
+        }
+        Err(_) => Vec::new(),
+    };
     if tracked.is_empty() {
         return Ok(());
     }
     let tracked = joined(tracked.iter().map(|name| format!("{FOLDER}/{name}")));
     Err(Code::ConfigError
         .because(format!("git tracks {tracked}, so the store may have come with a checkout, and its approvals and commands with it"))
-        .fix(format!("leave that branch, or run `git rm -f '{FOLDER}/cleo.db*'`, and this clone's own store comes back; only for a store that you trust, add --cached")))
+        .fix(format!("leave that branch; or run `git rm --cached -f '{FOLDER}/cleo.db*'`, and move those files away unless you trust them")))
+}
+
+/// Plain tasks need no git, and without git or an index nothing has been checked out.
+fn could_have_checked_out(store: &Path) -> bool {
+    git::top_of_repository(store).is_some_and(|top| {
+        git::own_folder(top).is_some_and(|own| own.join("index").exists())
+            && git::output(git::git(top).arg("--version")).is_ok()
+    })
 }
 
 /// The same for a whole folder, about which git is asked again whenever its index has changed.

@@ -246,7 +246,7 @@ fn new_task(cx: &Query, args: &Add, governed: bool) -> Result<Task> {
         review: None,
         workspace: None,
         claimed_in: None,
-        handed_off_at: None,
+        handed_off_lease: None,
     };
     task.status = task.first_status();
     Ok(task)

@@ -294,7 +294,9 @@ pub(super) fn not_anothers(cx: &Query, task: &Task) -> Option<Error> {
 
 /// Whether the agent has it in hand here, or may pick it up from a namesake whose session has ended.
 pub(crate) fn is_open_to(db: &Reader, task: &Task, agent: &str) -> bool {
-    let is_handed_off = task.handed_off_at.is_some() && task.claimed_by.as_deref() == Some(agent);
+    let is_handed_off = task.handed_off_lease.is_some()
+        && task.handed_off_lease == task.lease_expires_at
+        && task.claimed_by.as_deref() == Some(agent);
     is_handed_off || db.is_claimed_by(task, agent)
 }
 
@@ -303,10 +305,16 @@ pub(crate) fn hand_off(cx: &Mutation, agent: &str) -> Result<()> {
     if !cx.db.is_shared() {
         return Ok(());
     }
-    for task in cx.db.leased_tasks()? {
+    // Blocked tasks keep their claims too.
+    let mut claimed = Vec::new();
+    cx.db.each(|task: Task| {
+        claimed.extend(task.holder(cx.now()).is_some().then_some(task));
+        Ok(())
+    })?;
+    for task in claimed {
         if cx.db.is_claimed_by(&task, agent) {
             cx.db.update(&Task {
-                handed_off_at: Some(cx.now()),
+                handed_off_lease: task.lease_expires_at,
                 ..task
             })?;
         }

@@ -303,7 +303,7 @@ pub(crate) fn save(
     task.version += 1;
     task.updated_at = cx.now();
     if task.status.is_leased() && cx.db.is_claimed_by(task, &cx.caller.actor.name) {
-        task.handed_off_at = None;
+        task.handed_off_lease = None;
         task.lease_expires_at = Some(cx.now().plus(task.lease.unwrap_or(cx.db.policy()?.lease)));
     }
     cx.save(task, event, details)

@@ -27,9 +27,11 @@ impl Reader<'_> {
         self.is_shared().then(|| self.clone_id_once_shared())?
     }
 
-    /// It outlasts a store that is made again from the copy of its log, and differs in a copied folder.
+    /// It outlasts a move, and a store that is made again from the copy of its log. A copy has another.
     pub fn clone_id_once_shared(&self) -> Option<CloneId> {
-        let hash = digest::of_fields([self.origin().ok()?.as_str(), &self.address()]);
+        let folder = self.engine.file().and_then(|file| file.parent());
+        let inode = format!("{:?}", folder.and_then(crate::engine::sqlite::inode));
+        let hash = digest::of_fields([self.origin().ok()?.as_str(), &inode]);
         format!("{hash:.8}").parse().ok()
     }
 

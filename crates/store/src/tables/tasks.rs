@@ -35,7 +35,7 @@ record!(Task, "tasks", numbered {
     not_before,
     claimed_by,
     claimed_in,
-    handed_off_at,
+    handed_off_lease as "handed_off_at",
     lease,
     lease_expires_at,
     version,

@@ -102,6 +102,6 @@ pub(super) fn task(
         review: None,
         workspace: None,
         claimed_in: None,
-        handed_off_at: None,
+        handed_off_lease: None,
     }
 }

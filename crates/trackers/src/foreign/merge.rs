@@ -89,7 +89,7 @@ fn merged(here: &Task, row: &ForeignTask, arriving: Task, seen: &Seen) -> Task {
         task.reason = arriving.reason;
         task.blocked_from = arriving.blocked_from;
         task.claimed_by = arriving.claimed_by;
-        (task.lease, task.claimed_in, task.handed_off_at) = (None, None, None);
+        (task.lease, task.claimed_in, task.handed_off_lease) = (None, None, None);
         task.lease_expires_at = arriving.lease_expires_at;
         task.started_at = arriving.started_at.or(here.started_at);
         task.completed_at = arriving.completed_at;

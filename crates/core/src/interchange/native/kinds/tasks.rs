@@ -266,7 +266,7 @@ fn update(arrival: &Arrival, task: &mut Task) -> Result<()> {
     }
     (task.version, task.workspace) = (stored.version + 1, stored.workspace.clone());
     if task.claimed_by == stored.claimed_by {
-        (task.claimed_in, task.handed_off_at) = (stored.claimed_in, stored.handed_off_at);
+        (task.claimed_in, task.handed_off_lease) = (stored.claimed_in, stored.handed_off_lease);
     }
 
     if let Some(why_not) = settle(cx, &stored, task)? {
