@@ -35,9 +35,11 @@ fn of_sound_store(cx: &Query) -> Result<Vec<Finding>> {
     let trial = Cleo::on(project, copy.store, caller);
 
     let verified = trial.run(&VERIFY, Nothing {}, Call::default()).outcome;
+    // Records that were changed outside cleo are ranked again when they are put right.
+    let ranks = verified.is_ok().then(|| stale_ranks(cx.db)).flatten();
     let findings = [
         Check::Journal.findings(verified.map(|_| Vec::new())),
-        Vec::from_iter(stale_index(cx.db).or_else(|| stale_ranks(cx.db))),
+        Vec::from_iter(stale_index(cx.db).or(ranks)),
         Vec::from_iter(uncopied_log(cx)),
         Check::Sharing.findings(sharing(cx)),
         Check::Decisions.findings(unsynced_files(cx, &trial)),
