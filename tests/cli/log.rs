@@ -31,6 +31,7 @@ fn a_change_of_any_field_behind_cleos_back_is_named_and_a_rebuild_undoes_it() {
             "the task T002 has the title \"Other\", but the log left it \"Schema\"",
         ),
         ("UPDATE tasks SET card = '' WHERE id = 'T002'", "card"),
+        ("UPDATE tasks SET card = 'x' WHERE id = 'T004'", "card"),
         (
             "UPDATE task_decisions SET relationship = 'reviews'",
             "relationship",

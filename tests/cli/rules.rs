@@ -455,7 +455,7 @@ fn an_unsigned_removal_from_elsewhere_does_not_undo_what_a_person_added_here() {
 
 #[test]
 fn without_approvers_a_typed_removal_reaches_a_new_clone() {
-    let world = World::without_approvers();
+    let world = World::without_approvers().with_sqlite();
     world.write(LOG, adr("governs: a/**\nforbid: println"));
     assert_eq!(governs(&world), json!(["a/**"]));
     for act in ["govern", "ungovern"] {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cleo_model::board::{Board, Candidate, Card, MOST_LEVERAGE, Restraints};
-use cleo_model::task::{Dependency, TaskStatus};
+use cleo_model::task::{Dependency, Task, TaskStatus};
 use cleo_model::{Numbered, Result, TaskId, Timestamp};
 
 use crate::column::{get, params};
@@ -105,7 +105,7 @@ impl Row {
                 unblocks,
             }
             .weight(),
-            created_minute: card.created_at.millis() / 60_000,
+            created_minute: card.created_at.millis().max(0) / 60_000,
             unblocks: unblocks as u32,
             timed_until: if card.status.is_leased() {
                 i64::MAX
@@ -139,9 +139,15 @@ impl Reader<'_> {
         self.correct(of_few()?.map_or_else(|| self.all_corrections(), Ok)?)
     }
 
+    /// From the records and not their stored cards, so that a store with a damaged card can be copied.
     pub(crate) fn rank_all(&self) -> Result<()> {
         self.unranked.take();
-        self.correct(self.all_corrections()?)
+        let mut cards = Vec::new();
+        self.each(|task: Task| {
+            cards.push(Card::from(&task));
+            Ok(())
+        })?;
+        self.correct(self.corrections_for(cards)?)
     }
 
     /// How many tasks are not ranked as their records say.
@@ -151,7 +157,10 @@ impl Reader<'_> {
     }
 
     fn all_corrections(&self) -> Result<Corrections> {
-        let cards = self.with_ancestors(self.unsettled_cards()?)?;
+        self.corrections_for(self.with_ancestors(self.unsettled_cards()?)?)
+    }
+
+    fn corrections_for(&self, cards: Vec<Card>) -> Result<Corrections> {
         let board = bare_board(cards, self.all_dependencies()?);
         let rows = board
             .cards()
