@@ -58,6 +58,7 @@ fn a_reworked_specification_is_to_be_edited_first() {
         world.cleo(&rework).signed().succeeds().says(edit);
         world.cleo(&["done", &built.tasks[0]]).exits(80).says(edit);
         world.cleo(&["spec", "show", spec]).succeeds().says(edit);
+        world.desk().page("/specs/SPEC-001").says(edit);
 
         let epic = world.decision(&successor)["epicId"].clone();
         let pipeline = world.ok("pipeline.show", json!({"epicId": epic}));

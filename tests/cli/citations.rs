@@ -78,6 +78,33 @@ fn a_change_of_the_cited_lines_is_a_doubt_until_it_is_confirmed_and_a_move_is_no
 }
 
 #[test]
+fn confirming_on_a_branch_raises_no_doubt_on_the_others() {
+    let world = with_pool();
+    remember(&world, "It is small", &["--cite", "src/pool.rs"]);
+    world.git(&["switch", "--quiet", "--create", "longer"]);
+    world.edit("src/pool.rs", "= 30", "= 60");
+    world.commit();
+    for id in ["L001", "L002"] {
+        world.cleo(&["memory", "confirm", id]).succeeds();
+    }
+    let doubtful = || each(&world.ok("memory.check", json!({})), "id");
+    for branch in ["main", "longer"] {
+        world.git(&["switch", "--quiet", branch]);
+        assert_eq!(doubtful(), [""; 0], "{branch}");
+    }
+    world.edit("src/pool.rs", "= 8", "= 16");
+    assert_eq!(doubtful(), ["L001", "L002"]);
+}
+
+#[test]
+fn a_glob_typed_in_a_sub_folder_starts_there() {
+    let world = with_pool();
+    let below = world.at(world.root.join("src"));
+    remember(&below, "No panics", &["--path", "*.rs"]);
+    assert_eq!(memory(&world, "L002")["paths"], json!(["src/*.rs"]));
+}
+
+#[test]
 fn a_memory_follows_its_file_through_renames_and_doubts_its_removal() {
     let world = with_pool();
     world.git(&["mv", "src/pool.rs", "src/link.rs"]);

@@ -57,6 +57,27 @@ fn a_task_is_scored_when_done_and_a_refused_try_counts_against_it() {
 }
 
 #[test]
+fn a_reopened_task_counts_once_and_against_whoever_finished_it() {
+    let world = World::new();
+    let checks = [json!({"name": "built", "command": "true"})];
+    let task = world.add(json!({"title": "Build", "checks": checks}));
+    let reopen = ["reopen", &task, "--reason", "It broke the build"];
+    for (command, agent, score) in [
+        (&["done", &task][..], "hare", 100.0),
+        (&reopen, "tortoise", 95.0),
+        (&["done", &task], "hare", 95.0),
+    ] {
+        world.cleo(command).by(agent).succeeds();
+        let all = summary(&world, json!({}));
+        assert_eq!(each(&all["byAgent"], "name"), ["hare"]);
+        assert_eq!(
+            (&all["outputs"], &all["meanScore"]),
+            (&json!(1), &json!(score))
+        );
+    }
+}
+
+#[test]
 fn governed_work_is_scored_once_when_it_is_verified() {
     let world = World::new();
     world.commit();

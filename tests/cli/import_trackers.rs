@@ -514,6 +514,10 @@ fn an_export_in_looms_layout_comes_back_whole() {
 #[test]
 fn a_file_that_holds_no_tasks_is_refused_with_the_cause() {
     let world = World::new();
+    world.write("list.json", r#"[{"id": "bd-1", "title": "Milk"}]"#);
+    let array = world.cleo(&["import", "list.json", "--from", "beads"]);
+    array.exits(2).says("a JSON array").says("bd export");
+
     world.write("notes.txt", "milk\neggs\n");
     for (from, cause) in [
         ("beads", "notes.txt:1"),

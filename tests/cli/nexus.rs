@@ -101,6 +101,23 @@ fn a_project_that_cannot_be_read_is_a_named_warning_and_is_left_as_it_is() {
 }
 
 #[test]
+fn a_store_that_came_with_a_checkout_is_not_read_from_another_project() {
+    let here = registered(World::on_sqlite(), "here");
+    let there = beside(&here, "there");
+    there.add(json!({"title": "Rotate the keys"}));
+    there.git(&["add", "--force", ".cleo/cleo.db", ".cleo/cleo.db-wal"]);
+    for name in ["cleo.db", "cleo.db-wal"] {
+        fs::rename(there.root.join(".cleo").join(name), there.outside(name)).unwrap();
+    }
+    there.git(&["checkout", "--", ".cleo"]);
+
+    here.cleo(&["nexus", "find", "keys"])
+        .run()
+        .says("there cannot be read: git tracks .cleo/cleo.db")
+        .never_says("there:T001");
+}
+
+#[test]
 #[ignore = "needs PostgreSQL"]
 fn the_registry_holds_no_password() {
     let mut world = World::new();

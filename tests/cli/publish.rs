@@ -313,3 +313,26 @@ fn what_git_ignores_or_cleo_cannot_read_is_left_out_with_a_word() {
     assert!(site.values().all(|text| !text.contains("secret")));
     assert!(site.values().any(|text| text == "a tracked photo"));
 }
+
+#[test]
+fn a_decision_that_nobody_ratified_is_marked_in_every_clone() {
+    let world = World::before_init().with_sqlite();
+    for name in ["0001-kept", "0002-slipped-in"] {
+        world.write(
+            &format!("docs/adr/{name}.md"),
+            "# Choice\n\nStatus: accepted\n",
+        );
+    }
+    world.cleo(&["init"]).succeeds();
+    let ratify = world.cleo(&["adr", "ratify", "ADR-001"]);
+    ratify.typing("ADR-001").succeeds();
+    world.commit();
+    let clone = world.clone_as("clone");
+    clone.cleo(&["init"]).succeeds();
+
+    for world in [world, clone] {
+        world.cleo(&["publish", "site"]).succeeds();
+        let index = world.read("site/index.html");
+        assert_eq!(index.matches("not ratified").count(), 1);
+    }
+}

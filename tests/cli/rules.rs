@@ -36,6 +36,8 @@ fn a_rule_works_as_it_is_meant_however_it_is_written() {
         "governs: a/**, b/**\nforbid: println",
         "governs: ['{a,b}/*.rs']\nforbids: println",
         "forbid: \"\\bprintln\\b\"",
+        "governs: a/** b/**; c/**\nforbid: >\n  println",
+        "rules:\n  - name: quiet\n    regex: |\n      println",
         "files: [b/**]\nrules: true\nforbid: println",
         "rules:\n  - name: quiet\n    files: b/**\n    regex: \"\\bprintln\\b\"",
     ] {
@@ -504,4 +506,54 @@ fn a_check_follows_the_decisions_from_one_commit_to_the_next() {
     world.commit();
     world.write("b/x.rs", "dbg!();\n");
     staged(&world).exits(6).says("b/x.rs:1");
+}
+
+#[test]
+fn keys_and_globs_that_would_do_nothing_fail_the_check() {
+    let below = "# Stay quiet\n\n---\nforbid: println\n---\n\nStatus: accepted\n";
+    for (text, cause) in [
+        (adr("forbid: println\nexcept: lib/**"), "only within a rule"),
+        (adr("governs: ['**', '!lib/**']"), "cannot exclude"),
+        (adr("governs: ../../src/**"), "out of the project"),
+        (below.to_owned(), "below the title"),
+    ] {
+        let world = World::before_init().with_sqlite();
+        world.write(LOG, text);
+        let world = world.founded();
+        world.commit();
+        world.write("src/a.rs", "");
+        staged(&world).exits(6).says(cause);
+    }
+}
+
+#[test]
+#[cfg(feature = "syntax")]
+fn a_rule_that_reaches_no_file_is_named() {
+    let world = with_keys("rules: [{name: quiet, files: web/**, language: js, pattern: 'f()'}]");
+    world.write("web/a.ts", "f()");
+    let all = world.cleo(&["check", "--all"]).succeeds();
+    all.says("none of the files under quiet is in js");
+
+    let world = World::before_init().with_sqlite();
+    world.write(LOG, adr("governs: '*.rs'\nforbid: println"));
+    world.write("src/a.rs", "");
+    let init = world.cleo(&["init"]).succeeds();
+    init.says("no file matches the paths of ADR-001");
+}
+
+#[test]
+fn the_approval_of_an_earlier_text_does_not_bring_that_text_back() {
+    let world = with_keys("governs: src/**");
+    world.cleo(&["adr", "ratify", "--all"]).signed().succeeds();
+    world.commit();
+    world.write(LOG, adr("governs: src/**\nforbid: println"));
+    world.cleo(&["adr", "amend", "ADR-001"]).signed().succeeds();
+    staged(&world).succeeds();
+    world.commit();
+
+    world.write(LOG, adr("governs: src/**"));
+    staged(&world).exits(93);
+    world.cleo(&["check", "--no-store"]).exits(93);
+    world.cleo(&["adr", "amend", "ADR-001"]).signed().succeeds();
+    staged(&world).succeeds();
 }

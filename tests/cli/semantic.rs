@@ -69,6 +69,23 @@ fn the_real_model_finds_what_shares_no_word_with_the_question() {
     assert!((cosine - 0.496).abs() < 0.005, "{cosine}");
 }
 
+#[test]
+fn a_model_that_finds_all_texts_alike_is_scaled() {
+    let world = World::new();
+    let task = world.add(json!({"title": "cat"}));
+    world.add(json!({"title": "dog"}));
+    let folder = made_up_model(world.outside("alike"), "cat");
+    // As with E5, the prefixes alone bring a query close to every text.
+    let prompts = json!({"prompts": {"query": "pet dog dog ", "document": "pet pet dog "}});
+    let model = world.at(&folder);
+    model.write("config_sentence_transformers.json", prompts.to_string());
+    let enable = world.cleo(&["semantic", "enable", "--model", folder.to_str().unwrap()]);
+    enable.succeeds();
+
+    assert!(!ids(&world, "giraffe").contains(&task));
+    assert_eq!(ids(&world, "pet pet pet")[0], task);
+}
+
 /// A BERT without layers, in which `alike` means the same as "pet".
 fn made_up_model(folder: PathBuf, alike: &str) -> PathBuf {
     const WORDS: [&str; 6] = ["[CLS]", "[SEP]", "[UNK]", "cat", "pet", "dog"];

@@ -301,6 +301,19 @@ fn husky_in_a_sub_folder_gets_the_check_beside_its_generated_hooks() {
 }
 
 #[test]
+fn a_fresh_clone_notices_that_husky_in_a_sub_folder_is_not_installed() {
+    let world = World::without_approvers();
+    world.write("web/.husky/_/h", "");
+    world.git(&["config", "core.hooksPath", "web/.husky/_"]);
+    world.cleo(&SET_UP).succeeds();
+    world.git(&["config", "--unset", "core.hooksPath"]);
+    world.commit();
+
+    let check = world.cleo(&["setup", "git-hook", "--check"]);
+    check.exits(6).says("npx husky install web/.husky");
+}
+
+#[test]
 fn nothing_vouches_for_a_hook_that_git_does_not_run() {
     let world = governed();
     write_program(&world, ".husky/pre-commit", "#!/bin/sh\ntrue\n");

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use crate::memory::{memory, remember};
 use crate::world::{ADR_TEXT, Ran, TOKEN_HEADER, World, each, id};
 
 pub const LOG: &str = "refs/cleo/log";
@@ -506,6 +507,29 @@ fn a_private_memory_stays_out_of_the_tracked_file_too() {
 }
 
 #[test]
+fn nothing_of_a_private_memory_leaves_with_its_successor_or_an_export_of_memories() {
+    let world = World::on_sqlite();
+    let private = ["remember", "Box two", "--private", "--path", "zebra/**"];
+    world.cleo(&private).succeeds().says("private");
+    let corrected = world.cleo(&["remember", "Box three", "--replaces", "L001"]);
+    corrected.succeeds().says("L002 (learning, private)");
+    world.cleo(&["remember", "Use staging"]).succeeds();
+    let replace = ["memory", "replace", "L002", "--by", "L003"];
+    world.cleo(&replace).succeeds();
+
+    world.cleo(&["sync"]).succeeds();
+    let exported = world.cleo(&["memory", "export", "-o", "out.jsonl"]);
+    exported.succeeds().says("left out as private: L001, L002");
+    for file in [".cleo/records.jsonl", "out.jsonl"] {
+        let text = world.read(file);
+        assert!(text.contains("Use staging"), "{file}");
+        assert!(!text.contains("Box") && !text.contains("zebra"), "{file}");
+    }
+    let whole = world.cleo(&["export", "all.jsonl"]);
+    whole.succeeds().says("private memories too");
+}
+
+#[test]
 fn of_two_namesakes_that_start_one_task_one_gets_it() {
     let lead = World::lead(false);
     let task = lead.add(titled("Wanted"));
@@ -711,4 +735,74 @@ fn an_act_on_a_decision_whose_file_is_on_another_branch_writes_no_second_copy() 
             .read(&clone.file_of(&proposal))
             .contains("status: accepted")
     );
+}
+
+#[test]
+fn no_clone_gives_out_the_id_of_a_private_memory() {
+    let lead = World::lead(false);
+    lead.cleo(&["remember", "The lead's own", "--private"])
+        .succeeds();
+    lead.push_as_it_is();
+    let early = lead.fresh_clone("early");
+    early.cleo(&["init"]).succeeds();
+    for text in ["Likes tabs", "Works at night"] {
+        early.cleo(&["remember", text, "--private"]).succeeds();
+    }
+    let lead = lead.shared();
+    early.pull();
+    early.exchange();
+
+    let late = lead.member("late");
+    assert_eq!(remember(&late, "Never deploy on Friday", &[]), "L003");
+    late.exchange();
+    for (clone, own) in [(&lead, "The lead's own"), (&early, "Likes tabs")] {
+        clone.exchange().never_says("left out");
+        assert_eq!(memory(clone, "L001")["insight"], own);
+        assert_eq!(memory(clone, "L003")["insight"], "Never deploy on Friday");
+    }
+    assert!(!lead.all_pushed().contains("night"));
+}
+
+#[test]
+fn a_claim_from_before_joining_is_the_joining_clones() {
+    let lead = World::lead(false);
+    lead.push_as_it_is();
+    let early = lead.fresh_clone("early");
+    early.cleo(&["init"]).succeeds();
+    let task = early.add(titled("Begun alone"));
+    early.cleo(&["claim", &task]).by("claude").succeeds();
+    let uid = early.task(&task)["uid"].as_str().unwrap().to_owned();
+    let lead = lead.shared();
+    early.pull();
+    early.exchange();
+
+    lead.exchange();
+    lead.cleo(&["done", &uid]).by("claude").exits(35);
+    let shown = lead.cleo(&["show", &uid]).succeeds();
+    shown.says("in another clone").never_says("do the work");
+    early
+        .cleo(&["note", &uid, "Going on"])
+        .by("claude")
+        .succeeds();
+    early.cleo(&["start", &uid]).by("claude").succeeds();
+    let ended = lead.cleo(&["done", &uid]).succeeds();
+    ended.says("was claimed by claude in another clone");
+}
+
+#[test]
+fn files_that_another_clone_has_yet_to_push_are_left_to_git() {
+    let lead = World::lead(true).shared();
+    let built = lead.built();
+    lead.push_as_it_is();
+    let clone = lead.member("clone");
+    lead.supersede(&built.decision);
+
+    clone.exchange();
+    clone.rule(&["reconcile", &built.decision, "--keep-all"], "");
+    assert_eq!(clone.git(&["status", "--porcelain", "docs"]), "");
+    let lint = clone.cleo(&["lint"]).run();
+    lint.says("pull once").never_says("ADR-002 was left");
+    lead.push_as_it_is();
+    clone.pull();
+    clone.cleo(&["check", "--base", "origin/main"]).succeeds();
 }

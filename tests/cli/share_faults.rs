@@ -194,6 +194,22 @@ fn a_log_that_is_gone_is_reported_and_a_person_founds_it_again_with_nothing_lost
 }
 
 #[test]
+fn ids_outlast_a_founding_from_a_clone_that_lacks_their_records() {
+    let lead = with_a_task(false);
+    let second = lead.add(json!({"title": "Second"}));
+    lead.exchange();
+    lead.remote().git(&["update-ref", "-d", LOG]);
+    let fresh = lead.fresh_clone("fresh");
+    fresh.rule(&["share"], "share");
+    fresh.exchange();
+
+    lead.exchange().never_says("is now");
+    fresh.exchange();
+    assert_eq!(fresh.task(&second)["title"], "Second");
+    assert_eq!(fresh.add(json!({"title": "Third"})), "T003");
+}
+
+#[test]
 fn a_new_epoch_blanks_a_record_everywhere_and_the_old_one_does_not_come_back() {
     let lead = with_a_task(false);
     let slip = lead.add(json!({"title": "The vault opens with marzipan"}));
@@ -254,7 +270,7 @@ fn a_shallow_clone_with_a_wrong_clock_follows_a_log_on_a_branch() {
     let mut claim = clone.command("faketime");
     claim.args(["-f", "+400d", env!("CARGO_BIN_EXE_cleo"), "claim", "T001"]);
     assert!(claim.output().unwrap().status.success());
-    lead.cleo(&["claim", "T001"]).exits(35);
+    lead.cleo(&["claim", "T001"]).exits(35).says("clock");
     clone
         .cleo(&["done", "T001"])
         .succeeds()

@@ -49,6 +49,17 @@ fn consolidation_merges_a_repeat_and_keeps_the_original() {
 }
 
 #[test]
+fn one_choice_for_two_reasons_is_no_repeat() {
+    let world = World::new();
+    for reason in ["Tests need it", "The outage", "tests need it."] {
+        remember(&world, "Disable the cache", &["--because", reason]);
+    }
+    let result = world.ok("memory.consolidate", json!({"apply": true}));
+    assert_eq!(each(&result["items"][0]["merged"], "id"), ["D003"]);
+    assert_eq!(result["similar"][0]["newer"]["id"], "D002");
+}
+
+#[test]
 fn consolidation_shows_what_is_only_alike_and_never_merges_it() {
     let world = World::new();
     let pairs = [

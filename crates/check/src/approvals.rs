@@ -73,6 +73,21 @@ impl Review<'_> {
         })
     }
 
+    /// Whether the base has moved on from the text that this approval covers, by a later one.
+    fn is_outdated(&self, claim: &Claimed, uid: Uid, hash: &str) -> bool {
+        let mut at_base = self.base.decisions.iter();
+        let Some(present) = at_base.find(|it| it.uid == uid && it.hash != hash) else {
+            return false;
+        };
+        let mut statements = self.base.claims.iter().flat_map(|it| &it.statement);
+        self.is_at_base(claim)
+            && statements.any(|later| {
+                let mut subjects = later.in_role(Role::Accepted);
+                claim.statement.as_ref().is_some_and(|it| it.at < later.at)
+                    && subjects.any(|it| it.uid == uid && it.hash.as_ref() == Some(&present.hash))
+            })
+    }
+
     /// The best that any approval says for the decision in this role, and with this text if one is given.
     pub(super) fn vouched(
         &self,
@@ -87,7 +102,7 @@ impl Review<'_> {
                 .flat_map(|statement| statement.in_role(role));
             subjects.any(|subject| {
                 subject.uid == uid && hash.is_none_or(|hash| subject.hash.as_deref() == Some(hash))
-            })
+            }) && !hash.is_some_and(|hash| self.is_outdated(claim, uid, hash))
         };
         let claims = self
             .after

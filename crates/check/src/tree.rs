@@ -252,6 +252,20 @@ fn idle_globs(rulings: &[Ruling], files: &[(String, Content)]) -> Vec<Finding> {
             );
             findings.push(ruling.finding(Kind::IdleGlob, &ruling.file, cause, fix));
         }
+        for check in &ruling.checks {
+            let (rule, paths) = (&check.rule, || files.iter().map(|(path, _)| path));
+            if let Some(language) = &rule.language
+                && !paths().any(|path| check.reads(path))
+                && paths().any(|path| check.covers(path))
+            {
+                let cause = format!(
+                    "{}: none of the files under {} is in {language:.40}",
+                    ruling.name, rule.name
+                );
+                let fix = "correct its `language`, and have a person run `cleo adr amend`".into();
+                findings.push(ruling.finding(Kind::IdleGlob, &ruling.file, cause, fix));
+            }
+        }
     }
     findings
 }

@@ -7,6 +7,8 @@ use ast_grep_core::tree_sitter::StrDoc;
 use ast_grep_core::{AstGrep, Pattern};
 use ast_grep_language::SupportLang::{self, Go, Java, JavaScript, Python, Rust, Tsx, TypeScript};
 
+use crate::violations::without_layout;
+
 /// The names of each language, and the grammar for each ending of its files.
 type Language = (
     &'static [&'static str],
@@ -46,6 +48,15 @@ const SETTINGS: &[Setting] = &[
     Setting { grammar: Go, lead: "import ", before: "import (\n", after: "\n)\n", kind: "import_spec" },
     Setting { grammar: Java, lead: "", before: "class C { Object o = ", after: "; }", kind: "field_access" },
     Setting { grammar: Java, lead: "", before: "class C { ", after: " o; }", kind: "scoped_type_identifier" },
+];
+
+/// Where a type stands, and the kinds of node that it may be. A name is read so as well as plainly.
+#[rustfmt::skip]
+const TYPES: &[(&[SupportLang], &str, &str, &[&str])] = &[
+    (&[Rust], "static S: ", " = 0;", &["type_identifier", "scoped_type_identifier", "generic_type", "primitive_type"]),
+    (&[Go], "var v ", "\n", &["type_identifier"]),
+    (&[Java], "class C { ", " o; }", &["type_identifier", "generic_type"]),
+    (&[TypeScript, Tsx], "let v: ", ";", &["type_identifier", "nested_type_identifier", "generic_type", "predefined_type"]),
 ];
 
 /// How many Rust macros within one another are looked into.
@@ -127,8 +138,7 @@ impl Syntax {
                 let root = layer.tree.root();
                 for matched in root.find_all(pattern).filter(|it| layer.adds(&it.range())) {
                     let Range { start, end } = matched.range();
-                    let bare = text.get(start..end)?.chars();
-                    let bare = bare.filter(|sign| !sign.is_whitespace());
+                    let bare = without_layout(text.get(start..end)?);
                     // The end is what tells the links of a long chain of calls apart.
                     let code = String::from_iter(bare.rev().take(400));
                     found.insert((start, end), (matched.start_pos().line() + 1, code));
@@ -204,6 +214,16 @@ fn readings(grammar: SupportLang, pattern: &str) -> Vec<Pattern> {
         }
         let read = |code: &String| Pattern::try_new(code, grammar).ok();
         readings.extend(spellings.iter().filter_map(read));
+    }
+    for &(_, before, after, kinds) in TYPES.iter().filter(|it| it.0.contains(&grammar)) {
+        let setting = |kind| Setting {
+            grammar,
+            lead: "",
+            before,
+            after,
+            kind,
+        };
+        readings.extend(kinds.iter().filter_map(|kind| setting(kind).read(pattern)));
     }
     readings.retain(|reading| !reading.has_error());
     readings
@@ -323,6 +343,12 @@ mod tests {
             ("ts", "import $A from 'x'", "import a from \"x\";", 1),
             ("go", "import \"unsafe\"", "package p\nimport \"unsafe\"\nimport (\n\"os\"\n\"unsafe\"\n)\n", 2),
             ("go", "http.Client", "package p\nvar a http.Client\nfunc f() { g(http.Client) }\n", 2),
+            ("rs", "HashMap", "use a::HashMap; struct A { a: HashMap<u8, u8>, b: Other }", 2),
+            ("rs", "std::sync::Mutex", "struct A { a: std::sync::Mutex<u8>, b: own::Mutex }", 1),
+            ("rs", "Rc<$T>", "fn f(a: Rc<u8>, b: Arc<u8>) {}", 1),
+            ("java", "Date", "class A { Date d = new Date(); Time t; }", 2),
+            ("ts", "any", "function f(x: any, y: string): any {}", 2),
+            ("go", "uintptr", "package p\nvar a uintptr\nvar b int\n", 1),
             ("java", "System.out", "class A { void f() { System.out.println(a); } }", 1),
         ];
         for (ending, pattern, text, count) in cases {

@@ -32,7 +32,7 @@ impl Violation {
         Self {
             line,
             unchecked: None,
-            text: hash(text.trim()),
+            text: hash(String::from_iter(without_layout(text))),
             above: hash(above.trim()),
         }
     }
@@ -43,6 +43,12 @@ impl Violation {
             ..Self::at(line, "", "")
         }
     }
+}
+
+/// What a formatter leaves as it is.
+pub(crate) fn without_layout(code: &str) -> impl DoubleEndedIterator<Item = char> {
+    code.chars()
+        .filter(|sign| !sign.is_whitespace() && !"'\",;".contains(*sign))
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -188,6 +194,13 @@ mod tests {
         assert_eq!(new("z\nbad\na\nbad\n"), [2]);
         assert_eq!(new("a\nbad\nz\nbad\n"), [4]);
         assert_eq!(new("  bad\r\na\r\n"), [0; 0]);
+    }
+
+    #[test]
+    fn a_line_that_is_only_formatted_is_not_new() {
+        let new = |after: &str| lines(added(of("log", b"log('a',b)"), of("log", after.as_bytes())));
+        assert_eq!(new("log(\"a\", b,);"), [0; 0]);
+        assert_eq!(new("log('a', c)"), [1]);
     }
 
     #[test]

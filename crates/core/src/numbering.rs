@@ -1,10 +1,11 @@
 //! Settling clashes of short ids: the older uid keeps the number, and the other gets an alias.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use cleo_model::journal::{Audited, Entity, Entry};
 use cleo_model::origin::Alias;
-use cleo_model::sharing::FIRST_OFFLINE_NUMBER;
+use cleo_model::sharing::{FIRST_OFFLINE_NUMBER, NumberBlock};
 use cleo_model::{Numbered, merge};
 use cleo_store::Record;
 
@@ -75,6 +76,7 @@ pub(crate) struct Claim {
     pub uid: Uid,
     pub number: u32,
     pub title: String,
+    pub is_private: bool,
 }
 
 impl Claim {
@@ -83,6 +85,7 @@ impl Claim {
             uid,
             number: record.number().unwrap_or_default(),
             title: clipped(title, 80),
+            is_private: false,
         }
     }
 
@@ -156,6 +159,15 @@ pub(crate) fn assign_numbers(
     })
 }
 
+#[derive(Default)]
+struct OfEarlierEpoch(Cell<bool>);
+
+/// People know this transaction's newcomers by their ids, so each keeps a number that is only
+/// reserved. Its holder sees the record, and counts on from there.
+pub(crate) fn trust_earlier_epoch(db: &Reader) {
+    db.memo::<OfEarlierEpoch>().0.set(true);
+}
+
 /// In a shared project no stored record moves, and no newcomer takes a number that is reserved.
 fn keep_stored(
     db: &Reader,
@@ -165,6 +177,7 @@ fn keep_stored(
 ) -> Result<Assignment> {
     let mut taken = HashSet::<_>::from_iter(stored.values().copied());
     let (mut numbers, own) = (BTreeMap::from_iter(stored), db.number_holder()?);
+    let is_of_earlier_epoch = db.memo::<OfEarlierEpoch>().0.get();
     let (mut new, mut homeless) = (Vec::new(), Vec::new());
     let mut claims = Vec::from_iter(claims);
     claims.sort_by_key(|claim| (claim.number, claim.uid));
@@ -176,7 +189,11 @@ fn keep_stored(
     {
         new.push(claim.uid);
         let holder = db.holder_of(numbering.table, claim.number, claim.number)?;
-        match holder.is_none_or(|holder| holder == own) && taken.insert(claim.number) {
+        let is_free = holder.is_none_or(|holder| match holder == NumberBlock::NOBODY {
+            true => claim.is_private,
+            false => holder == own || is_of_earlier_epoch && !claim.is_private,
+        });
+        match is_free && taken.insert(claim.number) {
             true => drop(numbers.insert(claim.uid, claim.number)),
             false => homeless.push(claim.uid),
         }

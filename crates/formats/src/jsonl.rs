@@ -34,6 +34,9 @@ impl Line<'_> {
         if self.is_conflict_marker() {
             return Err("a merge conflict marker".into());
         }
+        if self.bytes == b"[" || self.bytes.starts_with(b"[{") {
+            return Err("a JSON array, where JSONL has one object on each line".into());
+        }
         let mut json = serde_json::Deserializer::from_slice(self.bytes);
         let value = serde_path_to_error::deserialize(&mut json).map_err(|error| {
             match error.inner().is_data() && error.path().iter().next().is_some() {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use cleo_core::decisions::{sync, text};
 use cleo_core::prelude::*;
+use cleo_core::sharing;
 use cleo_formats::adr::{self, Document};
 use cleo_model::Numbered;
 use cleo_model::decision::{Decision, Dialect};
@@ -101,6 +102,14 @@ pub(super) fn doubts(place: impl ToString, document: &Document) -> impl Iterator
     })
 }
 
+fn behind(cx: &Query, decision: &Decision, message: String) -> Finding {
+    let fix = "another clone has the file; pull once that is pushed and merged";
+    match sharing::came_from_elsewhere(cx.db, decision) {
+        Ok(true) => Rule::StaleFile.broken(decision.id, message, fix),
+        _ => Rule::StaleFile.repairable(decision.id, message),
+    }
+}
+
 fn absence(cx: &Query, decision: &Decision) -> Finding {
     let (id, file) = (decision.id, &decision.file);
     match (cx.project.root.join(file).exists(), decision.dialect) {
@@ -108,7 +117,7 @@ fn absence(cx: &Query, decision: &Decision) -> Finding {
             let message = format!("{file} cannot be read, or holds another decision");
             Rule::StaleFile.broken(id, message, "cleo adr sync")
         }
-        (false, Dialect::Own) => Rule::StaleFile.repairable(id, format!("{file} is missing")),
+        (false, Dialect::Own) => behind(cx, decision, format!("{file} is missing")),
         (false, Dialect::Foreign) => {
             let fix = "bring it back from git; if it was moved, run `cleo adr sync`";
             Rule::StaleFile.broken(id, format!("{file} is missing"), fix)
@@ -133,7 +142,7 @@ fn differences(cx: &Query, decision: &Decision, document: &Document) -> Vec<Find
         // A file that is ahead asks for a person's act, which no repair may make or hide.
         let is_behind = decision.is_approved() && stated.precedes(*status);
         findings.push(match is_behind {
-            true => Rule::StaleFile.repairable(id, message),
+            true => behind(cx, decision, message),
             false => Rule::StaleFile.broken(id, message, "`cleo adr sync` puts it before a person"),
         });
     }

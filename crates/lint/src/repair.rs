@@ -52,6 +52,10 @@ fn fix(cx: &Mutation, args: Fix) -> Result<Repairs> {
         let mut failed = HashSet::new();
         for group in findings.chunk_by(|a, b| a.place == b.place) {
             if !repair(cx, group[0].place.parse()?, group)? {
+                cx.warn(format!(
+                    "{} was left as it is; if its file is on another branch, merge that",
+                    group[0].place
+                ));
                 failed.insert(group[0].place.clone());
             }
         }

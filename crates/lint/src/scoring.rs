@@ -115,7 +115,7 @@ impl Output {
     }
 }
 
-/// Scores work as it completes.
+/// Scores work as it completes, and again if it is reopened.
 pub struct Scorer;
 
 impl Observer for Scorer {
@@ -126,11 +126,18 @@ impl Observer for Scorer {
         } else {
             TaskStatus::Done
         };
-        if to != end || task.kind == TaskType::Epic {
-            return Ok(());
-        }
-        let agent = task.claimed_by.clone().unwrap_or_else(|| cx.caller_name());
-        Output::of_task(task, Some(agent)).store(cx, work::judge(cx.db, task)?)
+        let is_reopening = work::reopens(task.status, to);
+        let agent = match task.kind {
+            TaskType::Epic => return Ok(()),
+            // It counts against whoever finished the task, and not whoever found the fault.
+            _ if is_reopening => match cx.db.latest_score(task.id.to_string())? {
+                Some(score) => score.agent().to_owned(),
+                None => return Ok(()),
+            },
+            _ if to == end => task.claimed_by.clone().unwrap_or_else(|| cx.caller_name()),
+            _ => return Ok(()),
+        };
+        Output::of_task(task, Some(agent)).store(cx, work::judge(cx.db, task, is_reopening)?)
     }
 
     fn on_entry(&self, cx: &Mutation, entry: &ManifestEntry) -> Result<()> {

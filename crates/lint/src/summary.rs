@@ -1,7 +1,7 @@
 //! Compliance by agent, epic and period, migrated history included.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use cleo_core::prelude::*;
 use cleo_core::tasks::hierarchy;
@@ -127,6 +127,18 @@ fn moment(field: &str, text: &str, now: Timestamp) -> Result<Timestamp> {
         })
 }
 
+/// An agent's output counts once, with its latest score.
+fn replaced_scores(db: &Reader) -> Result<HashSet<Uid>> {
+    let (mut latest, mut replaced) = (HashMap::new(), HashSet::new());
+    db.each_in_order(|record: Compliance| {
+        if let Some(subject) = record.subject() {
+            replaced.extend(latest.insert((subject, record.agent().to_owned()), record.uid));
+        }
+        Ok(())
+    })?;
+    Ok(replaced)
+}
+
 fn summarise(cx: &Query, args: Summarise) -> Result<Summary> {
     let window = window(args.limit, args.offset)?;
     let bound =
@@ -158,8 +170,9 @@ fn summarise(cx: &Query, args: Summarise) -> Result<Summary> {
     );
     let mut by_epic = BTreeMap::<_, ScoreTotals>::new();
     let mut by_rule = BTreeMap::<_, (usize, String)>::new();
+    let replaced = replaced_scores(cx.db)?;
     cx.db.each_in_order(|record: Compliance| {
-        if !is_wanted(&record) {
+        if replaced.contains(&record.uid) || !is_wanted(&record) {
             return Ok(());
         }
         overall.add(&record);

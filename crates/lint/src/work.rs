@@ -18,7 +18,13 @@ const SHORTFALLS: [Code; 6] = [
     Code::LifecycleGateFailed,
 ];
 
-pub(super) fn judge(db: &Reader, task: &Task) -> Result<Marks> {
+/// A finished task that is replaced was not done badly.
+pub(super) fn reopens(from: TaskStatus, to: TaskStatus) -> bool {
+    from == TaskStatus::Done && to != TaskStatus::Superseded
+}
+
+/// `is_reopening` tells of a move that is not on record yet.
+pub(super) fn judge(db: &Reader, task: &Task, is_reopening: bool) -> Result<Marks> {
     let (mut marks, id) = (Marks::default(), task.id);
 
     let records = db.execution_records(id)?;
@@ -30,12 +36,19 @@ pub(super) fn judge(db: &Reader, task: &Task) -> Result<Marks> {
 
     // That nobody refused work which nothing checked says nothing for it.
     let has_checks = task.needs_proof() || !task.checks.is_empty();
-    if has_checks || refusals > 0 {
+    let was_reopened = is_reopening || records.iter().any(reopened);
+    if has_checks || refusals > 0 || was_reopened {
         marks.judge(Rule::FirstTry, |rule| {
-            let times = counted(refusals, "time");
-            let message = format!("it was refused {times} when it was handed in");
+            let message = match (refusals, was_reopened) {
+                (0, false) => return None,
+                (0, true) => "it was reopened after it was done".to_owned(),
+                _ => format!(
+                    "it was refused {} when it was handed in",
+                    counted(refusals, "time")
+                ),
+            };
             let fix = format!("`cleo journal {id}` tells why; run the checks before handing in");
-            (refusals > 0).then(|| rule.broken(id, message, fix))
+            Some(rule.broken(id, message, fix))
         });
     }
 
@@ -68,6 +81,12 @@ pub(super) fn judge(db: &Reader, task: &Task) -> Result<Marks> {
         }
     }
     Ok(marks)
+}
+
+fn reopened(record: &ExecutionRecord) -> bool {
+    let sides = (record.applied_transition.as_deref()).and_then(|moved| moved.split_once(" -> "));
+    let statuses = sides.and_then(|(from, to)| from.parse().ok().zip(to.parse().ok()));
+    statuses.is_some_and(|(from, to)| reopens(from, to))
 }
 
 fn fell_short(record: &ExecutionRecord) -> bool {

@@ -10,6 +10,7 @@ use crate::decision::DecisionStatus;
 use crate::{DecisionId, Uid, digest};
 
 const LANDMARKS: usize = 3;
+const MOST_STATES: usize = 4;
 /// How many lines on either side of cited ones are kept as digests.
 const MARGIN: usize = 3;
 
@@ -37,6 +38,15 @@ pub struct CitedCode {
     #[serde(default)]
     pub landmarks: Vec<String>,
     /// Without them, the whole file is cited.
+    pub lines: Option<CitedLines>,
+    /// How it stood before each confirmation, the latest first. Other branches may still have that.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_states: Vec<CitedState>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CitedState {
+    pub digest: String,
     pub lines: Option<CitedLines>,
 }
 
@@ -116,6 +126,7 @@ impl CitedCode {
             digest: digest_of(text.lines()),
             landmarks: longest.into_iter().map(|line| digest_of([line])).collect(),
             lines: None,
+            earlier_states: Vec::new(),
         }
     }
 
@@ -124,12 +135,22 @@ impl CitedCode {
         std::iter::once(&self.path).chain(&self.earlier_paths)
     }
 
-    /// Whether the text still has what was cited. Lines may have moved within it.
+    /// The present one first.
+    pub fn states(&self) -> impl Iterator<Item = CitedState> {
+        let present = CitedState {
+            digest: self.digest.clone(),
+            lines: self.lines.clone(),
+        };
+        let all = std::iter::once(present).chain(self.earlier_states.iter().cloned());
+        all.take(MOST_STATES)
+    }
+
+    /// Whether the text has what was cited, or confirmed since. Lines may have moved within it.
     pub fn is_in(&self, text: &str) -> bool {
-        match &self.lines {
+        self.states().any(|state| match state.lines {
             Some(lines) => lines.found_in(text).is_some(),
-            None => digest_of(text.lines()) == self.digest,
-        }
+            None => digest_of(text.lines()) == state.digest,
+        })
     }
 }
 

@@ -73,7 +73,7 @@ impl Rule {
     /// To follow the name of its decision: "forbids `eval`".
     pub fn demand(&self) -> String {
         match (self.regex.as_ref().or(self.pattern.as_ref()), &self.require) {
-            (Some(pattern), _) => format!("forbids `{pattern}`"),
+            (Some(pattern), _) => format!("forbids `{}`", pattern.trim_end_matches('\n')),
             (_, Some(text)) => format!("requires `{text}` in each file"),
             _ => format!(
                 "requires a change of {} too",
@@ -186,8 +186,11 @@ impl Written {
 }
 
 /// In the double quotes of YAML and JSON, `\b` is a backspace, which nobody means to look for.
+/// YAML's `|` and `>` end a text with a line break.
 fn meant_regex(written: &str) -> String {
-    written.replace('\u{8}', r"\b")
+    written
+        .trim_end_matches(['\r', '\n'])
+        .replace('\u{8}', r"\b")
 }
 
 /// Where a decision's paths and rules come from.

@@ -139,6 +139,9 @@ pub struct Membership {
     pub until_snapshot: u64,
     /// The store's schema version, if the log has held fields that it has no place for.
     pub outgrown: Option<u32>,
+    /// The store came to this epoch from an earlier one, in which its records got their ids.
+    #[serde(default)]
+    pub has_changed_epoch: bool,
 }
 
 impl Membership {
@@ -152,6 +155,7 @@ impl Membership {
             settled,
             until_snapshot: 0,
             outgrown: None,
+            has_changed_epoch: false,
         }
     }
 
@@ -162,6 +166,7 @@ impl Membership {
                 self.earlier.push(founding.clone());
             }
         }
+        self.has_changed_epoch = former.has_changed_epoch || former.position.is_some();
         self.blanked.extend(&former.blanked);
         self.blanked.sort();
         self.blanked.dedup();
@@ -194,6 +199,9 @@ pub struct NumberBlock {
 }
 
 impl NumberBlock {
+    /// The holder of numbers that a private memory has in some clone. Nobody gives those out.
+    pub const NOBODY: &str = "nobody";
+
     pub fn has(&self, number: u32) -> bool {
         (self.first..=self.last).contains(&number)
     }

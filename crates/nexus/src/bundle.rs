@@ -64,7 +64,7 @@ pub(super) const KINDS: &[SearchKind] = &[
     SearchKind::Learning,
 ];
 
-/// The records that are named, and all of the kinds that are: accepted ADRs and current memories.
+/// The records that are named, and all of the kinds that are: accepted ADRs, and current memories that are not private.
 pub(super) fn choose(
     db: &Reader,
     project: &ProjectName,
@@ -164,7 +164,8 @@ fn all_of(db: &Reader, kind: SearchKind) -> Result<Vec<(String, Knowledge)>> {
             .fix("choose adr, decision, pattern or learning")
     })?;
     let memories = db.memories(&[memory_type])?.into_iter();
-    Ok(memories.filter(Memory::is_current).map(of_memory).collect())
+    let shared = memories.filter(|memory| memory.is_current() && !memory.is_private());
+    Ok(shared.map(of_memory).collect())
 }
 
 pub(super) fn take_in(cx: &Mutation, parcels: &[Parcel]) -> Result<Arrivals> {

@@ -9,7 +9,7 @@ use cleo_core::project::{self, Config, Layout, Location, Project};
 use cleo_core::remote::projects::OtherProjects;
 use cleo_model::nearest;
 use cleo_model::nexus::{ProjectName, Registration};
-use cleo_store::{Registry, Store};
+use cleo_store::Registry;
 
 /// More than there are cores, since a visitor mostly waits for a disk or a server.
 const VISITORS: usize = 8;
@@ -118,11 +118,7 @@ pub(super) fn visit<T>(
 ) -> Result<T> {
     let unreadable = |error| unreadable(registration, error);
     let project = project_of(registration).map_err(unreadable)?;
-    let store = match project.store_file() {
-        Some(file) if file.exists() => Store::open_file_read_only(file),
-        _ => project.open_store(),
-    };
-    let store = store.map_err(unreadable)?;
+    let store = project.open_store_as_visitor().map_err(unreadable)?;
     let db = store.glance().map_err(unreadable)?;
     project.check_identity(&db).map_err(unreadable)?;
 

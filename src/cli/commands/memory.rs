@@ -55,7 +55,7 @@ pub struct Remember {
     /// The task or epic that it applies to
     #[arg(long)]
     task: Option<TaskId>,
-    /// A file, folder or glob that it applies to, from the project root; repeat for more
+    /// A file, folder or glob that it applies to; repeat for more
     #[arg(long = "path", value_name = "PATH")]
     paths: Vec<String>,
     /// What it rests on: a file, lines like src/pool.rs:10-14, or an ADR's id; repeat for more
@@ -204,8 +204,8 @@ impl Command {
     }
 }
 
-/// Paths start at the project root, or at the current folder if the file is there.
-fn typed_here(app: &App, targets: Vec<String>) -> OneOrMany<String> {
+/// A cited file starts at the project root, or at the current folder if it is there.
+fn cited_here(app: &App, targets: Vec<String>) -> OneOrMany<String> {
     let folder = app.cleo.start();
     let from_root = |target: String| {
         let (path, lines) = target.split_at(target.rfind(':').unwrap_or(target.len()));
@@ -220,7 +220,9 @@ fn typed_here(app: &App, targets: Vec<String>) -> OneOrMany<String> {
 impl Remember {
     fn run(self, app: &App) -> Result<Exit> {
         let text = self.text.join(" ");
-        let (paths, cites) = (typed_here(app, self.paths), typed_here(app, self.cites));
+        let typed_here = |path| locate::typed_in(app.cleo.start(), path);
+        let paths = OneOrMany(self.paths.into_iter().map(typed_here).collect());
+        let cites = cited_here(app, self.cites);
         let replaces = OneOrMany(self.replaces);
         let Some(rationale) = self.because else {
             let learning = store::NewLearning {
@@ -312,7 +314,7 @@ impl Memory {
             Self::Confirm { id, cites } => {
                 let args = checking::Confirm {
                     memory_id: id,
-                    cites: typed_here(app, cites),
+                    cites: cited_here(app, cites),
                 };
                 app.perform(&checking::CONFIRM, args, show::detail)
             }

@@ -16,12 +16,13 @@ use cleo_model::prose::{clipped, joined, percent};
 use crate::cli::lines::Lines;
 
 fn kind_of(memory: &Memory) -> String {
-    match (memory.status(), memory.superseded_by_id()) {
+    let kind = match (memory.status(), memory.superseded_by_id()) {
         (MemoryStatus::Superseded, Some(successor)) => format!("replaced by {successor}"),
         (MemoryStatus::Retracted, _) => "retracted".into(),
         _ if memory.is_standing() => "standing rule".into(),
         _ => memory.id().memory_type().to_string(),
-    }
+    };
+    kind + if memory.is_private() { ", private" } else { "" }
 }
 
 pub fn stored(stored: &Stored) -> Lines {

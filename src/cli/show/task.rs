@@ -260,11 +260,15 @@ pub fn detail(detail: &TaskDetail) -> Lines {
         .lease_expires_at
         .filter(|end| *end > Timestamp::now())
         .map(|end| format!(", for another {}", end.since(Timestamp::now()).roughly()));
+    let place = match detail.is_held_elsewhere {
+        true => " in another clone",
+        false => "",
+    };
     lines.field_if(
         "claimed",
         task.claimed_by
             .as_ref()
-            .map(|holder| format!("by {holder}{}", lease.unwrap_or_default())),
+            .map(|holder| format!("by {holder}{place}{}", lease.unwrap_or_default())),
     );
     lines.field_if("assignee", task.assignee.as_ref());
     lines.field_if("not before", task.not_before);
@@ -339,6 +343,7 @@ pub fn detail(detail: &TaskDetail) -> Lines {
             Some(format!("cleo blockers {}", task.id))
         }
         None if task.labels.iter().any(|label| label == EPHEMERAL) => None,
+        None if detail.is_held_elsewhere && task.status.is_leased() => None,
         None => next_step(task),
     };
     if let Some(step) = step {

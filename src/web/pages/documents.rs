@@ -3,6 +3,7 @@
 use cleo_core::memory::manifest;
 use cleo_core::pipeline::spec;
 use cleo_model::consensus::Consensus;
+use cleo_model::gate::way_to_activate;
 use cleo_model::prose::percent;
 use cleo_model::spec::SpecStatus;
 use cleo_model::{ManifestId, Result, SpecId};
@@ -177,7 +178,7 @@ pub fn spec(visit: &Visit) -> Result<View> {
         (pieces::flags(site, &view.flags))
         @if spec.status == SpecStatus::Draft && !view.needs_review {
             (parts::notice(parts::Tone::Waiting, html! {
-                p { "It is a draft, so no work on it can begin until " (parts::command(&format!("cleo spec activate {id}"))) }
+                p { "It is a draft, so no work on it can begin until " (parts::command(&way_to_activate(id, view.awaits_rework))) }
             }))
         }
         div.split {

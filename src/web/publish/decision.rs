@@ -109,7 +109,7 @@ impl<'a> Pages<'a> {
 
         let body = html! {
             (parts::heading(html! { span.id { (entry.id) } " " (document.title) }, html! {
-                (parts::status(entry.standing()))
+                (entry.badges())
                 @if let Some(date) = &document.date { span { (date) } }
             }))
             @if says_more {

@@ -47,7 +47,7 @@ fn row(entry: &Entry) -> Markup {
     let row = Row {
         id: entry.id,
         title: &entry.document.title,
-        badges: parts::status(entry.standing()),
+        badges: entry.badges(),
         summary: &summary_of(&entry.document),
         successors: &entry.replaced_by,
         date: entry.document.date.as_deref(),

@@ -1,16 +1,19 @@
-//! The decisions as the repository's files show them. Of the store, only their ids are used.
+//! The decisions as the repository's files show them. The store gives only their ids, and which are approved.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use cleo_core::calling::{Cleo, Query};
 use cleo_core::decisions::chains::{Chain, Chained, Relations, Succession};
 use cleo_core::decisions::filed::{self, Amends, Filed};
-use cleo_core::decisions::text;
+use cleo_core::decisions::{proofs, text};
 use cleo_formats::adr::Document;
+use cleo_model::approval::Role;
 use cleo_model::decision::DecisionStatus;
 use cleo_model::prose::clipped;
 use cleo_model::{Code, DecisionId, Result};
+use maud::{Markup, html};
 
+use crate::web::parts;
 use crate::web::repository::Repository;
 
 pub struct Log {
@@ -24,6 +27,8 @@ pub struct Entry {
     pub id: DecisionId,
     pub file: String,
     pub document: Document,
+    /// Only its file says that it is accepted.
+    pub awaits_ratifying: bool,
     pub replaces: Vec<DecisionId>,
     pub replaced_by: Vec<DecisionId>,
     pub amends: Vec<DecisionId>,
@@ -31,6 +36,13 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn badges(&self) -> Markup {
+        html! {
+            (parts::status(self.standing()))
+            @if self.awaits_ratifying { " " (parts::status("not_ratified")) }
+        }
+    }
+
     /// One word for a badge. The file's own words stand on its page.
     pub fn standing(&self) -> String {
         match self.document.status {
@@ -72,13 +84,15 @@ impl Log {
         });
         let amendments = filed::amendments(texts);
         let successions = successions(&files);
-        cleo.read(|cx| {
+        let approved = cleo.read(|cx| {
             warnings.extend(files.iter().filter_map(|it| disagreement(cx, it)));
-            Ok(())
+            Ok(approved(cx, &files))
         })?;
 
         let entry = |filed: Filed| Entry {
             id: filed.id,
+            awaits_ratifying: filed.record.document.status == Some(DecisionStatus::Accepted)
+                && !approved.contains(&filed.id),
             file: filed.record.file,
             document: filed.record.document,
             replaces: Vec::new(),
@@ -160,6 +174,21 @@ fn successions(files: &[Filed]) -> Vec<Succession> {
         })
     };
     stated.into_iter().filter_map(succession).collect()
+}
+
+/// By the store, or by a committed approval, which is all that a fresh clone has of a typed one.
+fn approved(cx: &Query, files: &[Filed]) -> HashSet<DecisionId> {
+    let documents = (files.iter()).map(|it| (it.record.file.as_str(), &it.record.document));
+    let claims = proofs::gather(cx, &cx.project.root, documents);
+    let statements = claims.iter().flat_map(|claim| &claim.statement);
+    let accepted = statements.flat_map(|statement| statement.in_role(Role::Accepted));
+    let accepted = HashSet::<_>::from_iter(accepted.map(|subject| subject.uid));
+    let is_approved = |filed: &&Filed| {
+        let (own, stored) = (filed.record.document.own.as_ref(), filed.stored.as_ref());
+        let uid = own.map(|it| it.uid).or(stored.map(|it| it.uid));
+        stored.is_some_and(|it| it.is_approved()) || uid.is_some_and(|it| accepted.contains(&it))
+    };
+    files.iter().filter(is_approved).map(|it| it.id).collect()
 }
 
 fn disagreement(cx: &Query, filed: &Filed) -> Option<String> {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use cleo_core::prelude::*;
+use cleo_core::system::git;
 use cleo_formats::agents::{Block, Comments, Outline, Place};
 use cleo_formats::text;
 use cleo_model::paths::{self, FOLDER};
@@ -18,7 +19,7 @@ pub(super) struct Manager {
     /// Else they are YAML.
     pub has_scripts: bool,
     /// Makes git run the manager.
-    pub install: &'static str,
+    pub install: String,
     /// Stands in the path or the text of the git hooks that it writes.
     pub sign: &'static str,
     /// What its user must write into a configuration that cleo does not edit.
@@ -55,16 +56,28 @@ fn husky(top: &Path, hooks: Option<&Path>, script: &str) -> Option<Manager> {
     // Wherever husky is installed, it generates the folder `_` beside the user's scripts.
     let generated = hooks.filter(|hooks| hooks.ends_with("_") && hooks.join("h").is_file());
     let folder = generated.and_then(Path::parent).map(Path::to_owned);
-    let folder = folder.or(Some(top.join(".husky")).filter(|folder| folder.is_dir()))?;
+    let folder = folder.or(Some(top.join(".husky")).filter(|folder| folder.is_dir()));
+    let folder = folder.or_else(|| set_up_below(top))?;
+    let below = folder.strip_prefix(top).ok().and_then(Path::to_str);
+    let below = below.filter(|it| *it != ".husky");
+    let place = below.and_then(|it| Some(format!(" {}", shlex::try_quote(it).ok()?)));
     let lines = block(Place::AfterShebang, "#!/bin/sh\n", script.to_owned());
     Some(Manager {
         files: HOOKS.map(|hook| (folder.join(hook), lines.clone())).into(),
         has_scripts: true,
         // husky 7 and 8 need the word, and 9 still takes it.
-        install: "npx husky install",
+        install: format!("npx husky install{}", place.unwrap_or_default()),
         sign: "husky",
         by_hand: None,
     })
+}
+
+/// In a fresh clone, only the committed check tells that husky lives in a sub-folder.
+fn set_up_below(top: &Path) -> Option<PathBuf> {
+    let scripts = git::tracked(top, "*/.husky/pre-commit").ok()?;
+    let mut scripts = scripts.iter().map(|script| top.join(script));
+    let script = scripts.find(|script| text_of(script).contains("cleo check"))?;
+    script.parent().map(Path::to_owned)
 }
 
 fn pre_commit(top: &Path, line: &str) -> Option<Manager> {
@@ -79,7 +92,7 @@ fn pre_commit(top: &Path, line: &str) -> Option<Manager> {
     Some(Manager {
         files: vec![(file, listed)],
         has_scripts: false,
-        install: "pre-commit install -t pre-commit -t pre-merge-commit",
+        install: "pre-commit install -t pre-commit -t pre-merge-commit".into(),
         sign: "pre_commit",
         by_hand: None,
     })
@@ -110,7 +123,7 @@ fn lefthook(top: &Path, root: &Path, line: &str) -> Option<Manager> {
     Some(Manager {
         files,
         has_scripts: false,
-        install: "lefthook install",
+        install: "lefthook install".into(),
         sign: "lefthook",
         by_hand,
     })

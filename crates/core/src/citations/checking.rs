@@ -131,24 +131,24 @@ pub(crate) fn renewed(cx: &Query, citation: &Citation) -> Result<Option<Citation
     };
     let text = text?;
     let old = moved(code, path, &text);
+    if old.is_in(&text) {
+        return Ok(Some(Citation::Code(old)));
+    }
     let mut code = CitedCode {
+        earlier_states: old.states().collect(),
         earlier_paths: old.earlier_paths,
         ..CitedCode::of(old.path, &text)
     };
     if let Some(lines) = old.lines {
-        let found = lines.found_in(&text);
-        let has_changed = found.is_none();
-        let Some(lines) = found.or_else(|| lines.replaced_in(&text)) else {
+        let Some(lines) = lines.replaced_in(&text) else {
             return Ok(None);
         };
         let opening = text.lines().nth(lines.first - 1).unwrap_or_default();
         code.lines = Some(lines);
-        if has_changed {
-            cx.warn(format!(
-                "it now cites {code}, which begins `{}`; if it rests on other lines, name them with --cite",
-                clipped(opening, 100)
-            ));
-        }
+        cx.warn(format!(
+            "it now cites {code}, which begins `{}`; if it rests on other lines, name them with --cite",
+            clipped(opening, 100)
+        ));
     }
     Ok(Some(Citation::Code(code)))
 }

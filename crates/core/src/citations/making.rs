@@ -84,7 +84,8 @@ pub(crate) fn validate(cites: &Citations) -> Result<()> {
             || paths::is_under(path, "..")
     };
     let is_too_long = |code: &&CitedCode| {
-        (code.lines.iter()).any(|lines| lines.last.saturating_sub(lines.first) >= MOST_LINES)
+        let mut cited = code.states().filter_map(|state| state.lines);
+        cited.any(|lines| lines.last.saturating_sub(lines.first) >= MOST_LINES)
     };
     let (cause, fix) = if let Some(path) = cites.paths().find(is_outside) {
         let cause = format!("the cited \"{path:.200}\" is no path within the project");

@@ -66,7 +66,16 @@ pub fn coverage(cx: &Query) -> Result<Coverage> {
     let files = files(&cx.project.root)?;
     let code = code_among(&files, &stubs);
     let governing = cx.db.governed_paths()?;
-    let governed = GlobIndex::new([governing.iter().flat_map(|(_, globs)| globs)]);
+    let governed = GlobIndex::new(governing.iter().map(|(_, globs)| globs));
+    let busy = BTreeSet::from_iter(files.iter().flat_map(|path| governed.covering(path)));
+    let idle = (governing.iter().zip(0..)).filter(|(_, place)| !busy.contains(place));
+    let idle = joined(idle.map(|((id, _), _)| id));
+    if !idle.is_empty() && !code.is_empty() {
+        cx.warn(format!(
+            "no file matches the paths of {}; `*` stays within a folder, and `cleo check --all` lists them",
+            clipped(&idle, 200)
+        ));
+    }
 
     let others: Vec<_> = code
         .iter()

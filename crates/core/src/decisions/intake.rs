@@ -202,6 +202,7 @@ fn give_way_to_older(
             uid,
             number,
             title: String::new(),
+            is_private: false,
         }));
     }
     if !newcomers

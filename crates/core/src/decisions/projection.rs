@@ -3,7 +3,7 @@
 use std::path::{Component, Path};
 
 use cleo_formats::adr::{self, ApprovalNote, Header, SuccessorLink};
-use cleo_model::approval::{ApprovalRecord, Level, Role};
+use cleo_model::approval::{Action, ApprovalRecord, Level, Role};
 use cleo_model::decision::{Decision, Dialect};
 
 use super::text;
@@ -23,20 +23,29 @@ const MOST_PAUSED_LISTED: usize = 1_000;
 
 /// Writes the approval, and the files of the decisions that it names.
 pub(super) fn publish(cx: &Mutation, approval: &Approval) -> Result<()> {
+    let is_reconciling = approval.record().action == Action::Reconcile;
     let subjects = approval
         .statement()
         .subjects
         .iter()
         .filter(|subject| subject.hash.is_some());
     for subject in subjects {
-        if let Some(decision) = cx.db.decision_by_uid(subject.uid)? {
-            write(cx, &decision)?;
+        match cx.db.decision_by_uid(subject.uid)? {
+            Some(decision) if is_reconciling && awaits_pull(cx, &decision) => {}
+            Some(decision) => write(cx, &decision)?,
+            None => {}
         }
     }
     if let Some((file, content)) = beside(cx, approval.record())? {
         cx.write_file(&file, content);
     }
     Ok(())
+}
+
+/// The shared log was quicker than git. Writing the file now would make the next pull fail.
+fn awaits_pull(cx: &Query, decision: &Decision) -> bool {
+    cx.db.is_shared()
+        && text::in_file(cx, decision).is_none_or(|it| it.status != Some(decision.status))
 }
 
 /// Writes the decision's file again if it is lost or behind, and says whether it did.

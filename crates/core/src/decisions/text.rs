@@ -2,7 +2,6 @@
 
 use cleo_formats::adr::{self, Document};
 use cleo_model::decision::{Consequences, Decision, DecisionStatus, Dialect, content_hash};
-use cleo_model::paths;
 use cleo_model::rule::{Rules, Scope};
 
 use super::mirror;
@@ -149,7 +148,7 @@ pub fn check_patterns(document: &Document) -> Result<()> {
             .because(cause)
             .fix("correct that key of the front matter"));
     }
-    paths::check_globs(&document.governs)?;
+    cleo_code::rules::check_scope(&document.governs)?;
     cleo_code::rules::validate(&document.rules.in_full(&document.governs, &document.forbid))
 }
 

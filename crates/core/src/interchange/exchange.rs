@@ -125,6 +125,9 @@ fn export(cx: &Mutation, args: Export) -> Result<Exported> {
     }
 
     let kinds = export_everything(cx, &target)?;
+    if !cx.db.private_memories()?.is_empty() {
+        cx.warn("the export holds everything, private memories too; `cleo sync` writes what may be shared");
+    }
     Ok(Exported {
         to,
         path,

@@ -85,8 +85,10 @@ fn are_of_a_kind(one: &Memory, other: &Memory) -> bool {
     match (one, other) {
         (Memory::Learning(_), Memory::Learning(_)) => true,
         (Memory::Pattern(one), Memory::Pattern(other)) => one.kind == other.kind,
-        // The same choice with another outcome is another lesson.
-        (Memory::Decision(one), Memory::Decision(other)) => one.outcome == other.outcome,
+        // The same choice for another reason, or with another outcome, is another lesson.
+        (Memory::Decision(one), Memory::Decision(other)) => {
+            one.outcome == other.outcome && is_same_text(&one.rationale, &other.rationale)
+        }
         _ => false,
     }
 }

@@ -99,7 +99,12 @@ fn export(cx: &Mutation, args: Export) -> Result<Exported> {
 
     let mut counts = BTreeMap::new();
     for (file, types) in targets {
-        let memories = cx.db.memories(types)?;
+        let all = cx.db.memories(types)?.into_iter();
+        let (private, memories): (Vec<_>, Vec<_>) = all.partition(Memory::is_private);
+        if !private.is_empty() {
+            let ids = clipped(&joined(private.iter().map(Memory::id)), 200);
+            cx.warn(format!("left out as private: {ids}"));
+        }
         counts.insert(file.display().to_string(), memories.len());
         if cx.prepared.dry_run {
             continue;

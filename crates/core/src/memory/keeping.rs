@@ -164,21 +164,11 @@ fn widen(memory: &mut Memory, other: &Memory) {
     });
 }
 
-/// The successor takes over the old memory's place: its standing, its paths and its tasks.
-pub(super) fn supersede(cx: &Mutation, mut old: Memory, successor: &mut Memory) -> Result<()> {
-    if successor.is_private() && !old.is_private() {
-        let old = old.id();
-        return Err(Code::ValidationError
-            .because(format!(
-                "a private memory cannot replace {old}, which other clones have"
-            ))
-            .fix(format!(
-                "leave out --private; or `cleo forget {old}` ends it for everyone"
-            )));
-    }
+/// The successor gets the old memory's standing, its paths and its tasks.
+fn take_over(cx: &Mutation, successor: &mut Memory, old: &Memory) -> Result<()> {
     let before = successor.clone();
-    widen(successor, &old);
-    take_over_cited_files(cx, successor, &old);
+    widen(successor, old);
+    take_over_cited_files(cx, successor, old);
     if *successor != before {
         let details = json!({"replaces": old.id()});
         save(cx, successor, Event::MemoryUpdated, details)?;
@@ -188,7 +178,25 @@ pub(super) fn supersede(cx: &Mutation, mut old: Memory, successor: &mut Memory) 
             link(cx, successor, old_link.task_id, LinkType::AppliesTo)?;
         }
     }
+    Ok(())
+}
 
+pub(super) fn supersede(cx: &Mutation, mut old: Memory, successor: &mut Memory) -> Result<()> {
+    match (old.is_private(), successor.is_private()) {
+        (false, true) => {
+            let old = old.id();
+            return Err(Code::ValidationError
+                .because(format!(
+                    "a private memory cannot replace {old}, which other clones have"
+                ))
+                .fix(format!(
+                    "replace it with one that is not private; or `cleo forget {old}` ends it for everyone"
+                )));
+        }
+        // Whatever the successor took over would leave the clone with it.
+        (true, false) => {}
+        _ => take_over(cx, successor, &old)?,
+    }
     any_memory!(&mut old, record => record.superseded_by_id = Some(successor.id()));
     let details = json!({"by": successor.id()});
     save(cx, &mut old, Event::MemorySuperseded, details)

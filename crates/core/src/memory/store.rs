@@ -66,7 +66,7 @@ macro_rules! storing {
                 /// Make it a rule that leads every briefing.
                 #[serde(default)]
                 pub standing: bool,
-                /// Keep it in this clone.
+                /// Keep it in this clone, as is done for one that replaces a private memory.
                 #[serde(default)]
                 pub private: bool,
                 /// Earlier memories that no longer hold. They are kept as history.
@@ -274,6 +274,9 @@ fn keep(
     replaces.dedup();
     let replaced = replaces.iter().map(|id| keeping::current(cx.db, *id));
     let replaced = replaced.collect::<Result<Vec<_>>>()?;
+    if replaced.iter().any(Memory::is_private) {
+        any_memory!(&mut memory, record => record.private = Some(true));
+    }
 
     let known = repeated(cx, &memory, &replaces)?;
     let is_repeat = known.is_some();

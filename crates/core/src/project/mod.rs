@@ -81,10 +81,19 @@ impl Project {
     }
 
     pub fn open_store(&self) -> Result<Store> {
+        self.open_with(Store::open_file)
+    }
+
+    /// From another project, which must not change the store or wait for it.
+    pub fn open_store_as_visitor(&self) -> Result<Store> {
+        self.open_with(Store::open_file_read_only)
+    }
+
+    fn open_with(&self, open_file: fn(&Path) -> Result<Store>) -> Result<Store> {
         match &self.location {
             Location::File(file) if file.exists() => {
                 untracked::require_own_store(file)?;
-                Store::open_file(file)
+                open_file(file)
             }
             Location::File(file) => Err(Code::ConfigError
                 .because(format!("the store {} is missing", file.display()))

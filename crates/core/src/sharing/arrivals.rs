@@ -49,7 +49,7 @@ pub(super) fn journal_rules(cx: &Mutation, changes: &Changes) -> Result<()> {
 }
 
 /// Whether the last act on it was another clone's, whose checkout then has its file.
-pub(crate) fn came_from_elsewhere(db: &Reader, record: &impl Audited) -> Result<bool> {
+pub fn came_from_elsewhere(db: &Reader, record: &impl Audited) -> Result<bool> {
     let arrived = Event::RecordArrived.to_string();
     Ok(db.is_shared() && (db.history_of(record)?.last()).is_none_or(|it| it.event_type == arrived))
 }

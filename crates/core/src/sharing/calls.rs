@@ -133,11 +133,15 @@ fn plan(cx: &Mutation, effects: &Effects) -> Result<Plan> {
             false => Plan::First(Errand::Fetch),
         });
     };
-    let entry = cx.db.entry_so_far()?;
+    let mut entry = cx.db.entry_so_far()?;
     let mut unreserved = cx.db.unreserved_in(&entry)?;
     if unreserved.iter().any(|it| it.is_chosen) {
         unreserved.retain(|it| it.is_chosen);
         return Ok(Plan::First(Errand::Reserve(unreserved)));
+    }
+    if !unreserved.is_empty() {
+        reserving::cover_private(cx.db)?;
+        entry = cx.db.entry_so_far()?;
     }
 
     let leaving = cx.db.leaving(&entry, Form::Result)?;

@@ -18,7 +18,7 @@ use crate::system::{default_branch, git};
 pub(super) fn lost(place: &Place, what: &str) -> Error {
     Code::ChecksumMismatch
         .because(format!("the shared log, {place}, {what}"))
-        .fix("this clone has all that it had; a person can found the log again from it with `cleo share`")
+        .fix("every clone still has what it had read; a person founds the log again with `cleo share`, best in the one that read it last")
 }
 
 pub(super) struct Epoch {

@@ -12,7 +12,7 @@ use cleo_store::{Changeset, FOLLOWING, Record};
 use super::commits::{self, Founding, Header, Part};
 use super::folder::{Contact, Folder};
 use super::remote::{Draft, Remote};
-use super::{allowing, bound_text, exchange, git, joining};
+use super::{allowing, bound_text, exchange, git, joining, reserving};
 use crate::approval::command_line;
 use crate::calling::uid_of;
 use crate::prelude::*;
@@ -251,11 +251,9 @@ fn found_anew(
     let leaving_whole = bound_text::check_stored(db)?;
     if own.is_none() {
         allowing::allow_all_stored(cx)?;
-        for task in db.leased_tasks()? {
-            let claimed_in = db.clone_id_once_shared();
-            db.update(&Task { claimed_in, ..task })?;
-        }
+        joining::tie_claims(db, db.leased_tasks()?)?;
     }
+    reserving::cover_private(db)?;
     cx.admit_unchecked();
     db.seal_as(&Changeset::new(cx.now(), FOLLOWING))?;
     let (settled, snapshot) = (db.log_head()?.seq, db.snapshot()?);

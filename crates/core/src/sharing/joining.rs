@@ -8,16 +8,17 @@ use cleo_model::memory::{Learning, Pattern, SmallDecision};
 use cleo_model::session::Session;
 use cleo_model::sharing::{Membership, Place, RefusedEntry};
 use cleo_model::task::Task;
-use cleo_store::{Changeset, Item, SCHEMA_VERSION};
+use cleo_store::{Changeset, Item, SCHEMA_VERSION, Writer};
 
 use super::epoch::Epoch;
 use super::folder::{Folder, Notice};
 use super::passing::{attempt, check_form};
 use super::rebase::{Rebase, Rebased, keep_refused};
-use super::{allowing, arrivals, commits};
+use super::{allowing, arrivals, commits, reserving};
 use crate::approval::read_statement;
 use crate::interchange::exchange::{export_everything, import_everything};
 use crate::interchange::report::MOST_REMARKS;
+use crate::numbering;
 use crate::prelude::*;
 use crate::project::{Project, snapshots};
 
@@ -205,12 +206,30 @@ fn load(rebase: &mut Rebase, line: &[u8]) -> Result<()> {
     Ok(())
 }
 
+/// Claims from before the sharing become this clone's.
+pub(super) fn tie_claims(db: &Writer, tasks: impl IntoIterator<Item = Task>) -> Result<()> {
+    let claimed_in = db.clone_id_once_shared();
+    let is_loose = |task: &Task| task.claimed_by.is_some() && task.claimed_in.is_none();
+    (tasks.into_iter().filter(is_loose))
+        .filter(|task| task.lease_expires_at.is_some())
+        .try_for_each(|task| db.update(&Task { claimed_in, ..task }))
+}
+
 /// Imports what the clone had before, and gives the news of it. The log's records keep their ids.
 pub(super) fn bring_in_own(cx: &Mutation) -> Result<Vec<Notice>> {
     cx.db.set_operation(OPERATION);
+    let own = cx.db.membership()?;
+    if own.is_some_and(|own| own.has_changed_epoch) {
+        numbering::trust_earlier_epoch(cx.db);
+    }
+    let mark = cx.db.mark();
     // Its remarks name lines of a file that nobody has seen, and most say only that the log is newer.
     let import = || import_everything(cx, &Folder::of(cx.project).own_records());
     let imported = cx.warning_only_if(import, |_| false)?;
+    let brought = cx.db.changes_since(mark).of::<Task>()?.into_iter();
+    tie_claims(cx.db, brought.filter_map(|change| change.after))?;
+    reserving::cover_private(cx.db)?;
+
     let mut notices = Vec::new();
     for moved in &imported.renumbered {
         moved.journal(cx)?;

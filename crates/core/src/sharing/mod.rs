@@ -25,8 +25,7 @@ mod reserving;
 mod simulation;
 pub mod standing;
 
-pub(crate) use arrivals::came_from_elsewhere;
-pub use arrivals::is_earlier_text;
+pub use arrivals::{came_from_elsewhere, is_earlier_text};
 pub(crate) use joining::is_due as is_due_to_join;
 
 use crate::prelude::*;

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use cleo_model::Span;
 use cleo_model::cascade::DecisionLink;
 use cleo_model::decision::Decision;
 use cleo_model::journal::Entity;
@@ -24,6 +25,8 @@ const REFUSING: &str = "admin.share.refuse";
 
 /// It only takes in files, which are still there. So its refusal loses nothing, and is not told.
 pub(super) const READING_FILES: &str = "admin.adr.sync";
+
+const CLOCK_TOLERANCE: Span = Span::of_seconds(600);
 
 const OF_FILES: &str = "; an ADR file that was committed or edited since may still show the change";
 
@@ -51,6 +54,7 @@ pub(super) struct Rebase<'a> {
     ruins: Ruins,
     /// The work was made on another epoch, and its numbers were reserved there.
     is_of_other_epoch: bool,
+    has_told_of_clock: bool,
 }
 
 impl<'a> Rebase<'a> {
@@ -70,6 +74,7 @@ impl<'a> Rebase<'a> {
             arrived: HashSet::new(),
             ruins: Ruins::default(),
             is_of_other_epoch: false,
+            has_told_of_clock: false,
         })
     }
 
@@ -131,10 +136,22 @@ impl<'a> Rebase<'a> {
         }
         self.done.entries += 1;
         self.note_unknown(set);
+        self.note_clock(set);
         if set.touches::<Decision>() {
             arrivals::journal_decisions(self.cx, &db.changes_since(mark))?;
         }
         Ok(None)
+    }
+
+    /// Claims run out by each clone's own clock.
+    fn note_clock(&mut self, set: &Changeset) {
+        let lead = set.created_at().since(self.cx.now());
+        if lead > CLOCK_TOLERANCE && !std::mem::replace(&mut self.has_told_of_clock, true) {
+            self.tell(format!(
+                "another clone's clock is {} ahead of this one's, so claims run out early or late; correct the wrong one",
+                lead.roughly()
+            ));
+        }
     }
 
     pub fn note_unknown(&mut self, set: &Changeset) {
@@ -179,7 +196,9 @@ impl<'a> Rebase<'a> {
         let refusal = attempt(db, || {
             self.ruins.check(set)?;
             let is_import = |item: &Item| matches!(item, Item::Step(Step::Import));
-            if self.is_of_other_epoch || set.items.iter().any(is_import) {
+            let keeps_ids = self.membership.has_changed_epoch
+                && set.operation.as_deref() == Some(joining::OPERATION);
+            if self.is_of_other_epoch || set.items.iter().any(is_import) && !keeps_ids {
                 check_numbers(db, set)?;
             }
             pass(db, set, Source::Own)

@@ -7,7 +7,7 @@ use cleo_model::session::Session;
 use cleo_model::sharing::{FIRST_OFFLINE_NUMBER, NumberBlock};
 use cleo_model::spec::Spec;
 use cleo_model::task::Task;
-use cleo_store::{Changeset, Record, Unreserved};
+use cleo_store::{Changeset, Record, Unreserved, Writer};
 
 use crate::prelude::*;
 
@@ -57,7 +57,7 @@ pub(super) fn plan(db: &Reader, shortages: &[Unreserved], set: &mut Changeset) -
         for block in own.iter().filter(|block| Some(*block) != extended) {
             // Some calls count on from the first number that they get, so they need one block.
             if shortage.is_some() || !free.iter().any(|(free, _)| *free == block) {
-                set.add(Some(block), None)?;
+                set.add(Some(block), given_up(db, block)?.as_ref())?;
             }
         }
         let block = NumberBlock {
@@ -67,6 +67,33 @@ pub(super) fn plan(db: &Reader, shortages: &[Unreserved], set: &mut Changeset) -
             holder: holder.clone(),
         };
         set.add(extended, Some(&block))?;
+    }
+    Ok(())
+}
+
+/// What stays of a block that this clone has no more use for.
+fn given_up(db: &Reader, block: &NumberBlock) -> Result<Option<NumberBlock>> {
+    let private = db.private_numbers(&block.kind)?;
+    let is_needed = private.into_iter().any(|number| block.has(number));
+    Ok(is_needed.then(|| NumberBlock {
+        holder: NumberBlock::NOBODY.into(),
+        ..block.clone()
+    }))
+}
+
+/// No other clone sees a private memory, so only a block keeps them from giving out its number.
+pub(super) fn cover_private(db: &Writer) -> Result<()> {
+    for (kind, _) in AHEAD {
+        for number in db.private_numbers(kind)? {
+            if db.holder_of(kind, number, number)?.is_none() {
+                db.insert(&NumberBlock {
+                    kind: kind.to_owned(),
+                    first: number,
+                    last: number,
+                    holder: NumberBlock::NOBODY.into(),
+                })?;
+            }
+        }
     }
     Ok(())
 }
@@ -90,7 +117,10 @@ pub(super) fn take_offline(cx: &Mutation, shortages: &[Unreserved]) -> Result<()
             }
         }
         for block in cx.db.own_blocks(kind)? {
-            cx.db.delete(&block)?;
+            match given_up(cx.db, &block)? {
+                Some(kept) => cx.db.put(&kept)?,
+                None => cx.db.delete(&block)?,
+            }
         }
         cx.db.insert(&NumberBlock {
             kind: (*kind).to_owned(),

@@ -285,11 +285,16 @@ fn claimed(cx: &Query, task: &Task, holder: &str) -> Error {
 
 /// An agent may not end or give back another's live claim. Their person may.
 pub(super) fn not_anothers(cx: &Query, task: &Task) -> Option<Error> {
-    let is_other =
-        cx.caller.agent_marker.is_some() && !cx.db.is_claimed_by(task, &cx.caller.actor.name);
-    task.holder(cx.now())
-        .filter(|_| is_other)
-        .map(|holder| claimed(cx, task, holder))
+    let holder = task.holder(cx.now())?;
+    let is_agent = cx.caller.agent_marker.is_some();
+    if !is_agent && cx.db.is_claimed_elsewhere(task) {
+        cx.warn(format!(
+            "{} was claimed by {holder} in another clone, where the work may be going on",
+            task.id
+        ));
+    }
+    let is_other = is_agent && !cx.db.is_claimed_by(task, &cx.caller.actor.name);
+    is_other.then(|| claimed(cx, task, holder))
 }
 
 /// Whether the agent has it in hand here, or may pick it up from a namesake whose session has ended.

@@ -71,6 +71,9 @@ results! {
         /// It can be claimed now.
         pub ready: bool,
         pub holds: Vec<String>,
+        /// Its claim runs, and is another clone's.
+        #[serde(skip)]
+        pub is_held_elsewhere: bool,
         pub decisions: Vec<DecisionToRead>,
         pub flags: Vec<Flag>,
         /// Other projects' tasks and decisions that it, or a task above it, is linked to.
@@ -135,6 +138,7 @@ fn detail(db: &Reader, task: Task, around: Surroundings, ties: &Ties) -> Result<
     Ok(TaskDetail {
         ready: around.board.is_ready(&card),
         holds: board::holds_in_words(&around.board, &card, task.claimed_by.as_deref()),
+        is_held_elsewhere: task.holder(db.now()).is_some() && db.is_claimed_elsewhere(&task),
         decisions: ground::decisions_to_read(db, &task)?,
         remote_links: ties.views(id),
         dependants: db

@@ -62,7 +62,11 @@ pub(super) fn read(front: &mut FrontMatter, text: &str) -> (Written, Option<Stri
         format!("`{key}` is not valid YAML; put each glob and pattern in single quotes")
     });
     let of_wrong_type = front.errors.get(earlier_errors).cloned();
-    let unread = || unclosed(front, text).or_else(|| overlooked(front, text));
+    let unread = || {
+        (unclosed(front, text).or_else(|| below_the_title(front, text)))
+            .or_else(|| overlooked(front, text))
+            .or_else(|| outside_a_rule(front))
+    };
     (written, error.or(lost).or(of_wrong_type).or_else(unread))
 }
 
@@ -77,6 +81,30 @@ fn unclosed(front: &FrontMatter, text: &str) -> Option<String> {
     let head = lines.take_while(|line| !line.starts_with("# "));
     let mut keys = head.filter_map(|line| Some(line.split_once(':')?.0));
     keys.any(is_ruling).then(|| cause.clone())
+}
+
+fn below_the_title(front: &FrontMatter, text: &str) -> Option<String> {
+    let lines = text.lines().map(str::trim_end).filter(|it| !it.is_empty());
+    let mut lines = lines.skip(1).take_while(|_| !front.is_present());
+    lines.next().filter(|line| *line == "---")?;
+    let block = lines.take_while(|line| *line != "---" && !line.starts_with('#'));
+    let mut keys = block.filter_map(|line| Some(line.split_once(':')?.0));
+    let key = keys.find(|key| RULING_KEYS.contains(key))?;
+    Some(format!(
+        "`{key}` is below the title, where it is only text; move its block to the top of the file"
+    ))
+}
+
+/// Only beside a key that rules, since other logs may use these words for something else.
+fn outside_a_rule(front: &FrontMatter) -> Option<String> {
+    let keys = || front.entries.iter().map(|entry| entry.key.as_str());
+    let is_of_a_rule = |key: &&str| ["except", "regex", "require", "changesWith"].contains(key);
+    let key = keys()
+        .find(is_of_a_rule)
+        .filter(|_| keys().any(is_ruling))?;
+    Some(format!(
+        "`{key}` is read only within a rule; move it into an entry of `rules`"
+    ))
 }
 
 /// A key that is plainly meant to rule, and that the readers above pass over.

@@ -50,18 +50,18 @@ pub fn fixed_folder(pattern: &str) -> &str {
     }
 }
 
-/// Each glob of some lists like `a/**, b/*.{rs,go}`.
+/// Each glob of some lists like `a/**, b/*.{rs,go}`. A semicolon parts them too, and so does a space after `**`.
 pub fn listed<'a>(lists: impl IntoIterator<Item = &'a String>) -> Vec<String> {
     let mut globs = Vec::new();
     for list in lists {
-        let mut depth = 0_usize;
+        let (list, mut depth) = (list.replace("** ", "**,"), 0_usize);
         let is_between = |sign| {
             depth = match sign {
                 '{' | '[' => depth + 1,
                 '}' | ']' => depth.saturating_sub(1),
                 _ => depth,
             };
-            sign == ',' && depth == 0
+            matches!(sign, ',' | ';') && depth == 0
         };
         let parts = list.split(is_between).map(str::trim);
         globs.extend(parts.filter(|glob| !glob.is_empty()).map(str::to_owned));
@@ -71,7 +71,9 @@ pub fn listed<'a>(lists: impl IntoIterator<Item = &'a String>) -> Vec<String> {
 
 /// The glob that matches just this path.
 pub fn literal(path: &str) -> String {
-    globset::escape(path).replace(',', "[,]")
+    globset::escape(path)
+        .replace(',', "[,]")
+        .replace(';', "[;]")
 }
 
 /// Rules out nearly every path without compiling the pattern.

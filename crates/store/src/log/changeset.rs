@@ -58,8 +58,8 @@ fn uid_at(at: Timestamp) -> Uid {
     Uid::from_u128(((at.millis() as u128) << BITS_AFTER_TIME) | rest)
 }
 
-fn time_of(entry: Uid) -> String {
-    Timestamp::from_millis((entry.as_u128() >> BITS_AFTER_TIME) as i64).to_string()
+fn time_of(entry: Uid) -> Timestamp {
+    Timestamp::from_millis((entry.as_u128() >> BITS_AFTER_TIME) as i64)
 }
 
 impl Item {
@@ -96,6 +96,10 @@ impl Item {
 }
 
 impl Changeset {
+    pub fn created_at(&self) -> Timestamp {
+        time_of(self.uid)
+    }
+
     /// One that has no changes yet.
     pub fn new(at: Timestamp, operation: &str) -> Self {
         Self {
@@ -118,7 +122,7 @@ impl Changeset {
         let line: Line<Vec<Spelled<&str, Columns>>> = serde_json::from_slice(line)
             .map_err(|cause| Code::InvalidInput.because(format!("it is malformed: {cause}")))?;
         let mut has_unknown = false;
-        let own_time = time_of(line.uid);
+        let own_time = time_of(line.uid).to_string();
         let read = |spelled| Item::read(with_own_time(spelled, &own_time), &mut has_unknown);
         Ok(Self {
             items: line.changes.into_iter().filter_map(read).collect(),
@@ -131,7 +135,7 @@ impl Changeset {
 
     /// Without a line break.
     pub fn to_line(&self) -> String {
-        let own_time = time_of(self.uid);
+        let own_time = time_of(self.uid).to_string();
         let line = Line {
             uid: self.uid,
             agent: self.agent.clone(),

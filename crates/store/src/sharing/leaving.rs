@@ -201,6 +201,15 @@ impl Reader<'_> {
         Ok(self.column(&sql, &[])?.into_iter().collect())
     }
 
+    /// Their numbers, for any kind of record.
+    pub fn private_numbers(&self, kind: &str) -> Result<Vec<u32>> {
+        let sql = format!("SELECT number FROM {kind} WHERE private IS NOT NULL ORDER BY number");
+        match MEMORIES.contains(&kind) {
+            true => self.column(&sql, &[]),
+            false => Ok(Vec::new()),
+        }
+    }
+
     fn is_of_private_memory(&self, change: &Change) -> Result<bool> {
         let Some(id) = change.text("memory_id") else {
             return self.is_set(change, "private");

@@ -80,7 +80,12 @@ impl OtherFormats for Trackers {
         if let Some(first) = intake.only_malformed().filter(|_| remembered.is_empty()) {
             let mut error = nothing_there();
             error.message = format!("{}; {first}", error.message);
-            return Err(error);
+            return Err(match from {
+                Source::Beads => {
+                    error.fix("give the file that `bd export` writes, or check --from")
+                }
+                _ => error,
+            });
         }
         if from == Source::Loom {
             loom_history::take(&mut intake, &place)?;

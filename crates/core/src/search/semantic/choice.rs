@@ -1,9 +1,10 @@
 //! Which model a clone uses. The choice lies beside the store, out of git, as the model is this machine's.
 
 use std::fs::{self, File};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use cleo_embed::{FILES, Model, hub};
+use cleo_embed::{FILES, Model, hub, packed};
 use cleo_model::digest;
 
 use crate::prelude::*;
@@ -18,6 +19,19 @@ const CHOICE: &str = "cleo.db-semantic.toml";
 const DECLINED: &str = "cleo.db-semantic-off";
 const VECTORS: &str = "cleo.db-vectors-";
 
+const UNRELATED_QUERIES: [&str; 3] = [
+    "Translate the welcome page",
+    "Why is the invoice rounded down",
+    "Shrink the icons",
+];
+const UNRELATED_TEXTS: [&str; 3] = [
+    "Run each worker in a container",
+    "Sign every release with a hardware key",
+    "Queue messages are delivered at least once",
+];
+/// A lower baseline needs no scaling. With a higher one, the model does not know these words.
+const SCALED: Range<f64> = 0.2..0.9;
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Choice {
     /// Its name on the hub, or its folder.
@@ -30,6 +44,9 @@ pub struct Choice {
     /// What stood before each text when its vectors were made.
     #[serde(default)]
     prefix: String,
+    /// The cosine that means "unrelated" with this model.
+    #[serde(default)]
+    baseline: f64,
 }
 
 impl Choice {
@@ -37,14 +54,19 @@ impl Choice {
     pub fn new(model: String, folder: PathBuf) -> Result<Self> {
         let loaded = Model::load(&folder)?;
         loaded.prefixes.check_for(&model)?;
-        loaded.embed(&["Does it run?".into()])?;
         Ok(Self {
+            baseline: baseline_of(&loaded)?,
             prefix: loaded.prefixes.document,
             model,
             stamp: stamp(&folder),
             checksum: checksum(&folder),
             folder,
         })
+    }
+
+    /// On the default model's scale, for which the thresholds were chosen.
+    pub fn scaled(&self, cosine: f64) -> f64 {
+        ((cosine - self.baseline) / (1.0 - self.baseline)).max(0.0)
     }
 
     pub fn load(&self) -> Result<Model> {
@@ -62,6 +84,19 @@ impl Choice {
             .because(format!("the model {fault} {}", self.folder.display()))
             .fix("run `cleo semantic enable` again, or `cleo semantic disable`"))
     }
+}
+
+/// The default model gives unrelated texts a cosine near 0, and E5 gives them over 0.7.
+fn baseline_of(model: &Model) -> Result<f64> {
+    let packed = |prefix: &str, texts: [&str; 3]| {
+        let vectors = model.embed(&texts.map(|text| format!("{prefix}{text}")))?;
+        Ok::<_, Error>(Vec::from_iter(vectors.iter().map(|it| packed::pack(it))))
+    };
+    let texts = packed(&model.prefixes.document, UNRELATED_TEXTS)?.concat();
+    let queries = packed(&model.prefixes.query, UNRELATED_QUERIES)?;
+    let cosines = queries.iter().map(|query| packed::closeness(query, &texts));
+    let mean = f64::from(cosines.sum::<f32>()) / queries.len() as f64;
+    Ok(if SCALED.contains(&mean) { mean } else { 0.0 })
 }
 
 fn checksum(folder: &Path) -> String {

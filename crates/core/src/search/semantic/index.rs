@@ -72,6 +72,7 @@ pub fn stored(vectors: &Vectors) -> Result<HashSet<TextDigest>> {
 
 pub struct Index {
     model: Model,
+    choice: Choice,
     pub vectors: Vectors,
 }
 
@@ -79,6 +80,7 @@ impl Index {
     pub fn open(shelf: &Shelf, choice: &Choice) -> Result<Self> {
         Ok(Self {
             model: choice.load()?,
+            choice: choice.clone(),
             vectors: Vectors::open(&shelf.vectors_file(choice))?,
         })
     }
@@ -122,7 +124,9 @@ impl Index {
             }
         }
 
-        let close = |(id, digest): &(RecordId, _)| Some((*id, by_digest[digest]?.into()));
+        let close = |(id, digest): &(RecordId, _)| {
+            Some((*id, self.choice.scaled(by_digest[digest]?.into())))
+        };
         let closeness: Closeness = records.iter().filter_map(close).collect();
         let without = records.len() - closeness.len();
         Ok((closeness, without))

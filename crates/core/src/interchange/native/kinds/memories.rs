@@ -58,7 +58,10 @@ const fn memory<T: Keyed + Audited + Into<Memory>>(
     Kind {
         claim: |fields| {
             let memory = read::<T>(fields)?;
-            Ok(any_memory!(&memory, record => Claim::of(record, record.uid, record.text())))
+            Ok(Claim {
+                is_private: memory.is_private(),
+                ..any_memory!(&memory, record => Claim::of(record, record.uid, record.text()))
+            })
         },
         each: |db, sink| {
             let to_text = |repeat: &Value| repeat.to_string().into();
