@@ -267,3 +267,34 @@ fn a_file_is_found_however_its_path_is_typed() {
     let odd = remember(&world, "Odd", &["--cite", "app/[id]/page.tsx"]);
     assert_eq!(told_of(&world, "app/[id]/page.tsx"), [odd]);
 }
+
+#[test]
+fn what_confirmed_lines_once_were_does_not_count_elsewhere() {
+    let world = World::new();
+    let code = |timeout: u32| format!("fn a() {{\n    wait({timeout});\n}}\n");
+    world.write("a.rs", code(30));
+    remember(&world, "It waits", &["--cite", "a.rs:2"]);
+    world.write("a.rs", code(60));
+    world.cleo(&["memory", "confirm", "L001"]).succeeds();
+
+    world.write("a.rs", code(0) + "fn b() {\n    wait(30);\n}\n");
+    assert_eq!(each(&world.ok("memory.check", json!({})), "id"), ["L001"]);
+}
+
+#[test]
+fn a_confirmed_memory_follows_the_rename_of_a_rewritten_file() {
+    let world = World::new();
+    let code = |word: &str| {
+        format!("// {word} one here\n// {word} two here\n// {word} three here\nwait();\n")
+    };
+    world.write("a.rs", code("earlier"));
+    world.commit();
+    remember(&world, "It waits", &["--cite", "a.rs:4"]);
+    world.write("a.rs", code("later"));
+    world.cleo(&["memory", "confirm", "L001"]).succeeds();
+    world.commit();
+
+    world.git(&["mv", "a.rs", "b.rs"]);
+    world.commit();
+    world.cleo(&["context", "b.rs"]).succeeds().says("It waits");
+}

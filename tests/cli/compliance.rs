@@ -75,6 +75,11 @@ fn a_reopened_task_counts_once_and_against_whoever_finished_it() {
             (&json!(1), &json!(score))
         );
     }
+
+    world.cleo(&reopen).succeeds();
+    world.cleo(&["done", &task]).by("tortoise").succeeds();
+    let repairer = summary(&world, json!({"agent": "tortoise"}));
+    assert_eq!(repairer["meanScore"], 100.0);
 }
 
 #[test]

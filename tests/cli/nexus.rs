@@ -304,3 +304,18 @@ fn insights_similarity_and_load_cite_the_records_behind_them() {
         json!(["api:T001", "docs:T001", "shop:T001"])
     );
 }
+
+#[test]
+fn a_private_memory_reaches_no_other_project() {
+    let here = registered(World::on_sqlite(), "here");
+    let there = beside(&here, "there");
+    there
+        .cleo(&["remember", "Zebra crossing", "--private"])
+        .succeeds();
+    there.cleo(&["remember", "Zebra stripes"]).succeeds();
+
+    let found = here.cleo(&["nexus", "find", "zebra"]).succeeds();
+    found.says("stripes").never_says("crossing");
+    let export = ["nexus", "export", "out.jsonl", "--ids", "L001"];
+    there.cleo(&export).exits(6).says("L001 is private");
+}

@@ -516,6 +516,7 @@ fn keys_and_globs_that_would_do_nothing_fail_the_check() {
         (adr("governs: ['**', '!lib/**']"), "cannot exclude"),
         (adr("governs: ../../src/**"), "out of the project"),
         (below.to_owned(), "below the title"),
+        (adr(r#"forbid: " +\n""#), "ends in a line break"),
     ] {
         let world = World::before_init().with_sqlite();
         world.write(LOG, text);
@@ -556,4 +557,28 @@ fn the_approval_of_an_earlier_text_does_not_bring_that_text_back() {
     world.cleo(&["check", "--no-store"]).exits(93);
     world.cleo(&["adr", "amend", "ADR-001"]).signed().succeeds();
     staged(&world).succeeds();
+}
+
+#[test]
+fn no_way_of_giving_a_scope_takes_a_glob_that_excludes() {
+    let world = with_keys("governs: src/**\nforbid: println");
+    let govern = ["adr", "govern", "ADR-001", "!src/gen/**"];
+    world.cleo(&govern).signed().exits(6).says("cannot exclude");
+
+    let world = World::before_init().with_sqlite();
+    let text = adr("governs: ['**', '!lib/**']");
+    world.write("api/docs/adr/0001-quiet.md", text);
+    world.cleo(&["init"]).succeeds().says("cannot exclude");
+}
+
+#[test]
+fn a_pattern_in_a_block_survives_an_amendment() {
+    let world = with_rules(World::new(), json!([{"name": "quiet", "regex": "dbg"}]));
+    let file = world.file_of("ADR-001");
+    world.edit(&file, "regex: dbg", "regex: |\n      println");
+    world.cleo(&["adr", "amend", "ADR-001"]).signed().succeeds();
+    staged(&world).succeeds();
+    world.commit();
+    world.write("src/a.rs", "println!();");
+    staged(&world).exits(6).says("src/a.rs:1");
 }

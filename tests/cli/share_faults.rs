@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::faults::with_read_only;
+use crate::memory::{memory, remember};
 use crate::share::LOG;
 use crate::world::World;
 
@@ -198,9 +199,7 @@ fn ids_outlast_a_founding_from_a_clone_that_lacks_their_records() {
     let lead = with_a_task(false);
     let second = lead.add(json!({"title": "Second"}));
     lead.exchange();
-    lead.remote().git(&["update-ref", "-d", LOG]);
-    let fresh = lead.fresh_clone("fresh");
-    fresh.rule(&["share"], "share");
+    let fresh = founded_afresh(&lead);
     fresh.exchange();
 
     lead.exchange().never_says("is now");
@@ -483,4 +482,65 @@ fn a_clone_whose_git_folder_is_read_only_joins_claims_and_finishes() {
     lead.exchange();
     assert_eq!(lead.task("T001")["status"], "done");
     assert_eq!(lead.ready().len(), 1);
+}
+
+/// The log is lost, and founded again in a clone that has read none of it.
+fn founded_afresh(lead: &World) -> World {
+    lead.remote().git(&["update-ref", "-d", LOG]);
+    let fresh = lead.fresh_clone("fresh");
+    fresh.rule(&["share"], "share");
+    fresh
+}
+
+#[test]
+fn a_memory_from_an_earlier_epoch_never_takes_the_id_of_a_private_one() {
+    let lead = with_a_task(false);
+    remember(&lead, "For everyone", &[]);
+    lead.exchange();
+    let fresh = founded_afresh(&lead);
+    let own = remember(&fresh, "Mine alone", &["--private"]);
+    assert_eq!(own, "L001");
+
+    lead.exchange().says("L001 \"For everyone\" is now");
+    fresh.exchange().never_says("left out");
+    assert_eq!(memory(&fresh, &own)["insight"], "Mine alone");
+    let found = fresh.cleo(&["recall", "everyone"]).succeeds();
+    found.says("For everyone");
+}
+
+#[test]
+fn a_claim_from_an_earlier_epoch_stays_with_its_worker() {
+    let lead = with_a_task(false);
+    let task = lead.add(json!({"title": "Second"}));
+    lead.exchange();
+    let worker = lead.member("worker");
+    worker.cleo(&["claim", &task]).by("claude").succeeds();
+    lead.exchange();
+    founded_afresh(&lead).exchange();
+
+    lead.exchange();
+    worker.exchange();
+    worker.cleo(&["done", &task]).by("claude").succeeds();
+}
+
+#[test]
+fn a_join_that_waits_for_its_push_keeps_a_private_id_that_another_clone_has_too() {
+    let lead = World::lead(false);
+    remember(&lead, "The lead's own", &["--private"]);
+    lead.push_as_it_is();
+    let early = lead.fresh_clone("early");
+    early.cleo(&["init"]).succeeds();
+    remember(&early, "Likes tabs", &["--private"]);
+    let lead = lead.shared();
+    early.pull();
+    let nowhere = early.outside("nowhere.git");
+    early.git(&["config", "remote.origin.pushurl", nowhere.to_str().unwrap()]);
+    early.cleo(&["sync"]).run();
+    let corrected = remember(&early, "Likes spaces", &["--replaces", "L001"]);
+
+    lead.add(json!({"title": "Meanwhile"}));
+    lead.exchange();
+    early.git(&["config", "--unset", "remote.origin.pushurl"]);
+    early.exchange().never_says("refused");
+    assert_eq!(memory(&early, &corrected)["insight"], "Likes spaces");
 }

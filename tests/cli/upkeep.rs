@@ -31,7 +31,7 @@ fn consolidation_merges_a_repeat_and_keeps_the_original() {
     remember(
         &world,
         "log as  JSON.",
-        &["--because", "It is searched", "--task", &task],
+        &["--because", "it is parsed.", "--task", &task],
     );
 
     let preview = world.ok("memory.consolidate", json!({}));

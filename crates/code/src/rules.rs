@@ -112,24 +112,6 @@ fn crosses_lines(regex: &str) -> bool {
             .any(lets_dot_cross)
 }
 
-/// Refuses globs that are malformed, and those that would match nothing of what they mean.
-pub fn check_scope(globs: &[String]) -> Result<()> {
-    paths::check_globs(globs)?;
-    for glob in globs {
-        let (cause, fix) = match glob.starts_with('!') {
-            true => ("cannot exclude", "list that under a rule's `except`"),
-            false if paths::is_under(&paths::normalised(glob), "..") => (
-                "leads out of the project",
-                "write it from the project root, like src/db/**",
-            ),
-            false => continue,
-        };
-        let cause = format!("the glob `{glob:.200}` {cause}");
-        return Err(Code::ValidationError.because(cause).fix(fix));
-    }
-    Ok(())
-}
-
 /// Refuses a rule that could not be enforced as it is meant.
 pub fn validate(rules: &[Rule]) -> Result<()> {
     limits::count("rules", rules.len())?;
@@ -161,7 +143,7 @@ pub fn validate(rules: &[Rule]) -> Result<()> {
             ));
         }
         for globs in [&rule.files, &rule.except, &rule.changes_with] {
-            check_scope(globs).map_err(|error| error.within(&label))?;
+            paths::check_scope(globs).map_err(|error| error.within(&label))?;
         }
     }
     Ok(())

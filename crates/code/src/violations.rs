@@ -48,7 +48,8 @@ impl Violation {
 /// What a formatter leaves as it is.
 pub(crate) fn without_layout(code: &str) -> impl DoubleEndedIterator<Item = char> {
     code.chars()
-        .filter(|sign| !sign.is_whitespace() && !"'\",;".contains(*sign))
+        .filter(|sign| !sign.is_whitespace() && !",;".contains(*sign))
+        .map(|sign| if sign == '\'' { '"' } else { sign })
 }
 
 fn hash(value: impl Hash) -> u64 {

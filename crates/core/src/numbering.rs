@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use cleo_model::journal::{Audited, Entity, Entry};
 use cleo_model::origin::Alias;
-use cleo_model::sharing::{FIRST_OFFLINE_NUMBER, NumberBlock};
+use cleo_model::sharing::FIRST_OFFLINE_NUMBER;
 use cleo_model::{Numbered, merge};
-use cleo_store::Record;
+use cleo_store::{Newcomer, Record};
 
 use crate::prelude::*;
 
@@ -162,8 +162,7 @@ pub(crate) fn assign_numbers(
 #[derive(Default)]
 struct OfEarlierEpoch(Cell<bool>);
 
-/// People know this transaction's newcomers by their ids, so each keeps a number that is only
-/// reserved. Its holder sees the record, and counts on from there.
+/// People know this transaction's newcomers by their ids, so they keep those where they can.
 pub(crate) fn trust_earlier_epoch(db: &Reader) {
     db.memo::<OfEarlierEpoch>().0.set(true);
 }
@@ -176,7 +175,7 @@ fn keep_stored(
     claims: &[Claim],
 ) -> Result<Assignment> {
     let mut taken = HashSet::<_>::from_iter(stored.values().copied());
-    let (mut numbers, own) = (BTreeMap::from_iter(stored), db.number_holder()?);
+    let mut numbers = BTreeMap::from_iter(stored);
     let is_of_earlier_epoch = db.memo::<OfEarlierEpoch>().0.get();
     let (mut new, mut homeless) = (Vec::new(), Vec::new());
     let mut claims = Vec::from_iter(claims);
@@ -188,12 +187,12 @@ fn keep_stored(
         .collect::<Vec<_>>()
     {
         new.push(claim.uid);
-        let holder = db.holder_of(numbering.table, claim.number, claim.number)?;
-        let is_free = holder.is_none_or(|holder| match holder == NumberBlock::NOBODY {
-            true => claim.is_private,
-            false => holder == own || is_of_earlier_epoch && !claim.is_private,
-        });
-        match is_free && taken.insert(claim.number) {
+        let newcomer = Newcomer {
+            kind: numbering.table,
+            number: claim.number,
+            is_private: claim.is_private,
+        };
+        match db.can_number(newcomer, is_of_earlier_epoch)? && taken.insert(claim.number) {
             true => drop(numbers.insert(claim.uid, claim.number)),
             false => homeless.push(claim.uid),
         }

@@ -137,7 +137,10 @@ impl Observer for Scorer {
             _ if to == end => task.claimed_by.clone().unwrap_or_else(|| cx.caller_name()),
             _ => return Ok(()),
         };
-        Output::of_task(task, Some(agent)).store(cx, work::judge(cx.db, task, is_reopening)?)
+        let earlier = cx.db.latest_score(task.id.to_string())?;
+        let repairs_anothers = earlier.is_some_and(|score| score.agent() != agent);
+        let was_reopened = is_reopening || !repairs_anothers && work::was_reopened(cx.db, task)?;
+        Output::of_task(task, Some(agent)).store(cx, work::judge(cx.db, task, was_reopened)?)
     }
 
     fn on_entry(&self, cx: &Mutation, entry: &ManifestEntry) -> Result<()> {

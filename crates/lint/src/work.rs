@@ -23,8 +23,11 @@ pub(super) fn reopens(from: TaskStatus, to: TaskStatus) -> bool {
     from == TaskStatus::Done && to != TaskStatus::Superseded
 }
 
-/// `is_reopening` tells of a move that is not on record yet.
-pub(super) fn judge(db: &Reader, task: &Task, is_reopening: bool) -> Result<Marks> {
+pub(super) fn was_reopened(db: &Reader, task: &Task) -> Result<bool> {
+    Ok(db.execution_records(task.id)?.iter().any(reopened))
+}
+
+pub(super) fn judge(db: &Reader, task: &Task, was_reopened: bool) -> Result<Marks> {
     let (mut marks, id) = (Marks::default(), task.id);
 
     let records = db.execution_records(id)?;
@@ -36,7 +39,6 @@ pub(super) fn judge(db: &Reader, task: &Task, is_reopening: bool) -> Result<Mark
 
     // That nobody refused work which nothing checked says nothing for it.
     let has_checks = task.needs_proof() || !task.checks.is_empty();
-    let was_reopened = is_reopening || records.iter().any(reopened);
     if has_checks || refusals > 0 || was_reopened {
         marks.judge(Rule::FirstTry, |rule| {
             let message = match (refusals, was_reopened) {

@@ -147,10 +147,15 @@ impl CitedCode {
 
     /// Whether the text has what was cited, or confirmed since. Lines may have moved within it.
     pub fn is_in(&self, text: &str) -> bool {
-        self.states().any(|state| match state.lines {
-            Some(lines) => lines.found_in(text).is_some(),
-            None => digest_of(text.lines()) == state.digest,
-        })
+        self.states()
+            .enumerate()
+            .any(|(age, state)| match state.lines {
+                // Elsewhere, what they once were is other code that happens to be alike.
+                Some(lines) => lines.found_in(text).is_some_and(|found| {
+                    age == 0 || (found.above, found.below) == (lines.above, lines.below)
+                }),
+                None => digest_of(text.lines()) == state.digest,
+            })
     }
 }
 

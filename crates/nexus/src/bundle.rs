@@ -121,6 +121,18 @@ fn of_memory(memory: Memory) -> (String, Knowledge) {
     (memory.id().to_string(), Knowledge::Memory(memory.into()))
 }
 
+pub(super) fn check_may_leave(memory: &Memory) -> Result<()> {
+    match memory.is_private() {
+        true => Err(Code::ValidationError
+            .because(format!(
+                "{} is private, so it stays in its clone",
+                memory.id()
+            ))
+            .fix("to pass it on, save it again without --private")),
+        false => Ok(()),
+    }
+}
+
 fn named(db: &Reader, text: &str) -> Result<(String, Knowledge)> {
     let ids = KINDS.iter().filter_map(|kind| RecordId::parse(*kind, text));
     let [id] = ids.collect::<Vec<_>>()[..] else {
@@ -140,6 +152,7 @@ fn named(db: &Reader, text: &str) -> Result<(String, Knowledge)> {
         }
     } else {
         let memory = db.memory(id.to_string().parse()?)?;
+        check_may_leave(&memory)?;
         match memory.is_current() {
             true => return Ok(of_memory(memory)),
             false => memory.status().to_string(),

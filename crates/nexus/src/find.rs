@@ -59,7 +59,9 @@ fn find(cx: &Outside, args: Find) -> Result<Page<Found>> {
 
     // By words alone: only some projects have vectors, and their scores would not compare.
     let rankings = visit::survey(cx, &projects, |project, db| {
-        let ranking = rank(db, &Wanted::of(kinds, &query), &Closeness::new())?;
+        let mut ranking = rank(db, &Wanted::of(kinds, &query), &Closeness::new())?;
+        let private = db.private_memories()?;
+        (ranking.hits).retain(|hit| private.is_empty() || !private.contains(&hit.id.to_string()));
         Ok((project.name.clone(), ranking))
     });
     let (mut all, mut total, mut shares) = (Vec::new(), 0, BTreeMap::new());

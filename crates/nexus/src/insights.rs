@@ -111,7 +111,7 @@ fn blockers(db: &Reader) -> Result<BTreeSet<(String, String)>> {
     for memory in db.memories(&[MemoryType::Pattern])? {
         let is_trouble = matches!(&memory, Memory::Pattern(pattern)
             if matches!(pattern.kind, PatternType::Blocker | PatternType::Failure));
-        if is_trouble && memory.is_current() {
+        if is_trouble && memory.is_current() && !memory.is_private() {
             found.insert((memory.id().to_string(), memory.text().to_owned()));
         }
     }
@@ -123,7 +123,7 @@ fn decisions(db: &Reader) -> Result<BTreeSet<(String, String)>> {
     let adrs = db.all_decisions()?.into_iter();
     let adrs = adrs.filter(|adr| adr.status == DecisionStatus::Accepted);
     let small = db.memories(&[MemoryType::Decision])?.into_iter();
-    let small = small.filter(Memory::is_current);
+    let small = small.filter(|one| one.is_current() && !one.is_private());
     Ok(adrs
         .map(|adr| (adr.id.to_string(), adr.title))
         .chain(small.map(|one| (one.id().to_string(), one.text().to_owned())))

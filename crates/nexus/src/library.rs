@@ -116,7 +116,9 @@ fn list(_: &Outside, args: List) -> Result<Page<Shared>> {
 
 fn export(cx: &Mutation, args: Export) -> Result<Shared> {
     let id = args.pattern_id;
-    let pattern = match cx.db.memory(id.into())? {
+    let memory = cx.db.memory(id.into())?;
+    super::bundle::check_may_leave(&memory)?;
+    let pattern = match memory {
         Memory::Pattern(pattern) if pattern.status() == MemoryStatus::Current => pattern,
         other => {
             return Err(Code::ValidationError

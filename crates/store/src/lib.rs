@@ -37,7 +37,7 @@ pub use registry::Registry;
 pub use search::{
     ByWords, Heading, Hit, Matching, SearchKind, Searchable, Stale, TextDigest, Texts, digest_of,
 };
-pub use sharing::{Form, Leaving, Ruins, Shared, Unreserved};
+pub use sharing::{Form, Leaving, Newcomer, Ruins, Shared, Unreserved};
 pub use store::Store;
 pub use tables::decisions::DecisionFilter;
 pub use tables::journal::JournalFilter;

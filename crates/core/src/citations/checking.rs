@@ -131,6 +131,14 @@ pub(crate) fn renewed(cx: &Query, citation: &Citation) -> Result<Option<Citation
     };
     let text = text?;
     let old = moved(code, path, &text);
+    if (old.lines.as_ref()).is_some_and(|lines| lines.found_in(&text).is_some()) {
+        return Ok(Some(Citation::Code(CitedCode {
+            lines: old.lines,
+            earlier_states: old.earlier_states,
+            earlier_paths: old.earlier_paths,
+            ..CitedCode::of(old.path, &text)
+        })));
+    }
     if old.is_in(&text) {
         return Ok(Some(Citation::Code(old)));
     }

@@ -91,7 +91,7 @@ results! {
 
 fn draft(cx: &Mutation, mut args: Draft) -> Result<Drafted> {
     let title = limits::line("title", &args.title)?;
-    paths::check_globs(&args.governs)?;
+    paths::check_scope(&args.governs)?;
     propose::check_replaceable(cx.db, &args.supersedes)?;
     if args.governs.is_empty() {
         let replaced = cx.db.decisions_among(&args.supersedes)?;

@@ -50,7 +50,7 @@ type Plan = Vec<(Decision, Vec<String>, String)>;
 
 fn govern(cx: &Mutation, args: Govern) -> Result<Governs> {
     let given = limits::lines("globs", &paths::listed(&args.globs.0))?;
-    paths::check_globs(&given)?;
+    paths::check_scope(&given)?;
     let (typed, plan) = match (args.decision_id, args.all) {
         (Some(id), false) if given.is_empty() => {
             (id.to_string(), suggested(cx, vec![live(cx, id)?])?)

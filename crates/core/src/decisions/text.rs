@@ -148,7 +148,7 @@ pub fn check_patterns(document: &Document) -> Result<()> {
             .because(cause)
             .fix("correct that key of the front matter"));
     }
-    cleo_code::rules::check_scope(&document.governs)?;
+    cleo_model::paths::check_scope(&document.governs)?;
     cleo_code::rules::validate(&document.rules.in_full(&document.governs, &document.forbid))
 }
 

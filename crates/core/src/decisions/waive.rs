@@ -45,7 +45,7 @@ fn waive(cx: &Mutation, args: Waive) -> Result<Waiver> {
         paths: limits::lines("paths", &paths::listed(&args.paths.0))?,
         reason: reason.map_err(|error| error.fix("say why, with --reason"))?,
     };
-    paths::check_globs(&waiver.paths)?;
+    paths::check_scope(&waiver.paths)?;
     if waiver.paths.is_empty() {
         return Err(Code::InvalidInput
             .because("a waiver needs a path")

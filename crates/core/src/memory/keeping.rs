@@ -190,7 +190,7 @@ pub(super) fn supersede(cx: &Mutation, mut old: Memory, successor: &mut Memory) 
                     "a private memory cannot replace {old}, which other clones have"
                 ))
                 .fix(format!(
-                    "replace it with one that is not private; or `cleo forget {old}` ends it for everyone"
+                    "replace it with one that is not private and replaces no private one; or `cleo forget {old}` ends it for everyone"
                 )));
         }
         // Whatever the successor took over would leave the clone with it.

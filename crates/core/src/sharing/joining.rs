@@ -218,16 +218,19 @@ pub(super) fn tie_claims(db: &Writer, tasks: impl IntoIterator<Item = Task>) -> 
 /// Imports what the clone had before, and gives the news of it. The log's records keep their ids.
 pub(super) fn bring_in_own(cx: &Mutation) -> Result<Vec<Notice>> {
     cx.db.set_operation(OPERATION);
-    let own = cx.db.membership()?;
-    if own.is_some_and(|own| own.has_changed_epoch) {
+    let has_changed_epoch = (cx.db.membership()?).is_some_and(|own| own.has_changed_epoch);
+    if has_changed_epoch {
         numbering::trust_earlier_epoch(cx.db);
     }
     let mark = cx.db.mark();
     // Its remarks name lines of a file that nobody has seen, and most say only that the log is newer.
     let import = || import_everything(cx, &Folder::of(cx.project).own_records());
     let imported = cx.warning_only_if(import, |_| false)?;
-    let brought = cx.db.changes_since(mark).of::<Task>()?.into_iter();
-    tie_claims(cx.db, brought.filter_map(|change| change.after))?;
+    // A claim from an earlier epoch may be any clone's, so only its agent's name then holds it.
+    if !has_changed_epoch {
+        let brought = cx.db.changes_since(mark).of::<Task>()?.into_iter();
+        tie_claims(cx.db, brought.filter_map(|change| change.after))?;
+    }
     reserving::cover_private(cx.db)?;
 
     let mut notices = Vec::new();

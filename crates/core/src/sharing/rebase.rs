@@ -197,9 +197,10 @@ impl<'a> Rebase<'a> {
             self.ruins.check(set)?;
             let is_import = |item: &Item| matches!(item, Item::Step(Step::Import));
             let keeps_ids = self.membership.has_changed_epoch
+                && !self.is_of_other_epoch
                 && set.operation.as_deref() == Some(joining::OPERATION);
-            if self.is_of_other_epoch || set.items.iter().any(is_import) && !keeps_ids {
-                check_numbers(db, set)?;
+            if self.is_of_other_epoch || set.items.iter().any(is_import) {
+                check_numbers(db, set, keeps_ids)?;
             }
             pass(db, set, Source::Own)
         })?;
@@ -243,18 +244,12 @@ fn counts<T: Record>(changes: &Changes) -> Result<Counts> {
 }
 
 /// For numbers that this log never reserved for the entry, so that another clone may hold them.
-fn check_numbers(db: &Reader, set: &Changeset) -> Result<()> {
-    let own = db.number_holder()?;
-    for (kind, numbers) in set.new_numbers() {
-        for number in numbers.into_iter().filter(|_| kind != Decision::TABLE) {
-            if db
-                .holder_of(kind, number, number)?
-                .is_some_and(|it| it != own)
-            {
-                let cause =
-                    format!("another clone has reserved the number {number} for its {kind}");
-                return Err(Code::IdCollision.because(cause));
-            }
+fn check_numbers(db: &Reader, set: &Changeset, keeps_ids: bool) -> Result<()> {
+    for newcomer in set.newcomers().filter(|it| it.kind != Decision::TABLE) {
+        if !db.can_number(newcomer, keeps_ids)? {
+            let (number, kind) = (newcomer.number, newcomer.kind);
+            let cause = format!("another clone has reserved the number {number} for its {kind}");
+            return Err(Code::IdCollision.because(cause));
         }
     }
     Ok(())

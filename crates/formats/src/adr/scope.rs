@@ -66,8 +66,22 @@ pub(super) fn read(front: &mut FrontMatter, text: &str) -> (Written, Option<Stri
         (unclosed(front, text).or_else(|| below_the_title(front, text)))
             .or_else(|| overlooked(front, text))
             .or_else(|| outside_a_rule(front))
+            .or_else(|| quoted_line_break(front, text, &written))
     };
-    (written, error.or(lost).or(of_wrong_type).or_else(unread))
+    let error = error.or(lost).or(of_wrong_type).or_else(unread);
+    (written, error)
+}
+
+/// A pattern loses the line break that YAML's `|` and `>` put at its end, and would lose this one too.
+fn quoted_line_break(front: &FrontMatter, text: &str, written: &Written) -> Option<String> {
+    let of_rules = (written.rules.iter()).flat_map(|rule| rule.regex.iter().chain(&rule.require));
+    let mut patterns = of_rules.chain(&written.forbid).chain(&written.forbids);
+    let yaml = text.get(front.yaml.clone())?;
+    let is_quoted = yaml.contains(r#"\n""#) || yaml.contains(r#"\r""#);
+    (is_quoted && patterns.any(|pattern| pattern.ends_with(['\r', '\n']))).then(|| {
+        r"a pattern in double quotes ends in a line break; put it in single quotes, like ' +\n'"
+            .into()
+    })
 }
 
 fn is_ruling(key: &str) -> bool {
@@ -168,7 +182,8 @@ impl Document {
             let is_at_root = first != ".."
                 && root.join(first).exists()
                 && !root.join(&component).join(first).exists();
-            if !glob.starts_with('/') && !paths::is_under(&plain, &component) && !is_at_root {
+            if !glob.starts_with(['/', '!']) && !paths::is_under(&plain, &component) && !is_at_root
+            {
                 *glob = paths::normalised(&format!("{}/{plain}", paths::literal(&component)));
             }
         }

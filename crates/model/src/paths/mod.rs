@@ -181,6 +181,24 @@ pub fn check_globs(patterns: &[String]) -> Result<()> {
         .try_for_each(|pattern| glob(&normalised(pattern)).map(drop))
 }
 
+/// Refuses globs that are malformed, and those that would match nothing of what they mean.
+pub fn check_scope(globs: &[String]) -> Result<()> {
+    check_globs(globs)?;
+    for glob in globs {
+        let (cause, fix) = match glob.starts_with('!') {
+            true => ("cannot exclude", "list that under a rule's `except`"),
+            false if is_under(&normalised(glob), "..") => (
+                "leads out of the project",
+                "write it from the project root, like src/db/**",
+            ),
+            false => continue,
+        };
+        let cause = format!("the glob `{glob:.200}` {cause}");
+        return Err(Code::ValidationError.because(cause).fix(fix));
+    }
+    Ok(())
+}
+
 fn glob(pattern: &str) -> Result<Glob> {
     GlobBuilder::new(pattern)
         .literal_separator(true)

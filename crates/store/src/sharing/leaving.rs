@@ -26,7 +26,7 @@ const LOCAL_REQUESTS: [Action; 4] = [
     Action::AllowCommand,
 ];
 
-const MEMORIES: [&str; 3] = [SmallDecision::TABLE, Pattern::TABLE, Learning::TABLE];
+pub(super) const MEMORIES: [&str; 3] = [SmallDecision::TABLE, Pattern::TABLE, Learning::TABLE];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {

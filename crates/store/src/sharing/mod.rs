@@ -12,7 +12,7 @@ use serde_json::Value;
 
 pub use self::arriving::Ruins;
 pub use self::leaving::{Form, Leaving};
-pub use self::numbers::Unreserved;
+pub use self::numbers::{Newcomer, Unreserved};
 use crate::fields::name_of;
 use crate::table::Table;
 

@@ -6,7 +6,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use cleo_model::sharing::{FIRST_OFFLINE_NUMBER, NumberBlock};
 use cleo_model::{Result, Uid, digest};
 
+use super::leaving::MEMORIES;
 use crate::column::params;
+use crate::engine::Value;
 use crate::log::Changeset;
 use crate::table::Table;
 use crate::tables::TABLES;
@@ -15,6 +17,14 @@ use crate::transaction::Reader;
 /// The kinds for which this transaction has asked for a number.
 #[derive(Default)]
 struct Asked(RefCell<BTreeSet<&'static str>>);
+
+/// A record that comes with a number.
+#[derive(Clone, Copy, Debug)]
+pub struct Newcomer {
+    pub kind: &'static str,
+    pub number: u32,
+    pub is_private: bool,
+}
 
 /// An entry's new records of one kind, of which some have a number that this clone does not hold.
 #[derive(Clone, Debug)]
@@ -64,6 +74,19 @@ impl Reader<'_> {
              WHERE kind = ?1 AND first_number <= ?3 AND last_number >= ?2 LIMIT 1",
             params![kind.to_owned(), first, last],
         )
+    }
+
+    /// Whether no other clone may have given out its number. `has_old_id` says that people know it
+    /// from an earlier epoch: a block's holder will then see it, and count on from there.
+    pub fn can_number(&self, newcomer: Newcomer, has_old_id: bool) -> Result<bool> {
+        let Newcomer { kind, number, .. } = newcomer;
+        Ok(match self.holder_of(kind, number, number)? {
+            None => true,
+            Some(holder) if holder == NumberBlock::NOBODY => newcomer.is_private,
+            // The holder may have given a memory's number to a private one, which nobody sees.
+            Some(_) if has_old_id && !MEMORIES.contains(&kind) => true,
+            Some(holder) => holder == self.number_holder()?,
+        })
     }
 
     /// The number after the last that is in use in the block. It is beyond a block that is used up.
@@ -124,13 +147,21 @@ impl Changeset {
     /// Those of the records that it inserts, by their table.
     pub fn new_numbers(&self) -> BTreeMap<&'static str, Vec<u32>> {
         let mut numbers = BTreeMap::<_, Vec<_>>::new();
-        for change in self.changes().filter(|change| change.table.is_numbered) {
-            if let Some(number) =
-                (change.inserted_row()).and_then(|row| change.table.number_in(&row))
-            {
-                numbers.entry(change.table.name).or_default().push(number);
-            }
+        for Newcomer { kind, number, .. } in self.newcomers() {
+            numbers.entry(kind).or_default().push(number);
         }
         numbers
+    }
+
+    pub fn newcomers(&self) -> impl Iterator<Item = Newcomer> {
+        let numbered = self.changes().filter(|change| change.table.is_numbered);
+        numbered.filter_map(|change| {
+            let (table, row) = (change.table, change.inserted_row()?);
+            Some(Newcomer {
+                kind: table.name,
+                number: table.number_in(&row)?,
+                is_private: (table.place_of("private")).is_some_and(|at| row[at] != Value::Null),
+            })
+        })
     }
 }
