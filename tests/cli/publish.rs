@@ -332,7 +332,8 @@ fn a_decision_that_nobody_ratified_is_marked_in_every_clone() {
 
     for world in [world, clone] {
         world.cleo(&["publish", "site"]).succeeds();
-        let index = world.read("site/index.html");
-        assert_eq!(index.matches("not ratified").count(), 1);
+        for page in ["site/index.html", "site/search.html"] {
+            assert_eq!(world.read(page).matches("not ratified").count(), 1);
+        }
     }
 }

@@ -544,3 +544,33 @@ fn a_join_that_waits_for_its_push_keeps_a_private_id_that_another_clone_has_too(
     early.exchange().never_says("refused");
     assert_eq!(memory(&early, &corrected)["insight"], "Likes spaces");
 }
+
+#[test]
+fn a_supersession_that_waits_for_its_push_keeps_the_flags_of_each_rebase() {
+    let lead = World::lead(true).shared();
+    let built = lead.built();
+    let loose = lead.add(json!({"title": "Loose"}));
+    let part = lead.add(json!({"title": "Part", "parent": loose}));
+    lead.push_as_it_is();
+    lead.exchange();
+    let clone = lead.member("clone");
+    let nowhere = lead.outside("nowhere.git");
+    lead.git(&["config", "remote.origin.pushurl", nowhere.to_str().unwrap()]);
+    lead.supersede(&built.decision);
+
+    let late = clone.add(json!({"title": "Late", "files": ["src/db/pool.rs"]}));
+    let moved = json!({"taskId": loose, "parent": built.epic});
+    clone.signed("tasks.update", moved);
+    clone.exchange();
+    lead.cleo(&["sync"]).run();
+    clone.add(json!({"title": "Unrelated"}));
+    clone.exchange();
+    lead.git(&["config", "--unset", "remote.origin.pushurl"]);
+    lead.exchange();
+
+    clone.exchange();
+    let flagged = clone.sql("SELECT item_id FROM review_flags");
+    for task in [late, loose, part] {
+        assert!(flagged.contains(&task), "{task} is not in {flagged:?}");
+    }
+}

@@ -30,15 +30,13 @@ function snippet({ decision: { text }, body }, words) {
 }
 
 function hit(entry, words) {
-  const { id, title, status, href } = entry.decision;
+  const { id, title, badges, href } = entry.decision;
   const item = document.getElementById("hit").content.cloneNode(true);
   const part = (name) => item.querySelector(`[data-part=${name}]`);
   part("id").textContent = id;
   part("title").textContent = title;
   part("title").href = href;
-  part("status").replaceChildren(
-    document.getElementById(`status-${status}`).content.cloneNode(true),
-  );
+  part("status").replaceChildren(document.getElementById(badges).content.cloneNode(true));
   part("snippet").textContent = snippet(entry, words);
   return item;
 }

@@ -1,6 +1,6 @@
 //! Search without a server. The index is a script, because a page from `file://` may fetch nothing.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use maud::html;
 use serde_json::{Value, json};
@@ -17,8 +17,18 @@ use crate::web::site::Section;
 const INDEX: &str = "search-index.js";
 const SCRIPT: &str = "site-search.js";
 
+/// That of the template which all decisions with the same badges share.
+fn badges_id(entry: &Entry) -> String {
+    let mark = if entry.awaits_ratifying {
+        "-not-ratified"
+    } else {
+        ""
+    };
+    format!("status-{}{mark}", entry.standing())
+}
+
 pub fn page(log: &Log) -> View {
-    let standings: BTreeSet<_> = log.entries.values().map(Entry::standing).collect();
+    let kinds = BTreeMap::from_iter(log.entries.values().map(|one| (badges_id(one), one)));
     let body = html! {
         (parts::heading("Search", "The titles and texts of all decisions."))
         (form(None))
@@ -26,8 +36,8 @@ pub fn page(log: &Log) -> View {
         p #found .muted role="status" {}
         ul #hits .rows {}
         template #hit { (hit("", "", None, html! {}, "")) }
-        @for status in &standings {
-            template id={ "status-" (status) } { (parts::status(status)) }
+        @for (id, example) in &kinds {
+            template id=(id) { (example.badges()) }
         }
         script defer src=(INDEX) {}
         script defer src=(SCRIPT) {}
@@ -43,6 +53,7 @@ pub fn scripts(log: &Log) -> Files {
             "id": one.id,
             "title": one.document.title,
             "status": one.standing(),
+            "badges": badges_id(one),
             "href": SITE.href(one.id),
             "text": text.split_whitespace().collect::<Vec<_>>().join(" "),
         }));

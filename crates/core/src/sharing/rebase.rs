@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use cleo_model::Span;
-use cleo_model::cascade::DecisionLink;
+use cleo_model::cascade::{DecisionLink, Flag};
 use cleo_model::decision::Decision;
 use cleo_model::journal::Entity;
 use cleo_model::sharing::{Membership, OfferedEntry, RefusedEntry, Step};
@@ -15,7 +15,7 @@ use super::commits::Fetched;
 use super::folder::{Folder, Notice};
 use super::passing::{Source, attempt, pass};
 use super::{arrivals, joining};
-use crate::decisions::late_flags;
+use crate::decisions::{cascade, late_flags};
 use crate::interchange::report::{Counts, MOST_REMARKS};
 use crate::prelude::*;
 
@@ -262,25 +262,35 @@ pub(super) fn flag_late<'a>(
 ) -> Result<()> {
     let mut touched = HashSet::new();
     for changes in sides {
-        let tasks = changes.of::<Task>()?.into_iter().filter_map(|it| it.after);
-        let links = changes
-            .of::<DecisionLink>()?
-            .into_iter()
-            .filter_map(|it| it.after);
-        let specs = changes.of::<Spec>()?.into_iter().filter_map(|it| it.after);
-        let tasks = tasks
-            .map(|task| task.id)
-            .chain(links.map(|link| link.task_id));
-        touched.extend(
-            tasks
-                .map(ItemId::Task)
-                .chain(specs.map(|it| ItemId::Spec(it.id))),
-        );
+        touched.extend(touched_by(cx.db, changes)?);
     }
     if !touched.is_empty() {
         late_flags::flag(cx, &touched)?;
     }
     cx.db.seal_as(&Changeset::new(cx.now(), FLAGGING))
+}
+
+/// What may have come to rest on a decision, or has lost its flag.
+fn touched_by(db: &Reader, changes: &Changes) -> Result<Vec<ItemId>> {
+    let (mut tasks, mut moved) = (Vec::new(), Vec::new());
+    for change in changes.of::<Task>()? {
+        match (change.before, change.after) {
+            (Some(before), Some(after)) if before.parent != after.parent => moved.push(after.id),
+            (_, after) => tasks.extend(after.map(|task| task.id)),
+        }
+    }
+    tasks.extend(cascade::with_offspring(db, moved)?);
+    let links = changes.of::<DecisionLink>()?.into_iter();
+    tasks.extend(links.filter_map(|it| Some(it.after?.task_id)));
+
+    let specs = changes.of::<Spec>()?.into_iter();
+    let specs = specs.filter_map(|it| Some(ItemId::Spec(it.after?.id)));
+    // Each rebase takes back the flags of the one before, whose news it no longer sees.
+    let flags = changes.of::<Flag>()?.into_iter();
+    let unflagged = flags.filter(|it| it.after.is_none());
+    let unflagged = unflagged.filter_map(|it| Some(it.before?.item_id));
+    let tasks = tasks.into_iter().map(ItemId::Task);
+    Ok(tasks.chain(specs).chain(unflagged).collect())
 }
 
 /// `set` must be in the form in which it may leave.
