@@ -5,6 +5,11 @@ mod extensions;
 mod mcp;
 mod web;
 
+// With musl's own allocator, the static build takes twice as long for large jobs.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     extensions::install();
     cli::main(std::env::args_os().collect()).into()
