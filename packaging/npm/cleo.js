@@ -30,9 +30,10 @@ const program = binary();
 // From Node.js 22.15 on, cleo takes this process's place.
 if (!isWindows) process.execve?.(program, [program, ...args], process.env);
 
-const child = spawn(program, args, { stdio: "inherit" });
 // A terminal sends Ctrl-C to cleo too, and a second one would end `cleo run` at once.
 process.on("SIGINT", () => [0, 1, 2].some(isatty) || child.kill("SIGINT"));
 process.on("SIGTERM", () => child.kill("SIGTERM"));
+// Only now, or a signal could end this process and leave cleo running.
+const child = spawn(program, args, { stdio: "inherit" });
 child.on("error", (cause) => fail(`cannot start ${program}: ${cause.message}`));
 child.on("exit", (code, signal) => process.exit(signal ? 128 + signals[signal] : code));
