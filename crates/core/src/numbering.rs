@@ -175,7 +175,7 @@ fn keep_stored(
     claims: &[Claim],
 ) -> Result<Assignment> {
     let mut taken = HashSet::<_>::from_iter(stored.values().copied());
-    let mut numbers = BTreeMap::from_iter(stored);
+    let (mut numbers, own) = (BTreeMap::from_iter(stored), db.number_holder()?);
     let is_of_earlier_epoch = db.memo::<OfEarlierEpoch>().0.get();
     let (mut new, mut homeless) = (Vec::new(), Vec::new());
     let mut claims = Vec::from_iter(claims);
@@ -192,7 +192,7 @@ fn keep_stored(
             number: claim.number,
             is_private: claim.is_private,
         };
-        match db.can_number(newcomer, is_of_earlier_epoch)? && taken.insert(claim.number) {
+        match db.can_number(newcomer, &own, is_of_earlier_epoch)? && taken.insert(claim.number) {
             true => drop(numbers.insert(claim.uid, claim.number)),
             false => homeless.push(claim.uid),
         }

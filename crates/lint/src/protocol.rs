@@ -96,7 +96,7 @@ pub(super) fn judge(cx: &Query, subject: Subject) -> Result<Marks> {
         Subject::Task(id) => match (db.task(id)?, db.pipeline(id)?) {
             (_, Some(pipeline)) => stages::judge(db, &pipeline),
             (task, None) if task.kind == TaskType::Epic => Ok(Marks::default()),
-            (task, None) => work::judge(db, &task, work::was_reopened(db, &task)?),
+            (task, None) => work::judge(db, &task, work::Reopening::AnyOnRecord),
         },
     }
 }

@@ -127,20 +127,20 @@ impl Observer for Scorer {
             TaskStatus::Done
         };
         let is_reopening = work::reopens(task.status, to);
-        let agent = match task.kind {
-            TaskType::Epic => return Ok(()),
-            // It counts against whoever finished the task, and not whoever found the fault.
-            _ if is_reopening => match cx.db.latest_score(task.id.to_string())? {
-                Some(score) => score.agent().to_owned(),
-                None => return Ok(()),
-            },
-            _ if to == end => task.claimed_by.clone().unwrap_or_else(|| cx.caller_name()),
-            _ => return Ok(()),
-        };
+        if task.kind == TaskType::Epic || !is_reopening && to != end {
+            return Ok(());
+        }
         let earlier = cx.db.latest_score(task.id.to_string())?;
-        let repairs_anothers = earlier.is_some_and(|score| score.agent() != agent);
-        let was_reopened = is_reopening || !repairs_anothers && work::was_reopened(cx.db, task)?;
-        Output::of_task(task, Some(agent)).store(cx, work::judge(cx.db, task, was_reopened)?)
+        let earlier = earlier.map(|score| score.agent().to_owned());
+        let finisher = task.claimed_by.clone().unwrap_or_else(|| cx.caller_name());
+        let (agent, reopening) = match earlier {
+            // It counts against whoever finished the task, and not whoever found the fault.
+            Some(earlier) if is_reopening => (earlier, work::Reopening::This),
+            None if is_reopening => return Ok(()),
+            Some(earlier) if earlier != finisher => (finisher, work::Reopening::Excused),
+            _ => (finisher, work::Reopening::AnyOnRecord),
+        };
+        Output::of_task(task, Some(agent)).store(cx, work::judge(cx.db, task, reopening)?)
     }
 
     fn on_entry(&self, cx: &Mutation, entry: &ManifestEntry) -> Result<()> {

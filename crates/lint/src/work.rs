@@ -23,11 +23,16 @@ pub(super) fn reopens(from: TaskStatus, to: TaskStatus) -> bool {
     from == TaskStatus::Done && to != TaskStatus::Superseded
 }
 
-pub(super) fn was_reopened(db: &Reader, task: &Task) -> Result<bool> {
-    Ok(db.execution_records(task.id)?.iter().any(reopened))
+/// Which reopening counts against the work.
+pub(super) enum Reopening {
+    /// The move that is being made, which is not on record yet.
+    This,
+    AnyOnRecord,
+    /// What was reopened was another agent's work.
+    Excused,
 }
 
-pub(super) fn judge(db: &Reader, task: &Task, was_reopened: bool) -> Result<Marks> {
+pub(super) fn judge(db: &Reader, task: &Task, reopening: Reopening) -> Result<Marks> {
     let (mut marks, id) = (Marks::default(), task.id);
 
     let records = db.execution_records(id)?;
@@ -39,6 +44,11 @@ pub(super) fn judge(db: &Reader, task: &Task, was_reopened: bool) -> Result<Mark
 
     // That nobody refused work which nothing checked says nothing for it.
     let has_checks = task.needs_proof() || !task.checks.is_empty();
+    let was_reopened = match reopening {
+        Reopening::This => true,
+        Reopening::AnyOnRecord => records.iter().any(reopened),
+        Reopening::Excused => false,
+    };
     if has_checks || refusals > 0 || was_reopened {
         marks.judge(Rule::FirstTry, |rule| {
             let message = match (refusals, was_reopened) {

@@ -245,8 +245,9 @@ fn counts<T: Record>(changes: &Changes) -> Result<Counts> {
 
 /// For numbers that this log never reserved for the entry, so that another clone may hold them.
 fn check_numbers(db: &Reader, set: &Changeset, keeps_ids: bool) -> Result<()> {
+    let own = db.number_holder()?;
     for newcomer in set.newcomers().filter(|it| it.kind != Decision::TABLE) {
-        if !db.can_number(newcomer, keeps_ids)? {
+        if !db.can_number(newcomer, &own, keeps_ids)? {
             let (number, kind) = (newcomer.number, newcomer.kind);
             let cause = format!("another clone has reserved the number {number} for its {kind}");
             return Err(Code::IdCollision.because(cause));

@@ -76,16 +76,16 @@ impl Reader<'_> {
         )
     }
 
-    /// Whether no other clone may have given out its number. `has_old_id` says that people know it
-    /// from an earlier epoch: a block's holder will then see it, and count on from there.
-    pub fn can_number(&self, newcomer: Newcomer, has_old_id: bool) -> Result<bool> {
+    /// Whether no holder but `own` may have given out its number. `has_old_id` says that people know
+    /// it from an earlier epoch: a block's holder will then see it, and count on from there.
+    pub fn can_number(&self, newcomer: Newcomer, own: &str, has_old_id: bool) -> Result<bool> {
         let Newcomer { kind, number, .. } = newcomer;
         Ok(match self.holder_of(kind, number, number)? {
             None => true,
             Some(holder) if holder == NumberBlock::NOBODY => newcomer.is_private,
             // The holder may have given a memory's number to a private one, which nobody sees.
             Some(_) if has_old_id && !MEMORIES.contains(&kind) => true,
-            Some(holder) => holder == self.number_holder()?,
+            Some(holder) => holder == own,
         })
     }
 
