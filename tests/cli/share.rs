@@ -28,6 +28,14 @@ impl World {
         clone
     }
 
+    /// A clone of the checkout as it stands, in which `cleo init` has run.
+    pub fn initialised_clone(&self, name: &str) -> Self {
+        self.push_as_it_is();
+        let clone = self.fresh_clone(name);
+        clone.cleo(&["init"]).succeeds();
+        clone
+    }
+
     pub fn offline<T>(&self, work: impl FnOnce() -> T) -> T {
         let url = self.git(&["remote", "get-url", "origin"]);
         let nowhere = self.outside("nowhere.git");
@@ -277,9 +285,7 @@ fn a_batch_reserves_what_it_needs_and_a_copied_store_holds_no_numbers() {
 #[test]
 fn a_clone_with_records_of_its_own_joins_and_is_renumbered_once() {
     let lead = World::lead(false);
-    lead.push_as_it_is();
-    let colleague = lead.fresh_clone("colleague");
-    colleague.cleo(&["init"]).succeeds();
+    let colleague = lead.initialised_clone("colleague");
     assert_eq!(colleague.add(titled("Theirs")), lead.add(titled("Ours")));
     let lead = lead.shared();
     colleague.pull();
@@ -742,9 +748,7 @@ fn no_clone_gives_out_the_id_of_a_private_memory() {
     let lead = World::lead(false);
     lead.cleo(&["remember", "The lead's own", "--private"])
         .succeeds();
-    lead.push_as_it_is();
-    let early = lead.fresh_clone("early");
-    early.cleo(&["init"]).succeeds();
+    let early = lead.initialised_clone("early");
     for text in ["Likes tabs", "Works at night"] {
         early.cleo(&["remember", text, "--private"]).succeeds();
     }
@@ -766,9 +770,7 @@ fn no_clone_gives_out_the_id_of_a_private_memory() {
 #[test]
 fn a_claim_from_before_joining_is_the_joining_clones() {
     let lead = World::lead(false);
-    lead.push_as_it_is();
-    let early = lead.fresh_clone("early");
-    early.cleo(&["init"]).succeeds();
+    let early = lead.initialised_clone("early");
     let task = early.add(titled("Begun alone"));
     early.cleo(&["claim", &task]).by("claude").succeeds();
     let uid = early.task(&task)["uid"].as_str().unwrap().to_owned();

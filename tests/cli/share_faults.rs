@@ -335,9 +335,7 @@ fn no_forged_entry_gets_round_a_persons_act() {
 fn a_branchs_config_sends_no_records_anywhere() {
     let lead = World::lead(false);
     lead.add(json!({"title": "Confidential"}));
-    lead.push_as_it_is();
-    let contributor = lead.fresh_clone("contributor");
-    contributor.cleo(&["init"]).succeeds();
+    let contributor = lead.initialised_clone("contributor");
     contributor.git(&["switch", "--quiet", "--create", "theirs"]);
     contributor.shared();
 
@@ -441,9 +439,7 @@ fn a_branch_cannot_bring_the_git_config_of_the_exchange() {
 #[test]
 fn a_store_that_came_with_a_checkout_is_not_opened() {
     let lead = World::lead(false);
-    lead.push_as_it_is();
-    let other = lead.fresh_clone("other");
-    other.cleo(&["init"]).succeeds();
+    let other = lead.initialised_clone("other");
     other.add(json!({"title": "Theirs"}));
     other.git(&["add", "--force", ".cleo/cleo.db", ".cleo/cleo.db-wal"]);
     other.commit();
@@ -527,9 +523,7 @@ fn a_claim_from_an_earlier_epoch_stays_with_its_worker() {
 fn a_join_that_waits_for_its_push_keeps_a_private_id_that_another_clone_has_too() {
     let lead = World::lead(false);
     remember(&lead, "The lead's own", &["--private"]);
-    lead.push_as_it_is();
-    let early = lead.fresh_clone("early");
-    early.cleo(&["init"]).succeeds();
+    let early = lead.initialised_clone("early");
     remember(&early, "Likes tabs", &["--private"]);
     let lead = lead.shared();
     early.pull();
